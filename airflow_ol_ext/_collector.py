@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 
 
 @contextmanager
@@ -17,3 +19,15 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def import_for_forks(*modules: str) -> None:
+    """Import modules, and count their objects as old. As young ones, each fork would walk them, and so copy them."""
+    if missing := [module for module in modules if module not in sys.modules]:
+        with collector_paused():
+            for module in missing:
+                import_module(module)
+            was_frozen = gc.get_freeze_count() > 0  # As Airflow's executors leave it for their workers.
+            gc.freeze()
+            if not was_frozen:
+                gc.unfreeze()

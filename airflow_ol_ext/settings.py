@@ -41,10 +41,10 @@ class Setting(Generic[T]):
 
     def __call__(self) -> T:
         """The value in force. A bad one is named in the log, and the default stands in for it."""
-        if fault := self.fault():
+        value, fault = self._read()
+        if fault:
             _warn_once(fault)
-            return self.parse(self.default)
-        return self.parse(self.text())
+        return value
 
     def text(self) -> str:
         from airflow_ol_ext.compat.moved import read_option
@@ -52,11 +52,14 @@ class Setting(Generic[T]):
         return read_option(SECTION, self.key).strip() or self.default
 
     def fault(self) -> str | None:
+        return self._read()[1]
+
+    def _read(self) -> tuple[T, str | None]:
         try:
-            self.parse(self.text())
+            return self.parse(self.text()), None
         except Exception as error:  # Airflow's reader has errors of its own, as for a stray %.
-            return f"[{SECTION}] {self.key} is ignored, and its default ({self.default or 'none'}) is used: {error}"
-        return None
+            fault = f"[{SECTION}] {self.key} is ignored, and its default ({self.default or 'none'}) is used: {error}"
+            return self.parse(self.default), fault
 
 
 @cache

@@ -18,24 +18,11 @@ from types import SimpleNamespace
 
 from airflow_ol_ext._collector import collector_paused
 from airflow_ol_ext.testing._running.environment import AUTO_EXTRACTOR, prepare_home
+from tests.support.forks import in_fork
 from tests.support.servers.postgres import running_postgres
 
 ONE_LINE = "INSERT INTO region (r_name) SELECT n_name FROM nation"
 REPEATS = 15
-
-
-def in_fork(work):
-    reader, writer = os.pipe()
-    if not (child := os.fork()):
-        try:
-            os.write(writer, json.dumps(work()).encode())
-        finally:
-            os._exit(0)
-    os.close(writer)
-    with os.fdopen(reader) as pipe:
-        answer = pipe.read()
-    os.waitpid(child, 0)
-    return json.loads(answer)
 
 
 def make_event(listener, task_instance, state):
@@ -62,11 +49,13 @@ def run_task(sql, ours):
     else:
         listener.extractor_manager.extractors.clear()
     imports = time.perf_counter() - started
-    events = [
-        in_fork(lambda state=state: make_event(listener, task_instance, state)) for state in ("running", "success")
-    ]
+    events = [in_fork(lambda: make_event(listener, task_instance, "running"))]
+    until_the_run = time.perf_counter() - started
+    task_instance.task.get_db_hook().run("SELECT 1")  # What running loads and caches is there for COMPLETE.
+    started = time.perf_counter()
+    events.append(in_fork(lambda: make_event(listener, task_instance, "success")))
     return {
-        "seconds": time.perf_counter() - started,
+        "seconds": until_the_run + time.perf_counter() - started,
         "imports": imports,
         "megabytes": max(event["kilobytes"] for event in events) / 1024,
         "has_datasets": all(event["has_datasets"] for event in events),

@@ -18,7 +18,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from airflow_ol_ext.testing._running.environment import AUTO_EXTRACTOR, prepare_home
-from benchmarks.extraction import in_fork
+from tests.support.forks import in_fork
 
 STATEMENTS = 200
 LOAD = """

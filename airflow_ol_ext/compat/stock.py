@@ -21,6 +21,7 @@ COMPLETE = "get_openlineage_facets_on_complete"
 FAILURE = "get_openlineage_facets_on_failure"
 
 _PROVIDERS = ("airflow.providers.", "cosmos.")
+_NOT_A_TEAMS = ("airflow", "builtins", "abc", "typing")
 _COMMON_SQL = "airflow.providers.common.sql.operators.sql"
 _METHODS_TRIED = {
     Moment.START: (START,),
@@ -34,6 +35,19 @@ def has_users_methods(operator_class: type) -> bool:
     """Whether the class has OpenLineage methods that no provider wrote: a team's own, or one of our mixins'."""
     owners = (_owner(operator_class.__mro__, name) for name in (START, COMPLETE, FAILURE))
     return any(owner and not owner.__module__.startswith(_PROVIDERS) for owner in owners)
+
+
+def runs_only_providers_code(operator: Any) -> bool:
+    """False where a team's code may run between the task's first event and its SQL, and so might do anything."""
+    hooks = ("_pre_execute_hook", "on_execute_callback", "python_callable")
+    if any(getattr(operator, hook, None) for hook in hooks):
+        return False
+    teams = [
+        ancestor for ancestor in type(operator).__mro__ if ancestor.__module__.partition(".")[0] not in _NOT_A_TEAMS
+    ]
+    return not any(
+        callable(member) for ancestor in teams for name, member in vars(ancestor).items() if name != "__init__"
+    )
 
 
 class Stock:

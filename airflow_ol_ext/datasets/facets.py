@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 from openlineage.client.event_v2 import InputDataset, OutputDataset
@@ -22,8 +21,7 @@ from airflow_ol_ext.datasets.column_lineage import column_lineage_facet
 from airflow_ol_ext.datasets.flow import Column, Node, Statistics
 
 
-@dataclass(frozen=True)
-class DatasetBuilder:
+class DatasetBuilder(NamedTuple):
     disabled_facets: Collection[str]
     with_copies: bool
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from airflow_ol_ext.datasets.names import DatasetName
@@ -41,28 +40,28 @@ class Problem(NamedTuple):
     statement: int | None = None
 
 
-@dataclass
 class Node:
     """A dataset, whether it is read, written or both."""
 
-    name: DatasetName
-    kind: str | None = None
-    """TABLE, VIEW or FILE, where that is certain."""
-    source_uri: str | None = None
-    description: str | None = None
-    columns: dict[str, Column] = field(default_factory=dict)
-    has_all_columns: bool = False
-    former_columns: dict[str, Column] = field(default_factory=dict)
-    """Those that the task reads, and that the dataset lacks once the task has replaced or altered it."""
-    edges: list[Edge] = field(default_factory=list)
-    lifecycle: str | None = None
-    previous_name: DatasetName | None = None
-    read: Statistics | None = None
-    written: Statistics | None = None
-    facets: dict[str, Any] = field(default_factory=dict)
-    """Ready-made facets, from the provider or the user, as are the next two."""
-    input_facets: dict[str, Any] = field(default_factory=dict)
-    output_facets: dict[str, Any] = field(default_factory=dict)
+    def __init__(self, name: DatasetName) -> None:
+        self.name = name
+        self.kind: str | None = None
+        """TABLE, VIEW or FILE, where that is certain."""
+        self.source_uri: str | None = None
+        self.description: str | None = None
+        self.columns: dict[str, Column] = {}
+        self.has_all_columns = False
+        self.former_columns: dict[str, Column] = {}
+        """Those that the task reads, and that the dataset lacks once the task has replaced or altered it."""
+        self.edges: list[Edge] = []
+        self.lifecycle: str | None = None
+        self.previous_name: DatasetName | None = None
+        self.read: Statistics | None = None
+        self.written: Statistics | None = None
+        self.facets: dict[str, Any] = {}
+        """Ready-made facets, from the provider or the user, as are the next two."""
+        self.input_facets: dict[str, Any] = {}
+        self.output_facets: dict[str, Any] = {}
 
     def spelling_of(self, name: str) -> str:
         """The dataset's own spelling of a column that a person named."""
@@ -99,20 +98,20 @@ class Node:
         self.has_all_columns = True
 
 
-@dataclass
 class Flow:
-    has_run: bool | None = False
-    """Whether the task has made its changes, and so the catalog shows them. None where it may have made some."""
-    inputs: dict[DatasetName, Node] = field(default_factory=dict)
-    outputs: dict[DatasetName, Node] = field(default_factory=dict)
-    sql: list[str] = field(default_factory=list)
-    dialects: set[str | None] = field(default_factory=set)
-    statement_count: int = 0
-    run_facets: dict[str, Any] = field(default_factory=dict)
-    job_facets: dict[str, Any] = field(default_factory=dict)
-    problems: list[Problem] = field(default_factory=list)
-    may_lack_datasets: bool = False
-    """Something could not be read at all, so the provider's own parse may still know more."""
+    def __init__(self, has_run: bool | None = False) -> None:
+        self.has_run = has_run
+        """Whether the task has made its changes, and so the catalog shows them. None where it may have made some."""
+        self.inputs: dict[DatasetName, Node] = {}
+        self.outputs: dict[DatasetName, Node] = {}
+        self.sql: list[str] = []
+        self.dialects: set[str | None] = set()
+        self.statement_count = 0
+        self.run_facets: dict[str, Any] = {}
+        self.job_facets: dict[str, Any] = {}
+        self.problems: list[Problem] = []
+        self.may_lack_datasets = False
+        """Something could not be read at all, so the provider's own parse may still know more."""
 
     def reads(self, name: DatasetName) -> Node:
         return self.inputs.setdefault(name, self.find(name) or Node(name))

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from airflow_ol_ext.datasets.flow import Flow, Node, Statistics
 from airflow_ol_ext.datasets.names import DatasetName
 from airflow_ol_ext.settings import Patterns, Rewrite
 
 
-@dataclass(frozen=True)
-class NameRules:
+class NameRules(NamedTuple):
     dropped: Patterns
     namespaces: Sequence[Rewrite]
     names: Sequence[Rewrite]
@@ -21,7 +19,8 @@ class NameRules:
     def apply(self, flow: Flow) -> Flow:
         if not (self.dropped or self.namespaces or self.names):
             return flow
-        renamed = replace(flow, inputs={}, outputs={})
+        renamed = copy.copy(flow)
+        renamed.inputs, renamed.outputs = {}, {}
         for node in flow.inputs.values():
             if name := self.new_name(node.name):
                 counts = _sum(renamed.inputs[name].read, node.read) if name in renamed.inputs else node.read

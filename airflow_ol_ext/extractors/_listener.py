@@ -5,25 +5,28 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from typing import Any
 
 from pluggy import HookimplMarker
 
 from airflow_ol_ext import __version__, settings
-from airflow_ol_ext._collector import collector_paused
+from airflow_ol_ext._collector import import_for_forks
 from airflow_ol_ext.compat import hook_lineage, provider
 from airflow_ol_ext.extractors._base import LineageExtractor
 from airflow_ol_ext.extractors._built_in import BuiltInExtractor
 from airflow_ol_ext.extractors._python import is_python_task
 from airflow_ol_ext.extractors._routing import choose_extractor
+from airflow_ol_ext.tasks import handover
 
 _CORE_MODULES = (
     "airflow_ol_ext.tasks.entry",
     "airflow_ol_ext.tasks.extraction",
     "airflow_ol_ext.extractors._composing",
 )
-_SQL_MODULES = ("airflow_ol_ext.sql._resolve", "airflow.providers.openlineage.sqlparser")
+_SQL_MODULES = (
+    "airflow_ol_ext.sql._resolve",
+    "airflow.providers.openlineage.sqlparser",
+)
 
 hookimpl = HookimplMarker("airflow")
 log = logging.getLogger("airflow_ol_ext")
@@ -40,7 +43,7 @@ class RoutingListener:
         with _never_raising():
             extractor = _route(task_instance)
             hook_lineage.begin_task(task_instance)
-            _import_before_forks(task_instance.task, extractor)
+            _prepare_for_forks(task_instance.task, extractor)
 
     @hookimpl(tryfirst=True)
     def on_task_instance_failed(self, task_instance: Any) -> None:
@@ -75,8 +78,8 @@ def _ours(extractors: list[type[Any]]) -> list[type[Any]]:
     return [extractor for extractor in extractors if issubclass(extractor, LineageExtractor)]
 
 
-def _import_before_forks(operator: Any, extractor: type[Any] | None) -> None:
-    """Once here, and not once in each event's fork."""
+def _prepare_for_forks(operator: Any, extractor: type[Any] | None) -> None:
+    """What is done here is done once, and not once in each event's fork."""
     if extractor is None:
         is_ours, runs_sql = hasattr(type(operator), "describe_lineage"), hasattr(type(operator), "lineage_sql_attr")
     else:
@@ -84,9 +87,8 @@ def _import_before_forks(operator: Any, extractor: type[Any] | None) -> None:
         is_ours = issubclass(extractor, LineageExtractor) and not is_python_task(operator)
         runs_sql = issubclass(extractor, BuiltInExtractor) and extractor._needs_sql_engine(operator)
     if is_ours and provider.policy_for(operator).extracts:
-        with collector_paused():
-            for module in (*_CORE_MODULES, *(_SQL_MODULES if runs_sql else ())):
-                import_module(module)
+        import_for_forks(*_CORE_MODULES, *(_SQL_MODULES if runs_sql else ()))
+        handover.begin_task(operator)
 
 
 @contextmanager

@@ -86,13 +86,9 @@ def _way_back_to(connection: object) -> dict[str, Any]:
     chosen = {"database": database.defaults.database, "schema": database.defaults.schema}
     ways: list[dict[str, Any]] = [{"conn_id": conn_id}, {"conn_id": conn_id, **chosen}] if conn_id else []
     for way in ways:
-        if _identity(database_for(**way)) == _identity(database):
+        if database_for(**way).identity == database.identity:
             return way
     raise DescriptionError(f"a {type(hook).__name__} cannot be kept over a deferral: record with a connection id")
-
-
-def _identity(database: Database) -> tuple[object, ...]:
-    return database.uri, database.dialect, database.defaults
 
 
 def _file_name(location: Any) -> Any:

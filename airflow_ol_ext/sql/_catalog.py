@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 
@@ -37,8 +36,7 @@ class Catalog(Protocol):
         """The table that the database would take ``name`` for, or None if that is not known."""
 
 
-@dataclass(frozen=True)
-class Defaults:
+class Defaults(NamedTuple):
     """Where the connection starts, in the database's own spelling. It completes names that the catalog does not know.
 
     With both, ``t`` is ``database.schema.t`` and ``s.t`` is ``database.s.t``. Where names have two parts, as in

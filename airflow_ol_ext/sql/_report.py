@@ -53,7 +53,7 @@ class Report:
     def lineage(self) -> StatementLineage:
         statement, result = self.statement, self._result
         return StatementLineage(
-            index=statement.index,
+            index=statement.number,
             line=statement.line,
             kind=self.kind,
             text=statement.text,
@@ -66,7 +66,7 @@ class Report:
         )
 
     def unresolved(self) -> list[Unresolved]:
-        return [Unresolved(self.statement.index, self.statement.line, *doubt) for doubt in sorted(self.doubts)]
+        return [Unresolved(self.statement.number, self.statement.line, *doubt) for doubt in sorted(self.doubts)]
 
     def _add_edges(self, target: Dataset | None, rows: Relation, *, implied: bool) -> None:
         self._add_origins(target, None, rows.influences.flatten())
@@ -80,7 +80,7 @@ class Report:
                 self.doubts |= {unknown_columns(label) for label in labels or [rest.label]}
 
     def _add_origins(self, target: Dataset | None, column: str | None, origins: Iterable[Origin]) -> None:
-        place = (self.statement.index, self.statement.line)
+        place = (self.statement.number, self.statement.line)
         named = []
         for store, field, step in origins:
             self._inputs.add(store)

@@ -41,7 +41,7 @@ def resolve(
                 report, error = _attempt(statement, session)
                 found.append(report.lineage())
                 unresolved += report.unresolved()
-                errors += [StatementError(statement.index, statement.line, error)] if error else []
+                errors += [StatementError(statement.number, statement.line, error)] if error else []
         found.sort(key=lambda statement: statement.index)
         return Lineage(tuple(found), tuple(sorted(unresolved)), tuple(sorted(errors)))
 
@@ -65,7 +65,7 @@ def _attempt(statement: Statement, session: Session) -> tuple[Report, str | None
         return Report(statement), "the statement is nested too deeply"
     except Exception as fault:
         # Only its type is told: its text could quote the SQL, and so a secret.
-        log.debug("Could not resolve statement %d", statement.index, exc_info=True)
+        log.debug("Could not resolve statement %d", statement.number, exc_info=True)
         return Report(statement), f"the statement could not be resolved (internal {type(fault).__name__})"
     return report, statement.error
 

@@ -7,12 +7,14 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from functools import partial
 
+from airflow_ol_ext.compat.moments import TaskEvent
 from airflow_ol_ext.datasets.databases import Database, database_for, open_database
 from airflow_ol_ext.datasets.flow import Flow
 from airflow_ol_ext.tasks.deadline import Deadline
 from airflow_ol_ext.tasks.mocks import is_mock, mock_database
 from airflow_ol_ext.tasks.places import kind_of
 from airflow_ol_ext.tasks.problems import DescriptionError
+from airflow_ol_ext.tasks.reusing import Reuse
 from airflow_ol_ext.tasks.session import Session
 
 STAND_IN: ContextVar[Callable[[Database], Database] | None] = ContextVar("stand_in", default=None)
@@ -20,8 +22,9 @@ STAND_IN: ContextVar[Callable[[Database], Database] | None] = ContextVar("stand_
 
 
 class Connections:
-    def __init__(self, flow: Flow, deadline: Deadline, operator: object = None) -> None:
-        self._is_of_mock = is_mock(operator)
+    def __init__(self, flow: Flow, event: TaskEvent, deadline: Deadline) -> None:
+        self._is_of_mock = is_mock(event.operator)
+        self._reuse = Reuse(event)
         self._flow = flow
         self._deadline = deadline
         self._by_database: dict[tuple[object, ...], Session] = {}
@@ -43,8 +46,8 @@ class Connections:
     def _open(self, connection: object) -> Session:
         reach = partial(self._reach, connection)
         given, database = self._deadline.part(0.6).wait_for("Reading the connection", reach)
-        key = (database.namespace, database.dialect, database.defaults)
-        session = self._by_database.setdefault(key, Session(database, self._flow, self._deadline))
+        new = Session(database, self._flow, self._deadline, self._reuse)
+        session = self._by_database.setdefault(database.identity, new)
         session.reached_through.append(given)
         return session
 

@@ -18,6 +18,7 @@ from airflow_ol_ext.tasks.connections import Connections
 from airflow_ol_ext.tasks.deadline import Deadline
 from airflow_ol_ext.tasks.problems import DescriptionError, reporting
 from airflow_ol_ext.tasks.selection import are_connections_selected
+from airflow_ol_ext.tasks.session import Session
 from airflow_ol_ext.tasks.sql_text import check_size
 
 
@@ -34,7 +35,7 @@ def follow(flow: Flow, event: TaskEvent, deadline: Deadline) -> None:
     catalog = None
     if conn_id and scripts:
         with reporting(flow, prefix="Columns are known from the SQL alone. ", loses_datasets=False):
-            catalog = _catalog(conn_id, scripts, flow, deadline)
+            catalog = _catalog(Connections(flow, event, deadline).session(conn_id), scripts)
     for model, script in scripts.items():
         flow.dialects.add(script.dialect)
         flow.statement_count += 1
@@ -42,8 +43,7 @@ def follow(flow: Flow, event: TaskEvent, deadline: Deadline) -> None:
             _add_model(model, deadline.compute("Tracing the SQL", partial(resolve, script, catalog)), catalog, flow)
 
 
-def _catalog(conn_id: str, scripts: dict[Model, Script], flow: Flow, deadline: Deadline) -> LiveCatalog:
-    session = Connections(flow, deadline).session(conn_id)
+def _catalog(session: Session, scripts: dict[Model, Script]) -> LiveCatalog:
     for model, script in scripts.items():
         # A profile's arguments can send dbt to another server than its connection's.
         if model.output.namespace.lower() == session.database.namespace.lower():

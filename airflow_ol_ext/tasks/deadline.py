@@ -7,7 +7,7 @@ import ctypes
 import threading
 import time
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
@@ -43,38 +43,53 @@ class Deadline:
         """For work that waits on others. If it is late it is left to finish: it may hold a lock, or be half-way
         through a message to Airflow's supervisor.
         """
-        return self._run(what, work, stop_if_late=False)
+        return Job(what, work, self, stop_if_late=False).result()
 
     def compute(self, what: str, work: Callable[[], T]) -> T:
         """For pure computation. If it is late it is stopped, or it would slow the event and the task."""
-        return self._run(what, work, stop_if_late=True)
+        return self.begin_computing(what, work).result()
 
-    def _run(self, what: str, work: Callable[[], T], *, stop_if_late: bool) -> T:
-        results: list[T] = []
-        errors: list[BaseException] = []
+    def begin_computing(self, what: str, work: Callable[[], T]) -> Job[T]:
+        return Job(what, work, self, stop_if_late=True)
 
-        def attempt() -> None:
-            try:
-                results.append(work())
-            except BaseException as error:
-                errors.append(error)
-
-        allowed = self.seconds_left
-        if allowed:
-            thread = threading.Thread(
-                target=contextvars.copy_context().run, args=(attempt,), name="ol-ext", daemon=True
-            )
-            thread.start()
-            thread.join(allowed)
-            if stop_if_late and not (results or errors):
-                _interrupt(thread)
-        if results:
-            return results[0]
-        if errors and not isinstance(errors[0], _Abandoned):
-            # sys.exit() or one of Airflow's control exceptions must not unwind the provider and lose the event.
-            raise errors[0] if isinstance(errors[0], Exception) else RuntimeError(repr(errors[0]))
+    def note_miss(self) -> None:
         self._whole.was_missed = True
-        raise DeadlineError(f"{what} did not finish before the deadline ({allowed:.1f} s were left for it)")
+
+
+class Job(Generic[T]):
+    """Work that has begun in a thread of its own, if there was any time left for it."""
+
+    def __init__(self, what: str, work: Callable[[], T], deadline: Deadline, *, stop_if_late: bool) -> None:
+        self._what = what
+        self._deadline = deadline
+        self._stop_if_late = stop_if_late
+        self._allowed = deadline.seconds_left
+        self._results: list[T] = []
+        self._errors: list[BaseException] = []
+        self._thread = threading.Thread(
+            target=contextvars.copy_context().run, args=(self._attempt, work), name="ol-ext", daemon=True
+        )
+        if self._allowed:
+            self._thread.start()
+
+    def result(self) -> T:
+        if self._allowed:
+            self._thread.join(self._deadline.seconds_left)
+            if self._stop_if_late and not (self._results or self._errors):
+                _interrupt(self._thread)
+        if self._results:
+            return self._results[0]
+        if self._errors and not isinstance(error := self._errors[0], _Abandoned):
+            # sys.exit() or one of Airflow's control exceptions must not unwind the provider and lose the event.
+            raise error if isinstance(error, Exception) else RuntimeError(repr(error))
+        self._deadline.note_miss()
+        raise DeadlineError(f"{self._what} did not finish before the deadline ({self._allowed:.1f} s were left for it)")
+
+    def _attempt(self, work: Callable[[], T]) -> None:
+        try:
+            self._results.append(work())
+        except BaseException as error:
+            self._errors.append(error)
 
 
 def _interrupt(thread: threading.Thread) -> None:

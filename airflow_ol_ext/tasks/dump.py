@@ -7,7 +7,6 @@ import json
 import logging
 import os
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 from airflow_ol_ext import settings
@@ -26,7 +25,7 @@ def dump(texts: Sequence[str], dialect: str | None, catalog: LiveCatalog) -> Non
             "version": 1,
             "sql": [shown(text, dialect) for text in texts],
             "dialect": dialect,
-            "defaults": asdict(catalog.defaults),
+            "defaults": catalog.defaults._asdict(),
             "schema": {".".join(table.parts): [column.name for column in table.columns] for table in catalog.tables},
         },
         indent=1,

@@ -7,14 +7,12 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeAlias
 
-import attrs
 from airflow.providers.openlineage.extractors.base import OperatorLineage
-from openlineage.client.facet_v2 import RunFacet
 
 from airflow_ol_ext import settings
-from airflow_ol_ext._producer import PRODUCER
 from airflow_ol_ext.compat import metrics, provider
 from airflow_ol_ext.compat.moments import Lineage, Moment, TaskEvent
 from airflow_ol_ext.compat.stock import Stock
@@ -24,6 +22,7 @@ from airflow_ol_ext.tasks import problems
 from airflow_ol_ext.tasks.assembling import assemble, keeps_datasets, scrub_checks, shed_unsendable_edges
 from airflow_ol_ext.tasks.deadline import Deadline
 from airflow_ol_ext.tasks.description import TaskLineage, steps_of
+from airflow_ol_ext.tasks.exempting import exempt_from_masking
 from airflow_ol_ext.tasks.interpreting import interpret
 from airflow_ol_ext.tasks.problems import reporting
 from airflow_ol_ext.tasks.selection import is_selected
@@ -36,13 +35,6 @@ _OUR_LARGEST_SHARE = 0.7
 _SHARE_WITH_STOCK = 0.9
 
 _HAS_RUN = {Moment.START: False, Moment.SKIPPED: False, Moment.FAIL: None, Moment.COMPLETE: True}
-
-
-@attrs.define
-class OlExtTaskRunFacet(RunFacet):
-    """The provider reports a skipped task as COMPLETE, which would otherwise pass for a write."""
-
-    skipped: bool
 
 
 def extract(event: TaskEvent, describe: Describe, stock: Stock) -> Lineage:
@@ -69,8 +61,12 @@ class _Extraction:
         lineage = self._in_place_of_stock() if self._stock_parses_sql() else self._on_top_of_stock()
         with reporting(self._flow):
             scrub_checks(lineage, self._flow)
+        with suppress(Exception):  # The provider then masks it all, which only takes longer.
+            exempt_from_masking(lineage)
         if self._event.moment is Moment.SKIPPED:
-            lineage.run_facets["olExtTask"] = OlExtTaskRunFacet(skipped=True, producer=PRODUCER)
+            from airflow_ol_ext.tasks.skipping import mark_as_skipped
+
+            mark_as_skipped(lineage)
         if self._last_moment.was_missed:
             metrics.count("deadline")
         if self._flow.problems:

@@ -38,7 +38,7 @@ class _Interpreter:
         self._flow = flow
         self._event = event
         self._deadline = deadline
-        self._connections = Connections(flow, deadline, event.operator)
+        self._connections = Connections(flow, event, deadline)
         self._locator = Locator(flow, self._connections)
         self._scripts: dict[Session, list[str]] = defaultdict(list)
         self._counted: dict[tuple[DatasetName, bool], Statistics] = {}
@@ -57,7 +57,9 @@ class _Interpreter:
         # Scripts go first: one may create the table that a copy then fills.
         for session, texts in self._scripts.items():
             with reporting(self._flow):
-                self._run_script(session, texts)
+                lineage = self._run_script(session, texts)
+                if len(self._scripts) == 1 and all(isinstance(step, RunSql) for step in steps):
+                    session.keep_catalog(lineage)
         # Edges go last: they may name any dataset that another step declares.
         for step in sorted(steps, key=lambda step: isinstance(step, Link)):
             with reporting(self._flow):
@@ -76,11 +78,12 @@ class _Interpreter:
             with reporting(self._flow):
                 self._locator.expect(place)
 
-    def _run_script(self, session: Session, texts: list[str]) -> None:
+    def _run_script(self, session: Session, texts: list[str]) -> sql.Lineage:
         lineage = session.lineage_of(texts)
         trace(lineage, session, self._flow)
         if self._event.moment is Moment.COMPLETE and not lineage.errors:
             self._count_rows(lineage, session)
+        return lineage
 
     def _count_rows(self, lineage: sql.Lineage, session: Session) -> None:
         ran = [run for run in statements_run() if session.was_reached_through(run.hook)]

@@ -5,9 +5,11 @@ Everything that the task does there is announced first, so that the catalog is a
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from airflow_ol_ext import settings
 from airflow_ol_ext.compat.hook_copies import conn_id_of
@@ -21,22 +23,29 @@ from airflow_ol_ext.tasks.deadline import Deadline
 from airflow_ol_ext.tasks.dump import dump
 from airflow_ol_ext.tasks.hindsight import EarlierCatalog
 from airflow_ol_ext.tasks.problems import reporting
+from airflow_ol_ext.tasks.reusing import Reuse
 from airflow_ol_ext.tasks.sql_text import check_size
 
 if TYPE_CHECKING:
     from airflow_ol_ext.sql._parsing import Script
 
+T = TypeVar("T")
+
+_NAMES_A_TABLE = re.compile(r"\b(?:from|into|table|update)\b", re.IGNORECASE)
+
 
 class Session:
-    def __init__(self, database: Database, flow: Flow, deadline: Deadline) -> None:
+    def __init__(self, database: Database, flow: Flow, deadline: Deadline, reuse: Reuse) -> None:
         self.database = database
         self.reached_through: list[Any] = []
         """The hooks and connection ids by which the task named this database."""
         self._flow = flow
         self._deadline = deadline
+        self._reuse = reuse
         self._wanted: list[Sequence[str]] = []
         self._scripts: dict[tuple[str, ...], Script] = {}
         self._names: dict[Dataset, DatasetName] = {}
+        self._unreachable: Exception | None = None
 
     def was_reached_through(self, hook: Any) -> bool:
         conn_id = conn_id_of(hook)
@@ -46,17 +55,35 @@ class Session:
         self._wanted.append(self.database.name_parts(name))
 
     def expect_sql(self, texts: Sequence[str]) -> None:
-        from airflow_ol_ext.sql._parsing import parse  # A task with no SQL does not pay for sqlglot.
-
         check_size(texts)
 
         def read() -> tuple[Script, list[list[str]]]:
-            script = parse(texts, self.database.dialect)
+            script = self._reuse.parse(texts, self.database.dialect)
             spell = quirks_of(script.dialect).tables.spell
             return script, [[spell(*part) for part in table.parts] for table in script.tables]
 
-        self._scripts[tuple(texts)], tables = self._deadline.part(0.7).compute("Parsing the SQL", read)
-        self._wanted += tables
+        parsing = self._deadline.part(0.7).begin_computing("Parsing the SQL", read)
+        try:
+            self._connect_meanwhile(texts)
+            self._scripts[tuple(texts)], tables = parsing.result()
+            self._wanted += tables
+        finally:
+            if not self._wanted:
+                with suppress(Exception):
+                    self._deadline.part(0.1).wait_for("Closing the connection", self.database.close_unused)
+
+    def _connect_meanwhile(self, texts: Sequence[str]) -> None:
+        """The first event's parse is slow, as it sets up the parser, and so is logging in. They need not queue."""
+        if self._reuse.is_first_event and any(map(_NAMES_A_TABLE.search, texts)) and settings.look_up_catalog():
+            try:
+                self._ask_database(self.database.connect_ahead)
+            except Exception as error:
+                self._unreachable = error  # It is reported only if the catalog turns out to be needed.
+
+    def _ask_database(self, question: Callable[[], T]) -> T:
+        if self._unreachable:
+            raise self._unreachable
+        return self._deadline.part(0.7).wait_for(f"The catalog of {self.database.namespace}", question)
 
     def lineage_of(self, texts: Sequence[str]) -> Lineage:
         """Empty where the SQL could not be parsed in time, which has been reported."""
@@ -65,10 +92,17 @@ class Session:
         script = self._scripts.get(tuple(texts))
         if script is None:
             return Lineage()
+        self.dump(texts)
+        return self.traced(partial(resolve, script, only_running=True))
+
+    def dump(self, texts: Sequence[str]) -> None:
         catalog = self.catalog
         with reporting(self._flow, prefix="[ol_ext] dump_folder cannot be written: ", loses_datasets=False):
             dump(texts, self.database.dialect, catalog)
-        return self.traced(partial(resolve, script, only_running=True))
+
+    def keep_catalog(self, whole_task: Lineage) -> None:
+        """For the task's last event, which may then need no connection."""
+        self._reuse.keep_catalog(self._question, self.catalog, whole_task)
 
     def traced(self, resolve: Callable[[Catalog, Defaults], Lineage]) -> Lineage:
         """What ``resolve`` gives for the tables as the task found them."""
@@ -86,10 +120,15 @@ class Session:
     @cached_property
     def catalog(self) -> LiveCatalog:
         if self._wanted and settings.look_up_catalog():
+            if earlier := self._reuse.earlier_catalog(self._question):
+                return earlier
             with reporting(self._flow, prefix="Columns are known from the SQL alone. ", loses_datasets=False):
-                ask = partial(self.database.look_up_names, self._wanted)
-                return self._deadline.part(0.7).wait_for(f"The catalog of {self.database.namespace}", ask)
+                return self._ask_database(partial(self.database.look_up_names, self._wanted))
         return self.database.look_up_names([])
+
+    @property
+    def _question(self) -> object:
+        return self.database.identity, list(self._scripts), self._wanted
 
     def table(self, name: str) -> Dataset:
         """The table that the database would take ``name`` for."""

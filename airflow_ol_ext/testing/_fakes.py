@@ -65,6 +65,9 @@ class _Offline:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._database, name)
 
+    def connect_ahead(self) -> None:
+        """There is no server."""
+
     def look_up_names(self, names: Iterable[Sequence[str]]) -> LiveCatalog:
         address = self._database.look_up_names([]).address
         return LiveCatalog(address, self._tables if list(names) else (), ignores_case=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from airflow_ol_ext.sql._catalog import Defaults
@@ -21,8 +20,7 @@ class TablePath(NamedTuple):
         return tuple(filter(None, self))
 
 
-@dataclass(frozen=True)
-class Address:
+class Address(NamedTuple):
     namespace: str
     database: str = ""
     schemas: tuple[str, ...] = ()
@@ -47,8 +45,7 @@ class Address:
         """This address, corrected by where a session said that it is."""
         # A session that started elsewhere, because the caller chose the database, has nothing to say of it.
         is_ours = self.database.lower() in ("", database.lower())
-        return replace(
-            self,
+        return self._replace(
             database=database if is_ours else self.database,
             schemas=self.schemas if self.chosen_schema else tuple(dict.fromkeys(schemas)) or self.schemas,
         )

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from airflow_ol_ext.datasets.databases.address import Address, TablePath
 from airflow_ol_ext.datasets.flow import Column
 from airflow_ol_ext.sql._catalog import Defaults, KnownTable, TableName
 
 
-@dataclass(frozen=True)
-class LiveTable:
+class LiveTable(NamedTuple):
     path: TablePath
     columns: tuple[Column, ...]
     is_view: bool = False

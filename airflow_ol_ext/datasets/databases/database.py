@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from airflow_ol_ext.datasets.databases.address import Address, TablePath
 from airflow_ol_ext.datasets.databases.catalog import LiveCatalog
 from airflow_ol_ext.datasets.databases.platform import Client, Platform
+from airflow_ol_ext.datasets.databases.queries import CatalogQuery
 from airflow_ol_ext.datasets.locations import is_url, location_name
 from airflow_ol_ext.datasets.names import DatasetName
 from airflow_ol_ext.sql._catalog import Defaults
@@ -48,6 +49,11 @@ class Database:
         """As far as they are known without asking. A ``LiveCatalog`` has the session's own."""
         return self._address.defaults
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """Equal where two connections would read any SQL alike."""
+        return self.uri, self.dialect, self.defaults
+
     def dataset_name(self, parts: Sequence[str]) -> DatasetName:
         """Name the table with these parts, spelt as the database does. Parts that are missing take the defaults."""
         path = self._address.paths(parts)[0]
@@ -59,6 +65,14 @@ class Database:
             self._case.spell(quoted[1:-1].replace('""', '"') if quoted else bare.strip(), bool(quoted))
             for quoted, bare in _NAME_PART.findall(name)
         )
+
+    def connect_ahead(self) -> None:
+        """Open the connection that the next look-up will use and close. This is I/O: it can raise, or hang."""
+        if isinstance(self._platform.catalog, CatalogQuery):
+            self._client.connect_ahead()
+
+    def close_unused(self) -> None:
+        self._client.close_unused()
 
     def look_up_names(self, names: Iterable[Sequence[str]]) -> LiveCatalog:
         """Ask the database about these tables, whose parts are spelt as it does. This is I/O: it can raise, or hang."""

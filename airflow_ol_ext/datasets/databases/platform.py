@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -21,12 +21,25 @@ TIMEOUT_SECONDS = 5
 _THIS_MACHINE = ("", "localhost", "127.0.0.1", "::1")
 
 
-@dataclass
 class Client:
     """A private copy of the task's hook, and the Airflow connection behind it."""
 
-    hook: Any = field(repr=False)
-    connection: Any = field(repr=False)
+    def __init__(self, hook: Any, connection: Any) -> None:
+        self.hook = hook
+        self.connection = connection
+        self._unused: Any = None
+
+    def connect_ahead(self) -> None:
+        self._unused = self._unused or self.hook.get_conn()
+
+    def connect(self) -> Any:
+        """A connection of the driver's, which the caller closes."""
+        opened, self._unused = self._unused, None
+        return opened or self.hook.get_conn()
+
+    def close_unused(self) -> None:
+        if self._unused:
+            self.connect().close()
 
     @cached_property
     def extra(self) -> Mapping[str, Any]:
@@ -78,8 +91,7 @@ def on_this_machine(client: Client, path: str) -> DatasetName:
     return location_name(path)
 
 
-@dataclass(frozen=True)
-class Platform:
+class Platform(NamedTuple):
     dialect: str | None
     start: Callable[[Client], Start]
     """The hook's ``get_openlineage_database_info`` overrules the namespace and database, where it has them."""
@@ -99,7 +111,7 @@ class Platform:
     """Whether a table that the catalog returned may differ in case from the name that it was asked for."""
     home_schema: str = ""
     schema_optional: bool = False
-    timeouts: Mapping[str, object] = field(default_factory=dict)
+    timeouts: Mapping[str, object] = MappingProxyType({})
     """Connection extras that the hook passes to its driver."""
     name_path: Callable[[Client, str], DatasetName] = on_the_server
     """Names a path with no scheme that SQL reads or writes."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -30,8 +29,7 @@ class Row(NamedTuple):
     comment: str = ""
 
 
-@dataclass(frozen=True)
-class Quoting:
+class Quoting(NamedTuple):
     """Drivers differ in their placeholders, and some spend round trips on them, so names go in as literals."""
 
     name_marks: str = '""'
@@ -52,19 +50,23 @@ class Quoting:
         return left + value.replace(right, right * 2) + right
 
 
-@dataclass(frozen=True)
-class CatalogQuery:
-    """A ``SELECT`` of ``Row``, in which ``{tables}``, ``{schemas}`` and ``{databases}`` are lists of literals.
+STANDARD_QUOTING = Quoting()
 
-    If it has ``{database_dot}``, it is repeated for each database, with that database's name and a dot there.
+
+class CatalogQuery:
+    """``columns`` is a ``SELECT`` of ``Row``, in which ``{tables}``, ``{schemas}`` and ``{databases}`` are lists of
+    literals. If it has ``{database_dot}``, it is repeated for each database, with that database's name and a dot there.
+
+    ``session`` selects the rows of the search path. It joins the query by ``UNION ALL``, unless ``session_apart``.
     """
 
-    columns: str
-    session: str = ""
-    """Selects the rows of the search path, and joins the query by ``UNION ALL``."""
-    quoting: Quoting = Quoting()
-    session_apart: bool = False
-    """For a database that cannot run both in one statement."""
+    def __init__(
+        self, columns: str, session: str = "", quoting: Quoting = STANDARD_QUOTING, session_apart: bool = False
+    ) -> None:
+        self.columns = columns
+        self.session = session
+        self.quoting = quoting
+        self.session_apart = session_apart
 
     def __call__(self, client: Client, address: Address, wanted: Sequence[TablePath]) -> Answer:
         with cursor_of(client) as cursor:
@@ -93,7 +95,7 @@ class CatalogQuery:
 @contextmanager
 def cursor_of(client: Client) -> Iterator[Any]:
     """A bare cursor. The hook's own ``get_records`` would log the query and record it as the task's lineage."""
-    with closing(client.hook.get_conn()) as connection:
+    with closing(client.connect()) as connection:
         yield connection.cursor()
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 from airflow_ol_ext.compat.hook_copies import connection_for, private_copy
@@ -57,7 +56,7 @@ def databricks_database(hook: Any, catalog: str | None = None, schema: str | Non
     """``hook`` is a ``DatabricksHook``, which runs no SQL of its own: there is no look-up."""
     client = _client(hook)
     start = Start(f"databricks://{client.hook.host}", catalog, [schema or "default"])
-    return database_at(replace(DATABRICKS, catalog=None), client, start)
+    return database_at(DATABRICKS._replace(catalog=None), client, start)
 
 
 def cassandra_database(conn_id: str) -> Database:

@@ -7,7 +7,6 @@ The catalog settles what it can. A statement that is still in doubt keeps the ta
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from airflow_ol_ext.sql._calls.doubts import leave_out_guesses, mark_doubts
 from airflow_ol_ext.sql._calls.record import Record, read_calls
@@ -28,6 +27,8 @@ def settle(record: Record, final_catalog: Catalog, defaults: Defaults) -> Callab
     settle_paths(record.pieces, tables)
     pieces = with_repeats(record.pieces, tables)
     mark_doubts(pieces, tables)
-    statements = (replace(piece.statement, index=index, search_path=piece.path) for index, piece in enumerate(pieces))
+    statements = (
+        piece.statement._replace(number=number, search_path=piece.path) for number, piece in enumerate(pieces)
+    )
     script = Script(tuple(statements), record.dialect, record.deep)
     return lambda catalog, defaults: leave_out_guesses(resolve(script, catalog, defaults), pieces, tables)

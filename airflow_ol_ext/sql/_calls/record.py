@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -49,7 +49,7 @@ class Piece:
     @cached_property
     def names(self) -> list[Name]:
         """Its tables, as written."""
-        alone = Script((replace(self.statement, search_path=NO_PATH),), None)
+        alone = Script((self.statement._replace(search_path=NO_PATH),), None)
         return [table.parts for table in alone.tables]
 
 
@@ -98,7 +98,7 @@ class _Client:
         pieces = []
         for statement in script.statements:
             if statement.runs:
-                placed = replace(statement, line=statement.line + call.first_line - 1)
+                placed = statement._replace(line=statement.line + call.first_line - 1)
                 pieces.append(Piece(placed, call, []))
                 _allow(pieces[-1], self._latest, *self._set_again, NO_PATH)
 

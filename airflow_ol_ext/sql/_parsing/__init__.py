@@ -2,6 +2,7 @@
 
 from airflow_ol_ext.sql._parsing.actions import Action, Assign, Load, MoveRows, Read, Rename, Swap, Unknown
 from airflow_ol_ext.sql._parsing.dialects import UnknownDialectError, dialect_name
+from airflow_ol_ext.sql._parsing.packing import pack, unpack
 from airflow_ol_ext.sql._parsing.parse import parse
 from airflow_ol_ext.sql._parsing.references import NamePart, SearchPath, TableReference, name_parts
 from airflow_ol_ext.sql._parsing.room import with_room
@@ -24,6 +25,8 @@ __all__ = [
     "UnknownDialectError",
     "dialect_name",
     "name_parts",
+    "pack",
     "parse",
+    "unpack",
     "with_room",
 ]

@@ -7,7 +7,6 @@ from functools import cache
 
 from sqlglot import Dialect, Dialects
 
-from airflow_ol_ext.sql._parsing.recognition import recognise
 from airflow_ol_ext.sql._parsing.syntax import COMMON, SYNTAXES, Syntax
 
 _ALIASES = {
@@ -45,6 +44,8 @@ def dialect_name(dialect: str | None) -> str | None:
 
 def syntax_for(dialect: str | None, text: str) -> Syntax:
     if dialect is None:
+        from airflow_ol_ext.sql._parsing.recognition import recognise  # A task nearly always has a dialect.
+
         return recognise(text)
     return SYNTAXES.get(dialect) or _borrow(dialect)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -14,8 +13,7 @@ class NamePart(NamedTuple):
     quoted: bool = False
 
 
-@dataclass(frozen=True)
-class TableReference:
+class TableReference(NamedTuple):
     parts: tuple[NamePart, ...]
     """The table's own name is last. The schema of T-SQL's ``db..t`` is an empty part."""
 
@@ -23,8 +21,7 @@ class TableReference:
         return ".".join(part.text for part in self.parts)
 
 
-@dataclass(frozen=True)
-class SearchPath:
+class SearchPath(NamedTuple):
     """What ``USE`` and ``SET search_path`` have said so far."""
 
     database: NamePart | None = None

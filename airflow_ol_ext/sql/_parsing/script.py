@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -12,9 +11,9 @@ from airflow_ol_ext.sql._parsing.actions import Action
 from airflow_ol_ext.sql._parsing.references import SearchPath, TableReference, references_in
 
 
-@dataclass(frozen=True)
-class Statement:
-    index: int
+class Statement(NamedTuple):
+    number: int
+    """Its place in the script, from 0."""
     line: int
     """Counted from 1, in the string that holds the statement."""
     text: str
@@ -29,11 +28,10 @@ class Statement:
     """True in a branch, a loop or a handler, where it may not be reached."""
     script: int = 0
     """Which of the strings holds it, when several were given."""
-    search_path: SearchPath = field(default_factory=SearchPath)
+    search_path: SearchPath = SearchPath()
 
 
-@dataclass(frozen=True)
-class Script:
+class Script(NamedTuple):
     statements: tuple[Statement, ...]
     dialect: str | None
     """sqlglot's name for it, whichever alias was given."""
@@ -42,7 +40,7 @@ class Script:
     resembles: str | None = None
     """With no dialect given: the one that its text shows signs of."""
 
-    @cached_property
+    @property
     def tables(self) -> tuple[TableReference, ...]:
         """Every name that a catalog may have to be asked about, once each, in order of appearance."""
         return tuple(dict.fromkeys(self._references()))

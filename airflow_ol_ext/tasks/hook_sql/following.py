@@ -16,7 +16,6 @@ from airflow_ol_ext.sql._calls.record import Call, Record, as_sql
 from airflow_ol_ext.tasks.connections import Connections
 from airflow_ol_ext.tasks.copying import copy
 from airflow_ol_ext.tasks.deadline import Deadline
-from airflow_ol_ext.tasks.dump import dump
 from airflow_ol_ext.tasks.hook_sql import hooks
 from airflow_ol_ext.tasks.locating import Stored
 from airflow_ol_ext.tasks.problems import reporting
@@ -30,7 +29,7 @@ def follow(ran: Sequence[HookStatement], flow: Flow, event: TaskEvent, deadline:
     """``is_all`` is false if the task ran more than this, so that a sum of row counts would be too low."""
     flow.sql += dict.fromkeys(map(hooks.shown_text, ran))
     lines = first_lines(flow.sql)
-    for session, runs in _by_session(ran, flow, deadline).items():
+    for session, runs in _by_session(ran, flow, Connections(flow, event, deadline)).items():
         flow.dialects.add(session.database.dialect)
         with reporting(flow):
             calls = [_call(run, lines[hooks.shown_text(run)]) for run in runs]
@@ -40,12 +39,12 @@ def follow(ran: Sequence[HookStatement], flow: Flow, event: TaskEvent, deadline:
             _add_bulk_loads(lineage, runs, session)
             if is_all and event.moment is Moment.COMPLETE:
                 _count_rows(lineage, runs, session)
-        with reporting(flow, prefix="[ol_ext] dump_folder cannot be written: ", loses_datasets=False):
-            dump([hooks.shown_text(run) for run in runs], session.database.dialect, session.catalog)
+        session.dump([hooks.shown_text(run) for run in runs])
 
 
-def _by_session(ran: Sequence[HookStatement], flow: Flow, deadline: Deadline) -> dict[Session, list[HookStatement]]:
-    connections = Connections(flow, deadline)
+def _by_session(
+    ran: Sequence[HookStatement], flow: Flow, connections: Connections
+) -> dict[Session, list[HookStatement]]:
     openers: dict[str, object] = {}
     sessions = defaultdict(list)
     for run in ran:

@@ -59,7 +59,7 @@ def test_damaged_sql_is_reported_and_never_trips_us(seed):
     for _ in range(300):
         sql, dialect = mutated(rng)
         script = parse(sql, dialect)
-        assert [each.index for each in script.statements] == list(range(len(script.statements)))
+        assert [each.number for each in script.statements] == list(range(len(script.statements)))
         silent = [each.text for each in script.statements if not each.actions and not each.error]
         assert not [text for text in silent if re.match(r"(WITH|SELECT|INSERT|MERGE|FROM|COPY)\s", text)], dialect
         assert all(table.parts for table in script.tables)

@@ -127,7 +127,7 @@ def test_sqlglot_still_logs_for_others(caplog):
 
 def test_statements_have_their_line_and_text():
     sql = "\ufeff-- a; b\r\nSELECT 1;;\r\n/* c;\r\n*/ DO $$\r\nBEGIN\r\n  TRUNCATE t;\r\nEND $$"
-    found = [(each.index, each.line, each.text) for each in parse(sql, "postgres").statements]
+    found = [(each.number, each.line, each.text) for each in parse(sql, "postgres").statements]
     assert found == [(0, 2, "SELECT 1"), (1, 6, "TRUNCATE t")]
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from airflow_ol_ext.datasets.databases.address import Address, TablePath
 from airflow_ol_ext.datasets.databases.catalog import LiveTable
@@ -50,7 +49,7 @@ def _catalog_as_in_the_api(name: str) -> str:
     return re.sub(rf"^{DEFAULT_CATALOG}\b", DEFAULT_CATALOG, name, flags=re.IGNORECASE)
 
 
-ATHENA = replace(TRINO, dialect="athena", start=_start)
-ATHENA_API = replace(
-    ATHENA, catalog=_get_tables, spell_setting=str, spell_name=_catalog_as_in_the_api, ignores_case=True
+ATHENA = TRINO._replace(dialect="athena", start=_start)
+ATHENA_API = ATHENA._replace(
+    catalog=_get_tables, spell_setting=str, spell_name=_catalog_as_in_the_api, ignores_case=True
 )

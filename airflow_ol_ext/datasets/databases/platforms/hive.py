@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
@@ -65,5 +64,5 @@ HIVE = Platform(
     name_path=_on_hdfs,
 )
 # Asking a command-line client would mean starting a JVM.
-HIVE_CLI = replace(HIVE, catalog=None)
-SPARK = replace(HIVE_CLI, dialect="spark", start=_start_spark)
+HIVE_CLI = HIVE._replace(catalog=None)
+SPARK = HIVE_CLI._replace(dialect="spark", start=_start_spark)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from airflow_ol_ext.datasets.databases.address import Address, TablePath
 from airflow_ol_ext.datasets.databases.catalog import LiveTable
@@ -59,5 +58,5 @@ REDSHIFT = Platform(
     spell_setting=str.lower,
     ignores_case=True,
 )
-REDSHIFT_AS_POSTGRES = replace(POSTGRES, dialect="redshift", catalog=_read_catalog, ignores_case=True)
-REDSHIFT_DATA_API = replace(REDSHIFT, catalog=_describe_tables)
+REDSHIFT_AS_POSTGRES = POSTGRES._replace(dialect="redshift", catalog=_read_catalog, ignores_case=True)
+REDSHIFT_DATA_API = REDSHIFT._replace(catalog=_describe_tables)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from airflow_ol_ext.datasets.databases.platform import Client, Platform, Start
 from airflow_ol_ext.datasets.databases.queries import CatalogQuery
 
@@ -26,4 +24,4 @@ TRINO = Platform(
     catalog=_QUERY,
     spell_setting=str.lower,
 )
-PRESTO = replace(TRINO, dialect="presto", start=lambda client: _start("presto", client))
+PRESTO = TRINO._replace(dialect="presto", start=lambda client: _start("presto", client))

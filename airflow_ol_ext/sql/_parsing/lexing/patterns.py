@@ -46,6 +46,7 @@ def match(pattern: str, tokens: Tokens, start: int) -> int | None:
     return position
 
 
+@cache
 def first_keys(pattern: str) -> frozenset[str]:
     """The keys that a match can start with, given a pattern that starts with plain alternatives."""
     return frozenset(pattern.split()[0].replace("(...)", "(").split("|"))
@@ -60,6 +61,7 @@ def by_first_key(*patterns: str) -> dict[str, list[str]]:
     return index
 
 
+@cache
 def required_keys(pattern: str) -> tuple[frozenset[str], ...]:
     """For each element that only plain keys can match, those keys."""
     elements = filter(None, _elements(pattern))

@@ -49,12 +49,12 @@ def words(text: str, at: Token) -> list[Token]:
     return [Token(word, word, at.start, at.start) for word in text.split()]
 
 
-@dataclass(frozen=True)
 class Source:
-    text: str
-    first_line: int = 1
-    is_literal: bool = False
-    """Whether the text was a string of other SQL, so that no error may quote it."""
+    def __init__(self, text: str, first_line: int = 1, is_literal: bool = False) -> None:
+        self.text = text
+        self.first_line = first_line
+        self.is_literal = is_literal
+        """Whether the text was a string of other SQL, so that no error may quote it."""
 
     def line_of(self, token: Token) -> int:
         return self.first_line + bisect_right(self._line_starts, token.start)

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from airflow_ol_ext.sql._parsing.scripts.control import Effect
 from airflow_ol_ext.sql._parsing.statements.session import Session
 
 
-@dataclass
 class _Block:
-    conditional: bool
-    variables_outside: int
-    declaring: bool = False
+    def __init__(self, conditional: bool, variables_outside: int) -> None:
+        self.conditional = conditional
+        self.variables_outside = variables_outside
+        self.declaring = False
 
 
 class Blocks:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import NamedTuple
 
 from airflow_ol_ext.sql._parsing.actions import Unknown
@@ -37,14 +36,14 @@ def embedded_sql(clause: Clause) -> Embedded | Unknown | None:
     if clause.accept(*_RESULT_SETS):
         inner, source = clause.tokens[clause.position - 1 : -1], clause.context.source
         text = source.between(inner[0], inner[-1]) if inner else ""
-        return Embedded(replace(source, text=text, first_line=source.line_of(first)), is_body=True)
+        return Embedded(Source(text, source.line_of(first), source.is_literal), is_body=True)
     if first.key not in _FIRST_WORDS:
         return None
     if clause.at("DO <string>", "DO LANGUAGE <any> <string>"):
         clause.accept("DO LANGUAGE <any>", "DO")
         return body_in_string(clause, clause.skip())
     if clause.at("EXECUTE <name>") and (prepared := clause.session.prepared.get(clause.tokens[1].text.lower())):
-        return Embedded(replace(prepared, first_line=clause.context.source.line_of(first)))
+        return Embedded(Source(prepared.text, clause.context.source.line_of(first), prepared.is_literal))
     if not clause.accept(*_RUNNERS):
         runs_text = clause.syntax.execute_runs != "procedure" and not clause.at("EXECUTE TASK|ALERT|NOTEBOOK <name>")
         if not clause.at("EXEC|EXECUTE (|<string>") and not (first.key == "EXECUTE" and runs_text):
@@ -64,7 +63,7 @@ def remember_prepared(clause: Clause) -> None:
     if literal := _literal(clause, body):
         clause.session.prepared[name] = literal
     elif body[0].is_word:
-        clause.session.prepared[name] = replace(source, text=source.between(body[0], body[-1]))
+        clause.session.prepared[name] = Source(source.between(body[0], body[-1]), is_literal=source.is_literal)
 
 
 def body_in_string(definition: Clause, body: Token) -> Embedded | Unknown:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from airflow_ol_ext.sql._parsing.actions import Action
@@ -15,13 +14,13 @@ from airflow_ol_ext.sql._parsing.script import Statement
 _MAX_QUOTED = 60
 
 
-@dataclass
 class Transcript:
-    statements: list[Statement] = field(default_factory=list)
-    script: int = 0
-    """The position of the string that is being read."""
-    deep: bool = False
-    tokens_left: int = MAX_SCRIPT_TOKENS
+    def __init__(self) -> None:
+        self.statements: list[Statement] = []
+        self.script = 0
+        """The position of the string that is being read."""
+        self.deep = False
+        self.tokens_left = MAX_SCRIPT_TOKENS
 
     def note_deep_sql(self) -> None:
         self.deep = True

@@ -213,7 +213,7 @@ class _Walker:
             return
         statements, source = self._transcript.statements, self._context.source
         statement = Statement(
-            index=len(statements),
+            number=len(statements),
             line=source.line_of(tokens[0]),
             text=source.between(tokens[0], tokens[-1]),
             actions=tuple(outcome.actions),

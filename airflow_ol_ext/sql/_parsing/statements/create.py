@@ -6,8 +6,6 @@ so this reads the few clauses that do and steps over the rest.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-
 from sqlglot import exp
 
 from airflow_ol_ext.sql._parsing.actions import Action, Load, Unknown
@@ -42,17 +40,17 @@ _AFTER_QUERY = by_first_key(
 )
 
 
-@dataclass
 class _Definition:
-    table: exp.Table
-    columns: list[exp.Expr] = field(default_factory=list)
-    properties: list[exp.Expr] = field(default_factory=list)
-    query: exp.Expr | None = None
-    clone: exp.Clone | None = None
-    location: str | None = None
-    feeds: exp.Table | None = None
-    """Where a ClickHouse materialized view puts its rows."""
-    unknown: Unknown | None = None
+    def __init__(self, table: exp.Table) -> None:
+        self.table = table
+        self.columns: list[exp.Expr] = []
+        self.properties: list[exp.Expr] = []
+        self.query: exp.Expr | None = None
+        self.clone: exp.Clone | None = None
+        self.location: str | None = None
+        self.feeds: exp.Table | None = None
+        """Where a ClickHouse materialized view puts its rows."""
+        self.unknown: Unknown | None = None
 
 
 def read_create(clause: Clause, head: Head) -> list[Action]:

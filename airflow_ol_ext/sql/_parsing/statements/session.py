@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-
 from sqlglot import exp
 
 from airflow_ol_ext.sql._parsing.lexing.tokens import Source
 from airflow_ol_ext.sql._parsing.references import SearchPath
 
 
-@dataclass
 class Session:
     """All names are in lower case."""
 
-    search_path: SearchPath = field(default_factory=SearchPath)
-    variables: dict[str, None] = field(default_factory=dict)
-    """In the order of their declaration."""
-    records: set[str] = field(default_factory=set)
-    """The variables that hold a whole row."""
-    table_variables: set[str] = field(default_factory=set)
-    cursors: dict[str, exp.Expr] = field(default_factory=dict)
-    prepared: dict[str, Source] = field(default_factory=dict)
+    def __init__(self) -> None:
+        self.search_path = SearchPath()
+        self.variables: dict[str, None] = {}
+        """In the order of their declaration."""
+        self.records: set[str] = set()
+        """The variables that hold a whole row."""
+        self.table_variables: set[str] = set()
+        self.cursors: dict[str, exp.Expr] = {}
+        self.prepared: dict[str, Source] = {}
 
     def declare(self, *variables: str) -> None:
         self.variables.update(dict.fromkeys(variables))

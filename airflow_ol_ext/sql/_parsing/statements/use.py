@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from airflow_ol_ext.sql._parsing.actions import Action, Unknown
 from airflow_ol_ext.sql._parsing.lexing.lexer import tokenize
 from airflow_ol_ext.sql._parsing.lexing.patterns import split_at_commas
@@ -38,7 +36,7 @@ def read_use(clause: Clause) -> list[Action]:
     elif kind == "CATALOG" or (kind != "SCHEMA" and clause.syntax.use_names == "database"):
         path = SearchPath(parts[0])
     else:
-        path = replace(path, schemas=parts)
+        path = path._replace(schemas=parts)
     clause.session.search_path = path
     return []
 
@@ -46,7 +44,7 @@ def read_use(clause: Clause) -> list[Action]:
 def read_search_path(clause: Clause) -> list[Action]:
     clause.accept(*SET_PATH, "RESET SEARCH_PATH|ALL")
     schemas = [schema for item in split_at_commas(clause.rest()) for schema in _schemas(clause.over(item))]
-    clause.session.search_path = replace(clause.session.search_path, schemas=tuple(schemas))
+    clause.session.search_path = clause.session.search_path._replace(schemas=tuple(schemas))
     return []
 
 
@@ -55,7 +53,7 @@ def read_default_dataset(clause: Clause) -> list[Action]:
     _, setting, _, value = clause.tokens
     path, name = clause.session.search_path, NamePart(value.text, quoted=True)
     is_project = "project" in setting.text.lower()
-    clause.session.search_path = replace(path, database=name) if is_project else replace(path, schemas=(name,))
+    clause.session.search_path = path._replace(database=name) if is_project else path._replace(schemas=(name,))
     return []
 
 

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
+from typing import NamedTuple
 
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, first_keys, key_at, match, required_keys, step
 from airflow_ol_ext.sql._parsing.lexing.tokens import QUOTED, Token, words
 from airflow_ol_ext.sql._parsing.syntax import Syntax
 
 
-@dataclass(frozen=True)
-class Rewrite:
+class Rewrite(NamedTuple):
     old: str
     """A pattern. If it ends in ``...``, it runs up to `before` or the end of the parentheses."""
     new: str = ""
@@ -27,11 +26,7 @@ class Rewrite:
     only: str = ""
     """The dialects in which the rule is safe, if not all."""
 
-    @cached_property
-    def triggers(self) -> frozenset[str]:
-        return first_keys(self.old)
-
-    @cached_property
+    @property
     def needs(self) -> tuple[frozenset[str], ...]:
         """A statement must hold a key of each of these sets, which rules most statements out at a glance."""
         return required_keys(f"{self.old} {self.after} {self.before}" if not self.old.endswith(" ...") else self.old)
@@ -42,7 +37,11 @@ class Rewrite:
         copied = 0
         for position in self._positions(tokens):
             start = match(self.after, tokens, position) if position >= copied else None
-            if start is not None and key_at(tokens, start) in self.triggers and (end := self._end(tokens, start)):
+            if (
+                start is not None
+                and key_at(tokens, start) in first_keys(self.old)
+                and (end := self._end(tokens, start))
+            ):
                 rewritten += tokens[copied:start]
                 rewritten += self._replacement(tokens[position:start], tokens[start:end])
                 copied = end
@@ -83,7 +82,7 @@ def rewrite(tokens: Tokens, rules: Iterable[Rewrite], syntax: Syntax) -> Tokens:
     """The same object if no rule applies."""
     keys = {token.key for token in tokens}
     for rule in rules:
-        if keys.isdisjoint(rule.triggers) or (rule.only and syntax.name not in rule.only.split()):
+        if keys.isdisjoint(first_keys(rule.old)) or (rule.only and syntax.name not in rule.only.split()):
             continue
         if not any(map(keys.isdisjoint, rule.needs)):
             tokens = rule.apply(tokens)
