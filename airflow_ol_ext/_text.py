@@ -1,10 +1,9 @@
-"""Users' text: decoded as their editors save it, and made safe to show on a terminal."""
+"""Users' text, decoded as their editors save it."""
 
 from __future__ import annotations
 
 import codecs
 import io
-import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -23,8 +22,6 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
-# Control characters, line separators, the marks that reorder text, and surrogates, which cannot be encoded.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARK_UNDECODABLE = "airflow_ol_ext.undecodable"
 
 
@@ -59,20 +56,6 @@ def text_stream(read: Callable[[int], bytes]) -> io.TextIOWrapper:
     while len(head) < HEAD_SIZE and (more := read(HEAD_SIZE - len(head))):
         head += more
     return io.TextIOWrapper(io.BufferedReader(ByteStream(read, head)), _encoding(head), _MARK_UNDECODABLE)
-
-
-def printable(text: object) -> str:
-    r"""Return one line that a terminal shows and does not obey.
-
-    >>> print(printable("orders\x1b[2J\n"))
-    orders\x1b[2J\n
-    """
-    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
-
-
-def printable_lines(text: str) -> list[str]:
-    """Like `printable`, for text of several lines, such as SQL."""
-    return [printable(line.expandtabs(4)) for line in re.split(r"\r\n|\r|\n", text)]
 
 
 class ByteStream(io.RawIOBase):

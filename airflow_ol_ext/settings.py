@@ -201,3 +201,8 @@ dump_folder = Setting(
 )
 
 ALL: tuple[Setting[Any], ...] = tuple(value for value in dict(globals()).values() if isinstance(value, Setting))
+
+
+def changed() -> list[str]:
+    """The keys that have a sound value other than their default."""
+    return [setting.key for setting in ALL if not setting.fault() and setting.text() != setting.default]

@@ -16,7 +16,7 @@ from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 
-from airflow_ol_ext._collector import collector_paused
+from airflow_ol_ext._garbage import collector_paused
 from airflow_ol_ext.testing._running.environment import AUTO_EXTRACTOR, prepare_home
 from tests.support.forks import in_fork
 from tests.support.servers.postgres import running_postgres

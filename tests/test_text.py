@@ -5,7 +5,8 @@ import unicodedata
 
 import pytest
 
-from airflow_ol_ext._text import TextError, decode, printable, printable_lines, read_text
+from airflow_ol_ext._terminal import printable, printable_lines
+from airflow_ol_ext._text import TextError, decode, read_text
 
 SQL = "SELECT 'é', '注文'\nFROM t\n"
 

@@ -9,6 +9,7 @@ from typing import Any
 from airflow_ol_ext._doctor.extractors import BREAK_THE_CYCLE, is_circular
 from airflow_ol_ext._doctor.findings import Attempt, Reports, Source, TaskSource, fault
 from airflow_ol_ext.compat import dag_test, inspection, provider
+from airflow_ol_ext.compat.connections import conn_ids_of
 from airflow_ol_ext.compat.moved import read_option
 from airflow_ol_ext.compat.stock import COMPLETE, START
 from airflow_ol_ext.extractors._built_in import class_names, nearest
@@ -62,10 +63,9 @@ def _main_source(operator: Any, extractor: type[Any] | None) -> tuple[Source, st
 
 
 def _fallback(task: Any, operator: Any, extractor: type[Any] | None) -> tuple[Source, str]:
-    has_connection = any(name.endswith("conn_id") and value for name, value in vars(operator).items())
     if runs_in_another_process(operator):
         reason = "hooks in another Python process are not seen"
-    elif not (is_python_task(operator) or has_connection):
+    elif not (is_python_task(operator) or conn_ids_of(operator)):
         reason = "it has no extractor that finds datasets, no OpenLineage methods and no connection"
     elif not provider.policy_for(task).reads_hooks:
         reason = "the emission_policy turns hook lineage off"

@@ -15,8 +15,7 @@ _LIKE_OUR_SECTION = re.compile(r"(airflow[-_]?)?ol[-_]?ext")
 
 def check_settings() -> Reports:
     faults = [*_unknown_keys(), *_bad_values()]
-    changed = [setting.key for setting in settings.ALL if not setting.fault() and setting.text() != setting.default]
-    yield from faults or [ok("settings", f"[ol_ext] sets {', '.join(changed) or 'nothing'}.")]
+    yield from faults or [ok("settings", f"[ol_ext] sets {', '.join(settings.changed()) or 'nothing'}.")]
 
 
 def _unknown_keys() -> Reports:

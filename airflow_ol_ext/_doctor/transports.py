@@ -17,6 +17,7 @@ from airflow_ol_ext._doctor.secrecy import note_secrets
 from airflow_ol_ext._producer import PRODUCER
 from airflow_ol_ext.compat import inspection, provider
 from airflow_ol_ext.compat.moved import read_option
+from airflow_ol_ext.compat.task_environment import has_metadata_database
 from airflow_ol_ext.transports._spool.backend import Backend
 
 Config = Mapping[str, Any]
@@ -48,7 +49,7 @@ def check_transport(*, send_test_event: bool) -> Reports:
 
 
 def _unreadable(error: Exception) -> Finding:
-    if read_option("openlineage", "config_conn_id") and not inspection.has_metadata_database():
+    if read_option("openlineage", "config_conn_id") and not has_metadata_database():
         cause = "The transport is in a connection, which doctor cannot read from inside a task."
         return warning("transport", cause, "Look for the provider's own messages in any task's log.")
     # A YAML error quotes its line, which may be the key's.

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from airflow_ol_ext._doctor.examination import Diagnosis, examine
 from airflow_ol_ext._doctor.findings import TaskSource
-from airflow_ol_ext._text import printable
+from airflow_ol_ext._terminal import aligned, counted, printable
 from airflow_ol_ext.cli.errors import CommandError
 
 _LABELS = {"ok": "ok", "warning": "WARNING", "fault": "FAULT"}
@@ -56,16 +56,10 @@ def _lines(diagnosis: Diagnosis) -> Iterator[str]:
         yield ""
         yield from _table(diagnosis.tasks)
     yield ""
-    yield f"{_counted(diagnosis.count('fault'), 'fault')}, {_counted(diagnosis.count('warning'), 'warning')}."
+    yield f"{counted(diagnosis.count('fault'), 'fault')}, {counted(diagnosis.count('warning'), 'warning')}."
 
 
 def _table(tasks: list[TaskSource]) -> Iterator[str]:
     rows = [("TASK", "OPERATOR", "LINEAGE FROM")]
     rows += [(f"{task.dag_id}.{task.task_id}", task.operator, f"{task.source}: {task.detail}") for task in tasks]
-    task_width, operator_width = (max(len(row[column]) for row in rows) for column in (0, 1))
-    for task, operator, source in rows:
-        yield f"{task:{task_width}}  {operator:{operator_width}}  {source}"
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    return aligned(rows)

@@ -1,4 +1,4 @@
-"""A progress bar for reading files. It shows on a terminal only, and only once the wait is long enough to notice."""
+"""Progress on standard error, once the wait is long enough to notice."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _WIDTH = 24
 
 @contextmanager
 def reading_progress(label: str = "Reading events") -> Iterator[Callable[[int, int | None], None] | None]:
-    """Give a ``progress`` for `read_events`, and wipe the bar at the end."""
+    """Give a ``progress`` for `read_events`, on a terminal only, and wipe the bar at the end."""
     if not sys.stderr.isatty():
         yield None
         return
@@ -40,3 +40,24 @@ def _bar(done: int, total: int | None) -> str:
         return f"{done / 1e6:,.0f} MB"
     share = min(done / total, 1)
     return f"[{'#' * round(share * _WIDTH):-<{_WIDTH}}] {share:4.0%} of {total / 1e6:,.0f} MB"
+
+
+@contextmanager
+def sending_progress(total: int | None) -> Iterator[Callable[[int], None]]:
+    """One line that is redrawn on a terminal, and a line every few seconds in a log."""
+    is_terminal = sys.stderr.isatty()
+    interval = 0.2 if is_terminal else 5
+    due = time.monotonic() + interval
+
+    def show(done: int) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + interval
+            line = f"Sent {done:,} of {max(total, done):,}" if total else f"Sent {done:,}"
+            print(line, end="\r" if is_terminal else "\n", file=sys.stderr, flush=True)
+
+    try:
+        yield show
+    finally:
+        if is_terminal:
+            print("\x1b[K", end="", file=sys.stderr, flush=True)

@@ -10,20 +10,15 @@ import argparse
 import dataclasses
 import json
 import logging
-import os
-import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from openlineage.client.transport import get_default_factory
-
-from airflow_ol_ext._scrubbing import scrub_text
-from airflow_ol_ext._text import printable
+from airflow_ol_ext._terminal import counted, printable
 from airflow_ol_ext.cli.errors import CommandError
-from airflow_ol_ext.compat.transport_config import configured_transport, nested_transports
+from airflow_ol_ext.cli.progress import sending_progress
+from airflow_ol_ext.cli.replay_target import spools_in, transport_from
 from airflow_ol_ext.events._reading import ReadError, SavedEvent, SkipTally, read_events
 from airflow_ol_ext.events._typed import typed_event
 from airflow_ol_ext.transports import SpoolTransport
@@ -63,7 +58,7 @@ def _status(arguments: argparse.Namespace) -> int:
     if arguments.directory:
         folders = [SpoolTransport(arguments.directory, {"type": "noop"})._folder]
     else:
-        folders = [spool._folder for spool in _spools(_transport(arguments.transport), None, needed=True)]
+        folders = [spool._folder for spool in spools_in(transport_from(arguments.transport), None, needed=True)]
     backlogs = [backlog_of(folder) for folder in folders]
     if arguments.format == "json":
         print(json.dumps([dataclasses.asdict(backlog) for backlog in backlogs], indent=2))
@@ -74,8 +69,8 @@ def _status(arguments: argparse.Namespace) -> int:
 
 
 def _replay(arguments: argparse.Namespace) -> int:
-    transport = _transport(arguments.transport)
-    spools = _spools(transport, arguments.directory, needed=not arguments.files)
+    transport = transport_from(arguments.transport)
+    spools = spools_in(transport, arguments.directory, needed=not arguments.files)
     for spool in spools if arguments.requeue else ():
         _say(f"{spool.directory}: put back {_events(requeue(spool._folder))} that had been set aside.")
     already_aside = _set_aside_in(spools)
@@ -90,44 +85,11 @@ def _set_aside_in(spools: list[SpoolTransport]) -> set[Path]:
     return {path for spool in spools for path in set_aside_files(spool._folder)}
 
 
-def _transport(config: str | None) -> Any:
-    if os.environ.get("OPENLINEAGE_DISABLED", "").strip().lower() == "true":
-        raise CommandError("OPENLINEAGE_DISABLED is true, so events would be thrown away; unset it for this command")
-    try:
-        settings = None if config is None else json.loads(config)
-    except ValueError as error:
-        raise CommandError(f"--transport is not JSON: {error}") from None
-    if config is not None and not (isinstance(settings, dict) and settings.get("type")):
-        raise CommandError('--transport must be an object with a "type"')
-    try:
-        with redirect_stdout(sys.stderr):  # Airflow logs there.
-            transport = get_default_factory().create(settings) if settings else configured_transport()
-            list(nested_transports(transport))  # Older composites build theirs on first use.
-    except Exception as error:
-        raise CommandError(f"the transport cannot be set up: {printable(scrub_text(str(error)))}") from None
-    if transport is None:
-        raise CommandError("no transport is configured: set [openlineage] transport, or pass --transport")
-    return transport
-
-
-def _spools(transport: Any, directory: Path | None, needed: bool) -> list[SpoolTransport]:
-    spools = [inner for inner in nested_transports(transport) if isinstance(inner, SpoolTransport)]
-    if len({spool.directory for spool in spools}) < len(spools):
-        raise CommandError("two spools share a folder, so each backend would get only some events; give each its own")
-    if directory is None:
-        if needed and not spools:
-            raise CommandError("the transport has no SpoolTransport in it; name files to send, or a --directory")
-        return spools
-    if len(spools) > 1:
-        raise CommandError("there are several spools; say with --transport where the events in --directory should go")
-    return [SpoolTransport(directory, spools[0]._backend.source if spools else transport)]
-
-
 def _send_files(files: list[str], transport: Any) -> bool:
     backend, skipped = Backend(transport), SkipTally()
     sent = refused = 0
     stopped = None
-    with _progress(total=None) as show:
+    with sending_progress(total=None) as show:
         for piece in read_events(files):
             if not isinstance(piece, SavedEvent):
                 skipped.add(piece)
@@ -148,7 +110,7 @@ def _send_files(files: list[str], transport: Any) -> bool:
 
 def _drain(folder: SpoolFolder, backend: Backend) -> bool:
     folder.sweep()
-    with _progress(total=sum(1 for _ in folder.entries())) as show, _unlogged(Drain.__module__):
+    with sending_progress(total=sum(1 for _ in folder.entries())) as show, _unlogged(Drain.__module__):
         drain = Drain(folder, backend, retrying=True, on_progress=lambda drain: show(drain.delivered)).run()
     backlog = backlog_of(folder)
     _say(f"{folder.directory}: delivered {_events(drain.delivered)}, set aside {drain.set_aside:,}.")
@@ -176,27 +138,6 @@ def _show(backlog: Backlog) -> None:
 
 
 @contextmanager
-def _progress(total: int | None) -> Iterator[Callable[[int], None]]:
-    """One line that is redrawn on a terminal, and a line every few seconds in a log."""
-    is_terminal = sys.stderr.isatty()
-    interval = 0.2 if is_terminal else 5
-    due = time.monotonic() + interval
-
-    def show(done: int) -> None:
-        nonlocal due
-        if time.monotonic() >= due:
-            due = time.monotonic() + interval
-            line = f"Sent {done:,} of {max(total, done):,}" if total else f"Sent {done:,}"
-            print(line, end="\r" if is_terminal else "\n", file=sys.stderr, flush=True)
-
-    try:
-        yield show
-    finally:
-        if is_terminal:
-            print("\x1b[K", end="", file=sys.stderr, flush=True)
-
-
-@contextmanager
 def _unlogged(name: str) -> Iterator[None]:
     """The summary says the same, once."""
     logger = logging.getLogger(name)
@@ -208,7 +149,7 @@ def _unlogged(name: str) -> Iterator[None]:
 
 
 def _events(count: int) -> str:
-    return f"{count:,} event{'' if count == 1 else 's'}"
+    return counted(count, "event")
 
 
 def _say(line: str) -> None:

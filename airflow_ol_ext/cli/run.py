@@ -18,9 +18,10 @@ import signal
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
-from airflow_ol_ext._text import printable
+from airflow_ol_ext._terminal import printable
 from airflow_ol_ext.cli.errors import CommandError
 from airflow_ol_ext.cli.run_summary import describe_tasks
 from airflow_ol_ext.testing._running import DagRunError, RunResult, TaskUpdate, run_dag_files
@@ -35,9 +36,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.events:
         _check_writable(arguments.events)
-    result = _run_with_progress(arguments.dag_file, arguments.dag)
+    result = _run_with_progress(arguments.dag_file, arguments.dag, arguments.events)
     if arguments.events:
-        _save_events(result, arguments.events)
+        _save_events(result.events, arguments.events)
 
     print("\n".join(["", *map(printable, describe_tasks(result.events))]))
     print("Tasks:", ", ".join(f"{count} {state}" for state, count in Counter(result.states.values()).items()) or "none")
@@ -73,7 +74,7 @@ class _Progress:
         print(printable(text), end=end, file=sys.stderr, flush=True)
 
 
-def _run_with_progress(dag_file: Path, dag_ids: list[str]) -> RunResult:
+def _run_with_progress(dag_file: Path, dag_ids: list[str], events_file: Path | None) -> RunResult:
     # Leaving by an exception stops the tasks and removes the home.
     for stop_signal in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop_signal, lambda number, _frame: sys.exit(128 + number))
@@ -84,6 +85,9 @@ def _run_with_progress(dag_file: Path, dag_ids: list[str]) -> RunResult:
         return run_dag_files(dag_file, dag_ids=dag_ids, on_update=progress.show)
     except DagRunError as error:
         log = f". Airflow's log is in {_keep_log(error.log)}" if progress.tasks_ran else ""
+        if events_file and error.events:
+            _save_events(error.events, events_file)
+            log += f", and the events until then in {events_file}"
         raise CommandError(printable(f"{error}{log}")) from error
     finally:
         progress.close_line()
@@ -103,9 +107,9 @@ def _check_writable(events_file: Path) -> None:
         events_file.unlink()
 
 
-def _save_events(result: RunResult, events_file: Path) -> None:
+def _save_events(events: Sequence[object], events_file: Path) -> None:
     try:
-        events_file.write_text("".join(json.dumps(event) + "\n" for event in result.events), encoding="utf-8")
+        events_file.write_text("".join(json.dumps(event) + "\n" for event in events), encoding="utf-8")
     except OSError as error:
         raise CommandError(f"the tasks ran, but {events_file} cannot be written: {error.strerror}") from error
 

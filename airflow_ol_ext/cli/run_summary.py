@@ -2,21 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
-from airflow_ol_ext.cli.aligning import aligned
+from airflow_ol_ext.cli.column_table import Origin, column_lines
 
 Json = Mapping[str, Any]
 
 _VERBS = {"DROP": "drops", "TRUNCATE": "empties", "ALTER": "alters"}
-
-
-class _Edge(NamedTuple):
-    source: str
-    direct: bool
-    how: str
 
 
 def describe_tasks(events: Iterable[Json]) -> Iterator[str]:
@@ -57,54 +50,31 @@ def _describe_event(event: Json, home: str | None) -> Iterator[str]:
     for output in outputs:
         verb = _VERBS.get(_facet(output, "lifecycleStateChange").get("lifecycleStateChange", ""), "writes")
         yield f"{verb} {output['name']}{_place(output, home)}"
-        yield from (f"  {line}" for line in _describe_output(output))
+        yield from _describe_output(output)
     for problem in _facet(event["run"], "extractionError").get("errors", []):
         yield f"! {problem['errorMessage']}"
 
 
 def _describe_output(output: Json) -> Iterator[str]:
     lineage = _facet(output, "columnLineage")
-    on_every_row = _edges(lineage.get("dataset"), output)
-    edges: dict[str, list[_Edge]] = {field["name"]: [] for field in _facet(output, "schema").get("fields", [])}
+    on_every_row = _origins(lineage.get("dataset"), output)
+    columns: dict[str, list[Origin]] = {field["name"]: [] for field in _facet(output, "schema").get("fields", [])}
     for column, field in lineage.get("fields", {}).items():
-        edges[column] = [edge for edge in _edges(field["inputFields"], output) if edge not in on_every_row]
-
-    if any(edges.values()):
-        yield from aligned([row for column, found in edges.items() for row in _column_rows(column, found)])
-    elif edges:
-        yield f"columns: {', '.join(edges)}"
-
-    sources_by_clause = defaultdict(list)
-    for edge in on_every_row:
-        sources_by_clause[edge.how].append(edge.source)
-    if sources_by_clause:
-        yield "and every column is shaped by"
-        yield from aligned([(how, ", ".join(found)) for how, found in sorted(sources_by_clause.items())], "  ")
+        columns[column] = [origin for origin in _origins(field["inputFields"], output) if origin not in on_every_row]
+    return column_lines(columns, on_every_row)
 
 
-def _column_rows(column: str, edges: list[_Edge]) -> Iterator[tuple[str, ...]]:
-    if not edges:
-        yield column, "", "(no source column)", ""
-    for number, edge in enumerate(sorted(edges, key=lambda edge: not edge.direct)):
-        how = edge.how if edge.direct else f"{edge.how} (indirect)"
-        yield column if number == 0 else "", "<-", edge.source, how
-
-
-def _edges(input_fields: Iterable[Json] | None, output: Json) -> list[_Edge]:
+def _origins(input_fields: Iterable[Json] | None, output: Json) -> list[Origin]:
     return [
-        _Edge(
+        Origin(
             f"{field['name']}.{field['field']}{_place(field, output['namespace'])}",
             step.get("type") != "INDIRECT",
-            _how(step),
+            step.get("subtype") or step.get("type") or "untyped",
+            bool(step.get("masking")),
         )
         for field in input_fields or []
         for step in field.get("transformations") or [{}]
     ]
-
-
-def _how(step: Json) -> str:
-    how: str = (step.get("subtype") or step.get("type") or "untyped").lower().replace("_", " ")
-    return f"{how}, masked" if step.get("masking") else how
 
 
 def _place(dataset: Json, known_namespace: str | None) -> str:

@@ -13,7 +13,7 @@ import json
 import sys
 from typing import Any
 
-from airflow_ol_ext._text import printable
+from airflow_ol_ext._terminal import printable
 from airflow_ol_ext.cli.errors import CommandError
 from airflow_ol_ext.cli.sql_input import DumpCatalog, read_request
 from airflow_ol_ext.cli.sql_summary import describe_lineage

@@ -7,15 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeGuard
 
-from airflow_ol_ext._text import STDIN, TextError, printable, read_text
+from airflow_ol_ext._dump_format import DUMP_FORMAT, DUMP_VERSION
+from airflow_ol_ext._terminal import printable
+from airflow_ol_ext._text import STDIN, TextError, read_text
 from airflow_ol_ext.cli.errors import CommandError
 from airflow_ol_ext.sql import analyze
 from airflow_ol_ext.sql._catalog import Defaults, KnownTable, TableName
 from airflow_ol_ext.sql._parsing import dialect_name
 from airflow_ol_ext.sql._parsing.syntax import COMMON, SYNTAXES
-
-DUMP_FORMAT = "airflow-ol-ext.sql-dump"
-DUMP_VERSION = 1
 
 Schema = dict[str, list[str]]
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from airflow_ol_ext.cli.aligning import aligned
+from airflow_ol_ext.cli.column_table import Origin, column_lines
 from airflow_ol_ext.sql import Edge, Lineage, StatementLineage
 
 _VERBS = {
@@ -43,36 +42,9 @@ def _describe_statement(statement: StatementLineage) -> Iterator[str]:
 
 
 def _describe_columns(columns: Sequence[str], edges: Sequence[Edge]) -> Iterator[str]:
-    by_column: dict[str | None, list[Edge]] = {column: [] for column in columns}
+    by_column: dict[str, list[Origin]] = {column: [] for column in columns}
+    on_every_row: list[Origin] = []
     for edge in sorted(edges, key=lambda edge: (edge.type, edge.source, edge.field, edge.subtype)):
-        by_column.setdefault(edge.column, []).append(edge)
-    on_every_row = by_column.pop(None, [])
-
-    if any(by_column.values()):
-        rows = [row for column, found in by_column.items() for row in _column_rows(str(column), found)]
-        yield from aligned(rows, indent="  ")
-    elif columns:
-        yield f"  columns: {', '.join(columns)}"
-
-    sources_by_clause: dict[str, dict[str, None]] = defaultdict(dict)
-    for edge in on_every_row:
-        sources_by_clause[_how(edge)][_source(edge)] = None
-    if sources_by_clause:
-        yield "  and every column is shaped by"
-        yield from aligned([(how, ", ".join(found)) for how, found in sorted(sources_by_clause.items())], "    ")
-
-
-def _column_rows(column: str, edges: Sequence[Edge]) -> Iterator[tuple[str, ...]]:
-    if not edges:
-        yield column, "", "(no source column)", ""
-    for number, edge in enumerate(edges):
-        how = _how(edge) if edge.type == "DIRECT" else f"{_how(edge)} (indirect)"
-        yield "" if number else column, "<-", _source(edge), how
-
-
-def _source(edge: Edge) -> str:
-    return f"{edge.source.name}.{edge.field}"
-
-
-def _how(edge: Edge) -> str:
-    return edge.subtype.lower().replace("_", " ") + (", masked" if edge.masking else "")
+        origins = on_every_row if edge.column is None else by_column.setdefault(edge.column, [])
+        origins.append(Origin(f"{edge.source.name}.{edge.field}", edge.type == "DIRECT", edge.subtype, edge.masking))
+    return column_lines(by_column, on_every_row)

@@ -12,7 +12,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 
-from airflow_ol_ext._text import printable
+from airflow_ol_ext._terminal import counted, printable
 from airflow_ol_ext.cli.errors import CommandError
 from airflow_ol_ext.cli.progress import reading_progress
 from airflow_ol_ext.events._reading import ReadError, SavedEvent, Skipped, SkipTally, read_events
@@ -46,8 +46,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     sys.stdout.flush()
     for line in skipped.summary():
-        print(line, file=sys.stderr)
-    events, errors, warnings = (_counted(counts[noun], noun) for noun in ("event", "error", "warning"))
+        print(printable(line), file=sys.stderr)
+    events, errors, warnings = (counted(counts[noun], noun) for noun in ("event", "error", "warning"))
     print(f"Checked {events}: {errors}, {warnings}.", file=sys.stderr if arguments.format == "json" else sys.stdout)
     return int(bool(counts["error"] or not counts["event"] or (arguments.strict and counts["warning"])))
 
@@ -59,7 +59,3 @@ def _pieces(files: list[str]) -> Iterator[SavedEvent | Skipped]:
             yield from read_events(files, None if sys.stdout.isatty() else progress)
     except ReadError as error:
         raise CommandError(str(error)) from None
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

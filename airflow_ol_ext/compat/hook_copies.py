@@ -7,6 +7,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from airflow_ol_ext.compat.connections import conn_id_of
+
 _CACHED_CONNECTION = "_connection"
 # DatabricksSqlHook hands out one open session again and again; closing it would close the task's.
 _OPEN_SESSION = "_sql_conn"
@@ -22,12 +24,6 @@ def connection_of(hook: Any) -> Any:
         return hook.conn
     conn_id = conn_id_of(hook)
     return hook.get_connection(conn_id) if conn_id else None
-
-
-def conn_id_of(hook: Any) -> str | None:
-    attribute: str = getattr(hook, "conn_name_attr", None) or "conn_id"
-    conn_id: str | None = getattr(hook, attribute, None)
-    return conn_id
 
 
 def spark_master(hook: Any) -> str | None:
@@ -51,17 +47,3 @@ def private_copy(hook: Any, connection: Any, extra: Mapping[str, object] | None 
     # Hooks fetch their connection anew for each use, and each fetch is a call to a secrets backend.
     twin.get_connection = lambda conn_id: own if conn_id == conn_id_of(hook) else hook.get_connection(conn_id)
     return twin
-
-
-def hook_for(conn_id: str, hook_params: Mapping[str, Any] | None = None) -> Any:
-    """The hook of a connection's type."""
-    return connection_for(conn_id).get_hook(hook_params=dict(hook_params or {}))
-
-
-def connection_for(conn_id: str) -> Any:
-    try:
-        from airflow.sdk.bases.hook import BaseHook
-    except ImportError:
-        from airflow.hooks.base import BaseHook  # type: ignore[no-redef,attr-defined,unused-ignore]
-
-    return BaseHook.get_connection(conn_id)

@@ -10,23 +10,6 @@ from typing import Any
 
 from airflow_ol_ext.compat.moved import moved_to_sdk
 
-_BLOCKED_DATABASE = "airflow-db-not-allowed:"
-_EMPTY_DATABASE = "sqlite://"
-
-
-def environment_for_airflow() -> dict[str, str]:
-    """Airflow 3 keeps a task from the metadata database with a URL on which ``import airflow`` fails in a new process.
-
-    An empty database in memory keeps it away just the same.
-    """
-    return {
-        name: _EMPTY_DATABASE if value.startswith(_BLOCKED_DATABASE) else value for name, value in os.environ.items()
-    }
-
-
-def has_metadata_database() -> bool:
-    return os.environ.get("AIRFLOW__DATABASE__SQL_ALCHEMY_CONN") != _EMPTY_DATABASE
-
 
 def options_given() -> set[tuple[str, str]]:
     """The section and key of every option in airflow.cfg or the environment. Airflow's own lists add its defaults."""

@@ -14,7 +14,7 @@ from airflow.providers.openlineage.extractors.base import OperatorLineage
 
 from airflow_ol_ext.compat import provider
 from airflow_ol_ext.compat.moments import Lineage, Moment, TaskEvent
-from airflow_ol_ext.compat.running_task import is_task_instance
+from airflow_ol_ext.compat.running_task import is_operator_class, is_task_instance
 
 START = "get_openlineage_facets_on_start"
 COMPLETE = "get_openlineage_facets_on_complete"
@@ -148,8 +148,7 @@ def _whole(lineage: Any) -> Lineage:
 def _unknown_source(operator: Any) -> dict[str, Any]:
     from airflow.providers.openlineage.utils.utils import get_unknown_source_attribute_run_facet
 
-    is_operator = any(ancestor.__name__ == "BaseOperator" for ancestor in type(operator).__mro__)
-    return dict(get_unknown_source_attribute_run_facet(task=operator)) if is_operator else {}
+    return dict(get_unknown_source_attribute_run_facet(task=operator)) if is_operator_class(type(operator)) else {}
 
 
 def _call_with_known(function: Callable[..., Any], **arguments: object) -> Any:

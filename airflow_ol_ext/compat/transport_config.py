@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from airflow_ol_ext.compat.inspection import environment_for_airflow
+from airflow_ol_ext.compat.task_environment import environment_for_airflow
 
 _PROCESS_CONTEXT = "_AIRFLOW_PROCESS_CONTEXT"
 

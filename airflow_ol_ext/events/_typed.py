@@ -54,7 +54,7 @@ def _converter(hint: Any) -> _Converter | None:
         return _list_converter(_converter(arguments[0]))
     if origin is dict:
         if isinstance(arguments[1], type) and issubclass(arguments[1], facet_v2.BaseFacet):
-            return lambda facets: _facet_map(arguments[1], facets)
+            return lambda facets: facet_map(arguments[1], facets)
         return _map_converter(_converter(arguments[1]))
     if origin is not None:
         choices = [argument for argument in arguments if argument is not type(None)]
@@ -78,7 +78,7 @@ def _map_converter(convert: _Converter | None) -> _Converter | None:
     return lambda items: {key: convert(item) for key, item in items.items()} if isinstance(items, dict) else items
 
 
-def _facet_map(kind: type, facets: Any) -> Any:
+def facet_map(kind: type, facets: Any) -> Any:
     if not isinstance(facets, dict):
         return facets
     return {key: _instance(_facet_model(kind, key, facet), facet) for key, facet in facets.items()}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from airflow_ol_ext.compat import provider
 from airflow_ol_ext.extractors._built_in import BuiltInExtractor, nearest
 from airflow_ol_ext.extractors._python import PythonTaskExtractor, only_stock
 from airflow_ol_ext.extractors._sql import SqlExtractor
@@ -23,12 +22,6 @@ class AutoExtractor(BuiltInExtractor):
     operators: ClassVar[dict[str, type[BuiltInExtractor]]] = {
         name: family for family in _FAMILIES for name in family.operators
     }
-
-    @classmethod
-    def get_operator_classnames(cls) -> list[str]:
-        # Naming one that the provider has an extractor for would log a warning in every process. Our plugin sends
-        # those tasks here when they start.
-        return [name for name in cls.operators if not provider.built_in_extractor(name)]
 
     def describe(self, lineage: TaskLineage) -> None:
         self._family_of(self.operator)(self.operator).describe(lineage)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from airflow.providers.openlineage.extractors.base import BaseExtractor
 
 from airflow_ol_ext.compat.moments import Lineage, Moment, TaskEvent
+from airflow_ol_ext.compat.stock import Stock
 
 if TYPE_CHECKING:
     from airflow_ol_ext.extractors._composing import Part
@@ -67,7 +68,10 @@ class LineageExtractor(BaseExtractor):
 
             compose(lineage, self.operator, self._parts(event))
 
-        return lineage_of(event, describe, source_code_enabled=getattr(self, "source_code_enabled", True))
+        return lineage_of(event, describe, self._stock(event))
+
+    def _stock(self, event: TaskEvent) -> Stock:
+        return Stock(event, source_code_enabled=getattr(self, "source_code_enabled", True))
 
     def _parts(self, event: TaskEvent) -> Iterable[Part]:
         from airflow_ol_ext.extractors._built_in import BuiltInExtractor
@@ -80,7 +84,7 @@ class LineageExtractor(BaseExtractor):
         if event.moment is not Moment.START:
             yield lambda lineage: self.describe_outcome(lineage, event.task_instance)
         # A mixin reports its own recording, beside the datasets that it declares.
-        if not hasattr(type(self.operator), "describe_lineage"):
+        if not has_mixin(self.operator):
             yield recorded(self.operator)
 
 
@@ -93,3 +97,8 @@ def _class_names(listed: object, extractor: str) -> tuple[str, ...]:
         else:
             log.warning("%s.operators holds %r, which is no class or class name", extractor, entry)
     return tuple(names)
+
+
+def has_mixin(operator: object, *, for_sql: bool = False) -> bool:
+    """It goes by the mixins' attributes, as they are a layer above this one."""
+    return hasattr(type(operator), "lineage_sql_attr" if for_sql else "describe_lineage")

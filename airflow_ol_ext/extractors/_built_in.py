@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
+from airflow_ol_ext.compat import provider
 from airflow_ol_ext.extractors._base import LineageExtractor
 
 if TYPE_CHECKING:
@@ -24,6 +25,12 @@ def nearest(operator: Any, names: Collection[str]) -> str | None:
 
 class BuiltInExtractor(LineageExtractor):
     """A family of operators. Unlike a user's extractor, it gives way to an operator's own OpenLineage methods."""
+
+    @classmethod
+    def get_operator_classnames(cls) -> list[str]:
+        # Naming one that the provider has an extractor for would log a warning in every process. Our plugin sends
+        # those tasks here when they start.
+        return [name for name in super().get_operator_classnames() if not provider.built_in_extractor(name)]
 
     @classmethod
     def _needs_sql_engine(cls, operator: Any) -> bool:

@@ -6,11 +6,10 @@ import difflib
 import traceback
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
-from inspect import getattr_static
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-from airflow_ol_ext.compat.hook_copies import conn_id_of
+from airflow_ol_ext.compat.connections import conn_id_of, conn_ids_of
 from airflow_ol_ext.compat.moments import Moment, TaskEvent
 from airflow_ol_ext.compat.stock import COMPLETE, FAILURE, START
 from airflow_ol_ext.tasks.description import TaskLineage, add_steps, steps_of
@@ -113,14 +112,14 @@ def _without_repeated_sql(steps: list[Step], earlier: list[Step], operator: Any)
     """Two parts often know of the same SQL, as ``SqlLineageMixin`` and the provider's SQL operator do."""
     if not any(isinstance(step, RunSql) for step in steps):
         return steps
-    own_ids = [getattr_static(operator, name, None) for name in dir(operator) if name.endswith("conn_id")]
+    own_ids = conn_ids_of(operator)
     known = {run for step in earlier for run in _runs(step, own_ids)}
     return [step for step in steps if known.isdisjoint(_runs(step, own_ids))] if known else steps
 
 
-def _runs(step: Step, own_ids: list[object]) -> list[tuple[str, str]]:
+def _runs(step: Step, own_ids: Collection[str]) -> list[tuple[str, str]]:
     """The step's SQL, beside each connection id that it may run on: a function stands for one of the operator's."""
     if not isinstance(step, RunSql):
         return []
     conn_id = step.connection if isinstance(step.connection, str) else conn_id_of(step.connection)
-    return [(str(candidate), str(step.sql)) for candidate in ([conn_id] if conn_id else own_ids)]
+    return [(candidate, str(step.sql)) for candidate in ([str(conn_id)] if conn_id else own_ids or [""])]

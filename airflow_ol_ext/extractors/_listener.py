@@ -10,13 +10,13 @@ from typing import Any
 from pluggy import HookimplMarker
 
 from airflow_ol_ext import __version__, settings
-from airflow_ol_ext._collector import import_for_forks
+from airflow_ol_ext._garbage import import_for_forks
 from airflow_ol_ext.compat import hook_lineage, provider
-from airflow_ol_ext.extractors._base import LineageExtractor
+from airflow_ol_ext.extractors._base import LineageExtractor, has_mixin
 from airflow_ol_ext.extractors._built_in import BuiltInExtractor
 from airflow_ol_ext.extractors._python import is_python_task
 from airflow_ol_ext.extractors._routing import choose_extractor
-from airflow_ol_ext.tasks import handover
+from airflow_ol_ext.tasks import handover, recording
 
 _CORE_MODULES = (
     "airflow_ol_ext.tasks.entry",
@@ -43,6 +43,7 @@ class RoutingListener:
         with _never_raising():
             extractor = _route(task_instance)
             hook_lineage.begin_task(task_instance)
+            recording.note_task_process()
             _prepare_for_forks(task_instance.task, extractor)
 
     @hookimpl(tryfirst=True)
@@ -57,10 +58,9 @@ def what_is_active() -> str:
     extractors = ", ".join(extractor.__name__ for extractor in _ours(provider.listed_extractors()))
     for setting in settings.ALL:
         setting()  # Names a bad value now, and not in the middle of some task's log.
-    changed = [setting.key for setting in settings.ALL if not setting.fault() and setting.text() != setting.default]
     return (
         f"airflow-ol-ext {__version__}: extractors: {extractors or 'none in [openlineage] extractors'}; "
-        f"[ol_ext] settings: {', '.join(changed) or 'defaults'}"
+        f"[ol_ext] settings: {', '.join(settings.changed()) or 'defaults'}"
     )
 
 
@@ -81,7 +81,7 @@ def _ours(extractors: list[type[Any]]) -> list[type[Any]]:
 def _prepare_for_forks(operator: Any, extractor: type[Any] | None) -> None:
     """What is done here is done once, and not once in each event's fork."""
     if extractor is None:
-        is_ours, runs_sql = hasattr(type(operator), "describe_lineage"), hasattr(type(operator), "lineage_sql_attr")
+        is_ours, runs_sql = has_mixin(operator), has_mixin(operator, for_sql=True)
     else:
         # Most Python tasks run no SQL, and only their last event could have any.
         is_ours = issubclass(extractor, LineageExtractor) and not is_python_task(operator)

@@ -5,11 +5,10 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from airflow_ol_ext._collector import collector_paused
+from airflow_ol_ext._garbage import collector_paused
 from airflow_ol_ext.compat import cosmos, hook_lineage, provider
-from airflow_ol_ext.compat.hook_copies import conn_id_of
+from airflow_ol_ext.compat.connections import conn_id_of
 from airflow_ol_ext.compat.moments import Lineage, Moment, TaskEvent
-from airflow_ol_ext.compat.stock import Stock
 from airflow_ol_ext.extractors._built_in import BuiltInExtractor, nearest
 from airflow_ol_ext.extractors._callables import unrecorded_sql
 from airflow_ol_ext.tasks.description import add_steps
@@ -29,11 +28,6 @@ class PythonTaskExtractor(BuiltInExtractor):
 
     # `@task` and its kin are subclasses of the first two. The third is named for where our plugin is not loaded.
     operators = ("PythonOperator", "PythonSensor", "_PythonDecoratedOperator", COSMOS_OPERATOR)
-
-    @classmethod
-    def get_operator_classnames(cls) -> list[str]:
-        # Naming the one that the provider has an extractor for would log a warning in every process.
-        return [name for name in cls.operators if not provider.built_in_extractor(name)]
 
     def describe_outcome(self, lineage: TaskLineage, task_instance: Any) -> None:
         add_steps(lineage, _outcome(self.operator))
@@ -55,7 +49,7 @@ def only_stock(extractor: BuiltInExtractor, event: TaskEvent) -> Lineage | None:
             return None
     except Exception:
         return None  # The same fault comes up, and is reported, when the task is described.
-    return Stock(event, source_code_enabled=getattr(extractor, "source_code_enabled", True)).lineage()
+    return extractor._stock(event).lineage()
 
 
 def _outcome(operator: Any) -> list[Step]:

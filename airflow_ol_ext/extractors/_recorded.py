@@ -8,8 +8,7 @@ from typing import Any
 
 from airflow_ol_ext.compat import provider
 from airflow_ol_ext.compat.moments import Lineage, TaskEvent
-from airflow_ol_ext.compat.stock import Stock
-from airflow_ol_ext.extractors._base import LineageExtractor
+from airflow_ol_ext.extractors._base import LineageExtractor, has_mixin
 from airflow_ol_ext.tasks.recording import recorded_steps
 
 log = logging.getLogger("airflow_ol_ext")
@@ -20,14 +19,14 @@ class RecordedExtractor(LineageExtractor):
         if recorded_steps(self.operator):
             return super()._lineage_at(event)
         # Under dag.test(), later tasks of the same type come here too.
-        return Stock(event, source_code_enabled=getattr(self, "source_code_enabled", True)).lineage()
+        return self._stock(event).lineage()
 
 
 def have_recording_reported(operator: Any) -> None:
     if not provider.is_enabled():
         return
     chosen = provider.extractor_manager().extractors.get(operator.task_type)
-    if chosen is None and hasattr(type(operator), "describe_lineage"):
+    if chosen is None and has_mixin(operator):
         return
     if chosen in (None, provider.built_in_extractor(operator.task_type)):
         provider.set_extractor(operator.task_type, RecordedExtractor)

@@ -57,8 +57,7 @@ def _twins(loaded: Loaded, touched: set[Table]) -> Iterator[BlindSpot]:
 def _undefined_views(loaded: Loaded, touched: set[Table]) -> Iterator[BlindSpot]:
     namespaces = {table.namespace for table in touched}
     for table in loaded.lineage.tables:
-        is_undefined = any(edge.gap == "view" for edge in table.whole.incoming)
-        if is_undefined and table.namespace in namespaces and table not in touched:
+        if table._is_undefined_view and table.namespace in namespaces and table not in touched:
             yield BlindSpot("view", f"the view {table.label} may read any table: its definition is not in the events")
 
 

@@ -84,8 +84,7 @@ def freshness_of(trail: Trail, now: datetime, max_age: timedelta | None) -> Fres
 
 def _table_age(table: Table, flows: list[Flow], now: datetime, max_age: timedelta | None) -> TableAge:
     if table.is_view:
-        is_undefined = any(edge.gap == "view" for edge in table.whole.incoming)
-        return TableAge(table, UNKNOWN if is_undefined else VIEW, None, flows)
+        return TableAge(table, UNKNOWN if table._is_undefined_view else VIEW, None, flows)
     if table.last_write is None:
         return TableAge(table, UNKNOWN, None, flows)
     age = now - table.last_write.time

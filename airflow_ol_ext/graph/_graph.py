@@ -9,7 +9,7 @@ from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from typing import Any
 
-from airflow_ol_ext._collector import collector_paused
+from airflow_ol_ext._garbage import collector_paused
 from airflow_ol_ext.events._reading import Place, ReadError, SavedEvent, SkipTally, read_events
 from airflow_ol_ext.graph._audit import Audit, arrivals_from, columns_matching, columns_tagged
 from airflow_ol_ext.graph._blind_spots import blind_spots

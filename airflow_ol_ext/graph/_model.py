@@ -52,6 +52,10 @@ class Table:
     def __post_init__(self) -> None:
         self.whole = Column(self, None)
 
+    @property
+    def _is_undefined_view(self) -> bool:
+        return any(edge.gap == "view" for edge in self.whole.incoming)
+
     def every_column(self) -> list[Column]:
         return list(self.columns.values()) or [self.whole]
 

@@ -63,6 +63,7 @@ class LineageMixin:
         return [self.describe_lineage]
 
     def _lineage_at(self, event: TaskEvent) -> Lineage:
+        from airflow_ol_ext.compat.stock import Stock
         from airflow_ol_ext.tasks.entry import lineage_of
 
         def describe(lineage: TaskLineage) -> None:
@@ -74,7 +75,7 @@ class LineageMixin:
             restore_if_failed_early(event)
             compose(lineage, self, [recorded(self)])
 
-        return lineage_of(event, describe, mixin=LineageMixin)
+        return lineage_of(event, describe, Stock(event, after=LineageMixin))
 
 
 def _require_mixin_first(cls: type) -> None:

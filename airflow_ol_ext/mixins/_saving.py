@@ -8,14 +8,14 @@ from functools import partial
 from typing import Any
 
 from airflow_ol_ext._scrubbing import scrub_sql, scrub_text
-from airflow_ol_ext.compat.hook_copies import conn_id_of
+from airflow_ol_ext.compat.connections import conn_id_of
 from airflow_ol_ext.datasets.databases import Database, database_for
 from airflow_ol_ext.datasets.locations import location_name
 from airflow_ol_ext.datasets.names import DatasetName
 from airflow_ol_ext.events._wire import to_dict
 from airflow_ol_ext.tasks.checking import checked
 from airflow_ol_ext.tasks.connections import called, database_of
-from airflow_ol_ext.tasks.places import File, Query, Table
+from airflow_ol_ext.tasks.places import File, Query, Table, is_unrendered
 from airflow_ol_ext.tasks.problems import DescriptionError, explain
 from airflow_ol_ext.tasks.sql_text import as_texts
 from airflow_ol_ext.tasks.steps import Copy, Facet, Gap, Link, RunSql, Step, Touch
@@ -93,7 +93,7 @@ def _way_back_to(connection: object) -> dict[str, Any]:
 
 def _file_name(location: Any) -> Any:
     """The name has lost any password or signature, and a relative path is settled on this worker."""
-    is_sound = isinstance(location, str) and location.strip() and "{{" not in location and "{%" not in location
+    is_sound = isinstance(location, str) and location.strip() and not is_unrendered(location)
     return to_dict(location_name(location) if is_sound else location)  # What is wrong is reported by the event.
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from typing import Any
 
 import attrs
@@ -11,34 +10,26 @@ from openlineage.client.facet_v2 import extraction_error_run
 
 from airflow_ol_ext import settings
 from airflow_ol_ext.compat.moments import Lineage
-from airflow_ol_ext.datasets.column_lineage import estimated_bytes
 from airflow_ol_ext.datasets.facets import DatasetBuilder
 from airflow_ol_ext.datasets.flow import Flow
 from airflow_ol_ext.datasets.renaming import NameRules
 from airflow_ol_ext.tasks import problems, sql_text
+from airflow_ol_ext.tasks.size_budget import copies_fit, room_for_sql
 
-_PROVIDER_BYTES = 20_000  # The facets that the provider adds to every event.
-_DATASET_BYTES = 900
-_SCHEMA_FIELD_BYTES = 45
-_LEAST_SQL = 10_000
-_MOST_EDGES = 20_000
-_JSON_GROWTH = 1.2  # Line breaks and quotes in SQL double when they are escaped.
-
-log = logging.getLogger("airflow_ol_ext")
+_LONGEST_QUOTED_SQL = 10_000
 
 
 def assemble(flow: Flow) -> Lineage:
     flow = _name_rules().apply(flow)
     disabled = settings.disabled_facets()
-    builder = DatasetBuilder(disabled, with_copies=settings.copy_dataset_edges() and _copies_fit(flow))
+    builder = DatasetBuilder(disabled, with_copies=settings.copy_dataset_edges() and copies_fit(flow))
     dialect = _only_dialect(flow)
 
     job_facets = dict(flow.job_facets)
     given_sql = job_facets.pop("sql", None)
     texts = flow.sql or ([given_sql.query] if given_sql else [])
     if texts and "sql" not in disabled:
-        room = int(_bytes_left(flow, with_copies=False) / _JSON_GROWTH)
-        job_facets["sql"] = sql_text.sql_facet(texts, dialect, max(room, _LEAST_SQL))
+        job_facets["sql"] = sql_text.sql_facet(texts, dialect, room_for_sql(flow))
 
     return OperatorLineage(
         inputs=[builder.input(node) for node in flow.inputs.values()],
@@ -51,14 +42,6 @@ def assemble(flow: Flow) -> Lineage:
 def keeps_datasets(flow: Flow) -> bool:
     rules = _name_rules()
     return any(rules.new_name(node.name) for node in flow.nodes())
-
-
-def shed_unsendable_edges(flow: Flow) -> None:
-    """The provider masks secrets edge by edge, and would run out of time and lose the whole event."""
-    if (count := sum(len(node.edges) for node in flow.outputs.values())) > _MOST_EDGES:
-        flow.report(f"column lineage is left out: it has {count:,} edges, and an event can carry {_MOST_EDGES:,}")
-        for node in flow.outputs.values():
-            node.edges = []
 
 
 def scrub_checks(lineage: Lineage, flow: Flow) -> None:
@@ -79,22 +62,6 @@ def _name_rules() -> NameRules:
     return NameRules(settings.drop_datasets(), settings.rewrite_namespaces(), settings.rewrite_names())
 
 
-def _copies_fit(flow: Flow) -> bool:
-    sql_bytes = sum(map(len, flow.sql)) * _JSON_GROWTH
-    if _bytes_left(flow, with_copies=True) >= sql_bytes:
-        return True
-    log.info("Whole-dataset edges are not copied onto columns: the event would pass [ol_ext] max_event_bytes.")
-    return False
-
-
-def _bytes_left(flow: Flow, *, with_copies: bool) -> int:
-    taken = _PROVIDER_BYTES + sum(estimated_bytes(node, with_copies=with_copies) for node in flow.outputs.values())
-    for node in (*flow.inputs.values(), *flow.outputs.values()):
-        text = sum(len(part or "") for column in node.columns.values() for part in column)
-        taken += _DATASET_BYTES + _SCHEMA_FIELD_BYTES * len(node.columns) + text
-    return settings.max_event_bytes() - taken
-
-
 def _with_scrubbed_errors(run_facets: dict[str, Any], dialect: str | None) -> dict[str, Any]:
     """The provider's parser quotes the statement that it could not read."""
     facet = run_facets.get(problems.FACET_NAME)
@@ -104,7 +71,7 @@ def _with_scrubbed_errors(run_facets: dict[str, Any], dialect: str | None) -> di
         attrs.evolve(
             error,
             errorMessage=sql_text.shown(error.errorMessage, dialect),
-            task=error.task and sql_text.shown(error.task[:_LEAST_SQL], dialect),
+            task=error.task and sql_text.shown(error.task[:_LONGEST_QUOTED_SQL], dialect),
         )
         for error in facet.errors
     ]

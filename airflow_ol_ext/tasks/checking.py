@@ -12,6 +12,7 @@ from airflow_ol_ext.datasets.locations import is_url
 from airflow_ol_ext.tasks.places import File, Place, Query, kind_of
 from airflow_ol_ext.tasks.problems import DescriptionError, explain
 from airflow_ol_ext.tasks.steps import (
+    COUNTS,
     Copy,
     DirectSubtype,
     Facet,
@@ -29,7 +30,6 @@ T = TypeVar("T")
 MOST_STEPS = 10_000
 """Following a step is work that no deadline can stop."""
 
-_COUNTS = ("rows", "size", "files")
 _DATABASE_SCHEMES = frozenset(
     {"awsathena", "bigquery", "clickhouse", "databricks", "duckdb", "hive", "mariadb", "mssql", "mysql", "oracle"}
     | {"postgres", "postgresql", "presto", "redshift", "snowflake", "sqlite", "teradata", "trino"}
@@ -73,7 +73,7 @@ class _Checker:
 
     def _touch(self, step: Touch) -> Touch:
         place = self._place(step.place, "what is written" if step.writes else "what is read")
-        rows, size, files = (self.attempt(_count, name, getattr(step, name)) for name in _COUNTS)
+        rows, size, files = (self.attempt(_count, name, getattr(step, name)) for name in COUNTS)
         lifecycle = self.attempt(_lifecycle, step.lifecycle)
         facets = self.attempt(self._facets, step.facets, "output" if step.writes else "input")
         if isinstance(place, Query) and not step.writes and (facets or (rows, size, files) != (None, None, None)):

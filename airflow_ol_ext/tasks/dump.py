@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from airflow_ol_ext import settings
+from airflow_ol_ext._dump_format import DUMP_FORMAT, DUMP_VERSION
 from airflow_ol_ext.datasets.databases import LiveCatalog
 from airflow_ol_ext.tasks.sql_text import shown
 
@@ -21,8 +22,8 @@ def dump(texts: Sequence[str], dialect: str | None, catalog: LiveCatalog) -> Non
         return
     content = json.dumps(
         {
-            "format": "airflow-ol-ext.sql-dump",
-            "version": 1,
+            "format": DUMP_FORMAT,
+            "version": DUMP_VERSION,
             "sql": [shown(text, dialect) for text in texts],
             "dialect": dialect,
             "defaults": catalog.defaults._asdict(),

@@ -20,15 +20,8 @@ if TYPE_CHECKING:
 log = logging.getLogger("airflow_ol_ext")
 
 
-def lineage_of(
-    event: TaskEvent,
-    describe: Callable[[TaskLineage], None],
-    *,
-    mixin: type | None = None,
-    source_code_enabled: bool = True,
-) -> Lineage:
+def lineage_of(event: TaskEvent, describe: Callable[[TaskLineage], None], stock: Stock) -> Lineage:
     """The provider's lineage for this event, with what ``describe`` says on top."""
-    stock = Stock(event, after=mixin, source_code_enabled=source_code_enabled)
     try:
         from airflow_ol_ext.tasks.extraction import extract
 

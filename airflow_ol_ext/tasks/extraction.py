@@ -19,13 +19,14 @@ from airflow_ol_ext.compat.stock import Stock
 from airflow_ol_ext.datasets.adopting import adopt
 from airflow_ol_ext.datasets.flow import Flow
 from airflow_ol_ext.tasks import problems
-from airflow_ol_ext.tasks.assembling import assemble, keeps_datasets, scrub_checks, shed_unsendable_edges
+from airflow_ol_ext.tasks.assembling import assemble, keeps_datasets, scrub_checks
 from airflow_ol_ext.tasks.deadline import Deadline
 from airflow_ol_ext.tasks.description import TaskLineage, steps_of
 from airflow_ol_ext.tasks.exempting import exempt_from_masking
 from airflow_ol_ext.tasks.interpreting import interpret
 from airflow_ol_ext.tasks.problems import reporting
 from airflow_ol_ext.tasks.selection import is_selected
+from airflow_ol_ext.tasks.size_budget import shed_unsendable_edges
 
 Describe: TypeAlias = Callable[[TaskLineage], None]
 

@@ -11,7 +11,7 @@ from openlineage.client.serde import Serde
 
 from airflow_ol_ext._scrubbing import scrub_text
 from airflow_ol_ext.datasets.flow import Node
-from airflow_ol_ext.events._typed import _facet_map
+from airflow_ol_ext.events._typed import facet_map
 from airflow_ol_ext.events._validation.facet_maps import Home
 from airflow_ol_ext.events._validation.faults import Fault, Findings
 from airflow_ol_ext.events._validation.standard_facets import RULES
@@ -45,7 +45,7 @@ def checked_facet(name: object, facet: object, of: str) -> Any:
     # The provider's masking mangles plain dictionaries, and its JSON has no form for a date or a Decimal.
     if attrs.has(type(facet)) and _stock_json(facet) == plain:
         return facet
-    return _facet_map(_BASES[home], {name: plain})[name]
+    return facet_map(_BASES[home], {name: plain})[name]
 
 
 def attach(node: Node, facets: Mapping[str, Any], *, writes: bool) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from airflow_ol_ext.datasets.locations import location_name
 from airflow_ol_ext.datasets.names import DatasetName
 from airflow_ol_ext.sql import Dataset
 from airflow_ol_ext.tasks.connections import Connections
-from airflow_ol_ext.tasks.places import File, Place, Query, Table
+from airflow_ol_ext.tasks.places import File, Place, Query, Table, is_unrendered
 from airflow_ol_ext.tasks.problems import DescriptionError
 from airflow_ol_ext.tasks.sql_locations import SqlLocation
 from airflow_ol_ext.tasks.sql_text import as_texts
@@ -112,8 +111,6 @@ def _table_name(table: Table) -> str:
 
 
 def _column_names(columns: Sequence[str] | None) -> list[str]:
-    if isinstance(columns, str):
-        raise DescriptionError(f"columns must be a list of names, and is the text {columns!r}")
     names = (_rendered(name, "a column's name").strip() for name in columns or ())
     # Operators put these into SQL as they are, so a task has to quote a name such as "order" itself.
     return [name[1:-1] if name[0] + name[-1] in ('""', "``", "[]") else name for name in names]
@@ -122,10 +119,7 @@ def _column_names(columns: Sequence[str] | None) -> list[str]:
 def _file_name(file: File) -> DatasetName:
     if isinstance(file.location, DatasetName):
         return file.location
-    location = getattr(file.location, "uri", file.location)  # An Asset, or on Airflow 2 a Dataset.
-    return location_name(
-        _rendered(str(location) if isinstance(location, os.PathLike) else location, "a file's location")
-    )
+    return location_name(_rendered(file.location, "a file's location"))
 
 
 def _rendered(text: object, what: str) -> str:
@@ -133,6 +127,6 @@ def _rendered(text: object, what: str) -> str:
         raise DescriptionError(f"{what} is {'None' if text is None else f'a {type(text).__name__}, not text'}")
     if not text.strip():
         raise DescriptionError(f"{what} is empty")
-    if "{{" in text or "{%" in text:
+    if is_unrendered(text):
         raise DescriptionError(f"{what} is a template that was not rendered: {text}")
     return text

@@ -72,3 +72,7 @@ def as_it_is_now(texts: Any) -> Any:
 def kind_of(value: object) -> str:
     """For a message about a wrong value, which may be too large or too secret to show."""
     return "None" if value is None else f"of type {type(value).__name__}"
+
+
+def is_unrendered(text: str) -> bool:
+    return "{{" in text or "{%" in text

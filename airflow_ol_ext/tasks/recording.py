@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import logging
 import numbers
 import threading
+from functools import cache
+from multiprocessing import current_process
 from typing import Any
 
 from airflow_ol_ext.tasks.description import TaskLineage, add_steps, steps_of
-from airflow_ol_ext.tasks.steps import Link, Step, Touch
+from airflow_ol_ext.tasks.steps import COUNTS, Link, Step, Touch
 
 _ATTRIBUTE = "_ol_ext_recording"
-_COUNTS = ("rows", "size", "files")
 # One for all: a lock of its own would keep an operator from being copied.
 _lock = threading.Lock()
+_task_process: object = None
+
+log = logging.getLogger("airflow_ol_ext")
 
 
 class Recording(TaskLineage):
@@ -26,14 +31,27 @@ class Recording(TaskLineage):
         self._positions: dict[object, int] = {}
 
     def _add(self, step: Step) -> None:
+        if _task_process not in (None, current_process()):
+            _warn_of_child_process()
         key = _repeat_key(step)
         with _lock:
             position = self._positions.setdefault(key, len(self._steps)) if key else len(self._steps)
             if position == len(self._steps):
                 self._steps.append(step)
             elif isinstance(step, Touch) and isinstance(earlier := self._steps[position], Touch):
-                rows, size, files = (total(getattr(earlier, name), getattr(step, name)) for name in _COUNTS)
+                rows, size, files = (total(getattr(earlier, name), getattr(step, name)) for name in COUNTS)
                 self._steps[position] = step._replace(rows=rows, size=size, files=files)
+
+
+def note_task_process() -> None:
+    """The provider's forks count as this process. Those of ``multiprocessing`` do not."""
+    global _task_process
+    _task_process = current_process()
+
+
+@cache
+def _warn_of_child_process() -> None:
+    log.warning("Lineage that a child process records is not reported. Return the values, and record in the task.")
 
 
 def total(earlier: int | None, later: int | None) -> int | None:
@@ -42,7 +60,7 @@ def total(earlier: int | None, later: int | None) -> int | None:
 
 def _repeat_key(step: Step) -> object:
     """What the step has in common with its repeats. None if it has to stay apart, if only to be found wrong."""
-    if isinstance(step, Touch) and step.facets is None and all(_is_count(getattr(step, name)) for name in _COUNTS):
+    if isinstance(step, Touch) and step.facets is None and all(_is_count(getattr(step, name)) for name in COUNTS):
         key: object = (step.place, step.writes, step.lifecycle)
     else:
         key = step if isinstance(step, Link) else None

@@ -12,7 +12,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from airflow_ol_ext import settings
-from airflow_ol_ext.compat.hook_copies import conn_id_of
+from airflow_ol_ext.compat.connections import conn_id_of
 from airflow_ol_ext.datasets.databases import Database, LiveCatalog
 from airflow_ol_ext.datasets.flow import Flow, Node
 from airflow_ol_ext.datasets.names import DatasetName

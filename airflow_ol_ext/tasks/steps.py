@@ -20,6 +20,10 @@ DirectSubtype: TypeAlias = Literal["IDENTITY", "TRANSFORMATION", "AGGREGATION"]
 IndirectSubtype: TypeAlias = Literal["CONDITIONAL", "WINDOW", "SORT", "JOIN", "FILTER", "GROUP_BY"]
 
 
+COUNTS = ("rows", "size", "files")
+"""The fields of a ``Touch`` that add up."""
+
+
 class MatchRule(NamedTuple):
     """A mapping that depends on the source's columns. The built-in transfers give it in place of a ``ColumnMatch``."""
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from airflow_ol_ext.cli import replay as replay_module
+from airflow_ol_ext.cli import progress
 from airflow_ol_ext.cli.main import main
 from airflow_ol_ext.events import to_dict, to_json
 from tests.events.samples import names, small_event, task_event
@@ -40,7 +40,7 @@ def replay(capsys):
 
 
 def test_it_drains_with_progress(tmp_path, backend, spool, replay, monkeypatch):
-    monkeypatch.setattr(replay_module, "time", SimpleNamespace(monotonic=itertools.count(step=10).__next__))
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=itertools.count(step=10).__next__))
     fill(tmp_path, "abc")
     status, said = replay(spool)
     assert (status, names(backend.accepted), waiting(tmp_path)) == (0, list("abc"), [])

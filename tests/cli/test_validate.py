@@ -56,3 +56,11 @@ def test_no_events_is_no_success(validate):
     status, _, err = validate([], "missing.json")
     assert status == 2
     assert "missing.json" in err
+
+
+def test_a_files_name_cannot_steer_the_terminal(tmp_path, capsys):
+    (tmp_path / "notes\x1b[2J.txt").write_text("no event\n")
+    main(["validate", str(tmp_path)])
+    shown = capsys.readouterr().err
+    assert "notes\\x1b[2J.txt" in shown
+    assert "\x1b" not in shown

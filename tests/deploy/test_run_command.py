@@ -147,3 +147,18 @@ def test_stopping_it_stops_the_task_and_removes_the_home(tmp_path):
     assert children
     assert [child for child in children if child.is_running() and child.status() != psutil.STATUS_ZOMBIE] == []
     assert list(tmp_path.glob("airflow-ol-ext-*")) == []
+
+
+def test_the_events_until_then_are_saved_if_airflow_dies(tmp_path):
+    (tmp_path / "dies.py").write_text(
+        "import os\n"
+        "from airflow import DAG\n"
+        "from airflow.providers.standard.operators.python import PythonOperator\n"
+        "with DAG('dies'):\n"
+        "    first = PythonOperator(task_id='first', python_callable=lambda: None)\n"
+        "    first >> PythonOperator(task_id='second', python_callable=lambda: os._exit(9))\n"
+    )
+    done = run(tmp_path / "dies.py", "--events", tmp_path / "events.jsonl")
+    assert (done.returncode, "Airflow stopped early, with exit code 9" in done.stderr) == (2, True)
+    saved = [(event["job"]["name"], event["eventType"]) for event in read_events(tmp_path / "events.jsonl")]
+    assert ("dies.first", "COMPLETE") in saved

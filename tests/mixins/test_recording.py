@@ -1,8 +1,10 @@
 """What ``self.lineage`` and ``current_lineage()`` accept, and what they make of wrong values."""
 
+import multiprocessing
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from operator import methodcaller as call
+from types import SimpleNamespace
 
 import pytest
 from airflow.decorators import task
@@ -10,8 +12,10 @@ from airflow.providers.openlineage.extractors import BaseExtractor
 
 from airflow_ol_ext.compat import provider
 from airflow_ol_ext.mixins import File, Query, Table, current_lineage
+from airflow_ol_ext.tasks import recording
 from airflow_ol_ext.tasks.checking import MOST_STEPS
 from tests.mixins.shop import ORDERS, TOTALS, Recorder, in_shop, only_error, recorded
+from tests.support.forks import in_fork
 
 BOTH = (call("reads", ORDERS), call("writes", TOTALS))
 
@@ -197,3 +201,20 @@ def test_a_recording_that_a_plain_extractor_would_hide_is_warned_of(monkeypatch,
 def test_recording_outside_a_task_is_harmless_and_says_so(caplog):
     current_lineage().reads(ORDERS)
     assert "no task is running" in caplog.text
+
+
+def test_a_child_process_is_warned_that_its_recording_goes_nowhere(monkeypatch, tmp_path):
+    log = tmp_path / "log"
+    monkeypatch.setattr(recording, "_task_process", None)
+    monkeypatch.setattr(recording.log, "warning", log.write_text)
+    recording.note_task_process()
+    lineage = recording.recording_of(SimpleNamespace())
+
+    lineage.reads(ORDERS)
+    in_fork(lambda: lineage.reads(ORDERS))
+    assert not log.exists()
+
+    child = multiprocessing.get_context("fork").Process(target=lineage.reads, args=[ORDERS])
+    child.start()
+    child.join()
+    assert "child process records is not reported" in log.read_text()

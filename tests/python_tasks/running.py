@@ -1,6 +1,6 @@
 """A Python task's last event, after its hooks have really run in this process."""
 
-from airflow_ol_ext.compat.hook_copies import hook_for
+from airflow_ol_ext.compat.connections import hook_for
 from tests.support.events import dangling_edges, event_at
 
 

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from airflow_ol_ext.compat import hook_lineage
-from airflow_ol_ext.compat.hook_copies import hook_for
+from airflow_ol_ext.compat.connections import hook_for
 from tests.python_tasks.running import direct_edges, event_after, last_event, python_task, rows_written
 from tests.support.events import dataset, errors, names, sources
 from tests.support.shop import REVENUE, connection_json

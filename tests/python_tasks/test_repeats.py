@@ -3,7 +3,7 @@
 import pytest
 
 from airflow_ol_ext.compat import hook_lineage
-from airflow_ol_ext.compat.hook_copies import hook_for
+from airflow_ol_ext.compat.connections import hook_for
 from tests.python_tasks.running import direct_edges, event_after, last_event
 from tests.support.events import errors, names
 

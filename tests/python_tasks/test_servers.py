@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from airflow_ol_ext.compat.hook_copies import hook_for
+from airflow_ol_ext.compat.connections import hook_for
 from tests.python_tasks.running import direct_edges, last_event, rows_written
 from tests.support.databases import CONN_ID, hook_to
 from tests.support.events import dataset, errors, names, sources

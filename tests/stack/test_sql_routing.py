@@ -23,3 +23,11 @@ def test_a_catalog_that_hangs_costs_neither_the_event_nor_the_task(stack_run):
     assert sources(start["outputs"][0], "relkind") == {"routing_kinds.relkind IDENTITY"}
     assert "deadline" in errors(start)[0]
     assert errors(stack_run.event("sql_routing.slow_catalog")) == []
+
+
+def test_the_last_event_of_a_query_reuses_the_first_ones_look_up(stack_run):
+    def description_in(task):
+        [table] = stack_run.event(f"sql_routing.{task}")["inputs"]
+        return table["facets"]["schema"]["fields"][0].get("description")
+
+    assert (description_in("rows_only"), description_in("after_mark")) == (None, "marked")

@@ -2,7 +2,7 @@
 
 import json
 
-from airflow_ol_ext.compat.hook_copies import hook_for
+from airflow_ol_ext.compat.connections import hook_for
 from airflow_ol_ext.sql._parsing import parse
 from airflow_ol_ext.sql._quirks import quirks_of
 

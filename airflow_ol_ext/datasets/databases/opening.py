@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from airflow_ol_ext.compat.hook_copies import connection_of, hook_for, private_copy
+from airflow_ol_ext.compat.connections import hook_for
+from airflow_ol_ext.compat.hook_copies import connection_of, private_copy
 from airflow_ol_ext.datasets.databases.address import Address
 from airflow_ol_ext.datasets.databases.database import Database
 from airflow_ol_ext.datasets.databases.platform import Client, Platform, Start

@@ -9,7 +9,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from airflow_ol_ext.compat.hook_copies import conn_id_of
+from airflow_ol_ext.compat.connections import conn_id_of
 from airflow_ol_ext.datasets.databases.address import Address, TablePath
 from airflow_ol_ext.datasets.databases.catalog import LiveTable
 from airflow_ol_ext.datasets.locations import location_name, server_file_name

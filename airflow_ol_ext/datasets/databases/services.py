@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from airflow_ol_ext.compat.hook_copies import connection_for, private_copy
+from airflow_ol_ext.compat.connections import connection_for
+from airflow_ol_ext.compat.hook_copies import private_copy
 from airflow_ol_ext.datasets.databases.database import Database
 from airflow_ol_ext.datasets.databases.opening import database_at
 from airflow_ol_ext.datasets.databases.platform import Client, Start

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from airflow_ol_ext.compat.connections import conn_ids_of
 from airflow_ol_ext.tasks.places import File, Table
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ def _older_operators_database(operator: Any) -> object:
     from airflow_ol_ext.datasets.databases import database_for
     from airflow_ol_ext.tasks.problems import DescriptionError
 
-    ids = {value for name, value in vars(operator).items() if name.endswith("conn_id") and value}
+    ids = conn_ids_of(operator)
     if len(ids) != 1:
         raise DescriptionError(f"{operator.task_type} needs one attribute that ends in conn_id, and has {len(ids)}")
     return database_for(

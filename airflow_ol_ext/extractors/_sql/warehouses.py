@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from airflow_ol_ext._text import read_text
+from airflow_ol_ext.extractors._on_demand import make_hook, services
 from airflow_ol_ext.tasks.places import File, Query, Table
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ def athena(operator: Any, lineage: TaskLineage) -> None:
     context = operator.query_execution_context or {}
     catalog = operator.catalog or context.get("Catalog")
     database = operator.database or context.get("Database")
-    lineage.runs_sql(lambda: _services().athena_database(operator.hook, catalog, database), operator.query)
+    lineage.runs_sql(lambda: services().athena_database(operator.hook, catalog, database), operator.query)
 
 
 def bigquery_job(operator: Any, lineage: TaskLineage) -> None:
@@ -32,7 +32,7 @@ def bigquery_job(operator: Any, lineage: TaskLineage) -> None:
 
     def database() -> object:
         project = default.get("projectId") or operator.project_id
-        return _services().bigquery_database(_bigquery_hook(operator), project, default.get("datasetId"))
+        return services().bigquery_database(_bigquery_hook(operator), project, default.get("datasetId"))
 
     destination = job.get("destinationTable")
     if not destination:
@@ -48,7 +48,7 @@ def bigquery_job(operator: Any, lineage: TaskLineage) -> None:
 
 def databricks_statement(operator: Any, lineage: TaskLineage) -> None:
     def database() -> object:
-        return _services().databricks_database(operator._hook, operator.catalog, operator.schema)
+        return services().databricks_database(operator._hook, operator.catalog, operator.schema)
 
     if operator.statement:  # The sensor may be given only the id of a statement that is already running.
         lineage.runs_sql(database, operator.statement)
@@ -77,7 +77,7 @@ def hive(operator: Any, lineage: TaskLineage) -> None:
 
 def redshift_data(operator: Any, lineage: TaskLineage) -> None:
     def database() -> object:
-        return _services().redshift_data_database(
+        return services().redshift_data_database(
             operator.hook,
             operator.database,
             cluster_identifier=operator.cluster_identifier,
@@ -106,12 +106,8 @@ def _with_hive_variables(hql: object, variables: Mapping[str, object] | None) ->
 
 def _bigquery_hook(operator: Any) -> Any:
     """The operator makes its hook only as it runs."""
-    hook_class = import_module("airflow.providers.google.cloud.hooks.bigquery").BigQueryHook
-    return operator.hook or hook_class(
-        gcp_conn_id=operator.gcp_conn_id, impersonation_chain=operator.impersonation_chain
+    return operator.hook or make_hook(
+        "google.cloud.hooks.bigquery.BigQueryHook",
+        gcp_conn_id=operator.gcp_conn_id,
+        impersonation_chain=operator.impersonation_chain,
     )
-
-
-def _services() -> Any:
-    """Imported on first use, because the scheduler loads this module and describes no task."""
-    return import_module("airflow_ol_ext.datasets.databases.services")

@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from airflow_ol_ext.extractors._on_demand import make_hook, services
 from airflow_ol_ext.extractors._transfers import systems
 from airflow_ol_ext.extractors._transfers.ends import Files, Rows, System, Tables
 from airflow_ol_ext.extractors._transfers.stores import AZURE_BLOB, HTTP, LOCAL, ftp, gcs, s3, sftp
@@ -52,10 +53,10 @@ def _data_frames_columns(
 
 def _redshift(redshift_conn_id: str, redshift_data_api_kwargs: Mapping[str, Any] | None) -> object:
     if not redshift_data_api_kwargs:
-        return systems.make_hook("amazon.aws.hooks.redshift_sql.RedshiftSQLHook", redshift_conn_id)
-    hook = systems.make_hook("amazon.aws.hooks.redshift_data.RedshiftDataHook", aws_conn_id=redshift_conn_id)
+        return make_hook("amazon.aws.hooks.redshift_sql.RedshiftSQLHook", redshift_conn_id)
+    hook = make_hook("amazon.aws.hooks.redshift_data.RedshiftDataHook", aws_conn_id=redshift_conn_id)
     access = {name: redshift_data_api_kwargs.get(name) for name in _DATA_API_ACCESS}
-    return systems.services().redshift_data_database(hook, redshift_data_api_kwargs.get("database"), **access)
+    return services().redshift_data_database(hook, redshift_data_api_kwargs.get("database"), **access)
 
 
 def _qualified(schema: str | None, table: str | None) -> str | None:
@@ -111,8 +112,8 @@ def _written_files(folder: Value, new_names: Value, names: Value) -> Value:
 
 def _dynamodb(conn_id: Value, *region: Value) -> System:
     def database(conn_id: str, region: str | None = None) -> object:
-        hook = systems.make_hook("amazon.aws.hooks.dynamodb.DynamoDBHook", aws_conn_id=conn_id, region_name=region)
-        return systems.services().dynamodb_database(hook)
+        hook = make_hook("amazon.aws.hooks.dynamodb.DynamoDBHook", aws_conn_id=conn_id, region_name=region)
+        return services().dynamodb_database(hook)
 
     return System("DynamoDB", Call(database, conn_id, *region))
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from airflow_ol_ext.extractors._transfers import systems
+from airflow_ol_ext.extractors._on_demand import make_hook, services
 from airflow_ol_ext.extractors._transfers.ends import System, Tables
 from airflow_ol_ext.extractors._transfers.values import Call, IfThere, Value, listed
 
@@ -15,10 +15,10 @@ _TABLE_ID = re.compile(r"(?:(?P<project>.+)[.:])?(?P<dataset>[^.:]+)\.(?P<table>
 
 
 def _database(gcp_conn_id: str, impersonation_chain: object, project_id: str | None = None) -> object:
-    hook = systems.make_hook(
+    hook = make_hook(
         "google.cloud.hooks.bigquery.BigQueryHook", gcp_conn_id=gcp_conn_id, impersonation_chain=impersonation_chain
     )
-    return systems.services().bigquery_database(hook, project_id)
+    return services().bigquery_database(hook, project_id)
 
 
 IN_HOOKS_PROJECT = System("BigQuery", Call(_database, "gcp_conn_id", "impersonation_chain"))

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from airflow_ol_ext.datasets.locations import without_query
 from airflow_ol_ext.extractors._transfers.values import TransferError, Value, attributes_in, listed, value_of
-from airflow_ol_ext.tasks.places import File, Query, Table
+from airflow_ol_ext.tasks.places import File, Query, Table, is_unrendered
 
 MOST_FILES = 100
 
@@ -99,7 +99,7 @@ class Files(NamedTuple):
         for path in paths:
             if not isinstance(path, str):
                 raise TransferError(f"{_named(self.path)} holds a value of type {type(path).__name__}, not a path")
-            if "{{" in path or "{%" in path:
+            if is_unrendered(path):
                 raise TransferError(f"{_named(self.path)} is a template that was not rendered: {without_query(path)}")
         return paths
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Sequence
 from itertools import takewhile
 
+from airflow_ol_ext.extractors._on_demand import services
 from airflow_ol_ext.extractors._transfers import bigquery, systems
 from airflow_ol_ext.extractors._transfers.bigquery import IN_HOOKS_PROJECT, IN_TASKS_PROJECT
 from airflow_ol_ext.extractors._transfers.ends import Files, Rows, System, Tables
@@ -95,7 +96,7 @@ def _either(first: str, second: str) -> Value:
     return Call(lambda given, otherwise: given or otherwise, first, second)
 
 
-_CASSANDRA = System("Cassandra", lambda cassandra_conn_id: systems.services().cassandra_database(cassandra_conn_id))
+_CASSANDRA = System("Cassandra", lambda cassandra_conn_id: services().cassandra_database(cassandra_conn_id))
 _SOURCE_BUCKET = gcs("source_bucket")
 _OTHER_BUCKET = gcs(_either("destination_bucket", "source_bucket"))
 _SFTP = sftp("sftp_conn_id")

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from airflow_ol_ext.datasets.locations import is_url
-from airflow_ol_ext.extractors._transfers import systems
+from airflow_ol_ext.extractors._on_demand import make_hook
 from airflow_ol_ext.extractors._transfers.ends import Files, System, Tables
 from airflow_ol_ext.extractors._transfers.stores import Locate, s3
 from airflow_ol_ext.extractors._transfers.transfer import OneOf, Transfer
@@ -31,7 +31,7 @@ def _hook(
     authenticator: str | None = None,
     session_parameters: object = None,
 ) -> object:
-    return systems.make_hook(
+    return make_hook(
         "snowflake.hooks.snowflake.SnowflakeHook",
         snowflake_conn_id=snowflake_conn_id,
         warehouse=warehouse,

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, TypeAlias
 from urllib.parse import urlsplit
 
-from airflow_ol_ext.compat.hook_copies import connection_for
+from airflow_ol_ext.compat.connections import connection_for
 from airflow_ol_ext.datasets.locations import is_url, server_file_name
 from airflow_ol_ext.extractors._transfers.ends import System
 from airflow_ol_ext.extractors._transfers.values import Call, TransferError, Value

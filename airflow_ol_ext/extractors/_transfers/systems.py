@@ -3,23 +3,11 @@
 from __future__ import annotations
 
 from functools import partial
-from importlib import import_module
-from typing import Any
 
-from airflow_ol_ext.compat.hook_copies import hook_for
+from airflow_ol_ext.compat.connections import hook_for
+from airflow_ol_ext.extractors._on_demand import make_hook
 from airflow_ol_ext.extractors._transfers.ends import System
 from airflow_ol_ext.extractors._transfers.values import Call, Value
-
-
-def make_hook(path: str, *arguments: Any, **options: Any) -> Any:
-    """The operator that is running has imported this provider already."""
-    module, _, name = f"airflow.providers.{path}".rpartition(".")
-    return getattr(import_module(module), name)(*arguments, **options)
-
-
-def services() -> Any:
-    """Imported on first use, because the scheduler loads the entries and describes no task."""
-    return import_module("airflow_ol_ext.datasets.databases.services")
 
 
 def any_database(conn_id: Value, hook_params: Value) -> System:

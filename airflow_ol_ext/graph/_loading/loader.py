@@ -8,7 +8,7 @@ from contextlib import closing
 from datetime import datetime
 from typing import NamedTuple
 
-from airflow_ol_ext._collector import collector_paused
+from airflow_ol_ext._garbage import collector_paused
 from airflow_ol_ext.events._reading import Decode, SavedEvent, Skipped, SkipTally
 from airflow_ol_ext.graph._loading.builder import Builder
 from airflow_ol_ext.graph._loading.history import History

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
+from airflow_ol_ext._terminal import counted
 from airflow_ol_ext.graph._audit import AGGREGATED, INFLUENCE, MASKED, RAW, UNKNOWN, Arrival, Audit
 from airflow_ol_ext.graph._model import GAP_REASONS, Table
-from airflow_ol_ext.graph._rendering.lines import BOLD, DIM, MAGENTA, PLAIN, Line, Node, counted, heading, tree
+from airflow_ol_ext.graph._rendering.lines import BOLD, DIM, MAGENTA, PLAIN, Line, Node, heading, tree
 from airflow_ol_ext.graph._rendering.trail_text import blind_spot_lines, job_names
 
 _SECTIONS = {

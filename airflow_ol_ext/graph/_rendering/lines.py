@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from airflow_ol_ext._text import printable
+from airflow_ol_ext._terminal import printable
 
 PLAIN, BOLD, DIM, RED, GREEN, YELLOW, BLUE, MAGENTA = "", "1", "2", "31", "32", "33", "34", "35"
 _DEEPEST_INDENT = 40
@@ -49,10 +49,6 @@ def render(lines: Iterable[Line], *, colour: bool, ascii_only: bool = False) -> 
         cells = [(printable(text), style) for text, style in line if text]
         shown = "  ".join(f"\x1b[{style}m{text}\x1b[0m" if colour and style else text for text, style in cells).rstrip()
         yield shown.translate(_ASCII_BRANCHES) if ascii_only else shown
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _width(text: str) -> int:

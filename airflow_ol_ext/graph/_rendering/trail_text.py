@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from airflow_ol_ext._text import printable_lines
+from airflow_ol_ext._terminal import counted, printable_lines
 from airflow_ol_ext.graph._blind_spots import BlindSpot
 from airflow_ol_ext.graph._model import Column, Run
 from airflow_ol_ext.graph._rendering.hop_tree import HopTree
-from airflow_ol_ext.graph._rendering.lines import BOLD, DIM, GREEN, PLAIN, RED, Line, counted, heading, tree
+from airflow_ol_ext.graph._rendering.lines import BOLD, DIM, GREEN, PLAIN, RED, Line, heading, tree
 from airflow_ol_ext.graph._times import format_time
 from airflow_ol_ext.graph._trail import Trail
 from airflow_ol_ext.graph._walk import Hop

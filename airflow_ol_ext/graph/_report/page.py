@@ -11,7 +11,7 @@ from datetime import datetime
 from importlib.resources import files
 from pathlib import Path
 
-from airflow_ol_ext._text import printable
+from airflow_ol_ext._terminal import printable
 from airflow_ol_ext.graph._loading.loader import Loaded
 from airflow_ol_ext.graph._model import Column
 from airflow_ol_ext.graph._report.data import page_data

@@ -11,7 +11,7 @@ from airflow_ol_ext.sql._parsing.script import Script
 from airflow_ol_ext.sql._parsing.scripts.transcript import Transcript
 from airflow_ol_ext.sql._parsing.scripts.walker import Place, walk
 from airflow_ol_ext.sql._parsing.statements.clause import Context
-from airflow_ol_ext.sql._parsing.statements.session import Session
+from airflow_ol_ext.sql._parsing.statements.state import ScriptState
 from airflow_ol_ext.sql._parsing.syntax import COMMON
 from airflow_ol_ext.sql._parsing.trees.grammar import Grammar
 from airflow_ol_ext.sql._parsing.trees.quiet import quiet_sqlglot
@@ -29,7 +29,7 @@ def parse(sql: str | Sequence[str], dialect: str | None = None) -> Script:
     ['shop.orders']
     """
     name = dialect_name(dialect)
-    transcript, session = Transcript(), Session()
+    transcript, state = Transcript(), ScriptState()
     resembled: set[str] = set()
     with quiet_sqlglot():
         for position, text in enumerate([sql] if isinstance(sql, str) else sql):
@@ -43,5 +43,5 @@ def parse(sql: str | Sequence[str], dialect: str | None = None) -> Script:
                 if name is None and syntax.name != COMMON.name:
                     resembled.add(syntax.name)
                 grammar = Grammar(source, syntax, on_deep_sql=transcript.note_deep_sql)
-                walk(Context(source, syntax, grammar, session), transcript, Place())
+                walk(Context(source, syntax, grammar, state), transcript, Place())
     return Script(tuple(transcript.statements), name, transcript.deep, resembled.pop() if len(resembled) == 1 else None)

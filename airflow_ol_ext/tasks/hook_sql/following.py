@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from airflow_ol_ext import sql
-from airflow_ol_ext.compat.hook_copies import conn_id_of
+from airflow_ol_ext.compat.connections import conn_id_of
 from airflow_ol_ext.compat.hook_lineage import HookStatement
 from airflow_ol_ext.compat.moments import Moment, TaskEvent
 from airflow_ol_ext.datasets.flow import Flow, Statistics

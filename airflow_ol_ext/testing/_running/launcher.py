@@ -57,9 +57,10 @@ def run_dag_files(
             outcome = _follow(worker, reports_file, timeout, on_update)
 
         log = log_file.read_text(encoding="utf-8", errors="replace")
+        *lines, _unfinished = events_file.read_bytes().split(b"\n")
+        events = list(map(json.loads, lines))
         if "error" in outcome:
-            raise DagRunError(outcome["error"], log)
-        events = [json.loads(line) for line in events_file.read_bytes().splitlines()]
+            raise DagRunError(outcome["error"], log, events)
         return RunResult(events, outcome["states"], log)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,11 +10,14 @@ Event = dict[str, Any]
 
 
 class DagRunError(Exception):
-    """The DAGs could not be run at all. The message is one line; ``log`` holds all that Airflow said."""
+    """The DAGs could not be run to their end. The message is one line; ``log`` holds all that Airflow said, and
+    ``events`` those that were sent before it stopped.
+    """
 
-    def __init__(self, message: str, log: str = "") -> None:
+    def __init__(self, message: str, log: str = "", events: Sequence[Event] = ()) -> None:
         super().__init__(message)
         self.log = log
+        self.events = events
 
 
 @dataclass(frozen=True)

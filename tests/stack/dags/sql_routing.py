@@ -1,4 +1,4 @@
-"""SQL tasks that the provider's matching by exact class name would miss, and one whose catalog hangs."""
+"""SQL tasks that the provider's matching by exact class name would miss, and two that test their look-ups."""
 
 import time
 from datetime import datetime
@@ -40,3 +40,15 @@ with DAG("sql_routing", start_date=datetime(2026, 1, 1), schedule=None, default_
     seed >> SlowCatalogOperator(
         task_id="slow_catalog", sql="INSERT INTO routing_kinds (relkind) SELECT relkind FROM routing_kinds"
     )
+    # The function leaves a mark in the catalog, which the task's last event would show if it looked again.
+    prepare = TeamsOperator(
+        task_id="prepare_mark",
+        sql=[
+            "DROP TABLE IF EXISTS routing_marked",
+            "CREATE TABLE routing_marked AS SELECT 1 AS id",
+            "CREATE OR REPLACE FUNCTION routing_mark() RETURNS int LANGUAGE sql "
+            "AS $$ COMMENT ON COLUMN routing_marked.id IS 'marked'; SELECT 1 $$",
+        ],
+    )
+    marks = TeamsOperator(task_id="rows_only", sql="SELECT id, routing_mark() FROM routing_marked")
+    prepare >> marks >> TeamsOperator(task_id="after_mark", sql="SELECT id FROM routing_marked")

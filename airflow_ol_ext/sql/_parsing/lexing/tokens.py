@@ -44,7 +44,7 @@ class Token:
         return self.key == QUOTED or self.is_word
 
 
-def words(text: str, at: Token) -> list[Token]:
+def added_tokens(text: str, at: Token) -> list[Token]:
     """Tokens that the SQL did not hold, to stand where `at` does."""
     return [Token(word, word, at.start, at.start) for word in text.split()]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from airflow_ol_ext.sql._parsing.scripts.control import Effect
-from airflow_ol_ext.sql._parsing.statements.session import Session
+from airflow_ol_ext.sql._parsing.statements.state import ScriptState
 
 
 class _Block:
@@ -14,8 +14,8 @@ class _Block:
 
 
 class Blocks:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, state: ScriptState) -> None:
+        self._state = state
         self._open: list[_Block] = []
         self._next_is_guarded = False
 
@@ -56,8 +56,8 @@ class Blocks:
         self._next_is_guarded = False
 
     def _push(self, conditional: bool) -> None:
-        self._open.append(_Block(conditional, len(self._session.variables)))
+        self._open.append(_Block(conditional, len(self._state.variables)))
         self._next_is_guarded = False
 
     def _pop(self) -> None:
-        self._session.forget_variables_since(self._open.pop().variables_outside)
+        self._state.forget_variables_since(self._open.pop().variables_outside)

@@ -42,7 +42,7 @@ def embedded_sql(clause: Clause) -> Embedded | Unknown | None:
     if clause.at("DO <string>", "DO LANGUAGE <any> <string>"):
         clause.accept("DO LANGUAGE <any>", "DO")
         return body_in_string(clause, clause.skip())
-    if clause.at("EXECUTE <name>") and (prepared := clause.session.prepared.get(clause.tokens[1].text.lower())):
+    if clause.at("EXECUTE <name>") and (prepared := clause.state.prepared.get(clause.tokens[1].text.lower())):
         return Embedded(Source(prepared.text, clause.context.source.line_of(first), prepared.is_literal))
     if not clause.accept(*_RUNNERS):
         runs_text = clause.syntax.execute_runs != "procedure" and not clause.at("EXECUTE TASK|ALERT|NOTEBOOK <name>")
@@ -59,11 +59,11 @@ def remember_prepared(clause: Clause) -> None:
     if not head or clause.done:
         return
     name, body, source = head[1].text.lower(), clause.rest(), clause.context.source
-    clause.session.prepared.pop(name, None)
+    clause.state.prepared.pop(name, None)
     if literal := _literal(clause, body):
-        clause.session.prepared[name] = literal
+        clause.state.prepared[name] = literal
     elif body[0].is_word:
-        clause.session.prepared[name] = Source(source.between(body[0], body[-1]), is_literal=source.is_literal)
+        clause.state.prepared[name] = Source(source.between(body[0], body[-1]), is_literal=source.is_literal)
 
 
 def body_in_string(definition: Clause, body: Token) -> Embedded | Unknown:

@@ -76,7 +76,7 @@ def read_heading(clause: Clause, kind: str) -> Body:
     declare_parameters(clause)
     while not clause.done and clause.key not in ENDS:
         if clause.at("<parameter> [AS] <name> READONLY"):
-            clause.session.table_variables.add(clause.skip().text.lower())
+            clause.state.table_variables.add(clause.skip().text.lower())
         elif clause.accept(*_NOT_THE_BODY):
             continue
         elif clause.accept("AS|IS", "DO" if kind in SCHEDULED else "AS"):

@@ -47,7 +47,7 @@ class _Walker:
         self._context = cursor.context
         self._transcript = transcript
         self._place = place
-        self._blocks = Blocks(cursor.session)
+        self._blocks = Blocks(cursor.state)
         self._semicolons = cursor.syntax.semicolons
 
     def walk(self) -> None:
@@ -140,8 +140,8 @@ class _Walker:
         if self._place.depth >= MAX_EMBEDDING:
             self._record(cursor.tokens[start : cursor.position], _TOO_DEEP)
             return True
-        session = cursor.session
-        search_path, variables = session.search_path, len(session.variables)
+        state = cursor.state
+        search_path, variables = state.search_path, len(state.variables)
         body = routines.read_heading(cursor, routine.kind)
         heading = cursor.tokens[start : cursor.position]
         place = Place(
@@ -157,8 +157,8 @@ class _Walker:
         if not _Walker(inner, self._transcript, place)._body(body, heading):
             self._record(heading, Outcome(error="the routine's body has no END"))
         cursor.position = inner.position
-        session.search_path = search_path
-        session.forget_variables_since(variables)
+        state.search_path = search_path
+        state.forget_variables_since(variables)
         return True
 
     def _body(self, body: Body, heading: Tokens) -> bool:
@@ -189,12 +189,12 @@ class _Walker:
             self._record(statement, _TOO_DEEP)
         elif self._place.has_lineage:
             outer, (source, is_body) = self._context, embedded
-            variables = outer.session.variables
-            outer.session.variables = dict(variables) if is_body else {}
+            variables = outer.state.variables
+            outer.state.variables = dict(variables) if is_body else {}
             context = outer._replace(source=source, grammar=outer.grammar.of(source), in_routine=is_body)
             place = self._place._replace(conditional=self._is_conditional(), depth=self._place.depth + 1)
             walk(context, self._transcript, place)
-            outer.session.variables = variables
+            outer.state.variables = variables
 
     def _is_conditional(self) -> bool:
         return self._place.conditional or self._blocks.conditional
@@ -222,6 +222,6 @@ class _Walker:
             heads_procedure=heads_procedure,
             conditional=self._is_conditional(),
             script=self._transcript.script,
-            search_path=self._context.session.search_path,
+            search_path=self._context.state.search_path,
         )
         statements.append(statement)

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._parsing.actions import Action, Load, MoveRows, Rename, Swap, Unknown
 from airflow_ol_ext.sql._parsing.lexing.patterns import split_at_commas
-from airflow_ol_ext.sql._parsing.lexing.tokens import words
+from airflow_ol_ext.sql._parsing.lexing.tokens import added_tokens
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, written_name
 from airflow_ol_ext.sql._parsing.statements.column_changes import read_column_changes
 from airflow_ol_ext.sql._parsing.statements.create import read_create, refreshed
@@ -33,11 +33,16 @@ def read_alter(clause: Clause, head: Head) -> list[Action]:
     if clause.accept("UPDATE"):  # ClickHouse's mutations
         return [
             clause.tree(
-                [*words("UPDATE", clause.tokens[0]), *name_tokens, *words("SET", name_tokens[-1]), *clause.rest()]
+                [
+                    *added_tokens("UPDATE", clause.tokens[0]),
+                    *name_tokens,
+                    *added_tokens("SET", name_tokens[-1]),
+                    *clause.rest(),
+                ]
             )
         ]
     if clause.at("DELETE WHERE"):
-        return [clause.tree([clause.skip(), *words("FROM", clause.tokens[0]), *name_tokens, *clause.rest()])]
+        return [clause.tree([clause.skip(), *added_tokens("FROM", clause.tokens[0]), *name_tokens, *clause.rest()])]
     if clause.at("EXECUTE OPTIMIZE|EXPIRE_SNAPSHOTS|REMOVE_ORPHAN_FILES"):  # Trino's upkeep
         return []
     if clause.accept("MODIFY QUERY"):

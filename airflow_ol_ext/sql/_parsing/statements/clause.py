@@ -12,7 +12,7 @@ from airflow_ol_ext.sql._parsing.errors import UNRENDERED, Unreadable
 from airflow_ol_ext.sql._parsing.lexing.cursor import Cursor
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, key_at, split_at_commas
 from airflow_ol_ext.sql._parsing.lexing.tokens import PARAMETER, QUOTED, STAGE, STRING, Source, Token
-from airflow_ol_ext.sql._parsing.statements.session import Session
+from airflow_ol_ext.sql._parsing.statements.state import ScriptState
 from airflow_ol_ext.sql._parsing.syntax import Syntax
 from airflow_ol_ext.sql._parsing.trees.finishing import mark_locations, mark_variables, restore_hashes
 from airflow_ol_ext.sql._parsing.trees.grammar import Grammar
@@ -26,7 +26,7 @@ class Context(NamedTuple):
     source: Source
     syntax: Syntax
     grammar: Grammar
-    session: Session
+    state: ScriptState
     in_routine: bool = False
 
 
@@ -35,7 +35,7 @@ class Clause(Cursor):
         super().__init__(tokens)
         self.context = context
         self.syntax = context.syntax
-        self.session = context.session
+        self.state = context.state
 
     def over(self, tokens: Tokens) -> Clause:
         return Clause(tokens, self.context)
@@ -62,7 +62,7 @@ class Clause(Cursor):
         mark_locations(tree, tokens, self.syntax)
         if self.syntax.hash_names and any(token.text.startswith("#") for token in tokens):
             restore_hashes(tree)
-        variables = self.session.variables
+        variables = self.state.variables
         if variables and self.syntax.bare_variables and any(token.text.lower() in variables for token in tokens):
             mark_variables(tree, variables, self.syntax)
         return tree

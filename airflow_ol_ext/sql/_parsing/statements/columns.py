@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._parsing.errors import Unreadable
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens
-from airflow_ol_ext.sql._parsing.lexing.tokens import words
+from airflow_ol_ext.sql._parsing.lexing.tokens import added_tokens
 from airflow_ol_ext.sql._parsing.statements.clause import Clause
 
 # INDEX, KEY and the like are also fair names for columns, so what follows them decides.
@@ -59,7 +59,7 @@ def _parse_definition(item: Clause, details: Tokens) -> exp.ColumnDef | None:
         return None
     try:
         tree = item.context.grammar.parse(
-            [*words("CREATE TABLE T ( C", details[0]), *details, *words(")", details[-1])]
+            [*added_tokens("CREATE TABLE T ( C", details[0]), *details, *added_tokens(")", details[-1])]
         )
     except Unreadable:
         return None
@@ -73,7 +73,7 @@ def _outside_angle_brackets(items: list[Clause]) -> list[Clause]:
     depth = 0
     for item in items:
         if depth:
-            joined[-1].tokens = [*joined[-1].tokens, *words(",", item.tokens[0]), *item.tokens]
+            joined[-1].tokens = [*joined[-1].tokens, *added_tokens(",", item.tokens[0]), *item.tokens]
         else:
             joined.append(item)
         previous = ""

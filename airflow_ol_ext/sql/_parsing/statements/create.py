@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._parsing.actions import Action, Load, Unknown
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, by_first_key, match, top_level
-from airflow_ol_ext.sql._parsing.lexing.tokens import words
+from airflow_ol_ext.sql._parsing.lexing.tokens import added_tokens
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, select_all, written_name
 from airflow_ol_ext.sql._parsing.statements.columns import column_definitions
 from airflow_ol_ext.sql._parsing.statements.objects import LOCKING, Head
@@ -208,7 +208,7 @@ def _read_copy_of_table(clause: Clause, definition: _Definition) -> None:
     clause.skip()
     if clause.at("<name> (...)"):
         call = clause.accept("<name> (...)")
-        definition.query = clause.query([*words("SELECT * FROM", call[0]), *call])
+        definition.query = clause.query([*added_tokens("SELECT * FROM", call[0]), *call])
     elif clause.at("<name> WITH DATA"):
         definition.query = select_all(clause.table())
     else:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from airflow_ol_ext.sql._parsing.actions import Action, Read, Unknown
-from airflow_ol_ext.sql._parsing.lexing.tokens import words
+from airflow_ol_ext.sql._parsing.lexing.tokens import added_tokens
 from airflow_ol_ext.sql._parsing.statements import alter, calls, create, exports, loads, use, variables
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, written_name
 from airflow_ol_ext.sql._parsing.statements.objects import LOCKING, RELATIONS, read_head
@@ -124,7 +124,7 @@ def _explain(clause: Clause) -> list[Action]:
 
 def _perform(clause: Clause) -> list[Action]:
     verb = clause.skip()
-    return [Read(clause.query([*words("SELECT", verb), *clause.rest()]))]
+    return [Read(clause.query([*added_tokens("SELECT", verb), *clause.rest()]))]
 
 
 def _return(clause: Clause) -> list[Action]:

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._parsing.actions import Action, Load, Read, Unknown
 from airflow_ol_ext.sql._parsing.lexing.patterns import split_at_commas
-from airflow_ol_ext.sql._parsing.lexing.tokens import STRING, words
+from airflow_ol_ext.sql._parsing.lexing.tokens import STRING, added_tokens
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, select_all, written_name
 from airflow_ol_ext.sql._parsing.statements.columns import column_definitions
 from airflow_ol_ext.sql._parsing.statements.exports import LOCATION, UNNAMED_FILE, export, export_to_next
@@ -106,7 +106,7 @@ def read_apply_changes(clause: Clause) -> list[Action]:
     """Databricks' ``APPLY CHANGES INTO t FROM STREAM(s) KEYS (id) ...``."""
     clause.expect("APPLY CHANGES INTO")
     table = clause.table()
-    source = clause.query([*words("SELECT 1", clause.tokens[0]), *clause.until("KEYS")])
+    source = clause.query([*added_tokens("SELECT 1", clause.tokens[0]), *clause.until("KEYS")])
     return [Load(table, ()), Read(source), Unknown("APPLY CHANGES", "its columns are not followed")]
 
 

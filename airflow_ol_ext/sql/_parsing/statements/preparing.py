@@ -64,7 +64,7 @@ def _is_name(token: Token, has_positions: bool, context: Context) -> bool:
     if token.key != PARAMETER:
         return False
     is_position = has_positions and token.text.startswith("$") and token.text[1:].isdigit()
-    return is_position or token.text.lower() in context.session.table_variables
+    return is_position or token.text.lower() in context.state.table_variables
 
 
 def _as_name(token: Token) -> Token:

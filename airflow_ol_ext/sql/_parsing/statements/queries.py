@@ -7,7 +7,7 @@ from sqlglot import exp
 from airflow_ol_ext.sql._parsing.actions import Action, Assign, Load, Unknown
 from airflow_ol_ext.sql._parsing.errors import Unreadable
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, find, match
-from airflow_ol_ext.sql._parsing.lexing.tokens import PARAMETER, words
+from airflow_ol_ext.sql._parsing.lexing.tokens import PARAMETER, added_tokens
 from airflow_ol_ext.sql._parsing.statements.calls import PROCEDURE_CALL
 from airflow_ol_ext.sql._parsing.statements.clause import Clause
 from airflow_ol_ext.sql._parsing.statements.exports import export, read_insert_directory
@@ -61,7 +61,7 @@ def _update_of_query(clause: Clause) -> exp.Expr:
     """Oracle's ``UPDATE (SELECT ...) v SET ...``."""
     verb = clause.skip()
     rows = clause.query(clause.group())
-    update = _statement(clause, [verb, *words("T", verb), *clause.rest()])
+    update = _statement(clause, [verb, *added_tokens("T", verb), *clause.rest()])
     update.set("this", exp.Subquery(this=rows, alias=update.this.args.get("alias")))
     return update
 
@@ -78,7 +78,7 @@ def _with_output(clause: Clause, start: int) -> exp.Expr:
     returning = None
     while clause.key == "OUTPUT":
         keyword = clause.skip()
-        selected = clause.query([*words("SELECT", keyword), *clause.until(_AFTER_OUTPUT)])
+        selected = clause.query([*added_tokens("SELECT", keyword), *clause.until(_AFTER_OUTPUT)])
         if clause.accept("INTO"):
             into = exp.Schema(this=clause.table(), expressions=list(clause.column_list()))
             returning = exp.Returning(expressions=selected.expressions, into=into)
@@ -124,7 +124,7 @@ def _names_a_table(clause: Clause) -> bool:
     if not clause.syntax.select_into_tables or clause.done:
         return False
     first = clause.tokens[clause.position]
-    is_variable = first.text.lower() in clause.session.variables or clause.at("STRICT <name>", "<name> ,")
+    is_variable = first.text.lower() in clause.state.variables or clause.at("STRICT <name>", "<name> ,")
     return not is_variable and not (first.key == PARAMETER and first.text[0] in "@:")
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from airflow_ol_ext.sql._parsing.lexing.cursor import Cursor
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, find, split_at_commas, top_level
-from airflow_ol_ext.sql._parsing.lexing.tokens import Token, words
+from airflow_ol_ext.sql._parsing.lexing.tokens import Token, added_tokens
 
 _AFTER_SELECT_LIST = ("WHERE|HAVING|LIMIT|QUALIFY|WINDOW", "GROUP|ORDER|SORT|CLUSTER|DISTRIBUTE BY", "LATERAL VIEW")
 
@@ -63,7 +63,13 @@ def _insert_with_values(tokens: Tokens) -> Tokens:
     assignments = [Cursor(item) for item in split_at_commas(cursor.until("ON DUPLICATE", "AS"))]
     columns = [assignment.expect("<name> =", "a column and its value")[-2:-1] for assignment in assignments]
     values = [assignment.rest() for assignment in assignments]
-    return [*head, *_listed(columns, head[-1]), *words("VALUES", head[-1]), *_listed(values, head[-1]), *cursor.rest()]
+    return [
+        *head,
+        *_listed(columns, head[-1]),
+        *added_tokens("VALUES", head[-1]),
+        *_listed(values, head[-1]),
+        *cursor.rest(),
+    ]
 
 
 def _with_bare_columns(tokens: Tokens) -> Tokens:
@@ -89,8 +95,8 @@ def _with_source_in_parentheses(tokens: Tokens) -> Tokens:
 
 
 def _listed(items: list[Tokens], at: Token) -> Tokens:
-    joined = [token for item in items for token in (*words(",", at), *item)]
-    return [*words("(", at), *joined[1:], *words(")", at)]
+    joined = [token for item in items for token in (*added_tokens(",", at), *item)]
+    return [*added_tokens("(", at), *joined[1:], *added_tokens(")", at)]
 
 
 def _plain_targets(tokens: Tokens) -> Tokens:

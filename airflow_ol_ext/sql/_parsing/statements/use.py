@@ -27,9 +27,9 @@ def read_use(clause: Clause) -> list[Action]:
     parts = name_parts(clause.table())
     if not clause.done:
         raise clause.error("expected the end of the statement")
-    path = clause.session.search_path
+    path = clause.state.search_path
     if not parts:
-        clause.session.search_path = SearchPath()
+        clause.state.search_path = SearchPath()
         return [Unknown("USE", "the database is only named at run time")]
     if len(parts) > 1:
         path = SearchPath(parts[-2], parts[-1:])
@@ -37,23 +37,23 @@ def read_use(clause: Clause) -> list[Action]:
         path = SearchPath(parts[0])
     else:
         path = path._replace(schemas=parts)
-    clause.session.search_path = path
+    clause.state.search_path = path
     return []
 
 
 def read_search_path(clause: Clause) -> list[Action]:
     clause.accept(*SET_PATH, "RESET SEARCH_PATH|ALL")
     schemas = [schema for item in split_at_commas(clause.rest()) for schema in _schemas(clause.over(item))]
-    clause.session.search_path = clause.session.search_path._replace(schemas=tuple(schemas))
+    clause.state.search_path = clause.state.search_path._replace(schemas=tuple(schemas))
     return []
 
 
 def read_default_dataset(clause: Clause) -> list[Action]:
     """BigQuery's ``SET @@dataset_id = 'mart'`` and ``SET @@dataset_project_id = 'lake'``."""
     _, setting, _, value = clause.tokens
-    path, name = clause.session.search_path, NamePart(value.text, quoted=True)
+    path, name = clause.state.search_path, NamePart(value.text, quoted=True)
     is_project = "project" in setting.text.lower()
-    clause.session.search_path = path._replace(database=name) if is_project else path._replace(schemas=(name,))
+    clause.state.search_path = path._replace(database=name) if is_project else path._replace(schemas=(name,))
     return []
 
 

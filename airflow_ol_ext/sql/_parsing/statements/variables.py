@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._parsing.actions import Action, Assign, Read, Unknown
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, find, key_at, match, split_at_commas, step
-from airflow_ol_ext.sql._parsing.lexing.tokens import PARAMETER, Token, words
+from airflow_ol_ext.sql._parsing.lexing.tokens import PARAMETER, Token, added_tokens
 from airflow_ol_ext.sql._parsing.statements.calls import DYNAMIC_SQL
 from airflow_ol_ext.sql._parsing.statements.clause import Clause
 from airflow_ol_ext.sql._parsing.statements.columns import column_definitions
@@ -34,13 +34,13 @@ def read_declaration(clause: Clause) -> list[Action]:
 def _declare(clause: Clause) -> list[Action]:
     if clause.at("<parameter> [AS] TABLE (...)"):
         name = clause.accept("<parameter> [AS] TABLE")[0].text
-        clause.session.table_variables.add(name.lower())
+        clause.state.table_variables.add(name.lower())
         table = exp.Schema(this=exp.Table(this=exp.Identifier(this=name)), expressions=column_definitions(clause))
         return [exp.Create(this=table, kind="TABLE", properties=exp.Properties(expressions=[exp.TemporaryProperty()]))]
     names = variable_names(clause)
-    clause.session.declare(*names)
+    clause.state.declare(*names)
     if clause.has("RECORD|ROWTYPE"):
-        clause.session.records.update(names)
+        clause.state.records.update(names)
     if not clause.seek("DEFAULT|="):
         return []
     value = clause.rest()
@@ -56,7 +56,7 @@ def read_cursor(clause: Clause) -> list[Action]:
     if start is None:
         return [Unknown("OPEN", DYNAMIC_SQL)] if clause.has("FOR") else []
     clause.position = start + 1
-    query = clause.session.cursors[name] = clause.query(clause.until("FOR UPDATE|READ"))
+    query = clause.state.cursors[name] = clause.query(clause.until("FOR UPDATE|READ"))
     return [Read(query)]
 
 
@@ -65,28 +65,28 @@ def declare_parameters(clause: Clause) -> None:
     for parameter in clause.items() if clause.at("(...)") else ():
         parameter.accept("IN|OUT|INOUT|VARIADIC")
         if parameter.at("<name> <any>"):
-            clause.session.declare(_name_of(parameter.skip()))
+            clause.state.declare(_name_of(parameter.skip()))
 
 
 def read_fetch(clause: Clause) -> list[Action]:
     clause.skip()
-    cursor = [token for token in clause.until("INTO") if _name_of(token) in clause.session.cursors]
+    cursor = [token for token in clause.until("INTO") if _name_of(token) in clause.state.cursors]
     if not cursor or not clause.accept("INTO"):
         return []
-    return [assign_row(clause, variable_names(clause), clause.session.cursors[_name_of(cursor[-1])].copy())]
+    return [assign_row(clause, variable_names(clause), clause.state.cursors[_name_of(cursor[-1])].copy())]
 
 
 def read_loop_head(clause: Clause) -> list[Action]:
     """What is between FOR and the body: ``r IN (SELECT ...)``, ``r IN some_cursor``, ``i IN 1 .. 10``."""
     clause.skip()
     names = variable_names(clause)
-    clause.session.declare(*names)
+    clause.state.declare(*names)
     clause.accept("AS <name> CURSOR FOR", "IN|AS")
     if clause.key == "EXECUTE":
         return [Unknown("EXECUTE", DYNAMIC_SQL)]
     if clause.starts_query() and not clause.has(". ."):
         return [Assign(names, clause.query(clause.rest()), row=len(names) == 1)]
-    if not clause.done and (cursor := clause.session.cursors.get(_name_of(clause.tokens[clause.position]))):
+    if not clause.done and (cursor := clause.state.cursors.get(_name_of(clause.tokens[clause.position]))):
         return [Assign(names, cursor.copy(), row=len(names) == 1)]
     return read_subqueries(clause)
 
@@ -104,7 +104,7 @@ def read_assignments(clause: Clause) -> list[Action]:
         is_update = item.at("+|-|*|/")
         item.seek("=")
         value = item.tokens if is_update else item.rest()
-        if not is_set or first.key in (PARAMETER, "(") or names[0] in clause.session.variables or _has_query(value):
+        if not is_set or first.key in (PARAMETER, "(") or names[0] in clause.state.variables or _has_query(value):
             actions.append(_assign(clause, names, [token for token in value if not is_update or token.key != "="]))
     return actions
 
@@ -118,7 +118,7 @@ def variable_names(clause: Clause) -> tuple[str, ...]:
 
 def assign_row(clause: Clause, names: tuple[str, ...], query: exp.Expr) -> Assign:
     has_many_columns = isinstance(query, exp.Query) and (len(query.selects) > 1 or query.is_star)
-    return Assign(names, query, row=len(names) == 1 and (has_many_columns or names[0] in clause.session.records))
+    return Assign(names, query, row=len(names) == 1 and (has_many_columns or names[0] in clause.state.records))
 
 
 def read_subqueries(clause: Clause) -> list[Action]:
@@ -148,14 +148,14 @@ def _assign(clause: Clause, names: tuple[str, ...], value: Tokens) -> Assign:
         return Assign(names, clause.query([value[1], *value[4:-1]] if is_struct else value[1:-1]))
     if len(names) > 1 and key_at(value, 0) == "(":
         value = value[1:-1]
-    return Assign(names, clause.query([*words("SELECT", value[0]), *value]))
+    return Assign(names, clause.query([*added_tokens("SELECT", value[0]), *value]))
 
 
 def _from_variables(clause: Clause, value: Tokens) -> exp.Expr:
     """An expression that reads no table need not be parsed: only the variables in it can carry lineage."""
     used: list[exp.Expr] = []
     for position, token in enumerate(value):
-        if token.key == PARAMETER or (token.is_name and _name_of(token) in clause.session.variables):
+        if token.key == PARAMETER or (token.is_name and _name_of(token) in clause.state.variables):
             name = value[position : position + (3 if match("<any> . <any>", value, position) else 1)]
             used.append(variable("".join(map(_name_of, name))))
     if len(used) == 1 and match("<name>", value, 0) == len(value):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, key_at
-from airflow_ol_ext.sql._parsing.lexing.tokens import NUMBER, PARAMETER, STRING, Token, words
+from airflow_ol_ext.sql._parsing.lexing.tokens import NUMBER, PARAMETER, STRING, Token, added_tokens
 from airflow_ol_ext.sql._parsing.syntax import Syntax
 
 _TAKES_LAMBDA_FIRST = r"(ARRAY|MAP)[A-Z]+"
@@ -25,7 +25,7 @@ def with_plain_json_arrows(tokens: Tokens, syntax: Syntax) -> Tokens:
         elif token.key == ")" and len(calls) > 1:
             calls.pop()
         elif token.key == ">" and _is_json_arrow(tokens, position, calls[-1], syntax):
-            plain += words(">", token)
+            plain += added_tokens(">", token)
     return plain
 
 

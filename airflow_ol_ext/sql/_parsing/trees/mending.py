@@ -8,7 +8,7 @@ from dataclasses import replace
 from sqlglot import exp
 
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, key_at, top_level
-from airflow_ol_ext.sql._parsing.lexing.tokens import words
+from airflow_ol_ext.sql._parsing.lexing.tokens import added_tokens
 from airflow_ol_ext.sql._parsing.trees.vocabulary import PLAIN
 
 _DISGUISE = " "
@@ -101,7 +101,7 @@ def _with_known_operator(tokens: Tokens, inside: int) -> Tokens:
         last += 1
     if first == last:
         return tokens
-    return [*tokens[:first], *words("+", tokens[first]), *tokens[last + 1 :]]
+    return [*tokens[:first], *added_tokens("+", tokens[first]), *tokens[last + 1 :]]
 
 
 def _without_options(tokens: Tokens, start: int) -> Tokens:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, first_keys, key_at, match, required_keys, step
-from airflow_ol_ext.sql._parsing.lexing.tokens import QUOTED, Token, words
+from airflow_ol_ext.sql._parsing.lexing.tokens import QUOTED, Token, added_tokens
 from airflow_ol_ext.sql._parsing.syntax import Syntax
 
 
@@ -75,7 +75,7 @@ class Rewrite(NamedTuple):
                 first, colon, last = word.strip("{}").partition(":")
                 yield from matched[int(first) : int(last) if last else None] if colon else [matched[int(first)]]
             else:
-                yield from words(word, matched[0])
+                yield from added_tokens(word, matched[0])
 
 
 def rewrite(tokens: Tokens, rules: Iterable[Rewrite], syntax: Syntax) -> Tokens:

@@ -8,7 +8,7 @@ from airflow_ol_ext.sql._parsing.lexing.tokens import Source
 from airflow_ol_ext.sql._parsing.references import SearchPath
 
 
-class Session:
+class ScriptState:
     """All names are in lower case."""
 
     def __init__(self) -> None:
