@@ -8,6 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
+# Python 3.12 counts a few hundred of its immortal objects as frozen.
+_PYTHONS_OWN_FROZEN = 1000
+
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
@@ -27,7 +30,9 @@ def import_for_forks(*modules: str) -> None:
         with collector_paused():
             for module in missing:
                 import_module(module)
-            was_frozen = gc.get_freeze_count() > 0  # As Airflow's executors leave it for their workers.
+            was_frozen = (
+                gc.get_freeze_count() > _PYTHONS_OWN_FROZEN
+            )  # As Airflow's executors leave it for their workers.
             gc.freeze()
             if not was_frozen:
                 gc.unfreeze()

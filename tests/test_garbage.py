@@ -6,11 +6,12 @@ import pytest
 PROGRAM = """
 import gc
 from airflow_ol_ext._garbage import import_for_forks
+earlier = [[] for _ in range(10_000)]
 {before}
 import_for_forks("fractions")
 import fractions
 young = gc.get_objects(0) + gc.get_objects(1)
-print(gc.isenabled(), gc.get_freeze_count() > 0, any(each is fractions.Fraction for each in young))
+print(gc.isenabled(), all(each is not earlier for each in gc.get_objects()), any(each is fractions.Fraction for each in young))
 """
 
 

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
+from airflow import __version__ as airflow_version
 from airflow.listeners import hookimpl
 
 __all__ = ["add_listener", "forget_hook_lineage", "hookimpl", "load_dags", "run_once"]
@@ -28,6 +29,8 @@ def run_once(dag: Any) -> list[Any]:
     for task in dag.tasks:
         task.retry_delay = timedelta(0)
         task.retry_exponential_backoff = False
+    if airflow_version.startswith("3.0."):
+        _activate_assets(dag)
     return list(dag.test().get_task_instances())
 
 
@@ -38,6 +41,13 @@ def forget_hook_lineage() -> None:
         module.get_hook_lineage_collector.cache_clear()
     else:
         module._hook_lineage_collector = None
+
+
+def _activate_assets(dag: Any) -> None:
+    """Airflow 3.0 fails a task whose inlets or outlets are not in its database, and its ``test`` does not add them."""
+    serialization = import_module("airflow.serialization.serialized_objects")
+    stored = serialization.LazyDeserializedDAG(data=serialization.SerializedDAG.to_dict(dag))
+    import_module("airflow.models.dag").DAG.bulk_write_to_db(None, None, [stored])
 
 
 def _first_module(newer: str, older: str) -> ModuleType:

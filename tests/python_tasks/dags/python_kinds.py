@@ -5,6 +5,7 @@ import sys
 
 from airflow import DAG
 from airflow.providers.common.sql.hooks.sql import DbApiHook
+from airflow.providers.openlineage.extractors import ExtractorManager
 from airflow.providers.standard.operators.python import BranchPythonOperator, PythonOperator, ShortCircuitOperator
 from airflow.providers.standard.sensors.python import PythonSensor
 from openlineage.client.event_v2 import Dataset
@@ -45,7 +46,7 @@ class TeamsOperator(PythonOperator):
 
 with DAG("idle", schedule=None):
     declared = {"inlets": [Asset(f"file://{FOLDER}/in.csv")], "outlets": [Asset(f"file://{FOLDER}/out.csv")]}
-    if "airflow.sdk" not in Asset.__module__:
+    if ExtractorManager.convert_to_ol_dataset(declared["inlets"][0]) is None:  # Older providers ignore an Asset.
         declared = {"inlets": [Dataset("file", f"{FOLDER}/in.csv")], "outlets": [Dataset("file", f"{FOLDER}/out.csv")]}
 
     @task
@@ -64,7 +65,7 @@ with DAG("kinds", schedule=None):
         "subclass": TeamsOperator,
     }.items():
         kind(task_id=name, python_callable=copy_into, op_args=[f"by_{name}"])
-    BranchPythonOperator(task_id="branch", python_callable=copy_into, op_args=["by_branch", None])
+    BranchPythonOperator(task_id="branch", python_callable=copy_into, op_args=["by_branch", []])
     task(copy_into, task_id="decorated")("by_decorated")
     task.sensor(copy_into, task_id="decorated_sensor")("by_decorated_sensor")
     task(copy_into, task_id="mapped").expand(table=["mapped_0", "mapped_1"])
