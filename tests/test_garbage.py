@@ -11,7 +11,8 @@ earlier = [[] for _ in range(10_000)]
 import_for_forks("fractions")
 import fractions
 young = gc.get_objects(0) + gc.get_objects(1)
-print(gc.isenabled(), all(each is not earlier for each in gc.get_objects()), any(each is fractions.Fraction for each in young))
+is_frozen = all(each is not earlier for each in gc.get_objects())
+print(gc.isenabled(), is_frozen, any(each is fractions.Fraction for each in young))
 """
 
 

@@ -20,6 +20,7 @@ _READERS = {
     "execution_timeout": "execution_timeout",
     "selective_enable": "selective_enable",
     "emission_policy": "emission_policy",
+    "include_full_task_info": "include_full_task_info",
 }
 _FIX_VALUE = "Correct it in airflow.cfg, or in its AIRFLOW__OPENLINEAGE__ variable."
 
@@ -42,6 +43,9 @@ def check_provider() -> Reports:
         if conf.selective_enable():
             cause = "[openlineage] selective_enable is true, so only DAGs and tasks that opt in send events."
             yield warning("selective-enable", cause, "Call enable_lineage() on each, or set it to false.")
+        if conf.include_full_task_info() and not provider.can_encode_full_task_info():
+            cause = "[openlineage] include_full_task_info is true, and this provider then loses every task's events."
+            yield fault("full-task-info", cause, "Set it to false, or upgrade the OpenLineage provider to 2.19.")
 
 
 def check_datahub() -> Reports:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from airflow.providers.openlineage import conf
 
+from airflow_ol_ext.compat.running_task import is_airflow_3
+
 
 class Policy(NamedTuple):
     """What the provider's settings allow for one task."""
@@ -17,6 +19,12 @@ class Policy(NamedTuple):
 
 def is_enabled() -> bool:
     return not conf.is_disabled()
+
+
+def can_encode_full_task_info() -> bool:
+    """On Airflow 3, a provider before 2.19 follows this attribute round in a circle, and sends no task's event."""
+    excluded = import_module("airflow.providers.openlineage.utils.utils").TaskInfoComplete.excludes
+    return not is_airflow_3() or "_BaseOperator__init_kwargs" in excluded
 
 
 def execution_timeout() -> float:

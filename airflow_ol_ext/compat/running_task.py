@@ -24,7 +24,7 @@ def execute_in_context(operator: Any, context: dict[str, Any]) -> None:
     """Call ``execute`` as a task runner does: ``get_current_context`` works, and Airflow's safeguard is content."""
     contexts = _by_version("airflow.sdk.execution_time.context", "airflow.models.taskinstance")
     with contexts.set_current_context(context):
-        if _is_airflow_3():
+        if is_airflow_3():
             variables = contextvars.copy_context()
             variables.run(import_module("airflow.sdk.bases.operator").ExecutorSafeguard.tracker.set, operator)
             variables.run(operator.execute, context=context)
@@ -58,7 +58,7 @@ def pull_xcom(task_instance: Any, key: str) -> Any:
 
 def delete_xcom(task_instance: Any, key: str) -> None:
     xcom, address = _xcom(), _xcom_address(task_instance, key)
-    if _is_airflow_3():
+    if is_airflow_3():
         xcom.delete(**address)
         return
     rows = import_module("airflow.models.xcom").BaseXCom
@@ -82,8 +82,8 @@ def _is_a(candidate: type, names: frozenset[str]) -> bool:
 
 
 def _by_version(on_airflow_3: str, on_airflow_2: str) -> Any:
-    return import_module(on_airflow_3 if _is_airflow_3() else on_airflow_2)
+    return import_module(on_airflow_3 if is_airflow_3() else on_airflow_2)
 
 
-def _is_airflow_3() -> bool:
+def is_airflow_3() -> bool:
     return not import_module("airflow").__version__.startswith("2.")

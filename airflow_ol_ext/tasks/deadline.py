@@ -11,6 +11,8 @@ from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
+_SECONDS_TO_UNWIND = 0.5
+
 
 class DeadlineError(Exception):
     """The work did not finish in time."""
@@ -76,7 +78,7 @@ class Job(Generic[T]):
         if self._allowed:
             self._thread.join(self._deadline.seconds_left)
             if self._stop_if_late and not (self._results or self._errors):
-                _interrupt(self._thread)
+                threading.Thread(target=_stop, args=(self._thread,), name="ol-ext-stop", daemon=True).start()
         if self._results:
             return self._results[0]
         if self._errors and not isinstance(error := self._errors[0], _Abandoned):
@@ -92,5 +94,8 @@ class Job(Generic[T]):
             self._errors.append(error)
 
 
-def _interrupt(thread: threading.Thread) -> None:
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(_Abandoned))
+def _stop(thread: threading.Thread) -> None:
+    """Once may not do: Python swallows an exception that arrives while a finalizer runs."""
+    while thread.is_alive():
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(_Abandoned))
+        thread.join(_SECONDS_TO_UNWIND)

@@ -7,6 +7,7 @@ from importlib import metadata
 from types import SimpleNamespace
 
 import pytest
+from packaging.version import Version
 
 from airflow_ol_ext._doctor import extractors, own_settings, switches, transports, versions
 from airflow_ol_ext._doctor.findings import Finding
@@ -55,6 +56,13 @@ def assert_only(reports, start, *words):
 def test_what_turns_the_provider_off(environment, variables, expected):
     environment({TRANSPORT: json.dumps(HTTP)} | variables)
     assert_only(switches.check_provider(), expected)
+
+
+def test_full_task_info_is_a_fault_only_where_it_loses_events(environment):
+    environment({TRANSPORT: json.dumps(HTTP), "AIRFLOW__OPENLINEAGE__INCLUDE_FULL_TASK_INFO": "true"})
+    airflow, provider = (Version(metadata.version(f"apache-airflow{name}")) for name in ("", "-providers-openlineage"))
+    expected = ["fault full-task-info"] if airflow.major >= 3 and provider < Version("2.19") else []
+    assert [trouble.partition(":")[0] for trouble in troubles(switches.check_provider())] == expected
 
 
 @pytest.mark.parametrize(

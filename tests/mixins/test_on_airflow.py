@@ -7,18 +7,13 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-from airflow.providers.openlineage.utils.utils import TaskInfoComplete
 
+from airflow_ol_ext.compat.provider import can_encode_full_task_info
 from airflow_ol_ext.events import validate_event
 from airflow_ol_ext.testing import DagResult, LineageError, assert_snapshot
 from tests.support.dags import run_dags
 
 DAG_FILE = Path(__file__).parent / "dags" / "recording.py"
-
-
-def full_task_info_works():
-    """On Airflow 3, older providers follow this attribute round in a circle, and send no task's event."""
-    return version("apache-airflow").startswith("2.") or "_BaseOperator__init_kwargs" in TaskInfoComplete.excludes
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +24,7 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def run(folder):
     shop = {"conn_type": "sqlite", "host": str(folder / "shop.db")}
-    env = {"AIRFLOW__OPENLINEAGE__INCLUDE_FULL_TASK_INFO": str(full_task_info_works())}
+    env = {"AIRFLOW__OPENLINEAGE__INCLUDE_FULL_TASK_INFO": str(can_encode_full_task_info())}
     run = run_dags(DAG_FILE, connections={"shop": shop}, env=env, stock=True)
     return DagResult(run.events, run.states, run.log)
 

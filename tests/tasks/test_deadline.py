@@ -51,6 +51,26 @@ def test_a_late_computation_is_stopped_even_if_it_catches_every_exception():
     assert stopped.wait(60)
 
 
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_a_late_computation_is_stopped_even_if_a_finalizer_was_running():
+    stopped = threading.Event()
+
+    def spin(*_):
+        while True:
+            sum(range(100))
+
+    def work():
+        try:
+            type("SlowToGo", (), {"__del__": spin})()
+            spin()
+        finally:
+            stopped.set()
+
+    with pytest.raises(DeadlineError):
+        Deadline(0.5).compute("Spinning", work)
+    assert stopped.wait(60)
+
+
 def test_nothing_is_started_after_the_deadline():
     started = []
     with pytest.raises(DeadlineError):
