@@ -42,6 +42,7 @@ def no_services(monkeypatch):
 
     connect(monkeypatch, **SAMPLES["connections"])
     monkeypatch.setattr("airflow_ol_ext.compat.stock.Stock.lineage", lambda *_, **__: OperatorLineage())
+    monkeypatch.setattr(Database, "connect_ahead", lambda _: None)
     monkeypatch.setattr(Database, "look_up_names", two_columns)
     stages = "airflow_ol_ext.datasets.databases.platforms.snowflake"
     monkeypatch.setattr(f"{stages}.fetch", lambda *_: [("INBOX", "s3://b/stage/")])
