@@ -30,9 +30,8 @@ def import_for_forks(*modules: str) -> None:
         with collector_paused():
             for module in missing:
                 import_module(module)
-            was_frozen = (
-                gc.get_freeze_count() > _PYTHONS_OWN_FROZEN
-            )  # As Airflow's executors leave it for their workers.
+            # Airflow's executors freeze the heap for their workers, and it must stay so.
+            was_frozen = gc.get_freeze_count() > _PYTHONS_OWN_FROZEN
             gc.freeze()
             if not was_frozen:
                 gc.unfreeze()

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from airflow_ol_ext.compat import provider
+
 
 def would_mask(texts: Iterable[str]) -> bool:
     """Whether any of the texts holds a secret that the provider knows. One look at them all is quick."""
-    from airflow.providers.openlineage.plugins.listener import get_openlineage_listener
-
     joined = "\n".join(texts)
-    return bool(get_openlineage_listener().adapter._redacter.redact(joined) != joined)
+    return bool(provider.listener().adapter._redacter.redact(joined) != joined)
 
 
 def exempt(parts: Collection[Any], *attributes: str) -> None:

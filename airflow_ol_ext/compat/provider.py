@@ -40,10 +40,14 @@ def listed_extractors() -> list[type[Any]]:
     return [extractor for extractor in imported if isinstance(extractor, type)]
 
 
-def extractor_manager() -> Any:
+def listener() -> Any:
     from airflow.providers.openlineage.plugins.listener import get_openlineage_listener
 
-    return get_openlineage_listener().extractor_manager
+    return get_openlineage_listener()
+
+
+def extractor_manager() -> Any:
+    return listener().extractor_manager
 
 
 def set_extractor(task_type: str, extractor: type[Any] | None) -> None:
