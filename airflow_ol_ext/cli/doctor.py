@@ -15,10 +15,10 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from airflow_ol_ext._doctor.examination import Diagnosis, examine
-from airflow_ol_ext._doctor.findings import TaskSource
 from airflow_ol_ext._terminal import aligned, counted, printable
 from airflow_ol_ext.cli.errors import CommandError
+from airflow_ol_ext.doctor.examination import Diagnosis, examine
+from airflow_ol_ext.doctor.findings import TaskSource
 
 _LABELS = {"ok": "ok", "warning": "WARNING", "fault": "FAULT"}
 

@@ -11,10 +11,10 @@ from typing import Any
 
 from openlineage.client.transport import get_default_factory
 
-from airflow_ol_ext._scrubbing import scrub_text
 from airflow_ol_ext._terminal import printable
 from airflow_ol_ext.cli.errors import CommandError
 from airflow_ol_ext.compat.transport_config import configured_transport, nested_transports
+from airflow_ol_ext.secrets import scrub_text
 from airflow_ol_ext.transports import SpoolTransport
 
 

@@ -10,8 +10,8 @@ from typing import Any
 from openlineage.client.facet_v2 import extraction_error_run
 
 from airflow_ol_ext._producer import PRODUCER
-from airflow_ol_ext._scrubbing import scrub_text
 from airflow_ol_ext.datasets.flow import Flow, Problem
+from airflow_ol_ext.secrets import scrub_text
 from airflow_ol_ext.tasks.deadline import DeadlineError
 
 FACET_NAME = "extractionError"

@@ -11,7 +11,7 @@ from openlineage.client.facet_v2 import sql_job
 
 from airflow_ol_ext import settings
 from airflow_ol_ext._producer import PRODUCER
-from airflow_ol_ext._scrubbing import scrub_sql
+from airflow_ol_ext.secrets import scrub_sql
 from airflow_ol_ext.tasks.problems import DescriptionError
 
 # sqlglot's compiled build holds the interpreter's lock while it splits text into tokens, so no deadline could stop it.

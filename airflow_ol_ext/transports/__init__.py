@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from airflow_ol_ext.transports._errors import DeliveryError, InsecureTlsWarning
     from airflow_ol_ext.transports._http.transport import HttpTransport
     from airflow_ol_ext.transports._local import AccumulatingTransport, ConsoleTransport, NoopTransport
-    from airflow_ol_ext.transports._scrub.transformer import ScrubbingTransformer
     from airflow_ol_ext.transports._spool.transport import SpoolTransport
+    from airflow_ol_ext.transports._transformer import ScrubbingTransformer
 else:
     __getattr__ = lazy_exports(
         __name__,
@@ -22,7 +22,7 @@ else:
             "HttpTransport": "_http.transport",
             "InsecureTlsWarning": "_errors",
             "NoopTransport": "_local",
-            "ScrubbingTransformer": "_scrub.transformer",
+            "ScrubbingTransformer": "_transformer",
             "SpoolTransport": "_spool.transport",
         },
     )

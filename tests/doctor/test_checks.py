@@ -9,9 +9,9 @@ from types import SimpleNamespace
 import pytest
 from packaging.version import Version
 
-from airflow_ol_ext._doctor import extractors, own_settings, switches, transports, versions
-from airflow_ol_ext._doctor.findings import Finding
-from airflow_ol_ext._doctor.secrecy import without_secrets
+from airflow_ol_ext.doctor import extractors, own_settings, switches, transports, versions
+from airflow_ol_ext.doctor.findings import Finding
+from airflow_ol_ext.doctor.secrecy import without_secrets
 from tests.support.backend import running_backend
 
 TRANSPORT = "AIRFLOW__OPENLINEAGE__TRANSPORT"

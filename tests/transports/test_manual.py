@@ -11,7 +11,7 @@ from openlineage.client import facet_v2
 from openlineage.client.transport import get_default_factory
 
 from airflow_ol_ext import events, transports
-from airflow_ol_ext._scrubbing import scrub_sql
+from airflow_ol_ext.secrets import scrub_sql
 from tests.support.dags import ROOT
 from tests.transports.test_in_airflow import HAS_TRANSFORM
 

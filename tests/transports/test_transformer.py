@@ -7,7 +7,7 @@ from openlineage.client.facet_v2 import environment_variables_run, error_message
 
 from airflow_ol_ext.events import custom_facet, to_dict, to_json, validate_event
 from airflow_ol_ext.transports import ScrubbingTransformer
-from airflow_ol_ext.transports._scrub import transformer
+from airflow_ol_ext.transports import _transformer as transformer
 from tests.events.samples import task_event
 
 

@@ -6,10 +6,10 @@ import os
 import re
 from typing import Any
 
-from airflow_ol_ext._scrubbing import scrub_sql
 from airflow_ol_ext.compat.hook_lineage import HookStatement
 from airflow_ol_ext.datasets.databases import Database, open_database, services
 from airflow_ol_ext.datasets.locations import is_url
+from airflow_ol_ext.secrets import scrub_sql
 from airflow_ol_ext.tasks.problems import DescriptionError
 
 # They take the schema with each call, and do not record it.

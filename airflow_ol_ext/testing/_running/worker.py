@@ -10,8 +10,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from airflow_ol_ext._scrubbing import scrub_text
 from airflow_ol_ext.compat import dag_test
+from airflow_ol_ext.secrets import scrub_text
 from airflow_ol_ext.testing._running.results import DagRunError, TaskUpdate
 
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from urllib.parse import SplitResult, parse_qsl, quote_plus, unquote, urlencode, urlsplit
 
 from airflow_ol_ext import __version__
-from airflow_ol_ext._scrubbing import MASK, scrub_text
+from airflow_ol_ext.secrets import MASK, scrub_text
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"[\t\x20-\x7e\xa0-\xff]*")

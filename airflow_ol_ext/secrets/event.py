@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from airflow_ol_ext._scrubbing import MASK, scrub_sql, scrub_text, scrub_url, secrets_in_sql
-from airflow_ol_ext._scrubbing.lexer import syntax_for, tokens
-from airflow_ol_ext._scrubbing.literals import quoted_spans
-from airflow_ol_ext._scrubbing.names import Secrecy, could_be_secret, secrecy
-from airflow_ol_ext._scrubbing.spans import Span, replace_spans
-from airflow_ol_ext.transports._scrub.known_values import KnownValues, bound_values, masked_parameters
+from airflow_ol_ext.secrets import MASK, scrub_sql, scrub_text, scrub_url, secrets_in_sql
+from airflow_ol_ext.secrets.known_values import KnownValues, bound_values, masked_parameters
+from airflow_ol_ext.secrets.lexer import syntax_for, tokens
+from airflow_ol_ext.secrets.literals import quoted_spans
+from airflow_ol_ext.secrets.names import Secrecy, could_be_secret, secrecy
+from airflow_ol_ext.secrets.spans import Span, replace_spans
 
 _SQL_KEYS = frozenset(
     ("query", "sql", "hql", "preoperator", "postoperator", "task", "check_statement", "partition_clause", "where")

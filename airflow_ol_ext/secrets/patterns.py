@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from airflow_ol_ext._scrubbing.names import Secrecy, could_be_secret, is_value, secrecy
-from airflow_ol_ext._scrubbing.spans import Span
+from airflow_ol_ext.secrets.names import Secrecy, could_be_secret, is_value, secrecy
+from airflow_ol_ext.secrets.spans import Span
 
 _NAME = re.compile(r"(?<![\w./-])(?P<name>[\w.-]+)(?P<quote>\\*[\"'])?(?P<sign>[ \t]*(?:=>|[=:](?![=:]))[ \t]*)")
 _VALUE = re.compile(

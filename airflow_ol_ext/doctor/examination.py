@@ -14,10 +14,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from airflow_ol_ext._doctor import child
-from airflow_ol_ext._doctor.findings import Attempt, Finding, Report, Reports, TaskSource, fault
-from airflow_ol_ext._doctor.versions import check_versions
 from airflow_ol_ext.compat.task_environment import environment_for_airflow
+from airflow_ol_ext.doctor import child
+from airflow_ol_ext.doctor.findings import Attempt, Finding, Report, Reports, TaskSource, fault
+from airflow_ol_ext.doctor.versions import check_versions
 
 _KINDS: dict[str, type[Report]] = {kind.__name__: kind for kind in (Attempt, Finding, TaskSource)}
 _CHILD_SETTINGS = {

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from airflow_ol_ext._scrubbing.context import Context
-from airflow_ol_ext._scrubbing.lexer import Syntax, Token
-from airflow_ol_ext._scrubbing.names import OBJECT_STORE_FUNCTIONS, SECRET_ARGUMENTS, Secrecy, secrecy
+from airflow_ol_ext.secrets.context import Context
+from airflow_ol_ext.secrets.lexer import Syntax, Token
+from airflow_ol_ext.secrets.names import OBJECT_STORE_FUNCTIONS, SECRET_ARGUMENTS, Secrecy, secrecy
 
 _COMPARISONS = frozenset(("=", "==", "<>", "!=", ":="))
 _NAMED_ARGUMENTS = frozenset(("=>", ":"))

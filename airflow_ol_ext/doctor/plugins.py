@@ -5,9 +5,9 @@ from __future__ import annotations
 import sys
 from contextlib import suppress
 
-from airflow_ol_ext._doctor.extractors import BREAK_THE_CYCLE, is_circular
-from airflow_ol_ext._doctor.findings import Reports, fault, ok
 from airflow_ol_ext.compat import provider
+from airflow_ol_ext.doctor.extractors import BREAK_THE_CYCLE, is_circular
+from airflow_ol_ext.doctor.findings import Reports, fault, ok
 
 _NEEDED = {"OpenLineageProviderPlugin": "airflow.providers.openlineage", "airflow_ol_ext": "airflow_ol_ext"}
 

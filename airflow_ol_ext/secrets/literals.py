@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from airflow_ol_ext._scrubbing.lexer import PROSE, Syntax, Token, spans_inside, syntax_for, tokens
-from airflow_ol_ext._scrubbing.spans import MASK, Span
+from airflow_ol_ext.secrets.lexer import PROSE, Syntax, Token, spans_inside, syntax_for, tokens
+from airflow_ol_ext.secrets.spans import MASK, Span
 
 DEEPEST_NESTING = 5
 """How many levels of SQL inside strings are read. Anything deeper is hidden whole, which keeps the time linear."""

@@ -12,9 +12,9 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-from airflow_ol_ext._doctor.findings import Attempt, Report, Reports, fault, told
-from airflow_ol_ext._doctor.secrecy import note_secrets, without_secrets
 from airflow_ol_ext.compat.moved import read_option
+from airflow_ol_ext.doctor.findings import Attempt, Report, Reports, fault, told
+from airflow_ol_ext.doctor.secrecy import note_secrets, without_secrets
 
 END = "end"
 _PROSE = ("cause", "fix", "what", "detail")
@@ -22,7 +22,7 @@ Check = Callable[[], Reports]
 
 
 def configuration_checks(send_test_event: bool) -> Iterator[Check]:
-    from airflow_ol_ext._doctor import extractors, own_settings, switches, transports
+    from airflow_ol_ext.doctor import extractors, own_settings, switches, transports
 
     yield from (switches.check_provider, switches.check_datahub, switches.check_hook_sql, own_settings.check_settings)
     if _can_read_switches():
@@ -34,7 +34,7 @@ def loading_checks(dag_file: str | None) -> Iterator[Check]:
     """Nothing that the plugins import is imported before they load, or a cycle would not show."""
     yield _load_plugins
     if dag_file:
-        from airflow_ol_ext._doctor.dag_tasks import list_tasks
+        from airflow_ol_ext.doctor.dag_tasks import list_tasks
 
         yield partial(list_tasks, dag_file)
 
@@ -44,7 +44,7 @@ def _load_plugins() -> Reports:
 
     yield Attempt("plugins", "Loading Airflow's plugins", "Run `airflow plugins`, and see which one stops it.")
     loaded, errors = load_plugins()
-    yield from import_module("airflow_ol_ext._doctor.plugins").check_plugins(loaded, errors)
+    yield from import_module("airflow_ol_ext.doctor.plugins").check_plugins(loaded, errors)
 
 
 def _can_read_switches() -> bool:

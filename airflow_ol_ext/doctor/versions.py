@@ -7,7 +7,7 @@ from importlib import metadata
 from packaging.requirements import Requirement
 
 from airflow_ol_ext import __version__
-from airflow_ol_ext._doctor.findings import Reports, fault, ok
+from airflow_ol_ext.doctor.findings import Reports, fault, ok
 
 
 def check_versions() -> Reports:

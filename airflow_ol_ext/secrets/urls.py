@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from airflow_ol_ext._scrubbing.names import Secrecy, is_value, secrecy
-from airflow_ol_ext._scrubbing.spans import Span
+from airflow_ol_ext.secrets.names import Secrecy, is_value, secrecy
+from airflow_ol_ext.secrets.spans import Span
 
 _AFTER_SCHEME = re.compile(r"://((?:(?!://|\*/)[^\s'\"`])*)")
 _PORT = re.compile(r"\d{1,5}(?:[/?;,]|$)")

@@ -9,8 +9,8 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from airflow_ol_ext._scrubbing import MASK
-from airflow_ol_ext._scrubbing.spans import Span, replace_spans
+from airflow_ol_ext.secrets import MASK
+from airflow_ol_ext.secrets.spans import Span, replace_spans
 
 _SHORTEST = 4
 """Anything shorter is everywhere by chance."""

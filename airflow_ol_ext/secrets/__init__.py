@@ -11,9 +11,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
-from airflow_ol_ext._scrubbing.names import may_name_a_secret
-from airflow_ol_ext._scrubbing.shapes import shape_spans
-from airflow_ol_ext._scrubbing.spans import MASK, Span, replace_spans
+from airflow_ol_ext.secrets.names import may_name_a_secret
+from airflow_ol_ext.secrets.shapes import shape_spans
+from airflow_ol_ext.secrets.spans import MASK, Span, replace_spans
 
 __all__ = ["MASK", "scrub_sql", "scrub_text", "scrub_url", "secrets_in_sql"]
 
@@ -35,8 +35,8 @@ def scrub_text(text: str) -> str:
     >>> scrub_text("can't reach host=db password=hunter2 port=5432")
     "can't reach host=db password=*** port=5432"
     """
-    from airflow_ol_ext._scrubbing.patterns import echo_spans
-    from airflow_ol_ext._scrubbing.scanning import prose_spans
+    from airflow_ol_ext.secrets.patterns import echo_spans
+    from airflow_ol_ext.secrets.scanning import prose_spans
 
     return _scrub(text, lambda: chain(shape_spans(text), echo_spans(text), prose_spans(text)))
 
@@ -47,7 +47,7 @@ def scrub_url(url: str) -> str:
     >>> scrub_url("https://etl:hunter2@example.com/a.csv?v=2&sig=c2ln")
     'https://etl:***@example.com/a.csv?v=2&sig=***'
     """
-    from airflow_ol_ext._scrubbing.patterns import pair_spans
+    from airflow_ol_ext.secrets.patterns import pair_spans
 
     return _scrub(url, lambda: chain(shape_spans(url), pair_spans(url)))
 
@@ -62,12 +62,12 @@ def secrets_in_sql(text: str, *, dialect: str | None = None) -> set[str]:
 
 def _in_sql(text: str, dialect: str | None, mask_literals: bool = False) -> Iterator[Span]:
     if mask_literals:
-        from airflow_ol_ext._scrubbing.literals import literal_spans
+        from airflow_ol_ext.secrets.literals import literal_spans
 
         yield from literal_spans(text, dialect)
     yield from shape_spans(text)
     if may_name_a_secret(text):
-        from airflow_ol_ext._scrubbing.scanning import sql_spans
+        from airflow_ol_ext.secrets.scanning import sql_spans
 
         yield from sql_spans(text, dialect)
 

@@ -5,7 +5,7 @@ import re
 import pytest
 import sqlglot
 
-from airflow_ol_ext._scrubbing import scrub_sql, secrets_in_sql
+from airflow_ol_ext.secrets import scrub_sql, secrets_in_sql
 
 WITH_SECRETS = [
     ("redshift", "COPY t FROM 's3://b/k' CREDENTIALS '⟦aws_access_key_id=AB;aws_secret_access_key=c/d+e⟧' CSV"),

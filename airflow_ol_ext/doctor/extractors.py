@@ -12,7 +12,7 @@ from typing import Any
 
 from airflow.providers.openlineage import conf
 
-from airflow_ol_ext._doctor.findings import Attempt, Finding, Report, Reports, fault, ok, told, warning
+from airflow_ol_ext.doctor.findings import Attempt, Finding, Report, Reports, fault, ok, told, warning
 
 AUTO = "airflow_ol_ext.extractors.AutoExtractor"
 BREAK_THE_CYCLE = "Import operators and DAG modules inside the extractor's methods, and name operators by text."

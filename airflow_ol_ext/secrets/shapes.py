@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from airflow_ol_ext._scrubbing.spans import Span
+from airflow_ol_ext.secrets.spans import Span
 
 # Each with a word that it must contain, which is far quicker to seek. No match includes a quote, so none can break SQL.
 _SHAPES = (
@@ -27,6 +27,6 @@ def shape_spans(text: str) -> Iterator[Span]:
         if any(word in text for word in words):
             yield from (Span(*match.span(1)) for match in re.finditer(pattern, text))
     if "://" in text and any(sign in text for sign in "@?&"):
-        from airflow_ol_ext._scrubbing.urls import url_spans
+        from airflow_ol_ext.secrets.urls import url_spans
 
         yield from url_spans(text)

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from airflow_ol_ext._scrubbing import MASK, scanning, scrub_sql, scrub_text, scrub_url
-from tests.scrubbing.test_sql import ORDINARY, WITH_SECRETS, masked, unmarked
+from airflow_ol_ext.secrets import MASK, scanning, scrub_sql, scrub_text, scrub_url
+from tests.secrets.test_sql import ORDINARY, WITH_SECRETS, masked, unmarked
 
 
 @pytest.mark.parametrize(
@@ -79,5 +79,5 @@ def test_a_rule_that_fails_withholds_the_text(monkeypatch):
 
 
 def test_only_the_standard_library_is_imported():
-    code = "import sys, airflow_ol_ext._scrubbing; print({'sqlglot', 'airflow', 'openlineage'} & set(sys.modules))"
+    code = "import sys, airflow_ol_ext.secrets; print({'sqlglot', 'airflow', 'openlineage'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

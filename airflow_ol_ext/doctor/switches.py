@@ -7,9 +7,9 @@ from importlib.metadata import entry_points
 
 from airflow.providers.openlineage import conf
 
-from airflow_ol_ext._doctor.findings import Reports, fault, ok, told, warning
 from airflow_ol_ext.compat import hook_lineage, provider
 from airflow_ol_ext.compat.moved import read_option
+from airflow_ol_ext.doctor.findings import Reports, fault, ok, told, warning
 
 _TRUE = ("true", "t", "1")
 _DATAHUB_FALSE = ("false", "f", "0", "no", "n", "off")

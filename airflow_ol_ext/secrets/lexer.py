@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from airflow_ol_ext._scrubbing.spans import Span
+from airflow_ol_ext.secrets.spans import Span
 
 
 class Syntax(NamedTuple):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import deque
 
-from airflow_ol_ext._scrubbing.lexer import Token
-from airflow_ol_ext._scrubbing.names import Secrecy, secrecy
+from airflow_ol_ext.secrets.lexer import Token
+from airflow_ol_ext.secrets.names import Secrecy, secrecy
 
 _NOTHING = Token("sign", "", 0)
 _QUERY_WORDS = frozenset(("select", "insert", "update", "delete", "merge", "where", "when", "check", "partition"))

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from airflow_ol_ext._scrubbing import MASK, scrub_text
+from airflow_ol_ext.secrets import MASK, scrub_text
 
 _SECRET_NAME = re.compile(r"passw|secret|token|key$|auth|credential|header", re.IGNORECASE)
 _URL_PASSWORD = re.compile(r"://[^/:@]*:([^@]+)@")

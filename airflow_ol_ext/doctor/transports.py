@@ -12,12 +12,12 @@ from airflow.providers.openlineage import conf
 from openlineage.client.event_v2 import Job, Run, RunEvent, RunState
 from openlineage.client.uuid import generate_new_uuid
 
-from airflow_ol_ext._doctor.findings import Attempt, Finding, Reports, fault, ok, told, warning
-from airflow_ol_ext._doctor.secrecy import note_secrets
 from airflow_ol_ext._producer import PRODUCER
 from airflow_ol_ext.compat import inspection, provider
 from airflow_ol_ext.compat.moved import read_option
 from airflow_ol_ext.compat.task_environment import has_metadata_database
+from airflow_ol_ext.doctor.findings import Attempt, Finding, Reports, fault, ok, told, warning
+from airflow_ol_ext.doctor.secrecy import note_secrets
 from airflow_ol_ext.transports._spool.backend import Backend
 
 Config = Mapping[str, Any]

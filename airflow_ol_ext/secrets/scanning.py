@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from airflow_ol_ext._scrubbing.context import Context
-from airflow_ol_ext._scrubbing.lexer import PROSE, Syntax, Token, spans_inside, syntax_for, tokens
-from airflow_ol_ext._scrubbing.literals import DEEPEST_NESTING, mask_of
-from airflow_ol_ext._scrubbing.names import could_be_secret, may_name_a_secret
-from airflow_ol_ext._scrubbing.patterns import pair_spans
-from airflow_ol_ext._scrubbing.rules import is_secret, starts_secret_setting
-from airflow_ol_ext._scrubbing.spans import Span
+from airflow_ol_ext.secrets.context import Context
+from airflow_ol_ext.secrets.lexer import PROSE, Syntax, Token, spans_inside, syntax_for, tokens
+from airflow_ol_ext.secrets.literals import DEEPEST_NESTING, mask_of
+from airflow_ol_ext.secrets.names import could_be_secret, may_name_a_secret
+from airflow_ol_ext.secrets.patterns import pair_spans
+from airflow_ol_ext.secrets.rules import is_secret, starts_secret_setting
+from airflow_ol_ext.secrets.spans import Span
 
 _STARTS_AS_SQL = re.compile(
     r"[\s(]*(?:--|/\*|(?:select|with|insert|update|delete|merge|create|alter|copy|unload|begin|declare|grant)\s)",

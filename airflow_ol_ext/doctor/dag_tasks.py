@@ -6,12 +6,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from airflow_ol_ext._doctor.extractors import BREAK_THE_CYCLE, is_circular
-from airflow_ol_ext._doctor.findings import Attempt, Reports, Source, TaskSource, fault
 from airflow_ol_ext.compat import dag_test, inspection, provider
 from airflow_ol_ext.compat.connections import conn_ids_of
 from airflow_ol_ext.compat.moved import read_option
 from airflow_ol_ext.compat.stock import COMPLETE, START
+from airflow_ol_ext.doctor.extractors import BREAK_THE_CYCLE, is_circular
+from airflow_ol_ext.doctor.findings import Attempt, Reports, Source, TaskSource, fault
 from airflow_ol_ext.extractors._built_in import class_names, nearest
 from airflow_ol_ext.extractors._callables import runs_in_another_process
 from airflow_ol_ext.extractors._python import COSMOS_OPERATOR, is_python_task

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from airflow_ol_ext._scrubbing import scrub_text
+from airflow_ol_ext.secrets import scrub_text
 
 Level: TypeAlias = Literal["ok", "warning", "fault"]
 Source: TypeAlias = Literal["extractor", "methods", "hooks", "inlets and outlets", "nothing"]

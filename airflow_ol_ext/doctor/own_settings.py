@@ -6,8 +6,8 @@ import re
 from difflib import get_close_matches
 
 from airflow_ol_ext import settings
-from airflow_ol_ext._doctor.findings import Reports, fault, ok
 from airflow_ol_ext.compat.inspection import options_given
+from airflow_ol_ext.doctor.findings import Reports, fault, ok
 
 _KEYS = [setting.key for setting in settings.ALL]
 _LIKE_OUR_SECTION = re.compile(r"(airflow[-_]?)?ol[-_]?ext")
