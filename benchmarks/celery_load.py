@@ -58,7 +58,7 @@ def main():
 
     runs = {"stock": [], "ours": []}
     for number in range(arguments.rounds):
-        # Stock, ours, ours, stock: a machine that grows slower favours neither.
+        # ProviderLineage, ours, ours, stock: a machine that grows slower favours neither.
         for name in sorted(runs, reverse=number % 2 == 0):
             run = measure(arguments.tasks, stock=name == "stock", outages=arguments.outages)
             runs[name].append(run)

@@ -85,7 +85,7 @@ def parse_as_stock_does():
 
 def load_plugin():
     import_module("airflow_ol_ext.plugin")
-    import_module("airflow_ol_ext.extractors._auto")
+    import_module("airflow_ol_ext.extractors._built_in")
 
 
 def median(runs, figure="ms"):

@@ -11,17 +11,15 @@ from __future__ import annotations
 import argparse
 import json
 import sys
+from collections.abc import Mapping
 from typing import Any
 
 from airflow_ol_ext._terminal import printable
 from airflow_ol_ext.cli.errors import CommandError
-from airflow_ol_ext.cli.sql_input import DumpCatalog, read_request
+from airflow_ol_ext.cli.sql_input import read_request
 from airflow_ol_ext.cli.sql_summary import describe_lineage
 from airflow_ol_ext.sql import Lineage
-from airflow_ol_ext.sql._parsing import UnknownDialectError, parse
-from airflow_ol_ext.sql._quirks import quirks_of
-from airflow_ol_ext.sql._resolve import resolve
-from airflow_ol_ext.sql._schema import MappingCatalog
+from airflow_ol_ext.sql._parsing import UnknownDialectError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,15 +36,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     try:
         request = read_request(arguments.files, arguments.dialect, arguments.schema)
-        script = parse(request.texts, request.dialect)
+        script, snapshot, has_run = request.given
+        lineage = script.lineage(snapshot, has_run=has_run, only_running=request.is_replay)
     except UnknownDialectError as error:
         raise CommandError(printable(error)) from error
-    if request.defaults is None:
-        lineage = resolve(script, MappingCatalog(request.schema, quirks_of(script.dialect).tables))
-    else:
-        lineage = resolve(script, DumpCatalog(request.schema, request.defaults), request.defaults, only_running=True)
-    files = [request.names[statement.script] for statement in script.statements]
-
+    files = {statement.index: request.names[statement.script] for statement in lineage.statements}
     if arguments.format == "json":
         print(json.dumps(_with_places(lineage, files), indent=2))
     else:
@@ -57,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 1 if lineage.errors else 0
 
 
-def _with_places(lineage: Lineage, files: list[str]) -> dict[str, Any]:
+def _with_places(lineage: Lineage, files: Mapping[int, str]) -> dict[str, Any]:
     """`files` has the file of each statement."""
     result = lineage.to_dict()
     lines = {statement.index: statement.line for statement in lineage.statements}
@@ -68,7 +62,7 @@ def _with_places(lineage: Lineage, files: list[str]) -> dict[str, Any]:
     return result
 
 
-def _report_problems(lineage: Lineage, files: list[str]) -> None:
+def _report_problems(lineage: Lineage, files: Mapping[int, str]) -> None:
     problems = [(error.statement, error.line, f"error: {error.message}") for error in lineage.errors]
     for entry in lineage.unresolved:
         problems.append((entry.statement, entry.line, f"unresolved: {entry.reference}: {entry.message}"))

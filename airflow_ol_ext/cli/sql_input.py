@@ -4,91 +4,75 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from typing import Any, TypeGuard
+from typing import Any, NamedTuple, TypeGuard
 
-from airflow_ol_ext._dump_format import DUMP_FORMAT, DUMP_VERSION
 from airflow_ol_ext._terminal import printable
 from airflow_ol_ext._text import STDIN, TextError, read_text
 from airflow_ol_ext.cli.errors import CommandError
-from airflow_ol_ext.sql import analyze
-from airflow_ol_ext.sql._catalog import Defaults, KnownTable, TableName
-from airflow_ol_ext.sql._parsing import dialect_name
-from airflow_ol_ext.sql._parsing.syntax import COMMON, SYNTAXES
+from airflow_ol_ext.databases.snapshot import CatalogTable, Column, Database, Snapshot, TablePath
+from airflow_ol_ext.lineage import dump
+from airflow_ol_ext.lineage.scripts import Script
+from airflow_ol_ext.sql._catalog import KnownTable
+from airflow_ol_ext.sql._parsing import dialect_name, parse, with_room
+from airflow_ol_ext.sql._resolve import tables_made
 
-Schema = dict[str, list[str]]
 
-
-@dataclass(frozen=True)
-class Request:
-    texts: list[str]
+class Request(NamedTuple):
+    given: dump.Dump
     names: list[str]
     """What to call each text in messages."""
-    dialect: str | None = None
-    schema: Schema = field(default_factory=dict)
-    defaults: Defaults | None = None
-    """Only a dump has them."""
-
-
-class DumpCatalog:
-    """Gives a table its full name too, as the database did when the dump was made."""
-
-    def __init__(self, schema: Schema, defaults: Defaults) -> None:
-        self._tables = [KnownTable(tuple(name.split(".")), tuple(columns)) for name, columns in schema.items()]
-        self._home = {defaults.database, defaults.schema}
-
-    def find(self, name: TableName) -> KnownTable | None:
-        def closeness(table: KnownTable) -> tuple[bool, int]:
-            return table.parts[-1] == name.parts[-1], len(self._home.intersection(table.parts[: -len(name.parts)]))
-
-        return max(
-            (table for table in self._tables if _ends_with(table.parts, name.parts)), key=closeness, default=None
-        )
-
-
-def _ends_with(full: tuple[str, ...], parts: tuple[str, ...]) -> bool:
-    pairs = zip(reversed(full), reversed(parts), strict=False)
-    return len(full) >= len(parts) and all(not part or part.lower() == known.lower() for known, part in pairs)
+    is_replay: bool = False
 
 
 def read_request(paths: list[str], dialect: str | None, schema_path: str | None) -> Request:
-    dialect_name(dialect)  # Refuse an unknown one before waiting for standard input.
+    dialect = dialect_name(dialect)  # Refuse an unknown one before waiting for standard input.
     if [*paths, schema_path].count(STDIN) > 1:
         raise CommandError("standard input can be read only once")
-    request = Request([_read(path) for path in paths], [_name(path) for path in paths])
-    for name, text in zip(request.names, request.texts, strict=True):
+    texts, names = [_read(path) for path in paths], [_name(path) for path in paths]
+    request = Request(dump.Dump(Script(texts, dialect), Snapshot(Database("", dialect)), has_run=False), names)
+    for name, text in zip(names, texts, strict=True):
         if _is_json(name, text):
             if len(paths) > 1:
                 raise _fault(name, "is JSON, not SQL. Give a dump on its own, and a schema with --schema")
             request = _replay(name, _json(name, text))
-    request = replace(request, dialect=dialect or request.dialect)
-    if schema_path is None:
-        return request
-    return replace(request, schema=request.schema | _schema(_name(schema_path), _read(schema_path), request.dialect))
+    script, snapshot, _ = request.given
+    script.dialect = dialect or script.dialect
+    if schema_path is not None:
+        for table in _schema(_name(schema_path), _read(schema_path), script.dialect):
+            path = _path_of(table, snapshot.database)
+            columns = tuple(map(Column, table.columns))
+            snapshot.tables[path] = CatalogTable(path, columns, hidden=table.hidden, generated=table.generated)
+    return request
 
 
-def _replay(name: str, dump: Any) -> Request:
-    if not isinstance(dump, dict) or dump.get("format") != DUMP_FORMAT:
+def _replay(name: str, saved: Any) -> Request:
+    if not isinstance(saved, dict) or saved.get("format") != dump.FORMAT:
         raise _fault(name, "is JSON, but not a dump of a task's SQL. A schema goes after --schema")
-    if dump.get("version") != DUMP_VERSION:
-        raise _fault(name, f"is a dump of version {dump.get('version')}; this release reads version {DUMP_VERSION}")
-    texts, dialect, defaults = dump.get("sql"), dump.get("dialect"), dump.get("defaults") or {}
-    if not _is_names(texts) or not isinstance(defaults, dict):
-        raise _fault(name, 'is a damaged dump: "sql" must be a list of strings, and "defaults" an object')
-    database, schema = defaults.get("database"), defaults.get("schema")
-    if not all(isinstance(value, str | None) for value in (dialect, database, schema)):
-        raise _fault(name, "is a damaged dump: its dialect, database and schema must be strings")
-    names = [f"{name}[{position}]" for position in range(len(texts))]
-    tables = dict(_tables_in_json(name, dump.get("schema") or {}))
-    return Request(texts, names, dialect, tables, Defaults(database, schema))
+    if saved.get("version") not in range(1, dump.VERSION + 1):
+        raise _fault(name, f"is a dump of version {saved.get('version')}; this release reads up to {dump.VERSION}")
+    try:
+        given = dump.Dump.from_json(saved)
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise _fault(name, f"is a damaged dump: {type(error).__name__}: {error}") from error
+    return Request(given, [f"{name}[{position}]" for position in range(len(given.script.texts))], is_replay=True)
 
 
-def _schema(name: str, text: str, dialect: str | None) -> Schema:
-    tables = _tables_in_json(name, _json(name, text)) if _is_json(name, text) else _tables_in_sql(name, text, dialect)
-    schema = dict(tables)
-    if not schema:
+def _schema(name: str, text: str, dialect: str | None) -> list[KnownTable]:
+    if _is_json(name, text):
+        tables = [KnownTable((key,), tuple(columns)) for key, columns in _tables_in_json(name, _json(name, text))]
+    elif isinstance(found := with_room(_tables_in_sql, text, dialect), str):
+        raise CommandError(printable(f"{name}:{found}"))
+    else:
+        tables = found
+    if not tables:
         raise _fault(name, "gives the columns of no table")
-    return schema
+    return tables
+
+
+def _path_of(table: KnownTable, database: Database) -> TablePath:
+    """With no connection, a table's name is matched as it was written."""
+    (name,) = table.parts
+    return database.paths(database.name_parts(name))[0] if database.namespace else TablePath("", "", name)
 
 
 def _tables_in_json(name: str, value: Any, parts: tuple[str, ...] = ()) -> Iterator[tuple[str, list[str]]]:
@@ -105,21 +89,17 @@ def _tables_in_json(name: str, value: Any, parts: tuple[str, ...] = ()) -> Itera
         raise _fault(name, 'must map tables to their columns, as in {"shop.orders": ["id", "price"]}')
 
 
-def _tables_in_sql(name: str, text: str, dialect: str | None) -> Iterator[tuple[str, list[str]]]:
-    """Each table as it is at the end, after any ALTER: what a SELECT * would then give."""
-    lineage = analyze(text, dialect)
-    if lineage.errors:
-        raise CommandError(printable(f"{name}:{lineage.errors[0].line}: {lineage.errors[0].message}"))
-    keys = [".".join(_quoted(part, dialect) for part in table.parts) for table in lineage.outputs]
-    looks = analyze([text, *(f"SELECT * FROM {key}" for key in keys)], dialect).statements[len(lineage.statements) :]
-    for key, look in zip(keys, looks, strict=True):
-        if look.result and look.result_complete:
-            yield key, list(look.result)
-
-
-def _quoted(part: str, dialect: str | None) -> str:
-    quote = SYNTAXES.get(dialect_name(dialect) or "", COMMON).name_quotes[0]
-    return quote + part.replace(quote, quote * 2) + quote if part else ""
+def _tables_in_sql(text: str, dialect: str | None) -> list[KnownTable] | str:
+    """Each table as it is at the end, after any ALTER, under its name in quotes; or the first error, with its line."""
+    script = parse(text, dialect)
+    if error := next(
+        (f"{statement.line}: {statement.error}" for statement in script.statements if statement.error), ""
+    ):
+        return error
+    return [
+        table._replace(parts=(".".join('"' + part.replace('"', '""') + '"' for part in table.parts),))
+        for table in tables_made(script)
+    ]
 
 
 def _is_names(value: Any) -> TypeGuard[list[str]]:

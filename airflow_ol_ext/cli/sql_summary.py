@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from airflow_ol_ext.cli.column_table import Origin, column_lines
 from airflow_ol_ext.sql import Edge, Lineage, StatementLineage
@@ -18,7 +18,7 @@ _VERBS = {
 }
 
 
-def describe_lineage(lineage: Lineage, files: Sequence[str]) -> Iterator[str]:
+def describe_lineage(lineage: Lineage, files: Mapping[int, str]) -> Iterator[str]:
     """A paragraph for each statement that touches a table. `files` has the file of each statement."""
     statements = [statement for statement in lineage.statements if statement.inputs or statement.outputs]
     if not statements and not lineage.errors:

@@ -1,10 +1,17 @@
-"""Airflow's connections: which ones an operator or a hook names, and the hook for one."""
+"""Airflow's connections and hooks: which ones a task names, and copies of a hook that share no state with it."""
 
 from __future__ import annotations
 
+import copy
+import json
 from collections.abc import Mapping
 from inspect import getattr_static
 from typing import Any
+
+_CACHED_CONNECTION = "_connection"
+# DatabricksSqlHook hands out one open session again and again; closing it would close the task's.
+_OPEN_SESSION = "_sql_conn"
+_PLACE_ATTRIBUTES = ("database", "schema", "catalog", "options", "account", "project_id", "region_name", "host")
 
 
 def conn_ids_of(operator: Any) -> set[str]:
@@ -17,8 +24,7 @@ def conn_ids_of(operator: Any) -> set[str]:
 
 
 def conn_id_of(hook: Any) -> str | None:
-    attribute: str = getattr(hook, "conn_name_attr", None) or "conn_id"
-    conn_id: str | None = getattr(hook, attribute, None)
+    conn_id: str | None = getattr(hook, str(getattr(hook, "conn_name_attr", None) or "conn_id"), None)
     return conn_id
 
 
@@ -34,3 +40,56 @@ def connection_for(conn_id: str) -> Any:
         from airflow.hooks.base import BaseHook  # type: ignore[no-redef,attr-defined,unused-ignore]
 
     return BaseHook.get_connection(conn_id)
+
+
+def connection_of(hook: Any) -> Any:
+    """The Airflow connection that ``hook`` uses, without caching it there; None if the hook names none."""
+    cached = vars(hook).get(_CACHED_CONNECTION)
+    if cached is not None:
+        return cached
+    # HiveCliHook keeps its connection, and not the id.
+    if hasattr(vars(hook).get("conn"), "extra_dejson"):
+        return hook.conn
+    conn_id = conn_id_of(hook)
+    return hook.get_connection(conn_id) if conn_id else None
+
+
+def spark_master(hook: Any) -> str | None:
+    """The master that a ``SparkSqlHook`` settled on, from its arguments or its connection."""
+    master: str | None = vars(hook).get("_master")
+    return master
+
+
+def private_copy(hook: Any, connection: Any, extra: Mapping[str, object] | None = None) -> Any:
+    """A copy of ``hook`` that uses its own copy of ``connection``, with ``extra`` laid over its extras."""
+    twin = copy.copy(hook)
+    if _OPEN_SESSION in vars(twin):
+        setattr(twin, _OPEN_SESSION, None)
+    if connection is None:
+        return twin
+    own = copy.deepcopy(connection)
+    if extra:
+        own.extra = json.dumps({**connection.extra_dejson, **extra})
+    if _CACHED_CONNECTION in vars(twin):
+        setattr(twin, _CACHED_CONNECTION, own)
+    # Hooks fetch their connection anew for each use, and each fetch is a call to a secrets backend.
+    own_id, fetch = conn_id_of(hook), hook.get_connection
+    twin.get_connection = lambda conn_id: own if conn_id == own_id else fetch(conn_id)
+    return twin
+
+
+def place_of(hook: Any) -> str:
+    """Differs wherever the hook would send SQL to another database or schema."""
+    own = vars(hook)
+    stored = [
+        getattr(own.get(_CACHED_CONNECTION), field, None) for field in ("host", "port", "schema", "login", "extra")
+    ]
+    return repr([conn_id_of(hook), *map(own.get, _PLACE_ATTRIBUTES), *stored])
+
+
+def frozen_copy(hook: Any) -> Any:
+    """One that stays in the place where the hook is now."""
+    twin = copy.copy(hook)
+    if vars(twin).get(_CACHED_CONNECTION) is not None:
+        setattr(twin, _CACHED_CONNECTION, copy.copy(vars(twin)[_CACHED_CONNECTION]))
+    return twin

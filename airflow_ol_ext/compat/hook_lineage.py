@@ -7,12 +7,17 @@ runs, counts the repeats, and stops recording when it is full.
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from airflow_ol_ext.compat.connections import frozen_copy, place_of
 
 _SQL_KEY = "sql_job"
+_RECORDER = "airflow.providers.common.sql.hooks.lineage"
 _SDK_MODULE = "airflow.sdk.lineage"
 _CORE_MODULE = "airflow.lineage.hook"
 _FIXED_CAPACITY = 200  # Before the Task SDK made it a setting.
@@ -48,16 +53,18 @@ class _Beginning(NamedTuple):
 _beginning = _Beginning((), {})
 
 
-def begin_task(task_instance: Any = None) -> None:
+def begin_task(task_instance: Any = None, *, is_ours: bool = True) -> None:
     """Set aside what is already there: ``dag.test()`` runs every task in one process, and a DAG file may run SQL."""
     global _beginning
+    if is_ours:
+        _record_hooks_as_they_are()
     _beginning = _Beginning(_identity(task_instance), {id(entry.value): entry for entry in _entries()})
 
 
 def begin_task_if_new(task_instance: Any) -> None:
     """For a task that failed, perhaps before it started."""
     if _identity(task_instance) != _beginning.task:
-        begin_task(task_instance)
+        begin_task(task_instance, is_ours=False)
 
 
 def statements_run() -> list[HookStatement]:
@@ -73,11 +80,43 @@ def reached_capacity() -> int | None:
     return capacity if 0 < capacity <= len(_entries()) else None
 
 
+def parameters_of(query_id: str) -> list[Any]:
+    """The values that were bound in the query to which a warehouse gave this id."""
+    values = (entry.value for entry in _entries() if entry.key == _SQL_KEY and isinstance(entry.value, Mapping))
+    return [value.get("sql_parameters") for value in values if str(value.get("job_id")) == query_id]
+
+
 def hooks_record_sql() -> bool:
     try:
-        return find_spec("airflow.providers.common.sql.hooks.lineage") is not None
+        return find_spec(_RECORDER) is not None
     except ImportError:
         return False
+
+
+def _record_hooks_as_they_are() -> None:
+    """The collector keeps the hook itself, so one whose ``database`` is changed would move all its earlier calls."""
+    recorder: Any = import_module(_RECORDER) if hooks_record_sql() else None
+    if recorder and not isinstance(recorder.get_hook_lineage_collector, _Collector):
+        recorder.get_hook_lineage_collector = _Collector(recorder.get_hook_lineage_collector)
+
+
+class _Collector:
+    """Hands the real one a copy of the hook: the same copy, for as long as the hook points at the same place."""
+
+    def __init__(self, get_real: Callable[[], Any]) -> None:
+        self._get_real = get_real
+        self._copies: WeakKeyDictionary[Any, dict[str, Any]] = WeakKeyDictionary()
+
+    def __call__(self) -> _Collector:
+        return self
+
+    def add_extra(self, context: Any, **entry: Any) -> None:
+        with suppress(Exception):
+            copies, place = self._copies.setdefault(context, {}), place_of(context)
+            if place not in copies:
+                copies[place] = frozen_copy(context)
+            context = copies[place]
+        self._get_real().add_extra(context=context, **entry)
 
 
 def _identity(task_instance: Any) -> tuple[object, ...]:

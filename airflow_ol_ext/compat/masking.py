@@ -1,20 +1,30 @@
-"""The provider's secret masking, which defines a class for each value that it looks at, and so is slow."""
+"""What Airflow would hide in a log at this moment. The provider's own masker is a copy from when the process began."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+import re
+import sys
 from typing import Any
 
-from airflow_ol_ext.compat import provider
+# The first two are separate copies of one library, each with its own secrets.
+_MODULES = (
+    "airflow.sdk._shared.secrets_masker",
+    "airflow._shared.secrets_masker",
+    "airflow.sdk.execution_time.secrets_masker",
+    "airflow.utils.log.secrets_masker",
+)
 
 
-def would_mask(texts: Iterable[str]) -> bool:
-    """Whether any of the texts holds a secret that the provider knows. One look at them all is quick."""
-    joined = "\n".join(texts)
-    return bool(provider.listener().adapter._redacter.redact(joined) != joined)
+def masked_values() -> set[str]:
+    patterns = {pattern for _, masker in _maskers() for pattern in list(masker.patterns)}
+    return {re.sub(r"\\(.)", r"\1", pattern, flags=re.DOTALL) for pattern in patterns}  # They are escaped texts.
 
 
-def exempt(parts: Collection[Any], *attributes: str) -> None:
-    """Have the masking pass over these attributes of some parts of a facet. They must hold no secret."""
-    for part in parts:
-        part._skip_redact = [*part.skip_redact, *attributes]
+def is_sensitive(key: str) -> bool:
+    owners = (masker if hasattr(masker, "should_hide_value_for_key") else module for module, masker in _maskers())
+    return any(owner.should_hide_value_for_key(key) for owner in owners)
+
+
+def _maskers() -> list[tuple[Any, Any]]:
+    modules = filter(None, map(sys.modules.get, _MODULES))
+    return [(module, module._secrets_masker()) for module in modules if "_secrets_masker" in vars(module)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -44,6 +45,24 @@ def listener() -> Any:
     from airflow.providers.openlineage.plugins.listener import get_openlineage_listener
 
     return get_openlineage_listener()
+
+
+class _Masking:
+    """Stands where the adapter keeps its masker. Older providers pickle their adapter, and so this."""
+
+    def __init__(self, ours: Callable[[Any], Any], theirs: Any) -> None:
+        self.ours, self.theirs = ours, theirs
+
+    def redact(self, event: Any, *arguments: Any, **options: Any) -> Any:
+        safe = self.ours(event) if hasattr(event, "eventType") else None
+        return safe or self.theirs.redact(event, *arguments, **options)
+
+
+def replace_masking(safe_event: Callable[[Any], Any]) -> None:
+    """Have each event of this process replaced as it leaves. Where that gives None, the provider masks it as usual."""
+    adapter = listener().adapter
+    if not isinstance(adapter._redacter, _Masking):
+        adapter._redacter = _Masking(safe_event, adapter._redacter)
 
 
 def extractor_manager() -> Any:

@@ -9,14 +9,14 @@ from typing import Any
 from airflow_ol_ext.compat import dag_test, inspection, provider
 from airflow_ol_ext.compat.connections import conn_ids_of
 from airflow_ol_ext.compat.moved import read_option
-from airflow_ol_ext.compat.stock import COMPLETE, START
+from airflow_ol_ext.compat.provider_lineage import COMPLETE, START
 from airflow_ol_ext.doctor.extractors import BREAK_THE_CYCLE, is_circular
 from airflow_ol_ext.doctor.findings import Attempt, Reports, Source, TaskSource, fault
-from airflow_ol_ext.extractors._built_in import class_names, nearest
-from airflow_ol_ext.extractors._callables import runs_in_another_process
-from airflow_ol_ext.extractors._python import COSMOS_OPERATOR, is_python_task
-from airflow_ol_ext.extractors._routing import choose_extractor, is_built_in
-from airflow_ol_ext.tasks.selection import is_selected
+from airflow_ol_ext.extractors._built_in import is_built_in
+from airflow_ol_ext.extractors._routing import choose_extractor
+from airflow_ol_ext.operators.python_tasks import runs_in_another_process
+from airflow_ol_ext.operators.registry import DBT, PYTHON, class_names, nearest
+from airflow_ol_ext.operators.selection import is_selected
 
 
 def list_tasks(file: str) -> Reports:
@@ -57,7 +57,7 @@ def _main_source(operator: Any, extractor: type[Any] | None) -> tuple[Source, st
         return ("methods", f"of {owner.__name__}") if owner else None
     if extractor is provider.built_in_extractor(operator.task_type):  # It gives source code, and no datasets.
         return None
-    if is_built_in(extractor) and is_python_task(operator) and not nearest(operator, [COSMOS_OPERATOR]):
+    if is_built_in(extractor) and nearest(operator, PYTHON) not in (None, DBT):
         return None
     return "extractor", extractor.__name__
 
@@ -65,7 +65,7 @@ def _main_source(operator: Any, extractor: type[Any] | None) -> tuple[Source, st
 def _fallback(task: Any, operator: Any, extractor: type[Any] | None) -> tuple[Source, str]:
     if runs_in_another_process(operator):
         reason = "hooks in another Python process are not seen"
-    elif not (is_python_task(operator) or conn_ids_of(operator)):
+    elif not (nearest(operator, PYTHON) or conn_ids_of(operator)):
         reason = "it has no extractor that finds datasets, no OpenLineage methods and no connection"
     elif not provider.policy_for(task).reads_hooks:
         reason = "the emission_policy turns hook lineage off"

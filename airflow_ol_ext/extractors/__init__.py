@@ -7,13 +7,10 @@ from typing import TYPE_CHECKING
 from airflow_ol_ext._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from airflow_ol_ext.extractors._auto import AutoExtractor
     from airflow_ol_ext.extractors._base import LineageExtractor
-    from airflow_ol_ext.extractors._python import PythonTaskExtractor
-    from airflow_ol_ext.extractors._sql import SqlExtractor
-    from airflow_ol_ext.extractors._transfers import TransferExtractor
-    from airflow_ol_ext.tasks.description import TaskLineage
-    from airflow_ol_ext.tasks.places import File, Query, Table
+    from airflow_ol_ext.extractors._built_in import AutoExtractor, PythonTaskExtractor, SqlExtractor, TransferExtractor
+    from airflow_ol_ext.lineage.steps import File, Query, Table
+    from airflow_ol_ext.operators.description import TaskLineage
 
 __all__ = [
     "AutoExtractor",
@@ -30,15 +27,15 @@ __all__ = [
 _load = lazy_exports(
     "airflow_ol_ext",
     {
-        "AutoExtractor": "extractors._auto",
-        "File": "tasks.places",
+        "AutoExtractor": "extractors._built_in",
+        "File": "lineage.steps",
         "LineageExtractor": "extractors._base",
-        "PythonTaskExtractor": "extractors._python",
-        "Query": "tasks.places",
-        "SqlExtractor": "extractors._sql",
-        "Table": "tasks.places",
-        "TaskLineage": "tasks.description",
-        "TransferExtractor": "extractors._transfers",
+        "PythonTaskExtractor": "extractors._built_in",
+        "Query": "lineage.steps",
+        "SqlExtractor": "extractors._built_in",
+        "Table": "lineage.steps",
+        "TaskLineage": "operators.description",
+        "TransferExtractor": "extractors._built_in",
     },
 )
 

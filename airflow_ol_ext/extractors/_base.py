@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from airflow.providers.openlineage.extractors.base import BaseExtractor
 
-from airflow_ol_ext.compat.moments import Lineage, Moment, TaskEvent
-from airflow_ol_ext.compat.stock import Stock
+from airflow_ol_ext.compat.provider_lineage import ProviderLineage
+from airflow_ol_ext.compat.task_events import EventType, Lineage, TaskEvent
+from airflow_ol_ext.operators.recording import recorded_steps
+from airflow_ol_ext.runtime.entry import lineage_of
 
 if TYPE_CHECKING:
-    from airflow_ol_ext.extractors._composing import Part
-    from airflow_ol_ext.tasks.description import TaskLineage
+    from airflow_ol_ext.operators.description import TaskLineage
 
 log = logging.getLogger("airflow_ol_ext")
 
@@ -25,11 +26,11 @@ class LineageExtractor(BaseExtractor):
 
     operators: ClassVar[Any] = ()
     """One or more classes, or their names, which spare the scheduler an import. Their subclasses match too."""
+    _is_built_in: ClassVar[bool] = False
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        if not isinstance(cls.operators, Mapping):
-            cls.operators = _class_names(cls.operators, cls.__name__)
+        cls.operators = _class_names(cls.operators, cls.__name__)
 
     def describe(self, lineage: TaskLineage) -> None:
         """Say what ``self.operator`` is known to do before it runs. It is called for every event."""
@@ -44,13 +45,13 @@ class LineageExtractor(BaseExtractor):
         return list(cls.operators)
 
     def _execute_extraction(self) -> Lineage:
-        return self._lineage_at(TaskEvent(self.operator, Moment.START))
+        return self._lineage_at(TaskEvent(self.operator, EventType.START))
 
     def extract_on_complete(self, task_instance: Any) -> Lineage:
         return self._at_least_the_start(self._lineage_at(TaskEvent.completed(self.operator, task_instance)))
 
     def extract_on_failure(self, task_instance: Any) -> Lineage:
-        return self._at_least_the_start(self._lineage_at(TaskEvent(self.operator, Moment.FAIL, task_instance)))
+        return self._at_least_the_start(self._lineage_at(TaskEvent(self.operator, EventType.FAIL, task_instance)))
 
     def _at_least_the_start(self, lineage: Lineage) -> Lineage:
         """An extractor that was moved here from ``BaseExtractor`` may still build its own answer for the start."""
@@ -60,32 +61,23 @@ class LineageExtractor(BaseExtractor):
         return lineage
 
     def _lineage_at(self, event: TaskEvent) -> Lineage:
-        # Imported here, because the scheduler loads every extractor and runs none.
-        from airflow_ol_ext.tasks.entry import lineage_of
-
         def describe(lineage: TaskLineage) -> None:
-            from airflow_ol_ext.extractors._composing import compose
+            # Imported here, because the scheduler loads every extractor and runs none.
+            from airflow_ol_ext.runtime.descriptions import built_in, compose, misspellings, recorded
 
-            compose(lineage, self.operator, self._parts(event))
+            parts = [] if self._is_built_in else [built_in(event), misspellings(self, _METHODS)]
+            parts.append(self.describe)
+            if event.type is not EventType.START:
+                parts.append(lambda lineage: self.describe_outcome(lineage, event.task_instance))
+            # A mixin reports its own recording, beside the datasets that it declares.
+            compose(lineage, self.operator, parts if has_mixin(self.operator) else [*parts, recorded(self.operator)])
 
-        return lineage_of(event, describe, self._stock(event))
+        theirs = ProviderLineage(event, source_code_enabled=getattr(self, "source_code_enabled", True))
+        return lineage_of(event, describe if self._has_more_to_say(event) else None, theirs)
 
-    def _stock(self, event: TaskEvent) -> Stock:
-        return Stock(event, source_code_enabled=getattr(self, "source_code_enabled", True))
-
-    def _parts(self, event: TaskEvent) -> Iterable[Part]:
-        from airflow_ol_ext.extractors._built_in import BuiltInExtractor
-        from airflow_ol_ext.extractors._composing import built_in, misspellings, recorded
-
-        if not isinstance(self, BuiltInExtractor):
-            yield built_in(event)
-            yield misspellings(self, _METHODS)
-        yield self.describe
-        if event.moment is not Moment.START:
-            yield lambda lineage: self.describe_outcome(lineage, event.task_instance)
-        # A mixin reports its own recording, beside the datasets that it declares.
-        if not has_mixin(self.operator):
-            yield recorded(self.operator)
+    def _has_more_to_say(self, event: TaskEvent) -> bool:
+        """Than the provider. A task for which there is not pays for none of our imports."""
+        return True
 
 
 def _class_names(listed: object, extractor: str) -> tuple[str, ...]:
@@ -102,3 +94,10 @@ def _class_names(listed: object, extractor: str) -> tuple[str, ...]:
 def has_mixin(operator: object, *, for_sql: bool = False) -> bool:
     """It goes by the mixins' attributes, as they are a layer above this one."""
     return hasattr(type(operator), "lineage_sql_attr" if for_sql else "describe_lineage")
+
+
+class RecordedExtractor(LineageExtractor):
+    """Reports what a task recorded, where ``[openlineage] extractors`` lists nothing of ours for it."""
+
+    def _has_more_to_say(self, event: TaskEvent) -> bool:
+        return bool(recorded_steps(self.operator))  # Under dag.test(), later tasks of the same type come here too.

@@ -1,30 +1,31 @@
-"""What the built-in extractors share: finding an operator's entry by its nearest known class."""
+"""The built-in extractors: one for each family of operators, and one for them all."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from airflow_ol_ext.compat import provider
+from airflow_ol_ext.compat.task_events import EventType, TaskEvent
 from airflow_ol_ext.extractors._base import LineageExtractor
+from airflow_ol_ext.operators import registry, sql
+from airflow_ol_ext.operators.description import add_steps
+from airflow_ol_ext.operators.python_tasks import sql_sent
+from airflow_ol_ext.operators.recording import recorded_steps
 
 if TYPE_CHECKING:
-    from airflow_ol_ext.tasks.description import TaskLineage
-
-Describer: TypeAlias = "Callable[[Any, TaskLineage], None]"
-
-
-def class_names(operator: Any) -> list[str]:
-    """The operator's class, then its ancestors. Going by name means that no provider is imported to ask."""
-    return [operator.task_type, *(ancestor.__name__ for ancestor in type(operator).__mro__)]
-
-
-def nearest(operator: Any, names: Collection[str]) -> str | None:
-    return next((name for name in class_names(operator) if name in names), None)
+    from airflow_ol_ext.operators.description import TaskLineage
 
 
 class BuiltInExtractor(LineageExtractor):
-    """A family of operators. Unlike a user's extractor, it gives way to an operator's own OpenLineage methods."""
+    """Unlike a user's extractor, it gives way to an operator's own OpenLineage methods."""
+
+    _is_built_in = True
+
+    def describe(self, lineage: TaskLineage) -> None:
+        registry.describe(self.operator, lineage)
+
+    def describe_outcome(self, lineage: TaskLineage, task_instance: Any) -> None:
+        add_steps(lineage, registry.outcome(self.operator))
 
     @classmethod
     def get_operator_classnames(cls) -> list[str]:
@@ -32,19 +33,60 @@ class BuiltInExtractor(LineageExtractor):
         # those tasks here when they start.
         return [name for name in super().get_operator_classnames() if not provider.built_in_extractor(name)]
 
-    @classmethod
-    def _needs_sql_engine(cls, operator: Any) -> bool:
-        """Whether it is worth importing sqlglot once before the task, and not once in each event's fork."""
-        return False
+    def _has_more_to_say(self, event: TaskEvent) -> bool:
+        try:
+            if not is_built_in(type(self)) or registry.nearest(self.operator, registry.ALL) not in registry.PYTHON:
+                return True
+            has_ended = event.type is not EventType.START
+            outcome = event.type is EventType.SKIPPED or (has_ended and registry.outcome(self.operator))
+            return bool(outcome or recorded_steps(self.operator))
+        except Exception:
+            return True  # The same fault comes up, and is reported, when the task is described.
 
 
-class TabledExtractor(BuiltInExtractor):
-    """A family that is a table of class names, each with a function that describes such an operator."""
+class SqlExtractor(BuiltInExtractor):
+    """Typed column lineage for every operator that runs SQL, and for its subclasses."""
 
-    operators: ClassVar[Mapping[str, Describer]]
+    operators = tuple(registry.SQL)
 
     def describe(self, lineage: TaskLineage) -> None:
-        if name := nearest(self.operator, self.operators):
-            self.operators[name](self.operator, lineage)
+        """A subclass may list any operator that has ``sql`` and a connection."""
+        name = registry.nearest(self.operator, registry.SQL)
+        (registry.SQL[name] if name else sql.runs_its_sql)(self.operator, lineage)
+
+
+class TransferExtractor(BuiltInExtractor):
+    """Both ends of every transfer operator and of its subclasses, with column edges where they are certain."""
+
+    operators = tuple(registry.TRANSFERS)
+
+    def describe(self, lineage: TaskLineage) -> None:
+        if name := registry.nearest(self.operator, registry.TRANSFERS):
+            registry.TRANSFERS[name](self.operator, lineage)
         else:
             lineage.is_incomplete(f"{type(self).__name__} does not know the operator {self.operator.task_type}")
+
+
+class PythonTaskExtractor(BuiltInExtractor):
+    """Typed column lineage for the SQL that a Python task ran through hooks, and for Cosmos's dbt models."""
+
+    operators = registry.PYTHON
+
+    def describe(self, lineage: TaskLineage) -> None:
+        """Nothing is known before the run."""
+
+    def describe_outcome(self, lineage: TaskLineage, task_instance: Any) -> None:
+        """A subclass may list any operator that uses hooks."""
+        is_dbt = registry.nearest(self.operator, [registry.DBT])
+        add_steps(lineage, (registry.outcome if is_dbt else sql_sent)(self.operator))
+
+
+class AutoExtractor(BuiltInExtractor):
+    """``SqlExtractor``, ``TransferExtractor`` and ``PythonTaskExtractor`` together."""
+
+    operators = registry.ALL
+
+
+def is_built_in(extractor: type[Any]) -> bool:
+    """False for a team's subclass of one."""
+    return issubclass(extractor, BuiltInExtractor) and extractor.__module__ == __name__

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -13,20 +14,15 @@ from airflow_ol_ext import __version__, settings
 from airflow_ol_ext._garbage import import_for_forks
 from airflow_ol_ext.compat import hook_lineage, provider
 from airflow_ol_ext.extractors._base import LineageExtractor, has_mixin
-from airflow_ol_ext.extractors._built_in import BuiltInExtractor
-from airflow_ol_ext.extractors._python import is_python_task
+from airflow_ol_ext.extractors._built_in import BuiltInExtractor, SqlExtractor
 from airflow_ol_ext.extractors._routing import choose_extractor
-from airflow_ol_ext.tasks import handover, recording
+from airflow_ol_ext.operators import recording, registry
+from airflow_ol_ext.operators.selection import is_selected
+from airflow_ol_ext.runtime.entry import send_through_exit
 
-_CORE_MODULES = (
-    "airflow_ol_ext.tasks.entry",
-    "airflow_ol_ext.tasks.extraction",
-    "airflow_ol_ext.extractors._composing",
-)
-_SQL_MODULES = (
-    "airflow_ol_ext.sql._resolve",
-    "airflow.providers.openlineage.sqlparser",
-)
+_EXIT_MODULES = ("airflow_ol_ext.runtime.exit",)
+_CORE_MODULES = ("airflow_ol_ext.runtime.extraction", "airflow_ol_ext.runtime.descriptions")
+_SQL_MODULES = ("airflow_ol_ext.lineage.scripts", "airflow.providers.openlineage.sqlparser")
 
 hookimpl = HookimplMarker("airflow")
 log = logging.getLogger("airflow_ol_ext")
@@ -41,15 +37,18 @@ class RoutingListener:
     @hookimpl(tryfirst=True)
     def on_task_instance_running(self, task_instance: Any) -> None:
         with _never_raising():
+            is_ours = _claim(task_instance)
             extractor = _route(task_instance)
-            hook_lineage.begin_task(task_instance)
+            hook_lineage.begin_task(task_instance, is_ours=is_ours)
             recording.note_task_process()
-            _prepare_for_forks(task_instance.task, extractor)
+            if is_ours:
+                import_for_forks(*_EXIT_MODULES, *_modules_for(task_instance.task, extractor))
 
     @hookimpl(tryfirst=True)
     def on_task_instance_failed(self, task_instance: Any) -> None:
         """A task whose templates cannot be rendered fails without having started."""
         with _never_raising():
+            _claim(task_instance)
             _route(task_instance)
             hook_lineage.begin_task_if_new(task_instance)
 
@@ -78,17 +77,27 @@ def _ours(extractors: list[type[Any]]) -> list[type[Any]]:
     return [extractor for extractor in extractors if issubclass(extractor, LineageExtractor)]
 
 
-def _prepare_for_forks(operator: Any, extractor: type[Any] | None) -> None:
-    """What is done here is done once, and not once in each event's fork."""
+def _claim(task_instance: Any) -> bool:
+    """Whether the task is ours. All its events then leave by our exit, whoever gives their lineage."""
+    operator = getattr(task_instance, "task", None)
+    is_ours = operator is not None and bool(has_mixin(operator) or _ours(provider.listed_extractors()))
+    is_ours = is_ours and is_selected(operator)
+    send_through_exit(operator if is_ours else None)
+    return is_ours
+
+
+def _modules_for(operator: Any, extractor: type[Any] | None) -> tuple[str, ...]:
+    """Those that are worth importing once, and not once in each event's fork."""
     if extractor is None:
-        is_ours, runs_sql = has_mixin(operator), has_mixin(operator, for_sql=True)
+        is_described, runs_sql = has_mixin(operator), has_mixin(operator, for_sql=True)
     else:
         # Most Python tasks run no SQL, and only their last event could have any.
-        is_ours = issubclass(extractor, LineageExtractor) and not is_python_task(operator)
-        runs_sql = issubclass(extractor, BuiltInExtractor) and extractor._needs_sql_engine(operator)
-    if is_ours and provider.policy_for(operator).extracts:
-        import_for_forks(*_CORE_MODULES, *(_SQL_MODULES if runs_sql else ()))
-        handover.begin_task(operator)
+        is_described = issubclass(extractor, LineageExtractor) and not registry.nearest(operator, registry.PYTHON)
+        is_known = issubclass(extractor, BuiltInExtractor)
+        runs_sql = issubclass(extractor, SqlExtractor) or (is_known and registry.has_sql(operator))
+    if not (is_described and provider.policy_for(operator).extracts):
+        return ()
+    return (*_CORE_MODULES, *(_SQL_MODULES if runs_sql else ()))
 
 
 @contextmanager
@@ -96,5 +105,7 @@ def _never_raising() -> Iterator[None]:
     """An exception here would stop the provider's listener from being called at all."""
     try:
         yield
-    except Exception:
-        log.warning("airflow-ol-ext could not prepare for this task; the provider goes on without it", exc_info=True)
+    except Exception as error:
+        # The error's own text may hold a secret.
+        place = "".join(traceback.format_tb(error.__traceback__))
+        log.warning("airflow-ol-ext could not prepare for this task: %s in\n%s", type(error).__name__, place)

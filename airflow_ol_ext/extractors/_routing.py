@@ -11,14 +11,19 @@ just before each task we tell it our choice, in this order:
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Collection
+from functools import cache
 from typing import Any
 
 from airflow_ol_ext.compat import provider
-from airflow_ol_ext.compat.stock import has_users_methods
-from airflow_ol_ext.extractors._base import LineageExtractor
-from airflow_ol_ext.extractors._built_in import BuiltInExtractor, class_names
-from airflow_ol_ext.tasks.selection import is_selected
+from airflow_ol_ext.compat.provider_lineage import has_users_methods
+from airflow_ol_ext.extractors._base import LineageExtractor, RecordedExtractor, has_mixin
+from airflow_ol_ext.extractors._built_in import is_built_in
+from airflow_ol_ext.operators.registry import class_names
+from airflow_ol_ext.operators.selection import is_selected
+
+log = logging.getLogger("airflow_ol_ext")
 
 
 def choose_extractor(operator: Any, listed: Collection[type[Any]]) -> type[Any] | None:
@@ -37,13 +42,28 @@ def choose_extractor(operator: Any, listed: Collection[type[Any]]) -> type[Any] 
     return provider.built_in_extractor(operator.task_type)
 
 
-def is_built_in(extractor: type[Any]) -> bool:
-    return issubclass(extractor, BuiltInExtractor) and extractor.__module__.startswith("airflow_ol_ext.")
-
-
 def _for_nearest_class(operator: Any, extractors: list[type[LineageExtractor]]) -> type[Any] | None:
     for name in class_names(operator):
         for extractor in extractors:
             if name in extractor.operators or name in extractor.get_operator_classnames():
                 return extractor
     return None
+
+
+def have_recording_reported(operator: Any) -> None:
+    if not provider.is_enabled():
+        return
+    chosen = provider.extractor_manager().extractors.get(operator.task_type)
+    if chosen is None and has_mixin(operator):
+        return
+    if chosen in (None, provider.built_in_extractor(operator.task_type)):
+        provider.set_extractor(operator.task_type, RecordedExtractor)
+    elif not issubclass(chosen, LineageExtractor):
+        _warn_once(operator.task_id, chosen.__name__)
+
+
+@cache
+def _warn_once(task_id: str, extractor: str) -> None:
+    log.warning(
+        "What task %s records is not reported, because its extractor %s is not a LineageExtractor", task_id, extractor
+    )

@@ -6,16 +6,16 @@ DAG files import this package, so whatever only a running task needs is imported
 from typing import TYPE_CHECKING
 
 from airflow_ol_ext._lazy import lazy_exports
+from airflow_ol_ext.lineage.steps import File, Query, Table
 from airflow_ol_ext.mixins._current import current_lineage
 from airflow_ol_ext.mixins._general import LineageMixin
 from airflow_ol_ext.mixins._sql import SqlLineageMixin
 from airflow_ol_ext.mixins._transfer import TransferLineageMixin
-from airflow_ol_ext.tasks.places import File, Query, Table
 
 if TYPE_CHECKING:
-    from airflow_ol_ext.tasks.description import TaskLineage
+    from airflow_ol_ext.operators.description import TaskLineage
 else:
-    __getattr__ = lazy_exports("airflow_ol_ext.tasks", {"TaskLineage": "description"})
+    __getattr__ = lazy_exports("airflow_ol_ext.operators", {"TaskLineage": "description"})
 
 __all__ = [
     "File",

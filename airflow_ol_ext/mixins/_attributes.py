@@ -5,13 +5,14 @@ from __future__ import annotations
 import inspect
 from typing import Any
 
+from airflow_ol_ext.lineage.steps import DescriptionError
+
 _MISSING = object()
 
 
 def required(operator: object, name: str, advice: str) -> Any:
     """The value of an attribute, a property or a method that takes no argument. None is a fault."""
-    from airflow_ol_ext.extractors._composing import did_you_mean
-    from airflow_ol_ext.tasks.problems import DescriptionError
+    from airflow_ol_ext.runtime.descriptions import did_you_mean
 
     owner = type(operator).__name__
     # Not hasattr: an AttributeError inside a property is another fault than a missing property.

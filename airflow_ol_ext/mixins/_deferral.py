@@ -12,10 +12,16 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from airflow_ol_ext.compat import running_task
-from airflow_ol_ext.tasks.recording import has_run, note_that_it_runs, recorded_steps, recording_of, replace_recording
+from airflow_ol_ext.operators.recording import (
+    has_run,
+    note_that_it_runs,
+    recorded_steps,
+    recording_of,
+    replace_recording,
+)
 
 if TYPE_CHECKING:
-    from airflow_ol_ext.compat.moments import TaskEvent
+    from airflow_ol_ext.compat.task_events import TaskEvent
 
 XCOM_KEY = "airflow_ol_ext.recording"
 

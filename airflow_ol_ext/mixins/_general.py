@@ -9,8 +9,8 @@ from airflow_ol_ext.compat.running_task import is_operator_class
 from airflow_ol_ext.mixins._wrapping import keep_across_deferrals
 
 if TYPE_CHECKING:
-    from airflow_ol_ext.compat.moments import Lineage, TaskEvent
-    from airflow_ol_ext.tasks.description import TaskLineage
+    from airflow_ol_ext.compat.task_events import Lineage, TaskEvent
+    from airflow_ol_ext.operators.description import TaskLineage
 
 _NAMES = (
     "describe_lineage",
@@ -39,43 +39,43 @@ class LineageMixin:
     @property
     def lineage(self) -> TaskLineage:
         """What this try has recorded. COMPLETE reports it, and FAIL as much as there is by then."""
-        from airflow_ol_ext.tasks.recording import recording_of
+        from airflow_ol_ext.operators.recording import recording_of
 
         return recording_of(self)
 
     def get_openlineage_facets_on_start(self) -> Lineage:
-        from airflow_ol_ext.compat.moments import Moment, TaskEvent
+        from airflow_ol_ext.compat.task_events import EventType, TaskEvent
 
-        return self._lineage_at(TaskEvent(self, Moment.START))
+        return self._lineage_at(TaskEvent(self, EventType.START))
 
     def get_openlineage_facets_on_complete(self, task_instance: Any) -> Lineage:
-        from airflow_ol_ext.compat.moments import TaskEvent
+        from airflow_ol_ext.compat.task_events import TaskEvent
 
         return self._lineage_at(TaskEvent.completed(self, task_instance))
 
     def get_openlineage_facets_on_failure(self, task_instance: Any) -> Lineage:
-        from airflow_ol_ext.compat.moments import Moment, TaskEvent
+        from airflow_ol_ext.compat.task_events import EventType, TaskEvent
 
-        return self._lineage_at(TaskEvent(self, Moment.FAIL, task_instance))
+        return self._lineage_at(TaskEvent(self, EventType.FAIL, task_instance))
 
     def _lineage_parts(self) -> list[Callable[[TaskLineage], None]]:
         """Each mixin adds its own, so that ``describe_lineage`` has no ``super()`` to forget."""
         return [self.describe_lineage]
 
     def _lineage_at(self, event: TaskEvent) -> Lineage:
-        from airflow_ol_ext.compat.stock import Stock
-        from airflow_ol_ext.tasks.entry import lineage_of
+        from airflow_ol_ext.compat.provider_lineage import ProviderLineage
+        from airflow_ol_ext.runtime.entry import lineage_of
 
         def describe(lineage: TaskLineage) -> None:
-            from airflow_ol_ext.extractors._composing import built_in, compose, misspellings, recorded
             from airflow_ol_ext.mixins._deferral import restore_if_failed_early
+            from airflow_ol_ext.runtime.descriptions import built_in, compose, misspellings, recorded
 
             providers = built_in(event, after=LineageMixin)
             compose(lineage, self, [providers, misspellings(self, _NAMES), *self._lineage_parts()])
             restore_if_failed_early(event)
             compose(lineage, self, [recorded(self)])
 
-        return lineage_of(event, describe, Stock(event, after=LineageMixin))
+        return lineage_of(event, describe, ProviderLineage(event, after=LineageMixin))
 
 
 def _require_mixin_first(cls: type) -> None:

@@ -7,22 +7,43 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from airflow_ol_ext.compat import masking
 from airflow_ol_ext.compat.connections import conn_id_of
-from airflow_ol_ext.datasets.databases import Database, database_for
-from airflow_ol_ext.datasets.locations import location_name
-from airflow_ol_ext.datasets.names import DatasetName
+from airflow_ol_ext.databases.live import LiveCatalog, catalog_for
+from airflow_ol_ext.databases.names import DatasetName, location_name
 from airflow_ol_ext.events._wire import to_dict
-from airflow_ol_ext.secrets import scrub_sql, scrub_text
-from airflow_ol_ext.tasks.checking import checked
-from airflow_ol_ext.tasks.connections import called, database_of
-from airflow_ol_ext.tasks.places import File, Query, Table, is_unrendered
-from airflow_ol_ext.tasks.problems import DescriptionError, explain
-from airflow_ol_ext.tasks.sql_text import as_texts
-from airflow_ol_ext.tasks.steps import Copy, Facet, Gap, Link, RunSql, Step, Touch
+from airflow_ol_ext.lineage.steps import (
+    Access,
+    ColumnEdge,
+    Copy,
+    DescriptionError,
+    Facet,
+    File,
+    Problem,
+    Query,
+    RunSql,
+    Step,
+    Table,
+    explain,
+    is_unrendered,
+)
+from airflow_ol_ext.operators.checks import checked
+from airflow_ol_ext.runtime.connections import called, catalog_behind
+from airflow_ol_ext.secrets.event import EventScrubber, Policy
 
 _VERSION = 1
-_STEPS: dict[str, Any] = {step.__name__: step for step in (Copy, Facet, Gap, Link, RunSql, Touch)}
-_PLACES: dict[str, Any] = {place.__name__: place for place in (File, Query, Table)}
+# The format's own words, which stay whatever the classes are called.
+_STEPS: dict[str, Any] = {
+    "Copy": Copy,
+    "Facet": Facet,
+    "Gap": Problem,
+    "Link": ColumnEdge,
+    "RunSql": RunSql,
+    "Touch": Access,
+}
+_PLACES: dict[str, Any] = {"File": File, "Query": Query, "Table": Table}
+_KINDS = {kind: word for word, kind in (_STEPS | _PLACES).items()}
+_UNSAVED_FIELDS = frozenset({"sent", "statement"})
 _PLACE_FIELDS = frozenset({"place", "source", "destination", "target"})
 
 
@@ -32,7 +53,7 @@ def as_text(steps: Sequence[Step], try_number: int) -> str:
 
 def loss_as_text(error: Exception, try_number: int) -> str:
     return as_text(
-        [Gap(f"what was recorded before the deferral could not be saved: {explain(error)[:300]}")], try_number
+        [Problem(f"what was recorded before the deferral could not be saved: {explain(error)[:300]}")], try_number
     )
 
 
@@ -48,17 +69,19 @@ def from_text(text: str, try_number: int) -> list[Step]:
 class _Writer:
     def __init__(self) -> None:
         self._hooks: dict[int, dict[str, Any]] = {}
+        self._policy = Policy(masked=masking.masked_values(), is_sensitive=masking.is_sensitive)
 
     def steps(self, steps: Sequence[Step]) -> Iterator[dict[str, Any]]:
         for step in steps:
             try:
                 yield self._part(step, step._asdict())
             except Exception as error:
-                gap = Gap(explain(error))
+                gap = Problem(explain(error))
                 yield self._part(gap, gap._asdict())
 
     def _part(self, part: object, fields: dict[str, Any]) -> dict[str, Any]:
-        return {"kind": type(part).__name__} | {name: self._value(name, value) for name, value in fields.items()}
+        saved = {name: self._value(name, value) for name, value in fields.items() if name not in _UNSAVED_FIELDS}
+        return {"kind": _KINDS[type(part)]} | saved
 
     def _value(self, field: str, value: Any) -> Any:
         if field in _PLACE_FIELDS:
@@ -67,9 +90,9 @@ class _Writer:
             return value if isinstance(value, str | None) else self._hook(value)
         if field == "location":
             return _file_name(value)
-        if field == "sql":
-            return [scrub_sql(text) for text in as_texts(value)]
-        return scrub_text(value) if field == "message" else to_dict(value)
+        if field in ("sql", "message", "facet", "facets"):
+            return EventScrubber({field: to_dict(value)}, self._policy).scrubbed(field)
+        return to_dict(value)
 
     def _hook(self, connection: object) -> dict[str, Any]:
         if id(connection) not in self._hooks:
@@ -79,14 +102,15 @@ class _Writer:
 
 def _way_back_to(connection: object) -> dict[str, Any]:
     """A hook cannot be saved. Its connection id can, with the database and schema that the hook chose."""
-    if isinstance(connection, partial) and connection.func is database_for and not connection.args:
+    if isinstance(connection, partial) and connection.func is catalog_for and not connection.args:
         return dict(connection.keywords)  # Read back after an earlier deferral.
     hook = called(connection)
-    database, conn_id = database_of(hook), hook if isinstance(hook, str) else conn_id_of(hook)
+    database, conn_id = catalog_behind(hook).database, hook if isinstance(hook, str) else conn_id_of(hook)
     chosen = {"database": database.defaults.database, "schema": database.defaults.schema}
     ways: list[dict[str, Any]] = [{"conn_id": conn_id}, {"conn_id": conn_id, **chosen}] if conn_id else []
     for way in ways:
-        if database_for(**way).identity == database.identity:
+        found = catalog_for(**way).database
+        if (found.uri, found.defaults) == (database.uri, database.defaults):
             return way
     raise DescriptionError(f"a {type(hook).__name__} cannot be kept over a deferral: record with a connection id")
 
@@ -99,7 +123,7 @@ def _file_name(location: Any) -> Any:
 
 class _Reader:
     def __init__(self) -> None:
-        self._hooks: dict[str, partial[Database]] = {}
+        self._hooks: dict[str, partial[LiveCatalog]] = {}
 
     def part(self, kinds: dict[str, Any], fields: dict[str, Any]) -> Any:
         values = {name: self._value(name, value) for name, value in fields.items() if name != "kind"}
@@ -109,7 +133,7 @@ class _Reader:
         if field in _PLACE_FIELDS:
             return self.part(_PLACES, value)
         if field == "connection" and isinstance(value, dict):
-            return self._hooks.setdefault(json.dumps(value), partial(database_for, **value))
+            return self._hooks.setdefault(json.dumps(value), partial(catalog_for, **value))
         if field == "sql":
             return value[0] if len(value) == 1 else tuple(value)
         return DatasetName(*value) if field == "location" and isinstance(value, list) else value

@@ -10,7 +10,7 @@ from airflow_ol_ext.mixins._attributes import required
 from airflow_ol_ext.mixins._general import LineageMixin
 
 if TYPE_CHECKING:
-    from airflow_ol_ext.tasks.description import TaskLineage
+    from airflow_ol_ext.operators.description import TaskLineage
 
 
 class SqlLineageMixin(LineageMixin):

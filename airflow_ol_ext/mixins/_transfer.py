@@ -9,7 +9,7 @@ from airflow_ol_ext.mixins._attributes import optional, required
 from airflow_ol_ext.mixins._general import LineageMixin
 
 if TYPE_CHECKING:
-    from airflow_ol_ext.tasks.description import TaskLineage
+    from airflow_ol_ext.operators.description import TaskLineage
 
 
 class TransferLineageMixin(LineageMixin):
@@ -28,7 +28,7 @@ class TransferLineageMixin(LineageMixin):
         return [self._describe_transfer, *super()._lineage_parts()]
 
     def _describe_transfer(self, lineage: TaskLineage) -> None:
-        from airflow_ol_ext.extractors._composing import attempt
+        from airflow_ol_ext.runtime.descriptions import attempt
 
         source = attempt(lineage, lambda: required(self, "lineage_source", "it must give what is copied"))
         destination = attempt(lineage, lambda: required(self, "lineage_destination", "it must give where that goes"))

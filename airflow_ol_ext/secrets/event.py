@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
 
 from airflow_ol_ext.secrets import MASK, scrub_sql, scrub_text, scrub_url, secrets_in_sql
 from airflow_ol_ext.secrets.known_values import KnownValues, bound_values, masked_parameters
@@ -13,88 +14,142 @@ from airflow_ol_ext.secrets.literals import quoted_spans
 from airflow_ol_ext.secrets.names import Secrecy, could_be_secret, secrecy
 from airflow_ol_ext.secrets.spans import Span, replace_spans
 
+CUT_MARK = "\n-- The rest is left out, to keep the event under [ol_ext] max_event_bytes."
+
 _SQL_KEYS = frozenset(
-    ("query", "sql", "hql", "preoperator", "postoperator", "task", "check_statement", "partition_clause", "where")
+    {"query", "sql", "hql", "preoperator", "postoperator", "task", "check_statement", "partition_clause", "where"}
+    | {"min_threshold", "max_threshold"}
 )
 _PARAMETER_KEYS = frozenset(("parameters", "query_params", "queryParameters", "rows"))
 _ERROR_KEYS = frozenset(("message", "stackTrace", "errorMessage"))
+# These hold an operator's attributes and users' own data, such as a run's conf, in which "name" is no dataset's.
+_OPERATOR_FACETS = frozenset(("airflow", "unknownSourceAttribute"))
 # What holds the graph together. A parameter that happens to equal a table's name or the run's date must not erase it.
-_AIRFLOW_NAME_KEYS = frozenset(("dag_id", "task_id", "run_id", "taskUuid", "uri", "_producer", "_schemaURL"))
-_NAME_KEYS = _AIRFLOW_NAME_KEYS | {"namespace", "name", "field", "runId", "url"}
-_FIXED_KEYS = frozenset(("producer", "schemaURL", "eventType", "type", "subtype", "lifecycleStateChange")) | frozenset(
-    ("datasetType", "processingType", "integration", "jobType", "dialect", "programmingLanguage")
-)
+_OPERATOR_NAME_KEYS = frozenset(("dag_id", "task_id", "run_id", "taskUuid", "uri", "_producer", "_schemaURL"))
+_NAME_KEYS = _OPERATOR_NAME_KEYS | {"namespace", "name", "runId", "url", "path", "database", "schemas", "producer"}
+_NAME_KEYS |= {"schemaURL", "eventType", "type", "subtype", "lifecycleStateChange", "datasetType", "processingType"}
+_NAME_KEYS |= {"integration", "jobType", "dialect", "programmingLanguage", "transformationType", "format"}
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d[\d:.+Z-]*")
+_PLAIN_WORD = re.compile(r"[A-Za-z_-]{1,12}")
 _DIALECTS = {"postgresql": "postgres", "mssql": "tsql"}
 
 
+class Policy(NamedTuple):
+    mask_literals: bool = False
+    hide_sql: bool = False
+    longest_sql: int | None = None
+    """More is cut off unread."""
+    masked: Collection[str] = ()
+    """What Airflow hides in logs, wherever it stands."""
+    is_sensitive: Callable[[str], bool] = lambda key: False
+    """Whether Airflow hides all that is under a key."""
+
+
 class EventScrubber:
-    def __init__(self, event: dict[str, Any], mask_literals: bool) -> None:
+    """Takes an event, or any other plain JSON with the same keys."""
+
+    def __init__(self, event: Any, policy: Policy, known: Iterable[str] = ()) -> None:
+        """``known`` are secrets that the event itself may not show to be so. `found` has those that it does."""
         self._event = event
-        self._mask_literals = mask_literals
-        dialect = str(event.get("job", {}).get("facets", {}).get("sql", {}).get("dialect")).lower()
+        self._policy = policy
+        sql_facet = event.get("job", {}).get("facets", {}).get("sql") or event
+        dialect = str(sql_facet.get("dialect")).lower()
         self._dialect = _DIALECTS.get(dialect, dialect)
-        self._known = KnownValues(self._secrets(event, "", in_airflow=False))
+        self._masked = _any_of(policy.masked)
+        # Where the password is "postgres" or "airflow", a name that holds that word is not the password.
+        self._masked_in_names = _any_of([value for value in policy.masked if not _PLAIN_WORD.fullmatch(value)])
+        self._is_sensitive = cache(policy.is_sensitive)
+        self._scrub_string = cache(self._uncached_string)
+        self.found = set(self._secrets(event, "", in_operator=False))
+        self._known = KnownValues([*known, *self.found, *policy.masked])
 
-    def scrubbed(self) -> dict[str, Any]:
-        event: dict[str, Any] = self._scrub(self._event, "", in_airflow=False)
-        return event
+    def scrubbed(self, only_key: str | None = None) -> Any:
+        return self._scrub(self._event[only_key] if only_key else self._event, only_key or "", in_operator=False)
 
-    def _secrets(self, value: Any, key: str, in_airflow: bool) -> Iterator[str]:
-        if in_airflow and key in _PARAMETER_KEYS:
+    def _secrets(self, value: Any, key: str, in_operator: bool) -> Iterator[str]:
+        if in_operator and key in _PARAMETER_KEYS:
             yield from bound_values(value)
-        elif isinstance(value, dict):
+        elif isinstance(value, dict) and key not in ("columnLineage", "schema"):
             for name, item in value.items():
-                yield from self._secrets(item, name, in_airflow or (key, name) == ("facets", "airflow"))
+                yield from self._secrets(item, name, in_operator or (key == "facets" and name in _OPERATOR_FACETS))
         elif isinstance(value, list):
             for item in value:
-                yield from self._secrets(item, key, in_airflow)
+                yield from self._secrets(item, key, in_operator)
         elif isinstance(value, str) and key in _SQL_KEYS:
-            for secret in secrets_in_sql(value, dialect=self._dialect):
+            for secret in secrets_in_sql(value[: self._policy.longest_sql], dialect=self._dialect):
                 yield from (secret, secret.replace("''", "'"))
                 yield from re.findall(r"(?:^|;)\w+=([^;]+)", secret)  # The parts of Redshift's CREDENTIALS.
         elif _is_named_secret(key, value):
             yield value
 
-    def _scrub(self, value: Any, key: str, in_airflow: bool) -> Any:
-        if in_airflow and key in _PARAMETER_KEYS:
-            return masked_parameters(value)
-        if isinstance(value, list):
-            return [self._scrub(item, key, in_airflow) for item in value]
+    def _scrub(self, value: Any, key: str, in_operator: bool) -> Any:
+        if (in_operator and key in _PARAMETER_KEYS) or (self._is_sensitive(key) and not _is_facet(value)):
+            return masked_parameters(value) if key in _PARAMETER_KEYS else _without_strings(value)
         if isinstance(value, str):
-            return self._scrub_string(value, key, in_airflow)
-        if in_airflow and isinstance(value, (int, float)) and any(self._known.spans(str(value))):
-            return MASK
-        if not isinstance(value, dict):
-            return value
+            return self._scrub_string(value, key, in_operator)
+        if isinstance(value, list):
+            if key == "fields" and not in_operator:
+                return [self._scrub_column(item) for item in value]
+            return [self._scrub(item, key, in_operator) for item in value]
+        if isinstance(value, dict):
+            return self._scrub_object(value, key, in_operator)
+        return MASK if in_operator and isinstance(value, (int, float)) and any(self._known.spans(str(value))) else value
+
+    def _scrub_object(self, value: dict[str, Any], key: str, in_operator: bool) -> Any:
+        if key == "fields" and not in_operator:  # Of column lineage, where the keys are columns.
+            return {
+                self._scrub_string(name, "field", False): self._scrub(item, "", False) for name, item in value.items()
+            }
         scrubbed = {
-            name: self._scrub(item, name, in_airflow or (key, name) == ("facets", "airflow"))
+            name: self._scrub(item, name, in_operator or (key == "facets" and name in _OPERATOR_FACETS))
             for name, item in value.items()
         }
-        if key == "transformations" and isinstance(value.get("description"), str):
-            scrubbed["description"] = self._scrub_sql(value["description"])
-        if _is_named_secret(str(value.get("name") or value.get("key")), value.get("value")):
-            scrubbed["value"] = MASK  # An environment variable, a tag or an execution parameter.
+        if key == "job" and not in_operator:
+            scrubbed |= {name: scrub_url(value[name]) for name in ("namespace", "name") if name in value}
+        elif key == "transformations" and isinstance(text := value.get("description"), str):
+            scrubbed["description"] = self._scrub_string(text, "expression", False)
+        elif value.get("contentType") == "sql" and isinstance(value.get("content"), str):  # A check's result.
+            scrubbed["content"] = self._scrub_sql(value["content"])
+        elif "value" in value and isinstance(name := value.get("name") or value.get("key"), str):
+            is_secret = _is_named_secret(name, value["value"]) or (in_operator and self._is_sensitive(name))
+            scrubbed["value"] = MASK if is_secret else scrubbed["value"]  # An environment variable, or a tag.
         return scrubbed
 
-    def _scrub_string(self, text: str, key: str, in_airflow: bool) -> str:
-        # The airflow facet holds users' own data, such as a run's conf, in which "name" is no dataset's.
-        is_name = key in _AIRFLOW_NAME_KEYS if in_airflow else key in _NAME_KEYS or key in _FIXED_KEYS
-        if is_name or _TIME.fullmatch(text):
-            return scrub_url(text)
+    def _scrub_column(self, column: Any) -> Any:
+        scrubbed = self._scrub(column, "", False)
+        if isinstance(column, dict) and isinstance(column.get("name"), str):
+            scrubbed["name"] = self._scrub_string(column["name"], "field", False)
+        return scrubbed
+
+    def _uncached_string(self, text: str, key: str, in_operator: bool) -> str:
+        if key == "field" and not in_operator:  # MySQL and SQLite name a column after the literal that fills it.
+            return MASK if text.strip("'\"") in self._policy.masked else scrub_text(self._masked_in_names(text))
+        if key in (_OPERATOR_NAME_KEYS if in_operator else _NAME_KEYS) or _TIME.fullmatch(text):
+            return scrub_url(self._masked_in_names(text))
         if key in _SQL_KEYS:
             return self._scrub_sql(text)
-        if _is_named_secret(key, text):
+        if key == "expression":  # Spark describes an edge by its SQL; we do so in words, and by its line.
+            sql, line, number = text.partition(" (line ")
+            return self._scrub_sql(sql, is_text=False) + line + (number if re.fullmatch(r"[\w, ]*\)", number) else "")
+        if _is_named_secret(key, text) or (key == "sourceCode" and self._policy.mask_literals):
             return MASK
-        text = scrub_text(self._known.hide(text))
-        return replace_spans(text, quoted_spans(text)) if self._mask_literals and key in _ERROR_KEYS else text
+        text = scrub_text(self._known.hide(self._masked(text)))
+        return replace_spans(text, quoted_spans(text)) if self._policy.mask_literals and key in _ERROR_KEYS else text
 
-    def _scrub_sql(self, sql: str) -> str:
-        if sql.startswith(("['", '["')):  # The provider sends a list of statements as its repr.
-            return MASK if self._mask_literals else scrub_text(self._known.hide(sql))
+    def _scrub_sql(self, sql: str, *, is_text: bool = True) -> str:
+        policy = self._policy
+        is_repr = sql.startswith(("['", '["'))  # The provider sends a list of statements as its repr.
+        if (policy.hide_sql and is_text) or (policy.mask_literals and is_repr):
+            return MASK
+        sql = self._masked(sql)
+        if is_repr:
+            return scrub_text(self._known.hide(sql))
+        if policy.longest_sql is not None and len(sql) > policy.longest_sql:
+            return self._scrub_sql(cut(sql, policy.longest_sql).removesuffix(CUT_MARK)) + CUT_MARK
         if any(self._known.spans(sql)):
             sql = replace_spans(sql, self._known_in_literals(sql))
-        return scrub_sql(sql, mask_literals=self._mask_literals, dialect=self._dialect)
+        mark = CUT_MARK if sql.endswith(CUT_MARK) else ""  # It may stand inside a string that was cut open.
+        return scrub_sql(sql.removesuffix(mark), mask_literals=policy.mask_literals, dialect=self._dialect) + mark
 
     def _known_in_literals(self, sql: str) -> Iterator[Span]:
         """A value may have been written into the SQL too. A table or column of the same name is not that value."""
@@ -105,7 +160,35 @@ class EventScrubber:
                     yield Span(token.start + start, token.start + end, mask)
 
 
+def cut(sql: str, length: int) -> str:
+    """Between two words, as the last one may be the start of a secret that is no longer recognisable."""
+    start = sql.removesuffix(CUT_MARK)[:length]
+    return start[: max(start.rfind(" "), start.rfind("\n"), 0)] + CUT_MARK
+
+
+def _any_of(values: Collection[str]) -> Callable[[str], str]:
+    if not values:
+        return str
+    pattern = re.compile("|".join(map(re.escape, sorted(values, key=len, reverse=True))))
+    return lambda text: replace_spans(text, (Span(*found.span()) for found in pattern.finditer(text)))
+
+
+def _is_facet(value: object) -> bool:
+    return isinstance(value, dict) and "_schemaURL" in value
+
+
+def _without_strings(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_strings(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_strings(item) for item in value]
+    return MASK if isinstance(value, str) else value
+
+
 def _is_named_secret(key: str, value: object) -> bool:
-    if not isinstance(value, str) or not could_be_secret(value):
-        return False
+    return isinstance(value, str) and _names_a_secret(key) and could_be_secret(value)
+
+
+@lru_cache(maxsize=4096)
+def _names_a_secret(key: str) -> bool:
     return secrecy(key) is Secrecy.ALWAYS or key.lower().endswith(("token", "secret"))

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from airflow_ol_ext.sql._model import Lineage
-from airflow_ol_ext.sql._parsing import parse
+from airflow_ol_ext.sql._parsing import dialect_name, parse, with_room
 from airflow_ol_ext.sql._quirks import quirks_of
 from airflow_ol_ext.sql._resolve import resolve
-from airflow_ol_ext.sql._schema import MappingCatalog
+from airflow_ol_ext.sql._schema import MappingCatalog, known_tables
 
 
 def analyze(
@@ -26,5 +26,9 @@ def analyze(
     >>> edge.source.name, edge.field, edge.subtype, edge.target.name, edge.column
     ('orders', 'price', 'AGGREGATION', 'totals', 'total')
     """
-    script = parse(sql, dialect)
-    return resolve(script, MappingCatalog(schema, quirks_of(script.dialect).tables) if schema else None)
+    catalog = MappingCatalog(known_tables(schema), quirks_of(dialect_name(dialect)).tables) if schema else None
+    return with_room(_analyze, sql if isinstance(sql, str) else list(sql), dialect, catalog)
+
+
+def _analyze(sql: str | Sequence[str], dialect: str | None, catalog: MappingCatalog | None) -> Lineage:
+    return resolve(parse(sql, dialect), catalog)

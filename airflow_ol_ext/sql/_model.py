@@ -65,6 +65,8 @@ class Output:
     lifecycle: Lifecycle | None = None
     previous: Dataset | None = None
     """The old name, on RENAME."""
+    if_missing: bool = field(default=False, compare=False)
+    """``CREATE TABLE IF NOT EXISTS``, which creates nothing on most days."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,8 @@ class StatementLineage:
     """The columns of a bare SELECT in order, which edges without a target point at. None for other statements."""
     result_complete: bool = False
     """False where a ``*`` over unknown columns hides some of ``result``, and so the positions of the others."""
+    script: int = field(default=0, compare=False)
+    """Which of the strings holds it, when several were given."""
 
 
 @dataclass(frozen=True, order=True)

@@ -48,7 +48,9 @@ class Report:
         is_whole = store.complete and columns == _names(store.relation)
         complete = is_whole or (write.whole_schema and not rows.rests)
         types = tuple(write.declared_types)
-        self._outputs.append(Output(store.dataset, columns, complete, types, write.lifecycle, write.previous))
+        self._outputs.append(
+            Output(store.dataset, columns, complete, types, write.lifecycle, write.previous, write.if_missing)
+        )
 
     def lineage(self) -> StatementLineage:
         statement, result = self.statement, self._result
@@ -63,6 +65,7 @@ class Report:
             edges=tuple(self._edges),
             result=_names(result) if result else None,
             result_complete=bool(result and not result.rests),
+            script=statement.script,
         )
 
     def unresolved(self) -> list[Unresolved]:

@@ -5,14 +5,16 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from traceback import format_tb
 
-from airflow_ol_ext.sql._catalog import Catalog, Defaults
+from airflow_ol_ext._time_limit import stop_if_late
+from airflow_ol_ext.sql._catalog import Catalog, Defaults, KnownTable
 from airflow_ol_ext.sql._core.context import Context, Doubt
 from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._core.session import Session
 from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._model import Lineage, StatementError, StatementLineage, Unresolved
-from airflow_ol_ext.sql._parsing import Action, Script, Statement, with_room
+from airflow_ol_ext.sql._parsing import Action, Script, Statement, need_room
 from airflow_ol_ext.sql._report import Report
 from airflow_ol_ext.sql._statements.dispatch import perform, relation_of
 from airflow_ol_ext.sql._statements.lifetimes import passing_actions
@@ -22,30 +24,42 @@ log = logging.getLogger(__name__)
 
 
 def resolve(
-    script: Script, catalog: Catalog | None = None, defaults: Defaults | None = None, *, only_running: bool = False
+    script: Script,
+    catalog: Catalog | None = None,
+    defaults: Defaults | None = None,
+    *,
+    only_running: bool = False,
+    guess_targets: bool = True,
 ) -> Lineage:
-    """Never raises: a statement that cannot be resolved is an error in the result, and costs nothing else.
+    """A statement that cannot be resolved is an error in the result, and costs nothing else.
 
-    ``only_running`` leaves out the bodies of the procedures that the script defines.
+    ``only_running`` leaves out the bodies of the procedures that the script defines. With ``guess_targets``,
+    ``INSERT INTO t SELECT a FROM s`` is taken to write ``t.a`` where the columns of ``t`` are not known.
     """
-    statements = [statement for statement in script.statements if statement.runs or not only_running]
+    found: list[StatementLineage] = []
+    unresolved: list[Unresolved] = []
+    errors: list[StatementError] = []
+    for timeline in _timelines([statement for statement in script.statements if statement.runs or not only_running]):
+        session = Session(script.dialect, catalog, defaults or Defaults(), script.resembles)
+        session.guesses_targets = guess_targets
+        for report, error in _follow(timeline, session):
+            found.append(report.lineage())
+            unresolved += report.unresolved()
+            errors += [StatementError(report.statement.number, report.statement.line, error)] if error else []
+    found.sort(key=lambda statement: statement.index)
+    return Lineage(tuple(found), tuple(sorted(unresolved)), tuple(sorted(errors)))
 
-    def resolve_all() -> Lineage:
-        found: list[StatementLineage] = []
-        unresolved: list[Unresolved] = []
-        errors: list[StatementError] = []
-        for timeline in _timelines(statements):
-            session = Session(script.dialect, catalog, defaults or Defaults(), script.resembles)
-            session.passing = passing_actions(timeline, session)
-            for statement in timeline:
-                report, error = _attempt(statement, session)
-                found.append(report.lineage())
-                unresolved += report.unresolved()
-                errors += [StatementError(statement.number, statement.line, error)] if error else []
-        found.sort(key=lambda statement: statement.index)
-        return Lineage(tuple(found), tuple(sorted(unresolved)), tuple(sorted(errors)))
 
-    return with_room(resolve_all, deep=script.deep)
+def tables_made(script: Script) -> list[KnownTable]:
+    """The tables that a script of CREATE and ALTER statements leaves behind, where all their columns are known."""
+    session = Session(script.dialect, None, Defaults(), script.resembles)
+    _follow([statement for statement in script.statements if statement.runs], session)
+    return [store.as_known() for store in session.made() if store.complete]
+
+
+def _follow(timeline: Sequence[Statement], session: Session) -> list[tuple[Report, str | None]]:
+    session.passing = passing_actions(timeline, session)
+    return [_attempt(statement, session) for statement in timeline]
 
 
 def _timelines(statements: Sequence[Statement]) -> Iterator[list[Statement]]:
@@ -57,15 +71,17 @@ def _timelines(statements: Sequence[Statement]) -> Iterator[list[Statement]]:
 
 
 def _attempt(statement: Statement, session: Session) -> tuple[Report, str | None]:
+    stop_if_late()
     report = Report(statement)
     try:
         for action in statement.actions:
             _resolve_action(action, Context(session, statement, relation_of), report)
     except RecursionError:
+        need_room()
         return Report(statement), "the statement is nested too deeply"
     except Exception as fault:
         # Only its type is told: its text could quote the SQL, and so a secret.
-        log.debug("Could not resolve statement %d", statement.number, exc_info=True)
+        log.debug("Could not resolve statement %d:\n%s", statement.number, "".join(format_tb(fault.__traceback__)))
         return Report(statement), f"the statement could not be resolved (internal {type(fault).__name__})"
     return report, statement.error
 

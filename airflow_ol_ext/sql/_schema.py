@@ -20,21 +20,22 @@ class MappingCatalog:
     It lends a table its columns, and never changes its name.
     """
 
-    def __init__(self, schema: Mapping[str, Iterable[str]], case: CaseRule) -> None:
+    def __init__(self, tables: Iterable[KnownTable], case: CaseRule) -> None:
+        """A part of a table's name may be in quotes, as in SQL."""
         self._case = case
-        self._by_table: dict[str, list[tuple[list[_Part], tuple[str, ...]]]] = {}
-        for key, columns in _checked(schema):
-            if parts := _split(key):
-                self._by_table.setdefault(parts[-1][0].lower(), []).append((parts, columns))
+        self._by_table: dict[str, list[tuple[list[_Part], KnownTable]]] = {}
+        for table in tables:
+            if parts := _split(".".join(table.parts)):
+                self._by_table.setdefault(parts[-1][0].lower(), []).append((parts, table))
 
     def find(self, name: TableName) -> KnownTable | None:
-        fits: dict[tuple[int, int], set[tuple[str, ...]]] = {}
-        for parts, columns in self._by_table.get(name.parts[-1].lower(), ()):
+        fits: dict[tuple[int, int], set[KnownTable]] = {}
+        for parts, table in self._by_table.get(name.parts[-1].lower(), ()):
             if fit := self._fit(parts, name.parts):
-                fits.setdefault(fit, set()).add(columns)
+                fits.setdefault(fit, set()).add(table._replace(parts=name.parts, exact_case=False))
         best = fits[max(fits)] if fits else set()
         # "orders" could be either of "a.orders" and "b.orders": to pick one would be a guess.
-        return KnownTable(name.parts, best.pop(), exact_case=False) if len(best) == 1 else None
+        return best.pop() if len(best) == 1 else None
 
     def _fit(self, ours: list[_Part], theirs: tuple[str, ...]) -> tuple[int, int] | None:
         """How well a key fits a name, from the right: by the parts that they share, then by exact spelling."""
@@ -47,7 +48,7 @@ class MappingCatalog:
         return 2 * min(len(ours), len(theirs)) + (len(ours) == len(theirs)), exact
 
 
-def _checked(schema: Mapping[str, Iterable[str]]) -> Iterator[tuple[str, tuple[str, ...]]]:
+def known_tables(schema: Mapping[str, Iterable[str]]) -> Iterator[KnownTable]:
     expected = "a schema maps table names to lists of column names"
     if not isinstance(schema, Mapping):
         raise TypeError(f"{expected}, but this is a {type(schema).__name__}")
@@ -55,7 +56,7 @@ def _checked(schema: Mapping[str, Iterable[str]]) -> Iterator[tuple[str, tuple[s
         names = tuple(columns) if isinstance(columns, Iterable) and not isinstance(columns, str) else None
         if not isinstance(key, str) or names is None or not all(issubclass(t, str) for t in set(map(type, names))):
             raise TypeError(f"{expected}, but the entry for {key!r} does not")
-        yield key, names
+        yield KnownTable((key,), names)
 
 
 def _split(key: str) -> list[_Part]:

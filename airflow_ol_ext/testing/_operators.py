@@ -12,16 +12,17 @@ from unittest.mock import MagicMock
 from airflow.providers.openlineage.extractors.base import BaseExtractor, OperatorLineage
 
 from airflow_ol_ext.compat import hook_lineage, provider, running_task
-from airflow_ol_ext.compat.moments import Lineage, Moment, TaskEvent
-from airflow_ol_ext.compat.stock import Stock
+from airflow_ol_ext.compat.provider_lineage import ProviderLineage
+from airflow_ol_ext.compat.task_events import EventType, Lineage, TaskEvent
+from airflow_ol_ext.databases.live import is_mock
 from airflow_ol_ext.events._wire import wire_form
-from airflow_ol_ext.extractors._auto import AutoExtractor
-from airflow_ol_ext.extractors._base import LineageExtractor
-from airflow_ol_ext.extractors._recorded import RecordedExtractor
+from airflow_ol_ext.extractors._base import LineageExtractor, RecordedExtractor
+from airflow_ol_ext.extractors._built_in import AutoExtractor
 from airflow_ol_ext.extractors._routing import choose_extractor
 from airflow_ol_ext.mixins import LineageMixin
-from airflow_ol_ext.tasks.mocks import is_mock
-from airflow_ol_ext.tasks.recording import recorded_steps
+from airflow_ol_ext.operators.recording import recorded_steps
+from airflow_ol_ext.operators.selection import is_selected
+from airflow_ol_ext.runtime.entry import exit_of
 from airflow_ol_ext.testing._fakes import Connections, Schemas, fake_connections, fake_schemas
 from airflow_ol_ext.testing._reported import At, ReportedLineage, event_type_at
 
@@ -56,7 +57,7 @@ def lineage_of(
     task = _own_copy(operator, extractor)
     task_instance = (context or {}).get("ti") or _task_instance(task, _STATES[event_type])
     values = {"task": task, "ti": task_instance, "task_instance": task_instance, "params": {}, **(context or {})}
-    import_module("airflow_ol_ext.sql._resolve")  # As on a worker, before the event's deadline starts.
+    import_module("airflow_ol_ext.lineage.scripts")  # As on a worker, before the event's deadline starts.
     hook_lineage.begin_task(task_instance)  # What an earlier test ran through hooks is not this task's.
 
     with fake_connections(connections or {}), fake_schemas(schemas or {}):
@@ -66,7 +67,7 @@ def lineage_of(
         if execute:
             _execute(task, values, must_fail=event_type == "FAIL")
         found = _ask(_extractor_for(task, extractor), task, event_type, task_instance)
-    lineage = ReportedLineage(_as_event(found or OperatorLineage()))
+    lineage = ReportedLineage(_as_event(found))
     if not allow_errors:
         lineage.assert_no_errors()
     return lineage
@@ -129,23 +130,24 @@ def _extractor_for(task: Any, given: type[BaseExtractor] | None) -> type[Any] | 
     return RecordedExtractor if recorded_steps(task) and not is_reported else chosen
 
 
-def _ask(extractor: type[Any] | None, task: Any, event_type: str, task_instance: Any) -> Lineage | None:
+def _ask(extractor: type[Any] | None, task: Any, event_type: str, task_instance: Any) -> Lineage:
     """As the provider does, except that an exception reaches the test."""
-    moment = {"START": Moment.START, "COMPLETE": Moment.COMPLETE, "FAIL": Moment.FAIL}[event_type]
-    stock = Stock(TaskEvent(task, moment, None if moment is Moment.START else task_instance))
+    kind = {"START": EventType.START, "COMPLETE": EventType.COMPLETE, "FAIL": EventType.FAIL}[event_type]
+    theirs = ProviderLineage(TaskEvent(task, kind, None if kind is EventType.START else task_instance))
     found: Lineage | None
     if extractor is None:
-        found = stock.lineage()
-    elif moment is Moment.START:
+        found = theirs.lineage()
+    elif kind is EventType.START:
         found = extractor(task).extract()
-    elif moment is Moment.FAIL:
+    elif kind is EventType.FAIL:
         found = extractor(task).extract_on_failure(task_instance)
     else:
         found = extractor(task).extract_on_complete(task_instance)
-    if found and not (found.inputs or found.outputs):
-        declared = stock.inlets_and_outlets()
+    found = found or OperatorLineage()
+    if not (found.inputs or found.outputs):
+        declared = theirs.inlets_and_outlets()
         found.inputs, found.outputs = declared.inputs, declared.outputs
-    return found
+    return exit_of(task).answer(found) if is_selected(task) else found
 
 
 def _as_event(lineage: Lineage) -> dict[str, Any]:

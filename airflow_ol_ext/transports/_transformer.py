@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from airflow_ol_ext.events._typed import typed_event
 from airflow_ol_ext.events._wire import wire_form
 from airflow_ol_ext.secrets import scrub_url
-from airflow_ol_ext.secrets.event import EventScrubber
+from airflow_ol_ext.secrets.event import EventScrubber, Policy
 from airflow_ol_ext.transports._arguments import switch
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class ScrubbingTransformer(EventTransformer):
         """Return the event without its secrets. The one given is not changed."""
         plain = wire_form(event)
         try:
-            scrubbed = EventScrubber(plain, self._mask_literals).scrubbed()
+            scrubbed = EventScrubber(plain, Policy(self._mask_literals)).scrubbed()
         except Exception as error:
             # Neither the secret nor the run's end may be lost to a fault here. The message might quote the event.
             log.error(

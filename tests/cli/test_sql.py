@@ -119,7 +119,7 @@ def test_a_dump_is_replayed_as_its_task_saw_it(sql):
         (["a", "--schema", "s"], {"s": "\nCREATE TABEL t (a int)"}, "s:2: "),
         (["a", "--schema", "s"], {"s": ""}, "columns of no table"),
         (["d"], {"d": '{"t": ["a"]}'}, "goes after --schema"),
-        (["d"], {"d": dump(version=2)}, "version 2"),
+        (["d"], {"d": dump(version=3)}, "version 3"),
         (["d"], {"d": dump(sql="SELECT 1")}, "damaged"),
         (["a", "d"], {"d": dump()}, "on its own"),
     ],

@@ -9,9 +9,9 @@ from airflow.providers.standard.operators.bash import BashOperator
 from openlineage.client.event_v2 import Dataset
 
 from airflow_ol_ext.compat import metrics, provider
-from airflow_ol_ext.compat.moments import Moment, TaskEvent
 from airflow_ol_ext.compat.moved import moved_to_sdk, read_option
-from airflow_ol_ext.compat.stock import Stock
+from airflow_ol_ext.compat.provider_lineage import ProviderLineage
+from airflow_ol_ext.compat.task_events import EventType, TaskEvent
 from airflow_ol_ext.extractors import SqlExtractor
 
 
@@ -39,7 +39,7 @@ class EveryMethod(StartOnly, CompleteOnly):
         return named("failure")
 
 
-STATES = {Moment.START: "running", Moment.COMPLETE: "success", Moment.FAIL: "failed"}
+STATES = {EventType.START: "running", EventType.COMPLETE: "success", EventType.FAIL: "failed"}
 
 
 @pytest.mark.parametrize("moment", STATES)
@@ -50,7 +50,7 @@ def test_stock_answers_as_the_providers_manager_does(make, moment):
     operator, task_instance = make(), SimpleNamespace()
     manager = provider.extractor_manager()
     theirs = manager.extract_metadata(SimpleNamespace(run_id="run"), operator, STATES[moment], task_instance)
-    ours = Stock(TaskEvent(operator, moment, task_instance)).lineage()
+    ours = ProviderLineage(TaskEvent(operator, moment, task_instance)).lineage()
 
     assert ours.outputs == theirs.outputs
     assert (ours.run_facets.keys(), ours.job_facets.keys()) == (theirs.run_facets.keys(), theirs.job_facets.keys())
@@ -58,7 +58,9 @@ def test_stock_answers_as_the_providers_manager_does(make, moment):
 
 def test_inlets_and_outlets_are_converted_by_the_provider():
     declared = Dataset("test://contract", "declared")
-    assert Stock(TaskEvent(Silent(outlets=[declared]), Moment.START)).inlets_and_outlets().outputs == [declared]
+    assert ProviderLineage(TaskEvent(Silent(outlets=[declared]), EventType.START)).inlets_and_outlets().outputs == [
+        declared
+    ]
 
 
 def test_the_manager_follows_our_choice_of_extractor():

@@ -99,7 +99,7 @@ def test_loading_the_plugins_registers_us_quietly_and_imports_neither_sqlglot_no
         from airflow_ol_ext.compat.provider import extractor_manager
         get_listener_manager().hook.on_starting(component=None)
         assert extractor_manager().extractors["SQLExecuteQueryOperator"].__name__ == "AutoExtractor"
-        unwanted = ("sqlglot", "airflow_ol_ext.tasks.extraction", "airflow.providers.common.sql.operators")
+        unwanted = ("sqlglot", "airflow_ol_ext.runtime.extraction", "airflow.providers.common.sql.operators")
         assert not [name for name in sys.modules if name.startswith(unwanted)]
     """
     output = in_new_process(script, monkeypatch)

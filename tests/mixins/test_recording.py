@@ -12,8 +12,8 @@ from airflow.providers.openlineage.extractors import BaseExtractor
 
 from airflow_ol_ext.compat import provider
 from airflow_ol_ext.mixins import File, Query, Table, current_lineage
-from airflow_ol_ext.tasks import recording
-from airflow_ol_ext.tasks.checking import MOST_STEPS
+from airflow_ol_ext.operators import recording
+from airflow_ol_ext.operators.checks import MOST_STEPS
 from tests.mixins.shop import ORDERS, TOTALS, Recorder, in_shop, only_error, recorded
 from tests.support.forks import in_fork
 
@@ -101,7 +101,7 @@ def test_an_edge_may_be_repeated_for_each_batch():
 
 
 def test_an_endless_recording_is_cut_and_says_so(monkeypatch):
-    monkeypatch.setattr("airflow_ol_ext.tasks.checking.MOST_STEPS", 3)
+    monkeypatch.setattr("airflow_ol_ext.operators.checks.MOST_STEPS", 3)
     lineage = recorded(*(call("writes", f"s3://lake/{part}") for part in "abcd"), allow_errors=True)
     lineage.assert_datasets(outputs=["a", "b", "c"])
     assert "more than 3 lineage calls" in only_error(lineage)

@@ -9,7 +9,7 @@ def collector(monkeypatch):
     from airflow.providers.common.compat.lineage.hook import get_hook_lineage_collector
 
     from airflow_ol_ext.compat import dag_test, hook_lineage
-    from airflow_ol_ext.compat.stock import Stock
+    from airflow_ol_ext.compat.provider_lineage import ProviderLineage
 
     if not hook_lineage.hooks_record_sql():
         pytest.skip("this common.sql provider records no SQL")
@@ -18,7 +18,7 @@ def collector(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(module, "NoOpCollector", module.HookLineageCollector)
         made = get_hook_lineage_collector()
-    monkeypatch.setattr(Stock, "hook_lineage", lambda self: None)
+    monkeypatch.setattr(ProviderLineage, "hook_lineage", lambda self: None)
     hook_lineage.begin_task()
     yield made
     dag_test.forget_hook_lineage()

@@ -31,7 +31,7 @@ def test_sql_that_ran_has_typed_edges_on_the_last_event(moment):
 
 
 def test_sql_past_the_size_limit_is_not_parsed(monkeypatch):
-    monkeypatch.setattr("airflow_ol_ext.tasks.sql_text._LONGEST_SQL", 20)
+    monkeypatch.setattr("airflow_ol_ext.lineage.builder._LONGEST_SQL", 20)
     hook_for("shop").run(REVENUE)
     assert "the limit is 20" in errors(last_event())[0]
 
@@ -102,6 +102,7 @@ def test_a_statement_that_failed_is_not_reported():
         hook.run("INSERT INTO missing SELECT * FROM orders")
     event = last_event("fail")
     assert (names(event["inputs"]), names(event["outputs"])) == (["main.customer"], ["main.totals"])
+    assert rows_written(event["outputs"][0]) is None
 
 
 def test_an_edge_gives_its_line_in_the_sql_facet():
@@ -180,12 +181,12 @@ def test_source_code_can_be_turned_off(sql):
     assert "sourceCode" not in extractor.extract_on_complete(SimpleNamespace(state="success")).job_facets
 
 
-def test_a_connection_that_is_gone_costs_only_its_own_sql(tmp_path, monkeypatch):
+def test_a_connection_that_is_gone_costs_only_its_own_sql(tmp_path, monkeypatch, collector):
     monkeypatch.setenv("AIRFLOW_CONN_GONE", connection_json(tmp_path / "gone.db"))
     hook = hook_for("gone")
-    hook.run("CREATE TABLE lost (id INTEGER)")
     monkeypatch.setattr(hook, "_connection", None, raising=False)
     monkeypatch.setattr(hook, "get_connection", lambda conn_id: {}[conn_id])
+    collector.add_extra(hook, "sql_job", {"sql": "CREATE TABLE lost (id INTEGER)"})
     event = event_after(COPY_KEYS)
 
     assert names(event["outputs"]) == ["main.totals"]
@@ -201,7 +202,7 @@ def test_text_that_cannot_be_read_costs_only_itself(collector):
 
 
 def test_sql_that_the_task_also_recorded_is_shown_once():
-    from airflow_ol_ext.tasks.recording import recording_of
+    from airflow_ol_ext.operators.recording import recording_of
 
     task = python_task()
     hook_for("shop").run(COPY_KEYS)

@@ -4,15 +4,15 @@ import random
 import sqlite3
 from collections import Counter
 from contextlib import closing
-from types import SimpleNamespace
 
-from airflow_ol_ext.sql._calls import read_calls, settle
-from airflow_ol_ext.sql._calls.record import Call
-from airflow_ol_ext.sql._catalog import Defaults, KnownTable
+from airflow_ol_ext.databases.snapshot import CatalogTable, Column, Database, Snapshot, TablePath
+from airflow_ol_ext.lineage.scripts import Script
+from airflow_ol_ext.lineage.steps import Sent
 
 PROGRAMS = 300
 SOURCES, WORK, OUTPUTS = ["s1", "s2", "s3"], ["w1", "w2"], ["o1", "o2", "o3"]
-CATALOG = SimpleNamespace(find=lambda name: None if name.parts[-1] in WORK else KnownTable(name.parts, ("k",)))
+TABLES = [CatalogTable(TablePath("", "", name), (Column("k"),)) for name in SOURCES + OUTPUTS]
+SNAPSHOT = Snapshot(Database("sqlite://", "sqlite"), TABLES, was_asked=True)
 
 
 def rounds(choose):
@@ -32,7 +32,7 @@ def run(program):
         database.executescript("".join(f"CREATE TABLE {name} (k);" for name in OUTPUTS))
         counted = Counter((sql, database.execute(sql).rowcount) for sql in program)
         true = {(name, k) for name in OUTPUTS for (k,) in database.execute(f"SELECT k FROM {name}")}
-    return true, [Call(sql, times=times) for (sql, _), times in counted.items()]
+    return true, [Sent(0, times, True, True, sql) for (sql, _), times in counted.items()]
 
 
 def test_no_edge_is_false_and_none_is_lost_in_silence():
@@ -40,7 +40,7 @@ def test_no_edge_is_false_and_none_is_lost_in_silence():
     for seed in range(PROGRAMS):
         program = list(rounds(random.Random(seed).choice))
         true, calls = run(program)
-        lineage = settle(read_calls(calls, "sqlite"), CATALOG, Defaults())(CATALOG, Defaults())
+        lineage = Script([sent.shown for sent in calls], "sqlite", calls).lineage(SNAPSHOT, has_run=True)
         found = {(edge.target.name, edge.source.name) for edge in lineage.edges if edge.type == "DIRECT"}
 
         assert found <= true, program

@@ -147,3 +147,14 @@ def test_mysqls_bulk_load_names_its_file(mariadb, monkeypatch, tmp_path):
     event = last_event()
     assert direct_edges(event) == {"copies.id <- people.tsv.id", "copies.name <- people.tsv.name"}
     assert (names(event["inputs"]), errors(event)) == ([str(file)], [])
+
+
+def test_each_call_is_named_in_the_database_that_the_hook_had_then(hook, postgres):
+    other = postgres.new_database()
+    other.run(TABLES)
+    for database in (postgres, other):
+        hook.database = database.database
+        hook.run("INSERT INTO copies SELECT * FROM people")
+    event = last_event()
+    assert names(event["outputs"]) == sorted(f"{each.database}.public.copies" for each in (postgres, other))
+    assert [rows_written(output) for output in event["outputs"]] == [2, 2]

@@ -25,9 +25,9 @@ def test_a_catalog_that_hangs_costs_neither_the_event_nor_the_task(stack_run):
     assert errors(stack_run.event("sql_routing.slow_catalog")) == []
 
 
-def test_the_last_event_of_a_query_reuses_the_first_ones_look_up(stack_run):
+def test_the_last_event_asks_the_catalog_again(stack_run):
     def description_in(task):
         [table] = stack_run.event(f"sql_routing.{task}")["inputs"]
         return table["facets"]["schema"]["fields"][0].get("description")
 
-    assert (description_in("rows_only"), description_in("after_mark")) == (None, "marked")
+    assert (description_in("rows_only"), description_in("after_mark")) == ("marked", "marked")

@@ -1,10 +1,10 @@
 """Reaching a database as a task does, and asking the stock provider what it calls a table."""
 
 import json
+from contextlib import closing
 
 from airflow_ol_ext.compat.connections import hook_for
-from airflow_ol_ext.sql._parsing import parse
-from airflow_ol_ext.sql._quirks import quirks_of
+from airflow_ol_ext.lineage.scripts import Script
 
 CONN_ID = "under_test"
 
@@ -20,15 +20,18 @@ def hook_to(monkeypatch, server, hook_params=None, **changes):
     return hook_for(CONN_ID, hook_params)
 
 
-def look_up(database, sql):
-    return database.look_up_names(_tables_in(sql, database.dialect))
+def look_up(catalog, sql):
+    with closing(catalog):
+        return catalog.snapshot(_tables_in(sql, catalog.database.dialect))
 
 
-def described(database, sql):
+def described(catalog, sql):
     """Our name, and the columns with their types, of each table that ``sql`` uses."""
-    catalog = look_up(database, sql)
-    found = filter(None, map(catalog.table, _tables_in(sql, database.dialect)))
-    return {tuple(database.dataset_name(table.parts)): [column[:2] for column in table.columns] for table in found}
+    snapshot = look_up(catalog, sql)
+    found = filter(None, map(snapshot.table, _tables_in(sql, catalog.database.dialect)))
+    return {
+        tuple(catalog.database.dataset_name(table.parts)): [column[:2] for column in table.columns] for table in found
+    }
 
 
 def described_by_stock(hook, sql, *, connect=True):
@@ -50,4 +53,4 @@ def _fields(dataset):
 
 
 def _tables_in(sql, dialect):
-    return [[quirks_of(dialect).tables.spell(*part) for part in table.parts] for table in parse(sql, dialect).tables]
+    return Script([sql], dialect).tables()

@@ -25,7 +25,7 @@ def modules_by_class(provider):
 
 
 def operator_class(name):
-    from airflow_ol_ext.extractors._transfers import BY_PROVIDER
+    from airflow_ol_ext.operators.transfers import BY_PROVIDER
 
     [provider] = [provider for provider, entries in BY_PROVIDER.items() if name in entries]
     return getattr(need_module(modules_by_class(provider)[name]), name)

@@ -63,7 +63,7 @@ def outage(tmp_path_factory):
         down.answer = 503
         spool = ours("Spool", directory=str(folder / "spool"), transport=ours("Http", url=down.url, max_retries=0))
         others = [ours("Http", url=witness.url, timeout=60), ours("Console"), ours("Accumulating"), ours("Noop")]
-        transport = {"type": "composite", "transports": [scrubbing(spool), *others]}
+        transport = {"type": "composite", "transports": [spool, *others]}
         result = run_in_forks(folder, transport)
         on_disk = "".join(path.read_text() for path in waiting(folder / "spool"))
         down.answer = 201
@@ -83,15 +83,8 @@ def test_every_transport_works_by_config(outage):
     assert [fault for event in outage["witnessed"] for fault in validate_event(event)] == []
 
 
-@pytest.mark.skipif(not HAS_TRANSFORM, reason="this client has no transform transport")
 def test_no_planted_secret_reaches_an_event_or_the_disk(outage):
-    unscrubbed = json.dumps(outage["witnessed"])
-    assert "hunter2-error" in unscrubbed
-    if '"parameters"' in unscrubbed:  # Older providers do not send them.
-        assert "hunter2-parameter" in unscrubbed
-        assert "hunter2" not in outage["on disk"] + json.dumps(outage["replayed"])
-    else:
-        assert "hunter2" not in json.dumps(outage["replayed"]).replace("hunter2-echo", "")
+    assert "hunter2" not in outage["on disk"] + json.dumps(outage["replayed"] + outage["witnessed"])
 
 
 @pytest.mark.server

@@ -9,20 +9,20 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from airflow_ol_ext.sql._calls.doubts import leave_out_guesses, mark_doubts
-from airflow_ol_ext.sql._calls.record import Record, read_calls
+from airflow_ol_ext.sql._calls.record import Record
 from airflow_ol_ext.sql._calls.repeats import with_repeats
 from airflow_ol_ext.sql._calls.search_paths import settle_paths
 from airflow_ol_ext.sql._calls.tables import Tables
 from airflow_ol_ext.sql._catalog import Catalog, Defaults
 from airflow_ol_ext.sql._model import Lineage
 from airflow_ol_ext.sql._parsing import Script
-from airflow_ol_ext.sql._resolve import resolve
-
-__all__ = ["read_calls", "settle"]
 
 
-def settle(record: Record, final_catalog: Catalog, defaults: Defaults) -> Callable[[Catalog, Defaults], Lineage]:
-    """Decide what ran where, by the database as the last call left it. Returns the function that resolves that."""
+def settle(record: Record, final_catalog: Catalog, defaults: Defaults) -> tuple[Script, Callable[[Lineage], Lineage]]:
+    """Decide what ran where, by the database as the last call left it.
+
+    Returns that as a script, and the function that takes the guesses out of its lineage.
+    """
     tables = Tables(record, final_catalog, defaults)
     settle_paths(record.pieces, tables)
     pieces = with_repeats(record.pieces, tables)
@@ -30,5 +30,5 @@ def settle(record: Record, final_catalog: Catalog, defaults: Defaults) -> Callab
     statements = (
         piece.statement._replace(number=number, search_path=piece.path) for number, piece in enumerate(pieces)
     )
-    script = Script(tuple(statements), record.dialect, record.deep)
-    return lambda catalog, defaults: leave_out_guesses(resolve(script, catalog, defaults), pieces, tables)
+    script = Script(tuple(statements), record.dialect)
+    return script, lambda lineage: leave_out_guesses(lineage, pieces, tables)

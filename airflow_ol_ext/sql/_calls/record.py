@@ -57,7 +57,6 @@ class Piece:
 class Record:
     dialect: str | None
     pieces: list[Piece] = field(default_factory=list)
-    deep: bool = False
 
     @property
     def tables(self) -> list[TableReference]:
@@ -75,15 +74,9 @@ class Record:
 def read_calls(calls: Sequence[Call], dialect: str | None) -> Record:
     record = Record(dialect_name(dialect))
     clients: dict[int, _Client] = defaultdict(_Client)
-    for call in calls:
-        script = parse(call.text, dialect)
-        record.deep |= script.deep
-        record.pieces += clients[call.client].read(call, script)
+    for position, call in enumerate(calls):
+        record.pieces += clients[call.client].read(call, parse(call.text, dialect), position)
     return record
-
-
-def as_sql(table: TableReference) -> str:
-    return ".".join('"' + part.text.replace('"', '""') + '"' if part.quoted else part.text for part in table.parts)
 
 
 class _Client:
@@ -94,11 +87,11 @@ class _Client:
         self._set_again: list[SearchPath] = []
         self._run_again: list[Piece] = []
 
-    def read(self, call: Call, script: Script) -> list[Piece]:
+    def read(self, call: Call, script: Script, position: int) -> list[Piece]:
         pieces = []
         for statement in script.statements:
             if statement.runs:
-                placed = statement._replace(line=statement.line + call.first_line - 1)
+                placed = statement._replace(line=statement.line + call.first_line - 1, script=position)
                 pieces.append(Piece(placed, call, []))
                 _allow(pieces[-1], self._latest, *self._set_again, NO_PATH)
 

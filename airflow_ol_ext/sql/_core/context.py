@@ -53,6 +53,7 @@ class Write:
     """Rows move whole, as in a rename. No ``*`` was written, so unknown columns are no cause for doubt."""
     by_position: bool = False
     """The statement lists no columns, so the names of ``rows`` may be only those of its select list."""
+    if_missing: bool = False
     empties: bool = False
     """No old row is left."""
     replaces_values: bool = False

@@ -30,6 +30,7 @@ class Session:
         self.dialect = dialect
         self.quirks = quirks_resembling(resembles) if resembles else quirks_of(dialect)
         self.column_names = names_under(self.quirks.columns)
+        self.guesses_targets = True
         self.passing: set[int] = set()
         """The ``id`` of each action on a table that will not outlast the script."""
         self.variables: dict[str, Value] = {}
@@ -50,6 +51,9 @@ class Session:
         if address.key not in self._tables:
             self._tables[address.key] = self._existing(address)
         return self._tables[address.key]
+
+    def made(self) -> list[Store]:
+        return [store for key, store in self._tables.items() if key in self._made and not store.transient]
 
     def temporary(self, parts: Parts, path: SearchPath) -> Store | None:
         if not self._temporary:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
+from airflow_ol_ext.sql._catalog import KnownTable
 from airflow_ol_ext.sql._core.names import Name
 from airflow_ol_ext.sql._core.relations import Column, Item, Relation, Rest
 from airflow_ol_ext.sql._core.steps import Step
@@ -37,6 +38,19 @@ class Store:
             for item in layout
         ]
         self.relation = Relation(items, base=self)
+
+    def hide(self, names: Collection[Name]) -> None:
+        """``*`` leaves these columns out, as does an INSERT without a column list."""
+        self.relation = self.relation.with_items(
+            [
+                Column(item.name, item.value, hidden=True) if type(item) is Column and item.name in names else item
+                for item in self.relation.items
+            ]
+        )
+
+    def as_known(self) -> KnownTable:
+        hidden = frozenset(column.name.text for column in self.relation.columns if column.name and column.hidden)
+        return KnownTable(self.dataset.parts, tuple(name.text for name in self.names), hidden, self.generated)
 
     def _unknown_columns(self) -> Rest:
         return Rest(self.dataset.name, frozenset(() if self.transient else [(self, None, Step.IDENTITY)]))

@@ -2,10 +2,9 @@
 
 from airflow_ol_ext.sql._parsing.actions import Action, Assign, Load, MoveRows, Read, Rename, Swap, Unknown
 from airflow_ol_ext.sql._parsing.dialects import UnknownDialectError, dialect_name
-from airflow_ol_ext.sql._parsing.packing import pack, unpack
 from airflow_ol_ext.sql._parsing.parse import parse
 from airflow_ol_ext.sql._parsing.references import NamePart, SearchPath, TableReference, name_parts
-from airflow_ol_ext.sql._parsing.room import with_room
+from airflow_ol_ext.sql._parsing.room import need_room, with_room
 from airflow_ol_ext.sql._parsing.script import Script, Statement
 
 __all__ = [
@@ -25,8 +24,7 @@ __all__ = [
     "UnknownDialectError",
     "dialect_name",
     "name_parts",
-    "pack",
+    "need_room",
     "parse",
-    "unpack",
     "with_room",
 ]

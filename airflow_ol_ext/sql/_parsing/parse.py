@@ -20,7 +20,7 @@ from airflow_ol_ext.sql._parsing.trees.quiet import quiet_sqlglot
 def parse(sql: str | Sequence[str], dialect: str | None = None) -> Script:
     """Split SQL into statements, and read each. Several strings are one session, and none runs into the next.
 
-    No text makes this raise: a statement that cannot be read has an error. An unknown dialect raises.
+    A statement that cannot be read has an error. An unknown dialect raises. Call it, and `resolve`, `with_room`.
 
     >>> script = parse("USE shop; SELEC 1; SELECT * FROM orders", "mariadb")
     >>> [statement.error for statement in script.statements]
@@ -42,6 +42,6 @@ def parse(sql: str | Sequence[str], dialect: str | None = None) -> Script:
                 source, syntax = Source(text), syntax_for(name, text)
                 if name is None and syntax.name != COMMON.name:
                     resembled.add(syntax.name)
-                grammar = Grammar(source, syntax, on_deep_sql=transcript.note_deep_sql)
+                grammar = Grammar(source, syntax)
                 walk(Context(source, syntax, grammar, state), transcript, Place())
-    return Script(tuple(transcript.statements), name, transcript.deep, resembled.pop() if len(resembled) == 1 else None)
+    return Script(tuple(transcript.statements), name, resembled.pop() if len(resembled) == 1 else None)

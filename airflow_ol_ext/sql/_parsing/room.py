@@ -1,72 +1,68 @@
-"""Room to recurse. sqlglot's pure build runs out of frames at 47 parentheses, and its compiled build out of stack."""
+"""Room to recurse. sqlglot's pure build runs out of frames at 47 parentheses, and its compiled build out of stack.
+
+All of a process's threads share Python's recursion limit, and one of them may be a task. So the rare statement that
+needs a higher one is read in a process of its own, which can also be ended in the middle of sqlglot's work.
+"""
 
 from __future__ import annotations
 
+import os
+import pickle
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager, suppress
-from contextvars import copy_context
+from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar
+
+from airflow_ol_ext._time_limit import seconds_left, stop_if_late
 
 T = TypeVar("T")
 
 _FRAMES = 60_000
 _STACK_BYTES = 256 * 1024 * 1024  # Address space: only the pages that are used take memory.
+_THREAD = "airflow-ol-ext-deep-sql"
 
 
-def with_room(work: Callable[[], T], *, deep: bool) -> T:
-    """Call `work`; if it is `deep`, on a thread with a large stack and under a higher recursion limit."""
-    if not deep:
-        return work()
-    outcome: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            with _recursion_limit.raised():
-                result = work()
-        except BaseException as error:
-            outcome.set_exception(error)
-        else:
-            outcome.set_result(result)
-
-    thread = threading.Thread(target=copy_context().run, args=(run,), name="ol-ext-deep-sql", daemon=True)
-    with _stack_size_lock:
-        usual = threading.stack_size(_STACK_BYTES)
-        try:
-            with suppress(RuntimeError):
-                thread.start()
-        finally:
-            threading.stack_size(usual)
-    if thread.ident is None:  # The process may start no more threads, or none so large.
-        run()
-    return outcome.result()
+class _NeedsRoom(BaseException):
+    """Not an ``Exception``, which would be taken for a fault in one statement."""
 
 
-class _RecursionLimit:
-    """Python has one limit for all threads, so the last one to finish puts it back."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._users = 0
-        self._usual = 0
-
-    @contextmanager
-    def raised(self) -> Iterator[None]:
-        with self._lock:
-            if not self._users:
-                self._usual = sys.getrecursionlimit()
-                sys.setrecursionlimit(max(self._usual, _FRAMES))
-            self._users += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._users -= 1
-                if not self._users:
-                    sys.setrecursionlimit(self._usual)
+def need_room() -> None:
+    """Start the work again with room, unless it has that already."""
+    if threading.current_thread().name != _THREAD:
+        raise _NeedsRoom
 
 
-_recursion_limit = _RecursionLimit()
-_stack_size_lock = threading.Lock()
+def with_room(function: Callable[..., T], *arguments: object) -> T:
+    """Call ``function``, in another process if it turns out to `need_room`. All that goes in and out must pickle."""
+    with suppress(_NeedsRoom, RecursionError):
+        return function(*arguments)
+    import subprocess
+
+    try:
+        answer = subprocess.run(
+            [sys.executable, "-c", f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as room; room.serve()"]
+            + [os.fspath(folder) for folder in sys.path],
+            input=pickle.dumps((function, arguments)),
+            capture_output=True,
+            timeout=seconds_left(),
+            check=False,
+        )
+    finally:
+        stop_if_late()
+    if not answer.stdout:  # What it printed may quote the SQL.
+        raise ChildProcessError(f"the process that reads very large SQL ended with status {answer.returncode}")
+    result: T = pickle.loads(answer.stdout)
+    return result
+
+
+def serve() -> None:
+    def answer() -> None:
+        function, arguments = pickle.load(sys.stdin.buffer)
+        sys.stdout.buffer.write(pickle.dumps(function(*arguments)))
+
+    sys.setrecursionlimit(_FRAMES)
+    threading.stack_size(_STACK_BYTES)
+    thread = threading.Thread(target=answer, name=_THREAD)
+    thread.start()
+    thread.join()

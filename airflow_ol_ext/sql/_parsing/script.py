@@ -35,8 +35,6 @@ class Script(NamedTuple):
     statements: tuple[Statement, ...]
     dialect: str | None
     """sqlglot's name for it, whichever alias was given."""
-    deep: bool = False
-    """Whether a walk of its trees needs `with_room`."""
     resembles: str | None = None
     """With no dialect given: the one that its text shows signs of."""
 

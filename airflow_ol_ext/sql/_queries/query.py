@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from sqlglot import exp
 
+from airflow_ol_ext._time_limit import stop_if_late
 from airflow_ol_ext.sql._core.relations import Column, Relation
 from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._core.values import merge
@@ -17,6 +18,7 @@ from airflow_ol_ext.sql._queries.set_operations import set_operation
 
 def query(node: exp.Expr, outer: Scope) -> Relation:
     """The columns of a query and what shaped its rows. It can see ``outer``'s names."""
+    stop_if_late()
     outer = with_ctes(node, outer)
     if isinstance(node, exp.Select):
         return select(node, outer.child())

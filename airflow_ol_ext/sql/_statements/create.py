@@ -21,8 +21,6 @@ from airflow_ol_ext.sql._statements.targets import nowhere, target_store
 from airflow_ol_ext.sql._statements.views import follow_changes
 from airflow_ol_ext.sql._statements.writing import gathered, into_known_namesakes
 
-_GENERATED = (exp.GeneratedAsIdentityColumnConstraint, exp.AutoIncrementColumnConstraint, exp.ComputedColumnConstraint)
-
 
 def create(node: exp.Expr, scope: Scope) -> None:
     context = scope.context
@@ -39,21 +37,32 @@ def create(node: exp.Expr, scope: Scope) -> None:
         follow_changes(write.store, node.expression, context)
     write.lifecycle = "OVERWRITE" if node.args.get("replace") else "CREATE"
     write.implied = node.expression is None
-    if context.quirks.inserts_skip_generated:
-        write.store.generated |= {context.name(each).text for each in definitions if each.find(*_GENERATED)}
+    write.if_missing = bool(node.args.get("exists"))
+    note_special_columns(definitions, write.store, context)
     write.declared_types = declared_types(definitions, context)
+
+
+def note_special_columns(definitions: Sequence[exp.Expr], store: Store, context: Context) -> None:
+    kinds = {context.name(each): each.meta.get("kind") for each in definitions if isinstance(each, exp.ColumnDef)}
+    if context.quirks.inserts_skip_generated:
+        store.generated |= {name.text for name, kind in kinds.items() if kind == "generated"}
+    if hidden := {name for name, kind in kinds.items() if kind == "hidden"}:
+        store.hide(hidden)
 
 
 def select_into_table(query: exp.Expr, scope: Scope) -> None:
     make(query, scope.context.relation_of(query, scope), scope, "table").lifecycle = "CREATE"
 
 
-def make(action: Action, rows: Relation, scope: Scope, kind: DatasetKind, *, temporary: bool = False) -> Write:
-    """Bring the table that ``action`` names into being, holding ``rows``."""
+def make(
+    action: Action, rows: Relation, scope: Scope, kind: DatasetKind, *, temporary: bool = False, place: Parts = ()
+) -> Write:
+    """Bring the table that ``action`` names into being, holding ``rows``. A short name goes to the schema ``place``."""
     context = scope.context
     session, path = context.session, context.statement.search_path
     rows = Relation(with_unique_names(rows.items, context), rows.influences)
     name = made_by(action, session)
+    name = (*place, *name) if len(name) == 1 else name
     if not name:
         write = Write(nowhere("the table that is created is named only when the statement runs", scope), rows)
     elif location := path_in(name, context):

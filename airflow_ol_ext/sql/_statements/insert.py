@@ -18,7 +18,7 @@ from airflow_ol_ext.sql._expressions.evaluate import influence
 from airflow_ol_ext.sql._statements.returning import returning
 from airflow_ol_ext.sql._statements.targets import target_store
 from airflow_ol_ext.sql._statements.upsert import upsert
-from airflow_ol_ext.sql._statements.writing import into_columns, into_namesakes, into_unknown_places
+from airflow_ol_ext.sql._statements.writing import into_columns, into_namesakes, into_unknown_places, may_go_by_name
 
 
 def insert(node: exp.Expr, scope: Scope) -> Relation:
@@ -95,9 +95,12 @@ def _placed(
     items = list(rows.items)
     if isinstance(node.expression, exp.Values):
         return [*into_unknown_places(items, store, context), *constants]
-    if dynamic and all(isinstance(item, Column) for item in items[-len(dynamic) :]):  # They come last.
-        items[-len(dynamic) :] = into_columns(dynamic, items[-len(dynamic) :], store, context)
-    return [*into_namesakes(items, store, context), *constants]
+    partitions_last: list[Item] = []
+    if dynamic and all(isinstance(item, Column) for item in items[-len(dynamic) :]):
+        items, partitions_last = items[: -len(dynamic)], into_columns(dynamic, items[-len(dynamic) :], store, context)
+    if node.args.get("by_name") or may_go_by_name(store, context):
+        return [*into_namesakes([*items, *partitions_last], store, context), *constants]
+    return [*into_unknown_places(items, store, context), *partitions_last, *constants]
 
 
 def _column_list(target: exp.Expr, context: Context) -> list[Name]:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from sqlglot import exp
 
+from airflow_ol_ext.sql._catalog import Defaults
 from airflow_ol_ext.sql._core.addresses import Key, Parts
 from airflow_ol_ext.sql._core.session import Session
-from airflow_ol_ext.sql._parsing import Action, Rename, Statement
+from airflow_ol_ext.sql._parsing import Action, Rename, Script, Statement
 from airflow_ol_ext.sql._queries.tables import parts_of
 
 
@@ -36,6 +38,45 @@ def passing_actions(statements: Sequence[Statement], session: Session) -> set[in
                     if key in reused_later and isinstance(action, exp.Drop):
                         passing.add(id(action))
     return passing
+
+
+class ShortName(NamedTuple):
+    """A name without a schema, at the first statement that makes or removes a table by it."""
+
+    candidates: list[tuple[str, ...]]
+    """What it may stand for under the script's own search path, spelt as the database does."""
+    is_removed: bool
+    """If false, that statement makes the table, and would fail if it were there."""
+    is_made_again: bool
+    renamed_to: str
+    conditional: bool
+
+
+def short_names_changed(script: Script) -> list[ShortName]:
+    session = Session(script.dialect, None, Defaults(), script.resembles)
+    spell = session.quirks.tables.spell
+    first: dict[tuple[tuple[str, ...], ...], ShortName | None] = {}
+    for statement in script.statements:
+        for action in statement.actions if statement.runs else ():
+            with suppress(Exception):  # As above.
+                made, removed = made_by(action, session), removed_by(action)
+                for name in (name for name in (removed, made) if len(name) == 1):
+                    names = [tuple(spell(*part) for part in each) for each in statement.search_path.candidates(name)]
+                    if (key := tuple(names)) in first:
+                        if name is made and (earlier := first[key]):
+                            first[key] = earlier._replace(is_made_again=True)
+                    elif name is removed or _fails_if_there(action, name, session):
+                        new_name = spell(*made[-1]) if made else ""
+                        first[key] = ShortName(names, name is removed, False, new_name, statement.conditional)
+                    else:
+                        first[key] = None
+    return list(filter(None, first.values()))
+
+
+def _fails_if_there(action: Action, name: Parts, session: Session) -> bool:
+    if isinstance(action, Rename) or is_temporary(action, name, session):
+        return False
+    return not (isinstance(action, exp.Create) and (action.args.get("exists") or action.args.get("replace")))
 
 
 def made_by(action: Action, session: Session) -> Parts:

@@ -11,9 +11,9 @@ from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import CONSTANT
 from airflow_ol_ext.sql._model import Dataset
-from airflow_ol_ext.sql._parsing import Load, MoveRows, Rename, Swap
+from airflow_ol_ext.sql._parsing import Load, MoveRows, NamePart, Rename, Swap
 from airflow_ol_ext.sql._queries.tables import parts_of
-from airflow_ol_ext.sql._statements.create import declared_types, make
+from airflow_ol_ext.sql._statements.create import declared_types, make, note_special_columns
 from airflow_ol_ext.sql._statements.targets import target_store
 from airflow_ol_ext.sql._statements.writing import into_namesakes
 
@@ -43,6 +43,7 @@ def alter(node: exp.Expr, scope: Scope) -> None:
     actions = node.args.get("actions") or []
     for action in actions:
         store.relation = store.relation.with_items(_altered(store, action, context))
+    note_special_columns(actions, store, context)
     added = [
         Column(store.own_name(context.name(each)), CONSTANT) for each in actions if isinstance(each, exp.ColumnDef)
     ]
@@ -90,7 +91,11 @@ def rename(action: Rename, scope: Scope) -> None:
     was_temporary = bool(name and session.temporary(name, path))
     if name:
         session.remove(name, path)
-    write = make(action, old.relation, scope, old.dataset.kind, temporary=was_temporary)
+    # It stays in the schema in which the search path found it, which need not be the first.
+    is_further_on = name and not old.transient and session.address(name, path, new=True).parts != old.dataset.parts
+    place = old.dataset.parts[:-1] if is_further_on and context.quirks.rename_keeps_schema else ()
+    quoted = tuple(NamePart(part, quoted=True) for part in place)
+    write = make(action, old.relation, scope, old.dataset.kind, temporary=was_temporary, place=quoted)
     write.lifecycle, write.implied, write.moved_from = "RENAME", True, old
     write.previous = None if old.transient else old.dataset
 

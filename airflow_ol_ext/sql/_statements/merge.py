@@ -23,6 +23,7 @@ from airflow_ol_ext.sql._statements.writing import (
     into_known_namesakes,
     into_namesakes,
     into_unknown_places,
+    may_go_by_name,
 )
 
 
@@ -82,7 +83,8 @@ def _written(action: exp.Expr, target: Source, store: Store, source_row: list[Re
         source = [Column(None, value_of(cell, scope)) for cell in action.expression.iter_expressions()]
     if names or store.complete:
         return into_columns(names or store.positional_names(len(source)), source, store, context)
-    return (into_unknown_places if action.expression else into_namesakes)(source, store, context)
+    by_name = not action.expression and may_go_by_name(store, context)
+    return (into_namesakes if by_name else into_unknown_places)(source, store, context)
 
 
 def _all_by_name(source: list[Item], action: exp.Expr, store: Store, scope: Scope) -> list[Item]:

@@ -9,7 +9,7 @@ from airflow_ol_ext.sql._core.relations import Relation
 from airflow_ol_ext.sql._core.scopes import Scope, Source
 from airflow_ol_ext.sql._queries.select_list import select_list
 from airflow_ol_ext.sql._statements.targets import target_store
-from airflow_ol_ext.sql._statements.writing import into_columns, into_namesakes
+from airflow_ol_ext.sql._statements.writing import into_columns, into_namesakes, into_unknown_places, may_go_by_name
 
 _ROW_VERSIONS = ("inserted", "deleted", "old", "new")
 
@@ -32,6 +32,7 @@ def returning(node: exp.Expr, target: Source, scope: Scope) -> Relation:
         names = [context.name(name) for name in into.expressions] or (
             store.positional_names(len(rows.items)) if store.complete else []
         )
-        items = into_columns(names, rows.items, store, context) if names else into_namesakes(rows.items, store, context)
+        unlisted = into_namesakes if may_go_by_name(store, context) else into_unknown_places
+        items = into_columns(names, rows.items, store, context) if names else unlisted(rows.items, store, context)
         context.writes.append(Write(store, rows.with_items(items)))
     return rows

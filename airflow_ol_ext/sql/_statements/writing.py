@@ -42,8 +42,13 @@ def into_known_namesakes(items: Sequence[Item], store: Store, context: Context) 
     return [item for item in placed if not store.complete or isinstance(item, Rest) or item.name in names]
 
 
+def may_go_by_name(store: Store, context: Context) -> bool:
+    """Whether values that go by position into unknown columns may lend those their own names."""
+    return context.session.guesses_targets or store.transient or store.dataset.kind == "location"
+
+
 def into_unknown_places(items: Sequence[Item], store: Store, context: Context) -> list[Item]:
-    """VALUES has no names to lend. Nothing is lost unless it reads a table."""
+    """Nothing is lost unless the values come from a table."""
     if any(item.value.origins for item in items):
         context.doubt(store.dataset.name, "which of its columns the values go into is not known")
     return []

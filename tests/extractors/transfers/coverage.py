@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from airflow_ol_ext.extractors._transfers import BY_PROVIDER
+from airflow_ol_ext.operators.transfers import BY_PROVIDER
 
 PAGE = Path(__file__).parents[3] / "docs" / "reference" / "transfers.md"
 START, END = "<!-- generated -->\n", "<!-- end of generated -->\n"

@@ -7,7 +7,7 @@ from unittest.mock import MagicMock
 import pytest
 from airflow.providers.standard.operators.empty import EmptyOperator
 
-from airflow_ol_ext.extractors._transfers.ends import MOST_FILES
+from airflow_ol_ext.operators.transfers.ends import MOST_FILES
 from tests.extractors.transfers import coverage
 from tests.support.events import errors, event_at, sources
 from tests.support.transfers import full_names
@@ -111,7 +111,7 @@ def test_loading_the_entries_imports_no_other_provider_and_no_parser():
         "from airflow_ol_ext.extractors import TransferExtractor; print(*set(sys.modules) - before)"
     )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "airflow_ol_ext.extractors._transfers.google" in loaded
+    assert "airflow_ol_ext.operators.transfers.google" in loaded
     assert [name for name in loaded if name.startswith(("airflow.providers.", "sqlglot"))] == []
 
 

@@ -1,16 +1,15 @@
 """Every entry against its real operator. No operator runs here, and the catalog's answers are made up."""
 
 import inspect
-from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 import yaml
 
-from airflow_ol_ext.datasets.databases import Database, LiveCatalog, LiveTable
-from airflow_ol_ext.datasets.flow import Column
-from airflow_ol_ext.extractors._transfers import BY_PROVIDER, ENTRIES
-from airflow_ol_ext.extractors._transfers.values import listed
+from airflow_ol_ext.databases.live import LiveCatalog
+from airflow_ol_ext.databases.snapshot import CatalogTable, Column, Snapshot
+from airflow_ol_ext.operators.transfers import BY_PROVIDER, ENTRIES
+from airflow_ol_ext.operators.transfers.values import listed
 from tests.extractors.transfers.coverage import NOT_COVERED
 from tests.support.events import dangling_edges, errors, event_at
 from tests.support.needs import need_module
@@ -32,22 +31,21 @@ ONLY_IN_OLDER_RELEASES = {"pd_kwargs"}
 def no_services(monkeypatch):
     from airflow.providers.openlineage.extractors.base import OperatorLineage
 
-    def two_columns(database, names):
+    def two_columns(catalog, names):
+        database = catalog.database
         columns = tuple(Column(*database.name_parts(name)) for name in "ab")
-        paths = [database._address.paths(parts)[0] for parts in names if database._platform.catalog]
-        return LiveCatalog(database._address, [LiveTable(path, columns) for path in paths])
+        paths = [database.paths(parts)[0] for parts in names if catalog._platform.catalog]
+        return Snapshot(database, [CatalogTable(path, columns) for path in paths])
 
     def no_credentials(_):
         return None, "proj"
 
     connect(monkeypatch, **SAMPLES["connections"])
-    monkeypatch.setattr("airflow_ol_ext.compat.stock.Stock.lineage", lambda *_, **__: OperatorLineage())
-    monkeypatch.setattr(Database, "connect_ahead", lambda _: None)
-    monkeypatch.setattr(Database, "look_up_names", two_columns)
-    stages = "airflow_ol_ext.datasets.databases.platforms.snowflake"
-    monkeypatch.setattr(f"{stages}.fetch", lambda *_: [("INBOX", "s3://b/stage/")])
-    cursor = type("Cursor", (), {"description": [("name",), ("url",)]})
-    monkeypatch.setattr(f"{stages}.cursor_of", lambda _: nullcontext(cursor))
+    monkeypatch.setattr(
+        "airflow_ol_ext.compat.provider_lineage.ProviderLineage.lineage", lambda *_, **__: OperatorLineage()
+    )
+    monkeypatch.setattr(LiveCatalog, "snapshot", two_columns)
+    monkeypatch.setattr(LiveCatalog, "stage_urls", lambda _, stages: dict.fromkeys(stages, "s3://b/stage/"))
     google = need_module("airflow.providers.google.common.hooks.base_google").GoogleBaseHook
     monkeypatch.setattr(google, "get_credentials_and_project_id", no_credentials)
 

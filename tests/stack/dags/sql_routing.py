@@ -40,7 +40,7 @@ with DAG("sql_routing", start_date=datetime(2026, 1, 1), schedule=None, default_
     seed >> SlowCatalogOperator(
         task_id="slow_catalog", sql="INSERT INTO routing_kinds (relkind) SELECT relkind FROM routing_kinds"
     )
-    # The function leaves a mark in the catalog, which the task's last event would show if it looked again.
+    # The function leaves a mark in the catalog, which the task's last event must show.
     prepare = TeamsOperator(
         task_id="prepare_mark",
         sql=[

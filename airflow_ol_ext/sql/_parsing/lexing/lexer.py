@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
+from airflow_ol_ext._time_limit import stop_if_late
 from airflow_ol_ext.sql._parsing.lexing import tokens as kinds
 from airflow_ol_ext.sql._parsing.lexing.lexemes import BLANK, lexemes
 from airflow_ol_ext.sql._parsing.lexing.literal_rows import skip_literal_rows
@@ -32,6 +33,8 @@ _INLINE_DATA = re.compile(r"[^;]{0,500};[ \t]*\r?\n")
 _END_OF_INLINE_DATA = re.compile(r"^\\\.\r?$", re.MULTILINE)
 _STATEMENT_IN_STRING = r"(?i);\s*(?:\n|(?:SELECT|INSERT|UPDATE|DELETE|MERGE|CREATE|DROP|WITH)\s)"
 
+_TOKENS_BETWEEN_LOOKS = 10_000
+
 
 def tokenize(text: str, syntax: Syntax, limit: int = MAX_SCRIPT_TOKENS) -> list[Token]:
     """Comments and hints are dropped. Past `limit` tokens, the rest of the text is one error."""
@@ -52,12 +55,16 @@ class _Lexer:
 
     def run(self) -> list[Token]:
         text, tokens, limit = self._text, self._tokens, self._limit
+        next_look = _TOKENS_BETWEEN_LOOKS
         position = self._client_commands(0)
         while (match := self._pattern.match(text, position)) and (kind := match.lastgroup):
             start, position = match.span(kind)
             if len(tokens) >= limit:
                 self._give_up(f"the script is longer than the limit of {MAX_SCRIPT_TOKENS:,} tokens", start)
                 break
+            if len(tokens) >= next_look:
+                next_look += _TOKENS_BETWEEN_LOOKS
+                stop_if_late()
             lexeme = text[start:position]
             if kind in _BY_KIND:
                 position = _BY_KIND[kind](self, start, position)

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from airflow_ol_ext._time_limit import stop_if_late
 from airflow_ol_ext.sql._parsing.actions import Action
 from airflow_ol_ext.sql._parsing.errors import Unreadable
 from airflow_ol_ext.sql._parsing.lexing.tokens import Source, Token
 from airflow_ol_ext.sql._parsing.limits import MAX_SCRIPT_TOKENS
+from airflow_ol_ext.sql._parsing.room import need_room
 from airflow_ol_ext.sql._parsing.script import Statement
 
 _MAX_QUOTED = 60
@@ -19,11 +21,7 @@ class Transcript:
         self.statements: list[Statement] = []
         self.script = 0
         """The position of the string that is being read."""
-        self.deep = False
         self.tokens_left = MAX_SCRIPT_TOKENS
-
-    def note_deep_sql(self) -> None:
-        self.deep = True
 
     def add_error(self, message: str) -> None:
         """For a whole text that is refused."""
@@ -36,11 +34,13 @@ class Outcome(NamedTuple):
 
 
 def attempt(read: Callable[[], Sequence[Action] | None], source: Source, first: Token) -> Outcome:
+    stop_if_late()
     try:
         return Outcome(read() or ())
     except Unreadable as error:
         return Outcome(error=error.reason + _place(error.near, source, first))
     except RecursionError:
+        need_room()
         return Outcome(error="the statement is nested too deeply")
     except Exception as error:  # A fault of ours, too, must cost one statement only. Its message may quote the SQL.
         return Outcome(error=f"the statement could not be read because of an internal {type(error).__name__}")

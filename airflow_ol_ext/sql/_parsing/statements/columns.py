@@ -23,6 +23,13 @@ _NOT_A_COLUMN = (
 )
 _TYPES_THAT_TAKE_NAMES = "ARRAY|MAP|ROW|TUPLE|NESTED|STRUCT|NULLABLE|LOWCARDINALITY|VARCHAR|NVARCHAR|VARBINARY"
 _INDEX = "INDEX|KEY|UNIQUE|FULLTEXT|SPATIAL <name> ( <name>"
+# sqlglot knows few of these words.
+_KINDS = (
+    ("hidden", "INVISIBLE|MATERIALIZED|EPHEMERAL"),
+    ("hidden", "START|END HIDDEN"),
+    ("hidden", "ALIAS <any>"),
+    ("generated", "IDENTITY|AUTOINCREMENT|AUTO_INCREMENT|AS"),
+)
 
 
 def column_definitions(clause: Clause) -> list[exp.Expr]:
@@ -47,11 +54,12 @@ def column_definition(item: Clause) -> exp.Expr:
     if item.done:
         return name
     details = item.rest()
-    for attempt in (details, item.over(details).accept("<name> [(...)]")):
-        if definition := _parse_definition(item, attempt):
-            definition.set("this", name)
-            return definition
-    return exp.ColumnDef(this=name)
+    parsed = (_parse_definition(item, each) for each in (details, item.over(details).accept("<name> [(...)]")))
+    definition = next(filter(None, parsed), None) or exp.ColumnDef()
+    definition.set("this", name)
+    own_words = item.over(item.over(details).until("REFERENCES"))
+    definition.meta["kind"] = next((kind for kind, sign in _KINDS if own_words.has(sign)), None)
+    return definition
 
 
 def _parse_definition(item: Clause, details: Tokens) -> exp.ColumnDef | None:

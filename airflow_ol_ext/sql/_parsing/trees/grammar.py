@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from sqlglot import Dialect, ParseError, exp
 
+from airflow_ol_ext._time_limit import stop_if_late
 from airflow_ol_ext.sql._parsing.errors import Unreadable
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens
 from airflow_ol_ext.sql._parsing.lexing.tokens import Source
 from airflow_ol_ext.sql._parsing.limits import is_deep
-from airflow_ol_ext.sql._parsing.room import with_room
 from airflow_ol_ext.sql._parsing.syntax import Syntax
 from airflow_ol_ext.sql._parsing.trees.arrows import with_plain_json_arrows
 from airflow_ol_ext.sql._parsing.trees.mending import (
@@ -46,25 +45,22 @@ class _Failure(NamedTuple):
 class Grammar:
     """Parses the tokens of one source."""
 
-    def __init__(self, source: Source, syntax: Syntax, on_deep_sql: Callable[[], None]) -> None:
+    def __init__(self, source: Source, syntax: Syntax) -> None:
         self._source = source
         self._syntax = syntax
-        self._on_deep_sql = on_deep_sql
         self._has_arrows = "->" in source.text
 
     def of(self, source: Source) -> Grammar:
-        return Grammar(source, self._syntax, self._on_deep_sql)
+        return Grammar(source, self._syntax)
 
     def parse(self, tokens: Tokens) -> exp.Expr:
-        deep = is_deep(tokens)
-        if deep:
-            self._on_deep_sql()
+        if is_deep(tokens):
             tokens = without_nested_type_words(tokens)
         if self._has_arrows:
             tokens = with_plain_json_arrows(tokens, self._syntax)
         tokens = rewrite(tokens, ALWAYS, self._syntax)
         disguised = disguise_calls(tokens, self._syntax.unsettled_functions)
-        tree = with_room(partial(self._first_success, disguised), deep=deep)
+        tree = self._first_success(disguised)
         return tree if disguised is tokens else restore_function_names(tree)
 
     def _first_success(self, tokens: Tokens) -> exp.Expr:
@@ -101,6 +97,7 @@ class Grammar:
                 failure, mends = outcome, mend(outcome.tokens, outcome.position)
 
     def _attempt(self, grammar: str, tokens: Tokens) -> exp.Expr | _Failure:
+        stop_if_late()
         parser = Dialect.get_or_raise(grammar).parser(max_nodes=_NODES_PER_TOKEN * len(tokens))
         position = 0
         try:

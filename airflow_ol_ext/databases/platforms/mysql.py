@@ -1,0 +1,29 @@
+"""MySQL and MariaDB."""
+
+from __future__ import annotations
+
+from airflow_ol_ext.databases.platform import Platform, Start
+from airflow_ol_ext.databases.queries import CatalogQuery, Quoting
+
+# Both sides of the join are filtered, or the server opens every table that it has.
+_COLUMNS = """
+SELECT '' AS db, c.table_schema, c.table_name, c.column_name, c.ordinal_position, c.column_type, t.table_type,
+       IF(c.extra LIKE '%INVISIBLE%', 'HIDDEN', '') AS column_kind, c.column_comment
+FROM information_schema.columns c
+JOIN information_schema.tables t ON t.table_schema = c.table_schema AND t.table_name = c.table_name
+WHERE c.table_schema IN ({schemas}) AND c.table_name IN ({tables})
+  AND t.table_schema IN ({schemas}) AND t.table_name IN ({tables})
+  AND (@@lower_case_table_names > 0 OR (
+    CAST(c.table_schema AS BINARY) IN ({schemas}) AND CAST(c.table_name AS BINARY) IN ({tables})
+    AND CAST(c.table_schema AS BINARY) = t.table_schema AND CAST(c.table_name AS BINARY) = t.table_name))
+"""
+
+MYSQL = Platform(
+    "mysql",
+    start=lambda client: Start(
+        client.server("mysql", 3306), schemas=[client.given("schema") or client.stored("schema")]
+    ),
+    catalog=CatalogQuery(_COLUMNS, quoting=Quoting("``", backslash_escapes=True)),
+    has_databases=False,
+    ignores_case=True,
+)

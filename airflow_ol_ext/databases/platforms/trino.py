@@ -1,0 +1,27 @@
+"""Trino and Presto."""
+
+from __future__ import annotations
+
+from airflow_ol_ext.databases.platform import Client, Platform, Start
+from airflow_ol_ext.databases.queries import CatalogQuery
+
+_QUERY = CatalogQuery("""
+SELECT c.table_catalog, c.table_schema, c.table_name, c.column_name, c.ordinal_position, c.data_type, t.table_type
+FROM {database_dot}information_schema.columns c
+JOIN {database_dot}information_schema.tables t ON t.table_schema = c.table_schema AND t.table_name = c.table_name
+WHERE c.table_schema IN ({schemas}) AND c.table_name IN ({tables})
+  AND t.table_schema IN ({schemas}) AND t.table_name IN ({tables})
+""")
+
+
+def _start(scheme: str, client: Client) -> Start:
+    return Start(client.server(scheme, 8080), client.extra.get("catalog", "hive"), [client.stored("schema")])
+
+
+TRINO = Platform(
+    "trino",
+    start=lambda client: _start("trino", client),
+    catalog=_QUERY,
+    spell_setting=str.lower,
+)
+PRESTO = TRINO._replace(dialect="presto", start=lambda client: _start("presto", client))

@@ -1,0 +1,76 @@
+"""Databases that operators reach through an API or a command line, and not through a ``DbApiHook``."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from airflow_ol_ext.compat.connections import connection_for, private_copy
+from airflow_ol_ext.databases.live import LiveCatalog
+from airflow_ol_ext.databases.platform import Client, Start
+from airflow_ol_ext.databases.platforms import athena, redshift
+from airflow_ol_ext.databases.platforms.bigquery import BIGQUERY
+from airflow_ol_ext.databases.platforms.databricks import DATABRICKS
+from airflow_ol_ext.databases.platforms.unknown import UNKNOWN
+
+
+def bigquery_catalog(hook: Any, project: str | None = None, dataset: str | None = None) -> LiveCatalog:
+    """``hook`` is a ``BigQueryHook``. Its own project is asked for only if none is given, as that takes credentials."""
+    client = _client(hook)
+    return LiveCatalog(BIGQUERY, client, Start("bigquery", project or client.hook.project_id, [dataset]))
+
+
+def athena_catalog(hook: Any, catalog: str | None = None, database: str | None = None) -> LiveCatalog:
+    """``hook`` is an ``AthenaHook``."""
+    client = _client(hook)
+    namespace = athena.namespace(client.hook.region_name)
+    start = Start(namespace, catalog or athena.DEFAULT_CATALOG, [database or "default"])
+    return LiveCatalog(athena.ATHENA_API, client, start)
+
+
+def redshift_data_catalog(
+    hook: Any,
+    database: str | None,
+    *,
+    cluster_identifier: str | None = None,
+    workgroup_name: str | None = None,
+    db_user: str | None = None,
+    secret_arn: str | None = None,
+) -> LiveCatalog:
+    """``hook`` is a ``RedshiftDataHook``."""
+    cluster = cluster_identifier or workgroup_name
+    if not cluster:
+        raise ValueError("neither a cluster_identifier nor a workgroup_name says which Redshift this is")
+    access = {
+        "ClusterIdentifier": cluster_identifier,
+        "WorkgroupName": workgroup_name,
+        "DbUser": db_user,
+        "SecretArn": secret_arn,
+    }
+    client = Client(private_copy(hook, None), {name: value for name, value in access.items() if value})
+    start = Start(f"redshift://{cluster}.{client.hook.region_name}:{redshift.PORT}", database, ["public"])
+    return LiveCatalog(redshift.REDSHIFT_DATA_API, client, start)
+
+
+def databricks_catalog(hook: Any, catalog: str | None = None, schema: str | None = None) -> LiveCatalog:
+    """``hook`` is a ``DatabricksHook``, which runs no SQL of its own: there is no look-up."""
+    client = _client(hook)
+    start = Start(f"databricks://{client.hook.host}", catalog, [schema or "default"])
+    return LiveCatalog(DATABRICKS._replace(catalog=None), client, start)
+
+
+def cassandra_catalog(conn_id: str) -> LiveCatalog:
+    """Named from the connection alone: making Cassandra's hook already resolves the cluster's hosts."""
+    client = Client(None, connection_for(conn_id))
+    first_host = (client.stored("host") or "localhost").partition(",")[0].strip()
+    start = Start(f"cassandra://{first_host}:{client.stored('port') or 9042}", schemas=[client.stored("schema")])
+    return LiveCatalog(UNKNOWN, client, start)
+
+
+def dynamodb_catalog(hook: Any) -> LiveCatalog:
+    """``hook`` is a ``DynamoDBHook``."""
+    client = _client(hook)
+    return LiveCatalog(UNKNOWN, client, Start(f"dynamodb://{client.hook.region_name}"))
+
+
+def _client(hook: Any) -> Client:
+    return Client(private_copy(hook, None), None)

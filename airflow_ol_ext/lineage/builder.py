@@ -1,0 +1,244 @@
+"""From a task's steps to its graph, in stages: `parse`, `resolve`, `finish`.
+
+Each of the first two says what must be looked up for the next. A step that goes wrong, or a script that is late, costs
+only itself, so that every stage leaves a usable answer.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from airflow_ol_ext.databases.names import DatasetName
+from airflow_ol_ext.databases.snapshot import Database, Snapshot, TablePath
+from airflow_ol_ext.lineage.copies import Result, Stored, add_edge, copy
+from airflow_ol_ext.lineage.graph import Node, Statistics, TaskGraph
+from airflow_ol_ext.lineage.places import Places, database_of, rendered
+from airflow_ol_ext.lineage.row_counts import rows_written
+from airflow_ol_ext.lineage.sql_edges import graph_edges
+from airflow_ol_ext.lineage.steps import (
+    Access,
+    ColumnEdge,
+    Copy,
+    DbtModel,
+    DescriptionError,
+    Facet,
+    File,
+    Place,
+    Problem,
+    Query,
+    RowCount,
+    RunSql,
+    SqlLocation,
+    Step,
+    Table,
+    is_unrendered,
+    total,
+)
+from airflow_ol_ext.sql import Lineage
+
+if TYPE_CHECKING:
+    from airflow_ol_ext.lineage.scripts import Script
+
+Run = Callable[[Callable[[], Any]], Any]
+"""Does a piece of the engine's work, or raises if there is no time for it."""
+
+_LONGEST_SQL = 10_000_000
+
+
+class _Source(NamedTuple):
+    """What a script is made from: all that the task declares for a database, all that hooks sent there, or one step."""
+
+    database: Database
+    part: str | Query | DbtModel
+
+
+class Builder:
+    def __init__(self, steps: Sequence[Step], graph: TaskGraph) -> None:
+        self._steps = steps
+        self._graph = graph
+        self._scripts: dict[_Source, Script] = {}
+        self._lineages: dict[_Source, Lineage] = {}
+        self._places = Places(graph, {})
+        self._counted: dict[tuple[DatasetName, bool], Statistics] = {}
+
+    def parse(self, run: Run) -> dict[Database, list[Sequence[str]]]:
+        """Returns the tables that are needed of each database."""
+        needed: dict[Database, list[Sequence[str]]] = defaultdict(list)
+        for source, script in self._gather_scripts():
+            with self._reporting(source):
+                if (size := sum(map(len, script.texts))) > _LONGEST_SQL:
+                    raise DescriptionError(
+                        f"the SQL is not read: it has {size:,} characters, and the limit is {_LONGEST_SQL:,}"
+                    )
+                needed[source.database] += run(script.tables)
+                self._scripts[source] = script
+            if isinstance(source.part, DbtModel):
+                needed[source.database].append(source.database.name_parts(source.part.output.name))
+        for place in self._all_places():
+            with suppress(DescriptionError):  # It comes up again when the step is followed.
+                if isinstance(place, Table):
+                    database = database_of(place.connection)
+                    needed[database].append(database.name_parts(rendered(place.name, "a table's name")))
+        return needed
+
+    def scripts(self) -> list[tuple[Database, Script]]:
+        return [(source.database, script) for source, script in self._scripts.items()]
+
+    def resolve(self, snapshots: Mapping[Database, Snapshot], run: Run) -> dict[Database, set[TablePath]]:
+        """Returns the stages whose URLs are needed in each database's snapshot."""
+        self._places = Places(self._graph, snapshots)
+        locations = [
+            (place.location.connection, place.location.text)
+            for place in self._all_places()
+            if isinstance(place, File) and isinstance(place.location, SqlLocation)
+        ]
+        for source, script in self._scripts.items():
+            with self._reporting(source):
+                snapshot = self._places.nodes_of(source.database).snapshot
+                found = self._lineages[source] = run(partial(script.lineage, snapshot, has_run=self._graph.has_run))
+                datasets = (*found.inputs, *found.outputs)
+                locations += [(source.database, each.name) for each in datasets if each.kind == "location"]
+        stages: dict[Database, set[TablePath]] = defaultdict(set)
+        for database, location in locations:
+            if isinstance(database, Database) and not is_unrendered(location):
+                stage = self._places.nodes_of(database).snapshot.database.stage_of(location)
+                if stage and not stage.table.startswith(("~", "%")):
+                    stages[database].add(stage)
+        return stages
+
+    def snapshot_of(self, database: Database) -> Snapshot:
+        return self._places.nodes_of(database).snapshot
+
+    def finish(self) -> None:
+        # Scripts go first: one may create the table that a copy then fills.
+        for source, lineage in self._lineages.items():
+            with self._reporting(source):
+                self._add_script(source, lineage)
+        # Edges go last: they may name any dataset that another step declares.
+        for step in sorted(self._steps, key=lambda step: isinstance(step, ColumnEdge)):
+            with self._graph.reporting():
+                self._follow(step)
+
+    def _gather_scripts(self) -> Iterator[tuple[_Source, Script]]:
+        graph = self._graph
+        runs: dict[_Source, list[RunSql]] = defaultdict(list)
+        for part in (part for step in self._steps for part in (step, *_places_of(step))):
+            with graph.reporting():
+                if isinstance(part, DbtModel):
+                    if isinstance(part.connection, Problem):
+                        graph.report(f"Columns are known from the SQL alone. {part.connection.message}")
+                    runs[_Source(_database_of_model(part), part)] = [RunSql(part.connection, [part.sql])]
+                elif isinstance(part, Query):
+                    graph.sql += part.sql
+                    runs[_Source(database_of(part.connection), part)] = [RunSql(part.connection, part.sql)]
+                elif isinstance(part, RunSql):
+                    graph.sql += {part.sent.shown}.difference(graph.sql) if part.sent else part.sql
+                    runs[_Source(database_of(part.connection), "sent" if part.sent else "declared")].append(part)
+        for source, steps in runs.items():
+            from airflow_ol_ext.lineage.scripts import Script  # A task with no SQL does not pay for sqlglot.
+
+            dialect = source.part.dialect if isinstance(source.part, DbtModel) else source.database.dialect
+            graph.dialects.add(dialect)
+            texts = [text for step in steps for text in step.sql]
+            yield source, Script(texts, dialect, [step.sent for step in steps if step.sent], graph.sql)
+
+    def _reporting(self, source: _Source) -> AbstractContextManager[None]:
+        if isinstance(source.part, DbtModel):
+            prefix = f"{source.part.output.name} keeps Cosmos's own column lineage: "
+            return self._graph.reporting(prefix, loses_datasets=False)
+        return self._graph.reporting()
+
+    def _all_places(self) -> list[Place]:
+        return [place for step in self._steps for place in _places_of(step)]
+
+    def _add_script(self, source: _Source, lineage: Lineage) -> None:
+        nodes, script = self._places.nodes_of(source.database), self._scripts[source]
+        if isinstance(source.part, DbtModel):
+            from airflow_ol_ext.lineage.dbt import add_model
+
+            add_model(source.part, lineage, nodes.snapshot, self._graph)
+            return
+        nodes.add(lineage)
+        # The engine gives a load no edges, as it names no fields.
+        bulk = {text.strip("; \n") for text, sent in zip(script.texts, script.sent, strict=False) if sent.is_bulk}
+        for statement in lineage.statements if bulk else ():
+            files = [dataset for dataset in statement.inputs if dataset.kind == "location"]
+            for output in statement.outputs if statement.text in bulk and len(files) == 1 else ():
+                table = Stored(nodes.writes(output.dataset), output.columns)
+                copy(Stored(nodes.reads(files[0]), None), table, "position")
+        is_sure = self._graph.has_run and not (lineage.errors or (script.sent and lineage.unresolved))
+        if is_sure and isinstance(source.part, str):
+            counts = [step for step in self._steps if isinstance(step, RowCount) and step.connection == source.database]
+            for dataset, rows in rows_written(lineage.statements, counts, script.dialect).items():
+                nodes.writes(dataset).written = Statistics(rows=rows)
+
+    def _follow(self, step: Step) -> None:
+        if isinstance(step, Access):
+            self._access(step)
+        elif isinstance(step, Copy):
+            source = None
+            with self._graph.reporting():  # One end is still worth reporting without the other.
+                source = self._source(step.source)
+            destination = self._places.stored(step.destination, writes=True)
+            self._note_write(destination.node, is_more_than_sql=True)
+            if source is not None:
+                copy(source, destination, step.columns)
+        elif isinstance(step, ColumnEdge):
+            add_edge(
+                step, self._places.declared(step.source, writes=False), self._places.declared(step.target, writes=True)
+            )
+        elif isinstance(step, Facet):
+            (self._graph.run_facets if step.of == "run" else self._graph.job_facets)[step.name] = step.facet
+        elif isinstance(step, Problem):
+            self._graph.problems.append(step)
+
+    def _access(self, step: Access) -> None:
+        found = self._places.stored(step.place, writes=True) if step.writes else self._source(step.place)
+        if not isinstance(found, Stored):
+            return
+        node = found.node
+        node.lifecycle = step.lifecycle or node.lifecycle
+        if step.facets:
+            from airflow_ol_ext.lineage.given_facets import attach
+
+            attach(node, step.facets, writes=step.writes)
+        counts = Statistics(step.rows, step.size, step.files)
+        if counts != Statistics():
+            earlier = self._counted.get((node.name, step.writes), Statistics())
+            self._counted[node.name, step.writes] = Statistics(*map(total, earlier, counts))
+        if step.writes:
+            self._note_write(node, is_more_than_sql=not (step.facets or step.lifecycle))
+        else:
+            node.read = self._counted.get((node.name, False), node.read)
+
+    def _note_write(self, node: Node, *, is_more_than_sql: bool) -> None:
+        """A driver counted the SQL's rows only. They are not the total if the task also writes there in another way."""
+        node.written = self._counted.get((node.name, True), None if is_more_than_sql else node.written)
+
+    def _source(self, place: Place) -> Stored | Result:
+        if not isinstance(place, Query):
+            return self._places.stored(place, writes=False)
+        nodes = self._places.nodes_of(place.connection)
+        lineage = self._lineages.get(_Source(database_of(place.connection), place), Lineage())
+        select = next((statement for statement in reversed(lineage.statements) if statement.result is not None), None)
+        if select is None:
+            return Result(edges=(), columns=(), has_all_columns=False)
+        edges = graph_edges((edge for edge in select.edges if edge.target is None), nodes.name_of, None)
+        return Result(list(edges), select.result or (), select.result_complete)
+
+
+def _places_of(step: Step) -> Sequence[Place]:
+    if isinstance(step, Copy):
+        return step.source, step.destination
+    return (step.place,) if isinstance(step, Access) else ()
+
+
+def _database_of_model(model: DbtModel) -> Database:
+    """A profile's arguments can send dbt to another server than its connection's."""
+    own = model.connection
+    is_there = isinstance(own, Database) and own.namespace.lower() == model.output.namespace.lower()
+    return database_of(own) if is_there else Database(model.output.namespace)

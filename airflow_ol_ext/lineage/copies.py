@@ -1,0 +1,161 @@
+"""The edges that need no SQL: those of a copy from one place to another, and those that a person wrote down."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
+from typing import NamedTuple, get_args
+
+from airflow_ol_ext.lineage.graph import Edge, Node
+from airflow_ol_ext.lineage.steps import ColumnEdge, ColumnMatch, DescriptionError, DirectSubtype, FileHeader
+
+_BORROWED_NAMES = "by position; the file's field is named after this column"
+
+
+class Stored(NamedTuple):
+    """A table or a file."""
+
+    node: Node
+    columns: Sequence[str] | None
+    """Those that the task uses, in its order and the dataset's spelling. None where they are not known."""
+    as_given: Sequence[str] | None = None
+    """The same in the task's spelling, where it named them."""
+    takes_fewer: bool = False
+    """Whether a row with too few values fills the first columns."""
+
+
+class Result(NamedTuple):
+    """The rows of a query, which are no dataset."""
+
+    edges: Sequence[Edge]
+    columns: Sequence[str]
+    has_all_columns: bool
+
+
+class _Pair(NamedTuple):
+    target: str
+    field: str
+
+
+def copy(source: Stored | Result, destination: Stored, match: ColumnMatch | FileHeader) -> None:
+    if match is None:
+        return
+    if isinstance(match, FileHeader):
+        match = _mapping_of(match, source.columns or ()) if _has_all_columns(source) else {}
+    if isinstance(match, Mapping):
+        _copy_mapped(source, destination, match)
+    elif isinstance(source, Stored) and _is_file_without_header(source):
+        if match == "position":
+            _connect(source, destination, _named_after(destination), note=_BORROWED_NAMES)
+    elif match == "name" or _is_file_without_header(destination):
+        _connect(source, destination, _by_name(source.columns or (), destination.columns))
+    else:
+        _connect(source, destination, _by_position(source, destination))
+
+
+def add_edge(step: ColumnEdge, source: Node, target: Node) -> None:
+    field = _known_column(source, step.field)
+    column = step.column
+    if column is not None:
+        # The catalog may still hold the table that the task is about to replace or alter.
+        column = target.spelling_of(column) if target.lifecycle else _known_column(target, column)
+    edge_type = "DIRECT" if step.subtype in get_args(DirectSubtype) else "INDIRECT"
+    source.add_column(field)
+    target.add_edges([Edge(column, source.name, field, edge_type, step.subtype, step.masking)])
+
+
+def _known_column(node: Node, name: str) -> str:
+    column = node.spelling_of(name)
+    struct = node.spelling_of(name.partition(".")[0])
+    if node.has_all_columns and column not in node.columns and struct not in node.columns:
+        raise DescriptionError(f"an edge names the column {name}, which {node.name.name} does not have")
+    return column
+
+
+def _mapping_of(header: FileHeader, results: Sequence[str]) -> dict[str, str]:
+    fields = list(takewhile(lambda name: name not in header.ends_before, header.columns or results))
+    return dict(zip(header.names or fields, fields, strict=True))
+
+
+def _copy_mapped(source: Stored | Result, destination: Stored, match: Mapping[str, str]) -> None:
+    known = _all_columns(source)
+    fields = {field: _find(field, known or source.columns or ()) for field in match.values()}
+    missing = [field for field, found in fields.items() if known and not found]
+    pairs = [
+        _Pair(destination.node.spelling_of(target), fields[field] or field)
+        for target, field in match.items()
+        if field not in missing
+    ]
+    _connect(source, destination, pairs)
+    if missing:
+        raise DescriptionError(f"the source of {destination.node.name.name} has no column {', '.join(missing)}")
+
+
+def _named_after(destination: Stored) -> list[_Pair]:
+    """The task's own spelling is the likelier one of whichever task wrote the file."""
+    columns = destination.columns or ()
+    return list(map(_Pair, columns, destination.as_given or columns))
+
+
+def _by_name(fields: Sequence[str], targets: Sequence[str] | None) -> list[_Pair]:
+    found = ((_find(field, targets) if targets else field, field) for field in fields)
+    return [_Pair(target, field) for target, field in found if target]
+
+
+def _by_position(source: Stored | Result, destination: Stored) -> list[_Pair]:
+    fields, targets = source.columns or (), destination.columns
+    no_edges = f"the copy to {destination.node.name.name} goes by position and has no column edges"
+    if not _has_all_columns(source):
+        raise DescriptionError(f"{no_edges}, as not all of its source's columns are known")
+    if not targets:
+        raise DescriptionError(f"{no_edges}, as the columns there are not known")
+    if len(fields) > len(targets) or (len(fields) < len(targets) and not destination.takes_fewer):
+        raise DescriptionError(f"{no_edges}, as it has {len(fields)} values for {len(targets)} columns")
+    return list(map(_Pair, targets, fields))
+
+
+def _connect(source: Stored | Result, destination: Stored, pairs: Sequence[_Pair], note: str = "") -> None:
+    for pair in pairs:  # A constant has no edge, and is a column all the same.
+        destination.node.add_column(pair.target)
+    if isinstance(source, Result):
+        destination.node.add_edges(_carried(source.edges, pairs) if pairs else ())
+        return
+    for target, field in pairs:
+        source.node.add_column(field)
+        destination.node.add_edges([Edge(target, source.node.name, field, note=note)])
+
+
+def _carried(edges: Sequence[Edge], pairs: Sequence[_Pair]) -> Iterator[Edge]:
+    """A query's own typed edges, pointed at the columns that its results land in."""
+    targets: dict[str, list[str]] = {}
+    for target, field in pairs:
+        targets.setdefault(field, []).append(target)
+    written = tuple(pair.target for pair in pairs)
+    for edge in edges:
+        if edge.column is None:
+            yield edge._replace(shapes=written if edge.shapes is None else edge.shapes)
+        else:
+            yield from (edge._replace(column=target) for target in targets.get(edge.column, ()))
+
+
+def _find(name: str, columns: Sequence[str]) -> str | None:
+    """The column of that name, or else the only one that differs from it in letter case alone."""
+    if name in columns:
+        return name
+    alike = [column for column in columns if column.lower() == name.lower()]
+    return alike[0] if len(alike) == 1 else None
+
+
+def _all_columns(source: Stored | Result) -> Sequence[str] | None:
+    if isinstance(source, Result):
+        return source.columns if source.has_all_columns else None
+    return list(source.node.columns) if source.node.has_all_columns else None
+
+
+def _has_all_columns(source: Stored | Result) -> bool:
+    """Whether all the columns that the task reads are known, and so each one's position."""
+    return source.has_all_columns if isinstance(source, Result) else source.columns is not None
+
+
+def _is_file_without_header(place: Stored) -> bool:
+    return place.node.kind == "FILE" and place.columns is None

@@ -1,0 +1,103 @@
+"""From a place that a step names to its node in the task's graph."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from airflow_ol_ext.databases.names import DatasetName, location_name
+from airflow_ol_ext.databases.snapshot import Column, Database, Snapshot
+from airflow_ol_ext.lineage.copies import Stored
+from airflow_ol_ext.lineage.graph import Node, TaskGraph
+from airflow_ol_ext.lineage.sql_edges import DatabaseNodes
+from airflow_ol_ext.lineage.steps import (
+    DescriptionError,
+    File,
+    Place,
+    Problem,
+    Query,
+    SqlLocation,
+    Table,
+    is_unrendered,
+)
+from airflow_ol_ext.sql import Dataset
+
+_FILL_THE_REST_WITH_DEFAULTS = ("postgres", "redshift")
+
+
+class Places:
+    def __init__(self, graph: TaskGraph, snapshots: Mapping[Database, Snapshot]) -> None:
+        self._graph = graph
+        self._nodes = {database: DatabaseNodes(graph, snapshot) for database, snapshot in snapshots.items()}
+
+    def nodes_of(self, connection: object) -> DatabaseNodes:
+        database = database_of(connection)
+        if database not in self._nodes:
+            self._nodes[database] = DatabaseNodes(self._graph, Snapshot(database))
+        return self._nodes[database]
+
+    def declared(self, place: Place, *, writes: bool) -> Node:
+        """An edge that names what the task does not touch is a fault, and brings in no dataset."""
+        declared, verb = (self._graph.outputs, "writes") if writes else (self._graph.inputs, "reads")
+        count = len(declared)
+        node = self.stored(place, writes=writes).node
+        if len(declared) > count:
+            del declared[node.name]
+            raise DescriptionError(
+                f"an edge names {node.name.name}, but nothing says that the task {verb} it: add {verb}(...)"
+            )
+        return node
+
+    def stored(self, place: Place, *, writes: bool) -> Stored:
+        if isinstance(place, Query):
+            raise DescriptionError("expected a Table or a File, and got a Query")
+        found = self._table(place, writes=writes) if isinstance(place, Table) else self._file(place, writes=writes)
+        names = (rendered(name, "a column's name").strip() for name in place.columns or ())
+        # Operators put these into SQL as they are, so a task has to quote a name such as "order" itself.
+        given = [name[1:-1] if name[0] + name[-1] in ('""', "``", "[]") else name for name in names]
+        if not given:
+            return found
+        columns = [found.node.spelling_of(name) for name in given]
+        found.node.add_columns(map(Column, columns))
+        return Stored(found.node, columns, given)
+
+    def _table(self, table: Table, *, writes: bool) -> Stored:
+        name = rendered(table.name, "a table's name")
+        nodes = self.nodes_of(table.connection)
+        database = nodes.snapshot.database
+        known = nodes.snapshot.table(database.name_parts(name))
+        dataset = Dataset((known.path if known else database.paths(database.name_parts(name))[0]).parts)
+        node = (nodes.writes if writes else nodes.reads)(dataset)
+        if not node.has_all_columns:
+            return Stored(node, None)
+        passed_over = (known.hidden | known.generated if writes else known.hidden) if known else frozenset()
+        columns = [column for column in node.columns if column not in passed_over]
+        return Stored(node, columns, takes_fewer=database.dialect in _FILL_THE_REST_WITH_DEFAULTS)
+
+    def _file(self, file: File, *, writes: bool) -> Stored:
+        location = file.location
+        if isinstance(location, SqlLocation):
+            text = rendered(location.text, "a file's location")
+            name = self.nodes_of(location.connection).snapshot.location_name(text)
+        elif isinstance(location, DatasetName):
+            name = location
+        else:
+            name = location_name(rendered(location, "a file's location"))
+        node = (self._graph.writes if writes else self._graph.reads)(name)
+        node.kind = "FILE"
+        return Stored(node, list(node.columns) if node.has_all_columns else None)
+
+
+def database_of(connection: object) -> Database:
+    if isinstance(connection, Database):
+        return connection
+    raise DescriptionError(connection.message if isinstance(connection, Problem) else "the connection is not known")
+
+
+def rendered(text: object, what: str) -> str:
+    if not isinstance(text, str):
+        raise DescriptionError(f"{what} is {'None' if text is None else f'a {type(text).__name__}, not text'}")
+    if not text.strip():
+        raise DescriptionError(f"{what} is empty")
+    if is_unrendered(text):
+        raise DescriptionError(f"{what} is a template that was not rendered: {text}")
+    return text

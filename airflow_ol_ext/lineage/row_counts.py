@@ -1,0 +1,62 @@
+"""Row counts, but only those that surely belong to one output."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from airflow_ol_ext.lineage.sql_text import keywords_in, on_one_line
+from airflow_ol_ext.lineage.steps import RowCount
+from airflow_ol_ext.sql import Dataset, StatementLineage
+
+# Elsewhere CREATE TABLE AS and COPY count something else: Snowflake's count is of the rows of its status report.
+_COUNT_EVERY_LOAD = frozenset({"mysql", "oracle", "postgres", "presto", "trino"})
+# MySQL counts a replaced row twice, and SQLite counts the rows of RETURNING only as they are fetched.
+_MISCOUNTED = re.compile(r"^replace\b|\bduplicate key\b|\breturning\b", re.IGNORECASE)
+
+
+def rows_written(
+    statements: Sequence[StatementLineage], ran: Iterable[RowCount], dialect: str | None
+) -> dict[Dataset, int]:
+    """A driver's count is used only where the statement was sent alone: for several, drivers differ on whose it is."""
+    counts: dict[str, list[int | None]] = defaultdict(list)
+    for run in ran:
+        # A hook that splits a script also strips its comments.
+        counts[on_one_line(run.sql)] += [run.rows] * run.times
+    if not counts:
+        return {}
+
+    writers: dict[Dataset, list[StatementLineage]] = defaultdict(list)
+    for statement in statements:
+        for output in statement.outputs:
+            if output.lifecycle in {"DROP", "TRUNCATE", "OVERWRITE", "RENAME"}:
+                writers[output.dataset].clear()
+            if statement.kind in {"insert", "update", "merge", "copy"} or (statement.inputs and output.lifecycle):
+                writers[output.dataset].append(statement)
+    totals = {dataset: _total(found, counts, dialect) for dataset, found in writers.items() if found}
+    return {dataset: total for dataset, total in totals.items() if total is not None}
+
+
+def _total(writers: list[StatementLineage], counts: dict[str, list[int | None]], dialect: str | None) -> int | None:
+    kinds = {"insert", "create", "copy"} if dialect in _COUNT_EVERY_LOAD else {"insert"}
+    if len(writers) == 1:
+        kinds.add("update")  # Beside another writer, it may count the same rows again.
+    if any(writer.kind not in kinds or len(writer.outputs) != 1 or _makes_view(writer) for writer in writers):
+        return None
+
+    total = 0
+    for text, times in Counter(on_one_line(writer.text) for writer in writers).items():
+        known = [count for count in counts.get(text, ()) if count is not None]
+        if len(known) < times or len(known) != len(counts[text]) or _is_miscounted(text, dialect):
+            return None
+        total += sum(known)
+    return total
+
+
+def _is_miscounted(text: str, dialect: str | None) -> bool:
+    return bool(_MISCOUNTED.search(text) and _MISCOUNTED.search(keywords_in(text, dialect)))
+
+
+def _makes_view(statement: StatementLineage) -> bool:
+    return statement.outputs[0].dataset.kind == "view"

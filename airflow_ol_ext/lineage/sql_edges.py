@@ -1,0 +1,109 @@
+"""What the engine found in one database's SQL, as nodes and edges of the task's graph."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+
+from airflow_ol_ext import sql
+from airflow_ol_ext.databases.names import DatasetName
+from airflow_ol_ext.databases.snapshot import Column, Snapshot
+from airflow_ol_ext.lineage.graph import Edge, Node, TaskGraph
+
+
+class DatabaseNodes:
+    """The nodes of one database's tables and files. Each is described from the snapshot when it is first met."""
+
+    def __init__(self, graph: TaskGraph, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self._graph = graph
+        self._names: dict[sql.Dataset, DatasetName] = {}
+
+    def name_of(self, dataset: sql.Dataset) -> DatasetName:
+        if dataset not in self._names:
+            if dataset.kind == "location":
+                self._names[dataset] = self.snapshot.location_name(dataset.name)
+            else:
+                self._names[dataset] = self.snapshot.database.dataset_name(dataset.parts)
+        return self._names[dataset]
+
+    def reads(self, dataset: sql.Dataset) -> Node:
+        return self._described(self._graph.reads(self.name_of(dataset)), dataset)
+
+    def writes(self, dataset: sql.Dataset) -> Node:
+        return self._described(self._graph.writes(self.name_of(dataset)), dataset)
+
+    def add(self, lineage: sql.Lineage) -> None:
+        graph = self._graph
+        for statement in lineage.statements:
+            for dataset in statement.inputs:
+                self.reads(dataset)
+            for output in statement.outputs:
+                self._add_output(output, statement)
+        # Edges go in once every table has its last columns.
+        for edge in lineage.edges:
+            graph.reads(self.name_of(edge.source)).add_read_column(edge.field)
+        for statement in lineage.statements:
+            for output in statement.outputs:
+                found = (edge for edge in statement.edges if edge.target == output.dataset)
+                # A DELETE writes no column, and shapes them all.
+                edges = graph_edges(found, self.name_of, output.columns or None, in_script=len(lineage.statements) > 1)
+                graph.writes(self.name_of(output.dataset)).add_edges(edges)
+        first = graph.statement_count
+        graph.statement_count += len(lineage.statements)
+        for error in lineage.errors:
+            graph.report(f"line {error.line}: {error.message}", first + error.statement, loses_datasets=True)
+        for entry in lineage.unresolved:
+            graph.report(f"line {entry.line}: {entry.reference}: {entry.message}", first + entry.statement)
+
+    def _described(self, node: Node, dataset: sql.Dataset) -> Node:
+        if dataset.kind == "location":
+            node.kind = "FILE"
+            return node
+        if node.source_uri is None:
+            node.source_uri = self.snapshot.database.uri
+            if table := self.snapshot.table(dataset.parts):
+                node.kind = "VIEW" if table.is_view else "TABLE"
+                node.description = table.description
+                node.set_all_columns(table.columns)
+        if dataset.kind == "view":
+            node.kind = "VIEW"
+        return node
+
+    def _add_output(self, output: sql.Output, statement: sql.StatementLineage) -> None:
+        node = self.writes(output.dataset)
+        if makes_anew(statement, output) and not self._graph.has_run:
+            # What the catalog said may be of the table that this one replaces.
+            node.columns, node.has_all_columns, node.description = {}, False, None
+        columns = [Column(name) for name in output.columns]
+        if output.complete and output.lifecycle and not (node.has_all_columns and output.if_missing):
+            node.set_all_columns(columns)
+        else:
+            node.add_columns(columns)
+        node.add_columns(Column(name, declared) for name, declared in output.declared_types)
+        if statement.kind == "create" and output.dataset.kind == "table":
+            node.kind = "TABLE"
+        is_finishing_touch = output.lifecycle == "ALTER" and node.lifecycle in ("CREATE", "OVERWRITE")
+        if output.lifecycle and not is_finishing_touch and (node.lifecycle == "DROP" or not output.if_missing):
+            node.lifecycle = output.lifecycle
+            node.previous_name = self.name_of(output.previous) if output.previous else None
+
+
+def graph_edges(
+    edges: Iterable[sql.Edge],
+    name_of: Callable[[sql.Dataset], DatasetName],
+    written_columns: tuple[str, ...] | None,
+    *,
+    in_script: bool = False,
+) -> Iterator[Edge]:
+    for edge in edges:
+        # The keys of DISTINCT and UNION would tie every column to every other.
+        shapes = () if edge.column or edge.distinct_key else written_columns
+        note = f"line {edge.line}" if in_script else ""
+        yield Edge(edge.column, name_of(edge.source), edge.field, edge.type, edge.subtype, edge.masking, note, shapes)
+
+
+def makes_anew(statement: sql.StatementLineage, output: sql.Output) -> bool:
+    """Whether the name now stands for another table, and not only for other rows."""
+    if output.lifecycle == "OVERWRITE":
+        return statement.kind == "create"
+    return output.lifecycle in {"CREATE", "RENAME"} and not output.if_missing

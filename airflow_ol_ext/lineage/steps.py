@@ -1,0 +1,218 @@
+"""What a task does, as plain data.
+
+A description makes steps of whatever it is given. By the time that the builder sees them they have been checked, and
+each ``connection`` has become a ``Database``, or the ``Problem`` that kept it from being one.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias
+
+if TYPE_CHECKING:
+    from airflow_ol_ext.databases.names import DatasetName
+
+Lifecycle: TypeAlias = Literal["CREATE", "OVERWRITE", "TRUNCATE", "ALTER", "RENAME", "DROP"]
+DirectSubtype: TypeAlias = Literal["IDENTITY", "TRANSFORMATION", "AGGREGATION"]
+IndirectSubtype: TypeAlias = Literal["CONDITIONAL", "WINDOW", "SORT", "JOIN", "FILTER", "GROUP_BY"]
+ColumnMatch: TypeAlias = Literal["position", "name"] | Mapping[str, str] | None
+"""How a copy fills its destination's columns. A mapping is ``{destination: source}``; ``None`` is not known."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table or view. ``connection`` is a connection id or a hook, and ``name`` is written as in SQL.
+
+    ``columns`` are those that the task reads or writes, in its order; by default all of them.
+    """
+
+    connection: object
+    name: str
+    _: KW_ONLY
+    columns: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "columns", as_it_is_now(self.columns))
+
+
+@dataclass(frozen=True)
+class Query:
+    """The rows that a SELECT returns. ``connection`` is a connection id or a hook."""
+
+    connection: object
+    sql: str | Sequence[str]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "sql", as_it_is_now(self.sql))
+
+
+@dataclass(frozen=True)
+class File:
+    """A file or folder: a URI, a path or an Airflow Asset. ``columns`` are its fields in order, if they are known."""
+
+    location: object
+    _: KW_ONLY
+    columns: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "columns", as_it_is_now(self.columns))
+
+
+class Asset(Protocol):
+    """An Airflow 3 ``Asset`` or an Airflow 2 ``Dataset``."""
+
+    @property
+    def uri(self) -> str: ...
+
+
+Place: TypeAlias = Table | Query | File
+Storage: TypeAlias = Table | File | Asset | os.PathLike[str] | str
+"""What can be written. All but the first two are short for a ``File``."""
+
+
+class SqlLocation(NamedTuple):
+    """A file's location as SQL on ``connection`` would write it, such as Snowflake's ``@stage/folder``."""
+
+    connection: object
+    text: str
+
+
+class FileHeader(NamedTuple):
+    """In place of a ``ColumnMatch``, for an export that picks or renames columns as it writes them."""
+
+    columns: Sequence[str] | None = None
+    """By default, all of the source's."""
+    names: Sequence[str] | None = None
+    """What the file calls each of them."""
+    ends_before: Sequence[str] = ()
+    """Nothing is known from the first of these columns on."""
+
+
+class Access(NamedTuple):
+    """A place is read or written, and nothing is said of its columns' lineage."""
+
+    place: Place
+    writes: bool
+    rows: int | None = None
+    size: int | None = None
+    files: int | None = None
+    lifecycle: str | None = None
+    facets: Mapping[str, Any] | None = None
+
+
+COUNTS = ("rows", "size", "files")
+"""The fields of an ``Access`` that add up."""
+
+
+class Sent(NamedTuple):
+    """What a hook recorded of a text that it ran without an error."""
+
+    client: int
+    """Texts of different clients are surely in different sessions. Those of one may or may not be."""
+    times: int
+    is_in_order: bool
+    knows_schema: bool
+    """False where the schema that short names are in was not recorded."""
+    shown: str
+    """The text for the event, which may lack what was put in for the engine."""
+    is_bulk: bool = False
+    """It fills a table from a file, by position."""
+
+
+class RunSql(NamedTuple):
+    """With no ``sent``, the task is only known to hold this SQL, which may not have run, or not to its end."""
+
+    connection: object
+    sql: str | Sequence[str]
+    sent: Sent | None = None
+
+
+class RowCount(NamedTuple):
+    """What a driver said of a text that another step runs."""
+
+    connection: object
+    sql: str
+    rows: int | None
+    times: int = 1
+
+
+class Copy(NamedTuple):
+    source: Place
+    destination: Place
+    columns: ColumnMatch | FileHeader
+
+
+class ColumnEdge(NamedTuple):
+    """One edge, between places that other steps read and write. With no ``column`` it shapes all the rows."""
+
+    source: Place
+    field: str
+    target: Place
+    column: str | None
+    subtype: str
+    masking: bool = False
+
+
+class DbtModel(NamedTuple):
+    """A model or snapshot that dbt built, under the names that Cosmos reports."""
+
+    connection: object
+    """None where the profile is a file of the team's own."""
+    sql: str
+    """Its compiled SELECT."""
+    dialect: str
+    output: DatasetName
+    inputs: tuple[DatasetName, ...]
+    untyped_edges: frozenset[tuple[str, DatasetName]]
+    """Each column with each dataset that Cosmos's own column lineage gives as its source."""
+
+
+class Facet(NamedTuple):
+    of: Literal["run", "job"]
+    name: str
+    facet: Any
+
+
+class Problem(NamedTuple):
+    """Something that the task does and that is not known. It ends up in the event's ``extractionError``."""
+
+    message: str
+    loses_datasets: bool = False
+    """Whether the provider's own parse may know of datasets that we do not."""
+    statement: int | None = None
+
+
+Step: TypeAlias = Access | RunSql | RowCount | Copy | ColumnEdge | DbtModel | Facet | Problem
+
+
+class DescriptionError(Exception):
+    """A step cannot be followed. The message is for the task's author."""
+
+
+def explain(error: Exception) -> str:
+    return str(error) if isinstance(error, DescriptionError) else f"{type(error).__name__}: {error}"
+
+
+def total(earlier: int | None, later: int | None) -> int | None:
+    return later if earlier is None else int(earlier) + int(later or 0)
+
+
+def as_it_is_now(texts: Any) -> Any:
+    """A tuple in place of a list that may change later, a DataFrame's columns or a generator. The rest stays."""
+    if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+        return texts
+    try:
+        return tuple(texts)
+    except Exception:
+        return texts  # Reported when the step is checked.
+
+
+def kind_of(value: object) -> str:
+    """For a message about a wrong value, which may be too large or too secret to show."""
+    return "None" if value is None else f"of type {type(value).__name__}"
+
+
+def is_unrendered(text: str) -> bool:
+    return "{{" in text or "{%" in text

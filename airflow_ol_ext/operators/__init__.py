@@ -1,0 +1,1 @@
+"""Private: from an operator, or from what a person recorded, to steps."""

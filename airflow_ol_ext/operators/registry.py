@@ -1,0 +1,90 @@
+"""The operators that are known, by family. Going by a class's name means that no provider is imported to ask."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from airflow_ol_ext.operators import cosmos, python_tasks, sql, warehouses
+from airflow_ol_ext.operators.transfers import ENTRIES
+from airflow_ol_ext.operators.transfers.ends import Rows
+
+if TYPE_CHECKING:
+    from airflow_ol_ext.lineage.steps import Step
+    from airflow_ol_ext.operators.description import TaskLineage
+
+Describer: TypeAlias = "Callable[[Any, TaskLineage], None]"
+
+_OLDER_OPERATORS = (
+    "JdbcOperator",
+    "MsSqlOperator",
+    "MySqlOperator",
+    "OracleOperator",
+    "PostgresOperator",
+    "RedshiftSQLOperator",
+    "SnowflakeOperator",
+    "SqliteOperator",
+    "TrinoOperator",
+    "VerticaOperator",
+)
+
+SQL: dict[str, Describer] = {
+    "BaseSQLOperator": sql.may_run_sql,
+    "BranchSQLOperator": sql.runs_its_sql,
+    "MetastorePartitionSensor": sql.may_run_sql,
+    "SQLBulkLoadOperator": sql.bulk_load,
+    "SQLCheckOperator": sql.runs_its_sql,
+    "SQLColumnCheckOperator": sql.runs_its_sql,
+    "SQLExecuteQueryOperator": sql.runs_its_sql,
+    "SQLInsertRowsOperator": sql.insert_rows,
+    "SQLIntervalCheckOperator": sql.interval_check,
+    "SQLTableCheckOperator": sql.runs_its_sql,
+    "SQLThresholdCheckOperator": sql.threshold_check,
+    "SQLValueCheckOperator": sql.runs_its_sql,
+    "SqlSensor": sql.runs_its_sql,
+    "_SQLDecoratedOperator": sql.may_run_sql,
+    "AthenaOperator": warehouses.athena,
+    "BigQueryInsertJobOperator": warehouses.bigquery_job,
+    "DatabricksCopyIntoOperator": warehouses.databricks_copy_into,
+    "DatabricksSQLStatementsOperator": warehouses.databricks_statement,
+    "DatabricksSQLStatementsSensor": warehouses.databricks_statement,
+    "DatabricksSqlSensor": warehouses.databricks_sensor,
+    "HiveOperator": warehouses.hive,
+    "RedshiftDataOperator": warehouses.redshift_data,
+    "SparkSqlOperator": warehouses.spark_sql,
+    **dict.fromkeys(_OLDER_OPERATORS, sql.runs_its_sql),
+}
+TRANSFERS: dict[str, Describer] = dict(ENTRIES)
+DBT = "DbtLocalBaseOperator"
+# `@task` and its kin are subclasses of the first two. The third is named for where our plugin is not loaded.
+PYTHON = ("PythonOperator", "PythonSensor", "_PythonDecoratedOperator", DBT)
+"""Their SQL is known only once they have run."""
+ALL = (*SQL, *TRANSFERS, *PYTHON)
+
+
+def class_names(operator: Any) -> list[str]:
+    """The operator's class, then its ancestors."""
+    return [operator.task_type, *(ancestor.__name__ for ancestor in type(operator).__mro__)]
+
+
+def nearest(operator: Any, names: Collection[str]) -> str | None:
+    return next((name for name in class_names(operator) if name in names), None)
+
+
+def describe(operator: Any, lineage: TaskLineage) -> None:
+    """What it is known to do before it runs."""
+    name = nearest(operator, ALL) or ""
+    if describer := SQL.get(name) or TRANSFERS.get(name):
+        describer(operator, lineage)
+
+
+def outcome(operator: Any) -> list[Step]:
+    """What it turned out to do."""
+    name = nearest(operator, ALL)
+    return cosmos.models_built(operator) if name == DBT else python_tasks.sql_sent(operator) if name in PYTHON else []
+
+
+def has_sql(operator: Any) -> bool:
+    """Before it runs."""
+    name = nearest(operator, ALL) or ""
+    return name in SQL or (name in ENTRIES and any(isinstance(case.source, Rows) for case in ENTRIES[name].cases))

@@ -1,0 +1,149 @@
+"""From the hooks and connection ids in a task's steps to databases, and from those to snapshots."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+from airflow_ol_ext import settings
+from airflow_ol_ext._time_limit import within
+from airflow_ol_ext.compat.connections import conn_id_of
+from airflow_ol_ext.databases.live import LiveCatalog, catalog_for, catalog_of, is_mock, mock_catalog
+from airflow_ol_ext.databases.snapshot import Database, Snapshot, TablePath
+from airflow_ol_ext.lineage.graph import TaskGraph
+from airflow_ol_ext.lineage.steps import (
+    DbtModel,
+    DescriptionError,
+    File,
+    Problem,
+    Query,
+    RowCount,
+    SqlLocation,
+    Step,
+    Table,
+    explain,
+    kind_of,
+)
+from airflow_ol_ext.runtime.deadline import Deadline
+
+T = TypeVar("T")
+
+GIVEN_SNAPSHOTS: ContextVar[Callable[[Database], Snapshot] | None] = ContextVar("snapshots", default=None)
+"""Where they come from if no database is to be asked, as in ``testing.lineage_of``."""
+
+_SECONDS_TO_CLOSE = 1
+
+
+class Connections:
+    """One event's. Each database is logged in to at most once, until `close`."""
+
+    def __init__(self, operator: Any, graph: TaskGraph, deadline: Deadline) -> None:
+        self._is_of_mock = is_mock(operator) and not GIVEN_SNAPSHOTS.get()
+        self._graph = graph
+        self._deadline = deadline
+        self._catalogs: dict[Database, LiveCatalog] = {}
+        self._found: dict[object, Database | Problem] = {}
+        self._by_conn_id: dict[str | None, set[Database]] = {}
+
+    def bound(self, steps: Sequence[Step]) -> Iterator[Step]:
+        """The steps with a database in place of each connection."""
+        yield from [self._bound(step) for step in steps if not isinstance(step, RowCount)]
+        # A count is of no use but for SQL that is already known, and so no reason to read another connection.
+        for step in steps:
+            if isinstance(step, RowCount) and (found := self._reached_through(step.connection)):
+                yield step._replace(connection=found)
+
+    def snapshot(self, database: Database, tables: Sequence[Sequence[str]]) -> Snapshot:
+        catalog = self._catalogs.get(database)
+        if not (tables and catalog and settings.look_up_catalog()):
+            return Snapshot(database)
+        if given := GIVEN_SNAPSHOTS.get():
+            return given(database)
+        with self._graph.reporting("Columns are known from the SQL alone. ", loses_datasets=False):
+            return self._ask(catalog, partial(catalog.snapshot, tables), share=0.7)
+        return Snapshot(database, was_asked=True)
+
+    def add_stage_urls(self, snapshot: Snapshot, database: Database, stages: Collection[TablePath]) -> None:
+        if settings.look_up_catalog() and not GIVEN_SNAPSHOTS.get():
+            names = ", ".join(sorted("@" + ".".join(stage.parts) for stage in stages))
+            with self._graph.reporting(f"{names} is named as a stage. ", loses_datasets=False):
+                catalog = self._catalogs[database]
+                snapshot.stage_urls = self._ask(catalog, partial(catalog.stage_urls, stages), share=0.5)
+
+    def close(self) -> None:
+        for catalog in self._catalogs.values():
+            _close(catalog)
+
+    def _ask(self, catalog: LiveCatalog, question: Callable[[], T], share: float) -> T:
+        try:
+            return self._deadline.wait_for(f"The catalog of {catalog.database.namespace}", question, share)
+        except Exception:
+            _close(catalog)  # At once: the task may be allowed only one connection, and is about to need it.
+            raise
+
+    def _bound(self, part: Any) -> Any:
+        if isinstance(part, Table | Query):
+            return replace(part, connection=self._database(part.connection))
+        if isinstance(part, File):
+            return replace(part, location=self._bound(part.location))
+        if isinstance(part, DbtModel):
+            return part._replace(connection=part.connection and self._database(part.connection))
+        if isinstance(part, Step | SqlLocation):
+            places = {name: self._bound(value) for name, value in part._asdict().items() if name != "connection"}
+            own: dict[str, Any] = {"connection": self._database(part.connection)} if hasattr(part, "connection") else {}
+            return part._replace(**places, **own)
+        return part
+
+    def _reached_through(self, hook: object) -> Database | Problem | None:
+        databases = self._by_conn_id.get(conn_id_of(hook), set())
+        return self._found.get(id(hook)) or (next(iter(databases)) if len(databases) == 1 else None)
+
+    def _database(self, connection: object) -> Database | Problem:
+        key = connection if isinstance(connection, str) else id(connection)
+        if key not in self._found:
+            try:
+                given, catalog = self._deadline.wait_for("Reading the connection", partial(self._open, connection), 0.6)
+            except Exception as error:
+                self._found[key] = Problem(explain(error))
+            else:
+                self._found[key] = self._catalogs.setdefault(catalog.database, catalog).database
+                conn_id = given if isinstance(given, str) else conn_id_of(given)
+                self._by_conn_id.setdefault(conn_id, set()).add(catalog.database)
+        return self._found[key]
+
+    def _open(self, connection: object) -> tuple[object, LiveCatalog]:
+        given = called(connection)
+        try:
+            return given, catalog_behind(given)
+        except Exception:
+            if not (self._is_of_mock and isinstance(given, str) and given):
+                raise
+            return given, mock_catalog(given)
+
+
+def called(connection: object) -> object:
+    """A built-in description gives a function, so that its SQL is still reported if there is no such connection."""
+    return connection() if inspect.isroutine(connection) or isinstance(connection, partial) else connection
+
+
+def catalog_behind(given: object) -> LiveCatalog:
+    if isinstance(given, LiveCatalog):
+        return given
+    if is_mock(given):
+        return mock_catalog()
+    if isinstance(given, str) and given.strip():
+        return catalog_for(given)
+    if hasattr(given, "get_connection") and not isinstance(given, type):
+        return catalog_of(given)
+    found = "empty" if isinstance(given, str) else kind_of(given)
+    raise DescriptionError(f"the connection is {found}: give a connection id or a hook")
+
+
+def _close(catalog: LiveCatalog) -> None:
+    with suppress(Exception):
+        within(_SECONDS_TO_CLOSE, catalog.close)

@@ -1,0 +1,82 @@
+"""The one exit for all that is said of a task: drop, rewrite, scrub, trim.
+
+An extractor's answer passes it, since anyone may call an extractor. The whole event passes it again as it is sent, with
+what the provider has added by then, and so does each child event. A fault in here is raised: `entry` then sends less.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from airflow.providers.openlineage.extractors.base import OperatorLineage
+
+from airflow_ol_ext import settings
+from airflow_ol_ext.compat import hook_lineage, masking
+from airflow_ol_ext.compat.task_events import Lineage
+from airflow_ol_ext.events._typed import typed_event
+from airflow_ol_ext.events._wire import wire_form
+from airflow_ol_ext.runtime.trimming import trim
+from airflow_ol_ext.secrets.event import EventScrubber, Policy
+from airflow_ol_ext.secrets.known_values import bound_values
+
+_FACET_MAPS = ("facets", "inputFacets", "outputFacets")
+
+
+class Exit:
+    def __init__(self, operator: Any) -> None:
+        self.operator = operator
+        self._secrets: set[str] = set()
+        """Those that were taken out so far. An error message may still repeat one."""
+        self._new_names: set[tuple[str, str]] = set()
+        """Those that the rules gave in this event's answer, and that they must not be applied to again."""
+
+    def answer(self, lineage: Lineage) -> Lineage:
+        parts = {"inputs": lineage.inputs, "outputs": lineage.outputs}
+        given = wire_form(parts | {"run": {"facets": lineage.run_facets}, "job": {"facets": lineage.job_facets}})
+        if (safe := self._passed(given, self._new_names)) == given:
+            return lineage
+        event = typed_event(safe)
+        return OperatorLineage(event.inputs, event.outputs, event.run.facets, event.job.facets)
+
+    def event(self, event: Any) -> Any:
+        given = wire_form(event)
+        if given["job"].get("facets", {}).get("jobType", {}).get("jobType") == "QUERY":
+            # A warehouse reports a query with its values filled in.
+            query_id = given["run"].get("facets", {}).get("externalQuery", {}).get("externalQueryId")
+            safe = self._passed(given, set(), query_id and hook_lineage.parameters_of(query_id))
+        else:
+            safe, self._new_names = self._passed(given, self._new_names), set()
+        return event if safe == given else typed_event(safe)
+
+    def scrubbed(self, plain: dict[str, Any], *, only: str | None = None) -> Any:
+        """For what goes to a file or the log. Its keys say what is SQL, a name or a message."""
+        policy = self._policy()._replace(hide_sql=False, longest_sql=settings.max_event_bytes() if only else None)
+        return self._scrubber(plain, policy).scrubbed(only)
+
+    def _passed(self, event: dict[str, Any], new_names: set[tuple[str, str]], parameters: object = None) -> Any:
+        if settings.drop_datasets() or settings.rewrite_namespaces() or settings.rewrite_names():
+            from airflow_ol_ext.runtime.renaming import NameRules
+
+            event = NameRules.in_force(new_names).apply(event)
+        event = self._scrubber(event, self._policy(), parameters).scrubbed()
+        if disabled := settings.disabled_facets():
+            for owner in (event["job"], *event.get("inputs", ()), *event.get("outputs", ())):
+                for key in owner.keys() & _FACET_MAPS:
+                    owner[key] = {name: facet for name, facet in owner[key].items() if name not in disabled}
+        trim(event, settings.max_event_bytes())
+        return event
+
+    def _policy(self) -> Policy:
+        return Policy(
+            mask_literals=settings.mask_literals(),
+            hide_sql="sql" in settings.disabled_facets(),
+            longest_sql=settings.max_event_bytes(),
+            masked=masking.masked_values(),
+            is_sensitive=masking.is_sensitive,
+        )
+
+    def _scrubber(self, plain: dict[str, Any], policy: Policy, parameters: object = None) -> EventScrubber:
+        bound = wire_form([vars(self.operator).get("parameters"), parameters])
+        scrubber = EventScrubber(plain, policy, [*self._secrets, *bound_values(bound)])
+        self._secrets |= scrubber.found
+        return scrubber

@@ -1,0 +1,178 @@
+"""One event's lineage: the task's steps, built into a graph within the deadline and merged with the provider's answer.
+
+Whatever goes wrong here, the answer is at least what the provider would have reported, with the cause beside it.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from functools import partial
+
+from airflow.providers.openlineage.extractors.base import OperatorLineage
+from openlineage.client.facet_v2 import RunFacet
+
+from airflow_ol_ext import settings
+from airflow_ol_ext._producer import TASK_FACET, task_facet
+from airflow_ol_ext.compat import metrics, provider
+from airflow_ol_ext.compat.provider_lineage import ProviderLineage
+from airflow_ol_ext.compat.task_events import EventType, Lineage, TaskEvent
+from airflow_ol_ext.databases.snapshot import Database, Snapshot
+from airflow_ol_ext.events._typed import facet_map
+from airflow_ol_ext.lineage import facets
+from airflow_ol_ext.lineage.builder import Builder
+from airflow_ol_ext.lineage.column_lineage import count_copies, limit_edges
+from airflow_ol_ext.lineage.graph import TaskGraph
+from airflow_ol_ext.lineage.merge import adopt
+from airflow_ol_ext.operators.checks import checked
+from airflow_ol_ext.operators.description import TaskLineage, steps_of
+from airflow_ol_ext.operators.python_tasks import row_counts
+from airflow_ol_ext.operators.selection import is_dropped
+from airflow_ol_ext.runtime.connections import GIVEN_SNAPSHOTS, Connections
+from airflow_ol_ext.runtime.deadline import Deadline
+from airflow_ol_ext.runtime.diagnostics import announce_problems, save_dump
+from airflow_ol_ext.runtime.exit import Exit
+
+# Shares of the provider's timeout. What is left after the last is for the exit, and for sending the event.
+_OUR_USUAL_SHARE = 0.5
+_OUR_LARGEST_SHARE = 0.7
+_SHARE_WITH_PROVIDER = 0.9
+
+_HAS_RUN = {EventType.START: False, EventType.SKIPPED: False, EventType.FAIL: None, EventType.COMPLETE: True}
+_LEAST_BYTES_AN_EDGE = 150
+
+
+def extract(
+    event: TaskEvent, describe: Callable[[TaskLineage], None], theirs: ProviderLineage, way_out: Exit
+) -> Lineage:
+    started = time.monotonic()
+    lineage = _Extraction(event, describe, theirs, way_out).run()
+    metrics.time("extract", time.monotonic() - started)
+    return lineage
+
+
+class _Extraction:
+    def __init__(
+        self, event: TaskEvent, describe: Callable[[TaskLineage], None], theirs: ProviderLineage, way_out: Exit
+    ) -> None:
+        timeout = provider.execution_timeout()
+        self._event = event
+        self._describe = describe
+        self._theirs = theirs
+        self._exit = way_out
+        self._graph = TaskGraph(has_run=_HAS_RUN[event.type])
+        self._our_seconds = min(settings.deadline() or timeout * _OUR_USUAL_SHARE, timeout * _OUR_LARGEST_SHARE)
+        self._last_moment = Deadline(timeout * _SHARE_WITH_PROVIDER)
+        self._deadline = Deadline(self._our_seconds, self._last_moment)
+        self._notes: dict[str, object] = {"skipped": True} if event.type is EventType.SKIPPED else {}
+
+    def run(self) -> Lineage:
+        lineage = self._in_place_of_provider() if self._provider_parses_sql() else self._on_top_of_provider()
+        if self._notes:
+            lineage.run_facets |= facet_map(RunFacet, {TASK_FACET: task_facet(**self._notes)})
+        if self._last_moment.was_missed:
+            metrics.count("deadline")
+        if self._graph.problems:
+            earlier = lineage.run_facets.get("extractionError")
+            lineage.run_facets["extractionError"] = announce_problems(self._graph, self._exit, earlier)
+        return lineage
+
+    def _provider_parses_sql(self) -> bool:
+        try:
+            return self._deadline.wait_for("Getting the task's hook", self._theirs.parses_sql)
+        except Exception:
+            return False  # The same fault comes up, and is reported, when the steps are followed.
+
+    def _in_place_of_provider(self) -> Lineage:
+        """Our parse spares the provider's, unless ours failed and the provider's may do better."""
+        if self._build_graph():
+            with self._graph.reporting():
+                ours = self._as_lineage(provider_has_datasets=True)
+                return self._ask_provider(partial(self._theirs.lineage, parsed=ours)) or ours
+            metrics.count("fallback")
+        return self._merged(self._ask_provider(self._theirs.lineage))
+
+    def _on_top_of_provider(self) -> Lineage:
+        """The provider goes first, so that a slow catalog cannot take its time."""
+        theirs = self._ask_provider(self._theirs.lineage)
+        self._deadline = Deadline(self._our_seconds, self._last_moment)
+        self._build_graph()
+        return self._merged(theirs)
+
+    def _build_graph(self) -> bool:
+        """False if something could not be read at all, so that the provider's own parse may know more."""
+        graph, described = self._graph, TaskLineage()
+        with graph.reporting():
+            self._deadline.wait_for("Describing the task", partial(self._describe, described), share=0.5)
+        with graph.reporting(), closing(Connections(self._event.operator, graph, self._deadline)) as connections:
+            steps = checked(steps_of(described))
+            steps += row_counts(self._event.operator, steps) if self._event.type is EventType.COMPLETE else []
+            builder = Builder(list(connections.bound(steps)), graph)
+            tables = builder.parse(partial(self._deadline.wait_for, "Parsing the SQL", share=0.7))
+            snapshots = {database: connections.snapshot(database, names) for database, names in tables.items()}
+            if settings.dump_folder():
+                self._dump(builder, snapshots)
+            stages = builder.resolve(snapshots, partial(self._deadline.wait_for, "Tracing the SQL"))
+            for database, wanted in stages.items():
+                connections.add_stage_urls(builder.snapshot_of(database), database, wanted)
+            builder.finish()
+        self._drop_what_did_not_happen()
+        # With given snapshots, the provider's parser would connect to a server that is made up.
+        if GIVEN_SNAPSHOTS.get() or not any(problem.loses_datasets for problem in graph.problems):
+            return True
+        metrics.count("fallback")
+        return False
+
+    def _dump(self, builder: Builder, snapshots: Mapping[Database, Snapshot]) -> None:
+        for database, script in builder.scripts():
+            from airflow_ol_ext.lineage.dump import Dump
+
+            with self._graph.reporting("[ol_ext] dump_folder cannot be written: ", loses_datasets=False):
+                save_dump(Dump(script, snapshots[database], self._graph.has_run).as_json(), self._exit)
+
+    def _drop_what_did_not_happen(self) -> None:
+        """Counts that a failed task recorded itself stay: they say how far it came."""
+        for node in self._graph.nodes():
+            if self._event.type is not EventType.COMPLETE:
+                node.lifecycle = node.previous_name = None
+            if self._event.type is EventType.SKIPPED:
+                node.read = node.written = None
+
+    def _merged(self, theirs: Lineage | None) -> Lineage:
+        theirs = theirs or OperatorLineage()
+        with self._graph.reporting():
+            self._adopt(theirs)
+            return self._as_lineage(provider_has_datasets=bool(theirs.inputs or theirs.outputs))
+        return theirs
+
+    def _as_lineage(self, *, provider_has_datasets: bool) -> Lineage:
+        graph = self._graph
+        # The provider adds these two by itself to an answer that has no datasets, and each asking sends child events.
+        if not all(is_dropped(settings.drop_datasets(), *node.name) for node in graph.nodes()):
+            if not provider_has_datasets:
+                self._adopt(self._ask_provider(self._theirs.hook_lineage))
+            self._adopt(self._ask_provider(self._theirs.inlets_and_outlets), is_declared=True)
+        limit_edges(graph)
+        with_copies = settings.copy_dataset_edges()
+        # They can run to millions, and are not worth making only for the exit to shed them.
+        if with_copies and count_copies(graph) * _LEAST_BYTES_AN_EDGE > settings.max_event_bytes():
+            with_copies, self._notes["trimmed"] = False, ["copies"]
+
+        def build() -> Lineage:
+            inputs = [facets.input_dataset(node) for node in graph.inputs.values()]
+            outputs = [facets.output_dataset(node, with_copies=with_copies) for node in graph.outputs.values()]
+            return OperatorLineage(inputs, outputs, dict(graph.run_facets), facets.job_facets(graph))
+
+        return self._last_moment.wait_for("Building the facets", build)
+
+    def _adopt(self, theirs: Lineage | None, *, is_declared: bool = False) -> None:
+        if theirs:
+            adopt(self._graph, theirs.inputs, theirs.outputs, is_declared=is_declared)
+            self._graph.run_facets = theirs.run_facets | self._graph.run_facets
+            self._graph.job_facets = theirs.job_facets | self._graph.job_facets
+
+    def _ask_provider(self, question: Callable[[], Lineage]) -> Lineage | None:
+        with self._graph.reporting(loses_datasets=False):
+            return self._last_moment.wait_for("The provider's own extraction", question, share=0.9)
+        return None

@@ -1,0 +1,123 @@
+"""A platform team's rules for dataset names: which to leave out, and which to call something else."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from airflow_ol_ext import settings
+from airflow_ol_ext._producer import PRODUCER
+from airflow_ol_ext.lineage.column_lineage import summary_of
+from airflow_ol_ext.operators.selection import is_dropped
+from airflow_ol_ext.settings import Patterns, Rewrite
+
+Json = dict[str, Any]
+
+_COUNTS = ("rowCount", "size", "fileCount")
+_IDENTITY = ("namespace", "name", "field", "type", "subtype", "masking")
+
+
+class NameRules(NamedTuple):
+    dropped: Patterns
+    namespaces: Sequence[Rewrite]
+    names: Sequence[Rewrite]
+    given: set[tuple[str, str]]
+    """The names that the rules have led to. Each stays as it is in a later `apply`."""
+
+    @classmethod
+    def in_force(cls, given: set[tuple[str, str]]) -> NameRules:
+        return cls(settings.drop_datasets(), settings.rewrite_namespaces(), settings.rewrite_names(), given)
+
+    def new_name(self, namespace: str, name: str) -> tuple[str, str] | None:
+        if (namespace, name) in self.given:
+            return namespace, name
+        if is_dropped(self.dropped, namespace, name):
+            return None
+        return _rewritten(namespace, self.namespaces), _rewritten(name, self.names)
+
+    def apply(self, event: Json) -> Json:
+        sides = {side: self._datasets(event.get(side, [])) for side in ("inputs", "outputs")}
+        self.given.update((dataset["namespace"], dataset["name"]) for side in sides.values() for dataset in side)
+        return event | sides
+
+    def _datasets(self, datasets: list[Json]) -> list[Json]:
+        """Several may come to share a name, as dated shards do."""
+        by_name: dict[tuple[str, str], Json] = {}
+        for old in datasets:
+            if new := self._renamed(old):
+                facets = new.setdefault("facets", {})
+                if new["name"] != old["name"]:  # Dropping one shard does not drop the table that it is reported as.
+                    facets.pop("lifecycleStateChange", None)
+                if (source := facets.get("dataSource")) and new["namespace"] != old["namespace"]:
+                    for key in source.keys() & {"name", "uri"}:
+                        source[key] = source[key].replace(old["namespace"], new["namespace"], 1)
+                name = new["namespace"], new["name"]
+                by_name[name] = _folded(by_name[name], new) if name in by_name else new
+        for dataset in by_name.values():
+            _tidy_column_lineage(dataset["facets"])
+        return list(by_name.values())
+
+    def _renamed(self, value: Any) -> Any:
+        """A dataset, and each mention of one inside it: in edges, symlinks and former names. None if it is dropped."""
+        if isinstance(value, list):
+            return [new for item in value if (new := self._renamed(item)) is not None]
+        if not isinstance(value, dict):
+            return value
+        renamed = {key: new for key, item in value.items() if (new := self._renamed(item)) is not None}
+        if not (isinstance(value.get("namespace"), str) and isinstance(value.get("name"), str)):
+            return renamed
+        name = self.new_name(value["namespace"], value["name"])
+        return name and renamed | {"namespace": name[0], "name": name[1]}
+
+
+def _rewritten(text: str, rewrites: Sequence[Rewrite]) -> str:
+    for pattern, replacement in rewrites:
+        if match := pattern.fullmatch(text):
+            return match.expand(replacement) or text
+    return text
+
+
+def _folded(first: Json, second: Json) -> Json:
+    both: Json = _united(first, second)
+    for key, name in (("inputFacets", "inputStatistics"), ("outputFacets", "outputStatistics")):
+        ones, others = (dataset.get(key, {}).get(name, {}) for dataset in (first, second))
+        # The count of some of the shards is not the table's.
+        sums = {count: ones[count] + others[count] for count in _COUNTS if count in ones and count in others}
+        if (facet := both.get(key, {}).pop(name, None)) and sums:
+            both[key][name] = {field: item for field, item in facet.items() if field not in _COUNTS} | sums
+    return both
+
+
+def _united(first: Any, second: Any) -> Any:
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first | {key: _united(first[key], item) if key in first else item for key, item in second.items()}
+    if not (isinstance(first, list) and isinstance(second, list)):
+        return first
+    items: dict[str, Any] = {}
+    for item in (*first, *second):
+        key = repr(_identity(item) or item)
+        items[key] = _united(items[key], item) if key in items else item
+    return list(items.values())
+
+
+def _identity(item: Any) -> object:
+    """Of a column, a source field or a transformation."""
+    if not isinstance(item, dict):
+        return None
+    return [item[key] for key in (_IDENTITY[:3] if "name" in item else _IDENTITY) if key in item]
+
+
+def _tidy_column_lineage(facets: Json) -> None:
+    """Sources have gone, or have become one."""
+    if not (facet := facets.get("columnLineage")):
+        return
+    facet["fields"] = {name: entry for name, entry in facet.get("fields", {}).items() if entry.get("inputFields")}
+    for entry in facet["fields"].values():
+        entry["inputFields"] = _united(entry["inputFields"], [])
+        if facet.get("_producer") == PRODUCER and "transformationDescription" in entry:
+            steps = ((field["field"], step) for field in entry["inputFields"] for step in field["transformations"])
+            entry |= summary_of([(step["type"], step["subtype"], name, step["masking"]) for name, step in steps])
+    if "dataset" in facet:
+        facet["dataset"] = _united(facet["dataset"], [])
+    if not (facet["fields"] or facet.get("dataset")):
+        del facets["columnLineage"]

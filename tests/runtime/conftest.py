@@ -1,0 +1,1 @@
+from tests.support.shop import configure, shop  # noqa: F401
