@@ -8,9 +8,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from airflow_ol_ext.databases.names import DatasetName, is_url, location_name, path_name
-from airflow_ol_ext.sql._catalog import Defaults, KnownTable, TableName
+from airflow_ol_ext.sql._catalog import Defaults, KnownTable, MappingCatalog, TableName
 from airflow_ol_ext.sql._quirks import quirks_of
-from airflow_ol_ext.sql._schema import MappingCatalog
 
 _NAME_PART = re.compile(r"""(?:^|\.)\s*(?:(?P<quoted>"(?:[^"]|"")*"|`[^`]*`|\[[^]]*])|(?P<bare>[^.]*))""")
 _SPELLINGS: dict[str, Callable[[str], str]] = {

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 from airflow_ol_ext.compat.running_task import is_operator_class
-from airflow_ol_ext.mixins._wrapping import keep_across_deferrals
 
 if TYPE_CHECKING:
     from airflow_ol_ext.compat.task_events import Lineage, TaskEvent
@@ -21,6 +21,8 @@ _NAMES = (
     "lineage_sql_attr",
 )
 
+_MARK = "_ol_ext_keeps_recording"
+
 
 class LineageMixin:
     """Say in ``describe_lineage`` what is known before the run, and on ``self.lineage`` what ``execute`` finds.
@@ -31,7 +33,7 @@ class LineageMixin:
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         _require_mixin_first(cls)
-        keep_across_deferrals(cls)
+        _keep_across_deferrals(cls)
 
     def describe_lineage(self, lineage: TaskLineage) -> None:
         """Called for every event, with templates rendered, and often in another process than ``execute``."""
@@ -89,3 +91,29 @@ def _require_mixin_first(cls: type) -> None:
                 f"{bases[0].__name__} must come before the operator, which would otherwise override it. "
                 f"Write: class {cls.__name__}({', '.join(base.__name__ for base in bases)})"
             )
+
+
+def _keep_across_deferrals(cls: Any) -> None:
+    """Wrap the class's two ways in, as Airflow's own metaclass wraps ``execute``.
+
+    Overriding ``defer`` would miss an operator that raises ``TaskDeferred``.
+    """
+    for name in ("execute", "resume_execution"):
+        method = getattr(cls, name, None)
+        if method and not hasattr(method, _MARK) and not getattr(method, "__isabstractmethod__", False):
+            setattr(cls, name, _keeping(cls, name))
+
+
+def _keeping(cls: Any, name: str) -> Callable[..., Any]:
+    own = vars(cls).get(name)
+
+    @wraps(getattr(cls, name))
+    def method(operator: Any, *args: Any, **kwargs: Any) -> Any:
+        from airflow_ol_ext.mixins._deferral import keeping_recording
+
+        run = own.__get__(operator, type(operator)) if own else getattr(super(cls, operator), name)
+        with keeping_recording(operator, resumes=name == "resume_execution"):
+            return run(*args, **kwargs)
+
+    setattr(method, _MARK, True)
+    return method

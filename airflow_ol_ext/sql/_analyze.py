@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from airflow_ol_ext.sql._catalog import MappingCatalog, known_tables
 from airflow_ol_ext.sql._model import Lineage
 from airflow_ol_ext.sql._parsing import dialect_name, parse, with_room
 from airflow_ol_ext.sql._quirks import quirks_of
 from airflow_ol_ext.sql._resolve import resolve
-from airflow_ol_ext.sql._schema import MappingCatalog, known_tables
 
 
 def analyze(

@@ -2,7 +2,16 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, Protocol
+
+from airflow_ol_ext.sql._case import CaseRule
+
+_PART = r'"((?:[^"]|"")+)"|`([^`]+)`|\[([^\]]+)\]|([^.]+)'
+
+_Part = tuple[str, bool]
+"""Its text, and whether it was quoted."""
 
 
 class TableName(NamedTuple):
@@ -45,3 +54,52 @@ class Defaults(NamedTuple):
 
     database: str | None = None
     schema: str | None = None
+
+
+class MappingCatalog:
+    """``{"shop.orders": ["id", "price"]}``. A key may have more or fewer parts than the SQL gives the table.
+
+    It lends a table its columns, and never changes its name.
+    """
+
+    def __init__(self, tables: Iterable[KnownTable], case: CaseRule) -> None:
+        """A part of a table's name may be in quotes, as in SQL."""
+        self._case = case
+        self._by_table: dict[str, list[tuple[list[_Part], KnownTable]]] = {}
+        for table in tables:
+            if parts := _split(".".join(table.parts)):
+                self._by_table.setdefault(parts[-1][0].lower(), []).append((parts, table))
+
+    def find(self, name: TableName) -> KnownTable | None:
+        fits: dict[tuple[int, int], set[KnownTable]] = {}
+        for parts, table in self._by_table.get(name.parts[-1].lower(), ()):
+            if fit := self._fit(parts, name.parts):
+                fits.setdefault(fit, set()).add(table._replace(parts=name.parts, exact_case=False))
+        best = fits[max(fits)] if fits else set()
+        # "orders" could be either of "a.orders" and "b.orders": to pick one would be a guess.
+        return best.pop() if len(best) == 1 else None
+
+    def _fit(self, ours: list[_Part], theirs: tuple[str, ...]) -> tuple[int, int] | None:
+        """How well a key fits a name, from the right: by the parts that they share, then by exact spelling."""
+        case = self._case
+        exact = 0
+        for (text, quoted), part in zip(reversed(ours), reversed(theirs), strict=False):
+            if part and case.key(part) not in (case.key(text), case.key(case.spell(text, quoted))):
+                return None
+            exact += text == part
+        return 2 * min(len(ours), len(theirs)) + (len(ours) == len(theirs)), exact
+
+
+def known_tables(schema: Mapping[str, Iterable[str]]) -> Iterator[KnownTable]:
+    expected = "a schema maps table names to lists of column names"
+    if not isinstance(schema, Mapping):
+        raise TypeError(f"{expected}, but this is a {type(schema).__name__}")
+    for key, columns in schema.items():
+        names = tuple(columns) if isinstance(columns, Iterable) and not isinstance(columns, str) else None
+        if not isinstance(key, str) or names is None or not all(issubclass(t, str) for t in set(map(type, names))):
+            raise TypeError(f"{expected}, but the entry for {key!r} does not")
+        yield KnownTable((key,), names)
+
+
+def _split(key: str) -> list[_Part]:
+    return [(match[match.lastindex or 0].replace('""', '"'), match.lastindex != 4) for match in re.finditer(_PART, key)]

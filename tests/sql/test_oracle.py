@@ -8,8 +8,8 @@ import pytest
 from sqlglot import exp
 
 from airflow_ol_ext.sql import analyze
-from airflow_ol_ext.sql._expressions import operands
-from airflow_ol_ext.sql._queries import joins, select, set_operations
+from airflow_ol_ext.sql._expressions import evaluate
+from airflow_ol_ext.sql._queries import joins, query, set_operations
 from tests.sql.generator import SCHEMA, Generator
 from tests.sql.seeds import seeds
 
@@ -93,16 +93,16 @@ def nothing(*arguments):
 
 
 def only_the_call(node, scope):
-    return [(node.this, operands.SAME)]
+    return [(node.this, evaluate.SAME)]
 
 
 BROKEN_RULES = {
-    "WHERE": lambda patch: patch.setattr(select, "filter_rows", nothing),
-    "GROUP BY": lambda patch: patch.setattr(select, "group_rows", nothing),
+    "WHERE": lambda patch: patch.setattr(query, "filter_rows", nothing),
+    "GROUP BY": lambda patch: patch.setattr(query, "group_rows", nothing),
     " ON ": lambda patch: patch.setattr(joins, "influence", nothing),
     "EXCEPT": lambda patch: patch.setattr(set_operations, "through", lambda *_: ()),
-    "OVER": lambda patch: patch.setitem(operands.RULES, exp.Window, only_the_call),
-    "COALESCE": lambda patch: patch.setitem(operands.RULES, exp.Coalesce, only_the_call),
+    "OVER": lambda patch: patch.setitem(evaluate.RULES, exp.Window, only_the_call),
+    "COALESCE": lambda patch: patch.setitem(evaluate.RULES, exp.Coalesce, only_the_call),
 }
 
 

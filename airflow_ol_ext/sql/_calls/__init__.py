@@ -8,11 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from airflow_ol_ext.sql._calls.doubts import leave_out_guesses, mark_doubts
-from airflow_ol_ext.sql._calls.record import Record
+from airflow_ol_ext.sql._calls.doubts import leave_out_guesses, mark_doubts, settle_paths
+from airflow_ol_ext.sql._calls.record import Record, Tables
 from airflow_ol_ext.sql._calls.repeats import with_repeats
-from airflow_ol_ext.sql._calls.search_paths import settle_paths
-from airflow_ol_ext.sql._calls.tables import Tables
 from airflow_ol_ext.sql._catalog import Catalog, Defaults
 from airflow_ol_ext.sql._model import Lineage
 from airflow_ol_ext.sql._parsing import Script

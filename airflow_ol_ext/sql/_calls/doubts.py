@@ -12,16 +12,17 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._calls.record import Piece
-from airflow_ol_ext.sql._calls.search_paths import why_unplaced
-from airflow_ol_ext.sql._calls.tables import Tables
+from airflow_ol_ext.sql._calls.record import Name, Piece, Tables
 from airflow_ol_ext.sql._core.addresses import Key
 from airflow_ol_ext.sql._model import Dataset, Lineage, StatementLineage, Unresolved
-from airflow_ol_ext.sql._parsing import Load, name_parts
+from airflow_ol_ext.sql._parsing import Load, SearchPath, TableReference, name_parts
 
 _UNKNOWN_ORDER = "is filled in several ways by statements that ran more than once, and their order is not recorded"
 _TWO_TABLES = "is both a temporary table of an earlier call and a lasting table"
 _FILLED_IN_DOUBT = "was filled by a statement whose sources are not certain"
+
+_SEVERAL_PATHS = "may be in more than one schema: an earlier call chose one, and it is not recorded whether that held"
+_NO_SCHEMA = "the schema that the statement ran in is not recorded"
 
 
 def mark_doubts(pieces: Sequence[Piece], tables: Tables) -> None:
@@ -54,7 +55,7 @@ def leave_out_guesses(lineage: Lineage, pieces: Sequence[Piece], tables: Tables)
 
 
 def _only_the_certain(found: StatementLineage, piece: Piece, passing: set[Key], tables: Tables) -> StatementLineage:
-    placed = [tables.address(name, piece.path) for name in piece.names if not why_unplaced(name, piece, tables)]
+    placed = [tables.address(name, piece.path) for name in piece.names if not _why_unplaced(name, piece, tables)]
     certain = {table.parts for table in placed if table.key not in passing}
 
     def is_certain(dataset: Dataset) -> bool:
@@ -114,3 +115,39 @@ def _written_by(piece: Piece, tables: Tables) -> set[Key]:
         elif not isinstance(target, exp.Directory):
             names += piece.names
     return {tables.key(name, piece) for name in names}
+
+
+def settle_paths(pieces: Sequence[Piece], tables: Tables) -> None:
+    """Narrow each piece's paths, and note a doubt where they still disagree.
+
+    Only statements that succeeded are recorded, so one ran under a path in which its tables exist.
+    """
+    last_path: dict[int, SearchPath] = {}
+    for piece in pieces:
+        if len(piece.paths) > 1:
+            possible = _possible_paths(piece, tables)
+            # Where nothing tells them apart, a table that was just made must be found again.
+            piece.paths = sorted(possible, key=lambda path: path != last_path.get(piece.call.client))
+        last_path[piece.call.client] = piece.path
+        for name in piece.names:
+            if reason := _why_unplaced(name, piece, tables):
+                piece.doubt = str(TableReference(name)), reason
+
+
+def _why_unplaced(name: Name, piece: Piece, tables: Tables) -> str | None:
+    if tables.is_passing(name):
+        return None
+    if len({tables.address(name, path).key for path in piece.paths}) > 1:
+        return _SEVERAL_PATHS
+    if len(name) == 1 and not (piece.call.knows_schema or piece.statement.search_path.schemas):
+        return _NO_SCHEMA
+    return None
+
+
+def _possible_paths(piece: Piece, tables: Tables) -> list[SearchPath]:
+    possible = piece.paths
+    for name in piece.names:
+        having_it = [path for path in piece.paths if tables.address(name, path).known]
+        if having_it and not tables.is_gone(name):
+            possible = [path for path in possible if path in having_it]
+    return possible or piece.paths

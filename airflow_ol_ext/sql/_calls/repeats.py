@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 
-from airflow_ol_ext.sql._calls.record import Piece
-from airflow_ol_ext.sql._calls.tables import Tables
+from airflow_ol_ext.sql._calls.record import Piece, Tables
 from airflow_ol_ext.sql._core.addresses import Key
 
 

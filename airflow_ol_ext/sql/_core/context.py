@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from sqlglot import exp
 
 from airflow_ol_ext.sql._core.names import Name
-from airflow_ol_ext.sql._core.pile import Pile
-from airflow_ol_ext.sql._core.relations import Relation
+from airflow_ol_ext.sql._core.relations import Pile, Relation
 from airflow_ol_ext.sql._core.session import Session
 from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._model import Dataset, Lifecycle

@@ -4,15 +4,45 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from airflow_ol_ext.sql._core.names import Name
-from airflow_ol_ext.sql._core.pile import Pile
-from airflow_ol_ext.sql._core.steps import Step
-from airflow_ol_ext.sql._core.values import NO_ORIGINS, Origin, Origins, Shape, Value, merge, through
+from airflow_ol_ext.sql._core.values import NO_ORIGINS, Origin, Origins, Shape, Step, Value, merge, through
 
 if TYPE_CHECKING:
     from airflow_ol_ext.sql._core.stores import Store
+
+T = TypeVar("T")
+
+
+class Pile(Generic[T]):
+    """Each of 1,000 chained CTEs inherits the filters of all those before it. Copies would cost 1,000 squared."""
+
+    __slots__ = ("_included", "_own")
+
+    def __init__(self, *included: Pile[T]) -> None:
+        self._own: set[T] = set()
+        self._included = list(included)
+
+    def add(self, items: Iterable[T]) -> None:
+        self._own.update(items)
+
+    def include(self, other: Pile[T]) -> None:
+        self._included.append(other)
+
+    def flatten(self) -> frozenset[T]:
+        items: set[T] = set()
+        seen = {self}
+        pending = [self]
+        while pending:
+            pile = pending.pop()
+            items |= pile._own
+            for other in pile._included:
+                if other not in seen:
+                    seen.add(other)
+                    pending.append(other)
+        return frozenset(items)
+
 
 Influences = Pile[Origin]
 """What shaped the rows of a relation: its joins, filters, grouping and order."""

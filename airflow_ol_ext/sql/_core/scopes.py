@@ -10,8 +10,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from airflow_ol_ext.sql._core.context import Context
-from airflow_ol_ext.sql._core.pile import Pile
-from airflow_ol_ext.sql._core.relations import Influences, Item, Relation, Rest
+from airflow_ol_ext.sql._core.relations import Influences, Item, Pile, Relation, Rest
 from airflow_ol_ext.sql._core.values import Value
 
 

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 
 from airflow_ol_ext.sql._catalog import Catalog, Defaults
 from airflow_ol_ext.sql._core.addresses import Address, AddressBook, Key, Parts
-from airflow_ol_ext.sql._core.catalogued import CataloguedColumns
 from airflow_ol_ext.sql._core.names import names_under
-from airflow_ol_ext.sql._core.stores import Store
+from airflow_ol_ext.sql._core.stores import CataloguedColumns, Store
 from airflow_ol_ext.sql._core.values import Value
 from airflow_ol_ext.sql._model import Dataset
 from airflow_ol_ext.sql._parsing import SearchPath

@@ -7,8 +7,7 @@ from sqlglot import exp
 from airflow_ol_ext.sql._core.names import Name
 from airflow_ol_ext.sql._core.relations import Column, Item, Relation, renamed
 from airflow_ol_ext.sql._core.scopes import Scope
-from airflow_ol_ext.sql._core.steps import Step
-from airflow_ol_ext.sql._core.values import Shape, Value, merge
+from airflow_ol_ext.sql._core.values import Shape, Step, Value, merge
 from airflow_ol_ext.sql._expressions.evaluate import by_operands, reads, value_of
 from airflow_ol_ext.sql._expressions.functions import function_name, step_of_name
 from airflow_ol_ext.sql._expressions.methods import receiver_of

@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._core.memo import Memo
-from airflow_ol_ext.sql._core.steps import Step
+from airflow_ol_ext.sql._core.names import Memo
+from airflow_ol_ext.sql._core.values import Step
 from airflow_ol_ext.sql._quirks import words
 
 NodeType = type[exp.Expr]

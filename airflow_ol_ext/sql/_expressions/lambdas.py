@@ -8,8 +8,7 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._core.relations import Column, Relation
 from airflow_ol_ext.sql._core.scopes import Scope, Source
-from airflow_ol_ext.sql._core.steps import Step
-from airflow_ol_ext.sql._core.values import CONSTANT, Value, merge
+from airflow_ol_ext.sql._core.values import CONSTANT, Step, Value, merge
 from airflow_ol_ext.sql._expressions.evaluate import reads, value_of
 
 

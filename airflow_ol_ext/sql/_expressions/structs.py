@@ -6,8 +6,7 @@ import re
 
 from airflow_ol_ext.sql._core.names import Name
 from airflow_ol_ext.sql._core.relations import Column, Item, Relation, Rest
-from airflow_ol_ext.sql._core.steps import CHAINED, Step
-from airflow_ol_ext.sql._core.values import Value, merge
+from airflow_ol_ext.sql._core.values import CHAINED, Step, Value, merge
 
 _NUMBERED_FIELD = r"(?i)(?:f|col|_field_|_)?(\d+)"
 

@@ -6,8 +6,7 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._core.relations import Relation
 from airflow_ol_ext.sql._core.scopes import Scope
-from airflow_ol_ext.sql._core.steps import Step
-from airflow_ol_ext.sql._core.values import CONSTANT, Value, merge
+from airflow_ol_ext.sql._core.values import CONSTANT, Step, Value, merge
 from airflow_ol_ext.sql._expressions.evaluate import by_operands, by_transforming, reads, value_of
 
 

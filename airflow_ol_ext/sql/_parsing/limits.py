@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import groupby
 
-from airflow_ol_ext.sql._parsing.errors import Unreadable
-from airflow_ol_ext.sql._parsing.lexing.tokens import Token
+from airflow_ol_ext.sql._parsing.lexing.tokens import Token, Unreadable
 from airflow_ol_ext.sql._parsing.room import need_room
 
 MAX_CHARACTERS = 100_000_000
-MAX_SCRIPT_TOKENS = 1_000_000
 MAX_STATEMENT_TOKENS = 400_000
 MAX_NESTING = 500
 MAX_EMBEDDING = 20

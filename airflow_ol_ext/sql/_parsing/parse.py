@@ -10,11 +10,9 @@ from airflow_ol_ext.sql._parsing.limits import MAX_CHARACTERS
 from airflow_ol_ext.sql._parsing.script import Script
 from airflow_ol_ext.sql._parsing.scripts.transcript import Transcript
 from airflow_ol_ext.sql._parsing.scripts.walker import Place, walk
-from airflow_ol_ext.sql._parsing.statements.clause import Context
-from airflow_ol_ext.sql._parsing.statements.state import ScriptState
+from airflow_ol_ext.sql._parsing.statements.clause import Context, ScriptState
 from airflow_ol_ext.sql._parsing.syntax import COMMON
-from airflow_ol_ext.sql._parsing.trees.grammar import Grammar
-from airflow_ol_ext.sql._parsing.trees.quiet import quiet_sqlglot
+from airflow_ol_ext.sql._parsing.trees.grammar import Grammar, quiet_sqlglot
 
 
 def parse(sql: str | Sequence[str], dialect: str | None = None) -> Script:

@@ -1,4 +1,4 @@
-"""The result of parsing."""
+"""The result of parsing, and the names of its tables as the SQL wrote them."""
 
 from __future__ import annotations
 
@@ -8,7 +8,74 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from airflow_ol_ext.sql._parsing.actions import Action
-from airflow_ol_ext.sql._parsing.references import SearchPath, TableReference, references_in
+
+
+class NamePart(NamedTuple):
+    text: str
+    quoted: bool = False
+
+
+class TableReference(NamedTuple):
+    parts: tuple[NamePart, ...]
+    """The table's own name is last. The schema of T-SQL's ``db..t`` is an empty part."""
+
+    def __str__(self) -> str:
+        return ".".join(part.text for part in self.parts)
+
+
+class SearchPath(NamedTuple):
+    """What ``USE`` and ``SET search_path`` have said so far."""
+
+    database: NamePart | None = None
+    """The first part of a three-part name. MySQL's and Hive's databases are schemas here."""
+    schemas: tuple[NamePart, ...] = ()
+
+    def candidates(self, parts: tuple[NamePart, ...]) -> list[tuple[NamePart, ...]]:
+        """The names that `parts` may stand for, in the order in which the database tries them."""
+        names = [parts]
+        if len(parts) == 1 and self.schemas:
+            names = [(schema, *parts) for schema in self.schemas]
+        if self.database is None or len(names[0]) > 2:
+            return names
+        return [(self.database, *name) if len(name) == 2 else (self.database, NamePart(""), *name) for name in names]
+
+
+def name_parts(table: exp.Table) -> tuple[NamePart, ...]:
+    """The parts of a table's name; none if it is a function, a file, a stage or a variable."""
+    parts = table.parts
+    if not all(isinstance(part, exp.Identifier) for part in parts):
+        return ()
+    names = [NamePart(part.name, bool(part.args.get("quoted"))) for part in parts]
+    if table.args.get("catalog") and not table.args.get("db"):
+        names.insert(1, NamePart(""))
+    return tuple(names)
+
+
+def _references_in(tree: exp.Expr, search_path: SearchPath) -> Iterator[TableReference]:
+    pending: list[tuple[exp.Expr, frozenset[str]]] = [(tree, frozenset())]
+    while pending:
+        node, ctes = pending.pop()
+        if isinstance(node, exp.Table) and (parts := name_parts(node)):
+            name = parts[-1].text
+            if not name.startswith(("#", "@")) and (len(parts) > 1 or name.lower() not in ctes or _is_target(node)):
+                yield from map(TableReference, search_path.candidates(parts))
+        pending.extend(reversed(list(_children(node, ctes))))
+
+
+def _children(node: exp.Expr, ctes: frozenset[str]) -> Iterator[tuple[exp.Expr, frozenset[str]]]:
+    """Each child with the CTEs that it sees. Unless recursive, a CTE reads the table that it is named after."""
+    clause = node.args.get("with_")
+    if isinstance(clause, exp.With):
+        for cte in clause.expressions:
+            with_this = ctes | {cte.alias.lower()}
+            yield cte, with_this if clause.args.get("recursive") else ctes
+            ctes = with_this
+    yield from ((child, ctes) for child in node.iter_expressions() if child is not clause)
+
+
+def _is_target(table: exp.Table) -> bool:
+    parent = table.parent.parent if isinstance(table.parent, exp.Schema) else table.parent
+    return isinstance(parent, exp.Insert | exp.Update | exp.Delete | exp.Merge | exp.Into) and table.arg_key == "this"
 
 
 class Statement(NamedTuple):
@@ -48,4 +115,4 @@ class Script(NamedTuple):
             for action in statement.actions:
                 for tree in action if isinstance(action, tuple) else [action]:
                     if isinstance(tree, exp.Expr):
-                        yield from references_in(tree, statement.search_path)
+                        yield from _references_in(tree, statement.search_path)

@@ -8,15 +8,16 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._core.relations import Relation
 from airflow_ol_ext.sql._core.scopes import AliasRank, Scope, Source
-from airflow_ol_ext.sql._core.steps import Step
-from airflow_ol_ext.sql._core.values import through
+from airflow_ol_ext.sql._core.values import Step, through
 from airflow_ol_ext.sql._expressions.aliases import needs_grouping
 from airflow_ol_ext.sql._expressions.evaluate import influence
-from airflow_ol_ext.sql._queries.position import order_matters, rows_only
 from airflow_ol_ext.sql._queries.select_list import SelectList
 from airflow_ol_ext.sql._quirks import Clause
 
 _GROUPINGS = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple, exp.Paren)
+
+_TAKE_ROWS_IN_ORDER = (exp.Create, exp.Insert)
+_LIMITS = ("limit", "offset")
 
 
 def rank_of_aliases(clause: Clause, scope: Scope) -> AliasRank:
@@ -88,7 +89,7 @@ def deduplicate_rows(node: exp.Select, outputs: Relation, scope: Scope) -> None:
 def order_rows(node: exp.Expr, outputs: Relation, scope: Scope) -> None:
     """ORDER BY, Hive's SORT BY and CLUSTER BY, and ClickHouse's LIMIT BY."""
     for clause in ("order", "sort", "cluster"):
-        if (order := node.args.get(clause) or _stray(node, clause)) and order_matters(node):
+        if (order := node.args.get(clause) or _stray(node, clause)) and _order_matters(node):
             keys = [key.this if isinstance(key, exp.Ordered) else key for key in order.expressions]
             _by_output_keys(keys, Step.SORT, outputs, scope)
     if limit := node.args.get("limit"):
@@ -101,7 +102,7 @@ def order_rows(node: exp.Expr, outputs: Relation, scope: Scope) -> None:
 def _stray(node: exp.Expr, clause: str) -> exp.Expr | None:
     """In some dialects sqlglot hangs the ORDER BY of a UNION on its last branch."""
     last = node.expression if isinstance(node, exp.SetOperation) else None
-    return last.args.get(clause) if isinstance(last, exp.Select) and not order_matters(last) else None
+    return last.args.get(clause) if isinstance(last, exp.Select) and not _order_matters(last) else None
 
 
 def ordered(relation: Relation, node: exp.Expr, outer: Scope) -> Relation:
@@ -147,3 +148,38 @@ def _by_keys(keys: Iterable[exp.Expr], step: Step, outputs: Relation, scope: Sco
             scope.influences.add(through(step, column.value.origins))
         else:
             scope.context.doubt(f"column {number}", "the column at this position is not known")
+
+
+def _order_matters(query: exp.Expr) -> bool:
+    """An ORDER BY counts in the outermost query, and in an inner one where it picks the rows that are kept."""
+    distinct = query.args.get("distinct")
+    if isinstance(distinct, exp.Distinct) and distinct.args.get("on"):
+        return True
+    if query.args.get("for_"):  # FOR XML and FOR JSON write the rows out in order.
+        return True
+    while not any(query.args.get(key) for key in _LIMITS):
+        if not isinstance(query.parent, exp.Subquery | exp.Paren):
+            return query.parent is None or _keeps_order(query.parent)
+        query = query.parent
+    return True
+
+
+def _keeps_order(user: exp.Expr) -> bool:
+    """``ARRAY(SELECT ... ORDER BY a)`` is sorted like ``ARRAY_AGG(... ORDER BY a)``."""
+    return isinstance(user, (*_TAKE_ROWS_IN_ORDER, exp.Array))
+
+
+def rows_only(query: exp.Expr) -> bool:
+    """EXISTS asks only whether there is a row, so its select list is not read."""
+    user = query.parent
+    while isinstance(user, exp.Subquery | exp.Paren):
+        user = user.parent
+    return isinstance(user, exp.Exists)
+
+
+def is_expression(query: exp.Expr) -> bool:
+    """Whether it gives a value, and not a table."""
+    user = query.parent
+    while isinstance(user, exp.Subquery | exp.SetOperation):
+        user = user.parent
+    return not (user is None or isinstance(user, (*_TAKE_ROWS_IN_ORDER, exp.From, exp.Join, exp.CTE, exp.Merge)))

@@ -5,11 +5,9 @@ from __future__ import annotations
 from sqlglot import exp
 
 from airflow_ol_ext.sql._core.context import Notes
-from airflow_ol_ext.sql._core.pile import Pile
-from airflow_ol_ext.sql._core.relations import Column, Relation, renamed
+from airflow_ol_ext.sql._core.relations import Column, Pile, Relation, renamed
 from airflow_ol_ext.sql._core.scopes import Scope
-from airflow_ol_ext.sql._core.steps import Step
-from airflow_ol_ext.sql._core.values import merge
+from airflow_ol_ext.sql._core.values import Step, merge
 from airflow_ol_ext.sql._queries.clauses import ordered
 from airflow_ol_ext.sql._queries.set_operations import branches_of, combine
 

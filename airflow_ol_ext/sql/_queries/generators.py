@@ -9,8 +9,7 @@ from sqlglot import exp
 from airflow_ol_ext.sql._core.names import Name
 from airflow_ol_ext.sql._core.relations import Column, Item
 from airflow_ol_ext.sql._core.scopes import Scope
-from airflow_ol_ext.sql._core.steps import Step
-from airflow_ol_ext.sql._core.values import CONSTANT, Value, merge
+from airflow_ol_ext.sql._core.values import CONSTANT, Step, Value, merge
 from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._expressions.functions import CALLED_BY_NAME, function_name, node_types
 from airflow_ol_ext.sql._expressions.methods import receiver_of

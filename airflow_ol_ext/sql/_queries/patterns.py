@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._core.relations import Relation
 from airflow_ol_ext.sql._core.scopes import Scope, Source
-from airflow_ol_ext.sql._core.steps import Step
+from airflow_ol_ext.sql._core.values import Step
 from airflow_ol_ext.sql._expressions.evaluate import influence
 from airflow_ol_ext.sql._queries.select_list import select_list
 

@@ -11,8 +11,7 @@ from airflow_ol_ext.sql._core.context import Context
 from airflow_ol_ext.sql._core.names import Name
 from airflow_ol_ext.sql._core.relations import Column, Item, Relation, Rest, renamed, without
 from airflow_ol_ext.sql._core.scopes import Scope, Source
-from airflow_ol_ext.sql._core.steps import Step
-from airflow_ol_ext.sql._core.values import CONSTANT, Value, merge, through
+from airflow_ol_ext.sql._core.values import CONSTANT, Step, Value, merge, through
 from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._expressions.functions import function_name, is_aggregate
 from airflow_ol_ext.sql._expressions.stars import expand_star, is_star

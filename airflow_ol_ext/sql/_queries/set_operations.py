@@ -7,12 +7,10 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._core.pile import Pile
-from airflow_ol_ext.sql._core.relations import Column, Influences, Item, Relation, Rest, by_position
+from airflow_ol_ext.sql._core.relations import Column, Influences, Item, Pile, Relation, Rest, by_position
 from airflow_ol_ext.sql._core.scopes import Scope
-from airflow_ol_ext.sql._core.steps import Step
-from airflow_ol_ext.sql._core.values import NO_ORIGINS, Value, merge, through
-from airflow_ol_ext.sql._queries.position import rows_only
+from airflow_ol_ext.sql._core.values import NO_ORIGINS, Step, Value, merge, through
+from airflow_ol_ext.sql._queries.clauses import rows_only
 
 Branch = tuple[exp.SetOperation, Relation]
 

@@ -7,11 +7,9 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from airflow_ol_ext.sql._core.names import Name
-from airflow_ol_ext.sql._core.pile import Pile
-from airflow_ol_ext.sql._core.relations import Column, Influences, Item, Relation, Rest, renamed, without
+from airflow_ol_ext.sql._core.relations import Column, Influences, Item, Pile, Relation, Rest, renamed, without
 from airflow_ol_ext.sql._core.scopes import Scope, Source
-from airflow_ol_ext.sql._core.steps import Step
-from airflow_ol_ext.sql._core.values import Value, merge, through
+from airflow_ol_ext.sql._core.values import Step, Value, merge, through
 from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._expressions.references import path_value
 from airflow_ol_ext.sql._expressions.structs import fields_of

@@ -1,4 +1,4 @@
-"""From a table's name to its store."""
+"""From the name of a table or a file to its store."""
 
 from __future__ import annotations
 
@@ -8,14 +8,30 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._core.addresses import Parts
 from airflow_ol_ext.sql._core.context import Context
+from airflow_ol_ext.sql._core.relations import Relation, Rest
+from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._core.stores import Store
+from airflow_ol_ext.sql._core.values import NO_ORIGINS
 from airflow_ol_ext.sql._expressions.functions import function_name
 from airflow_ol_ext.sql._model import Dataset
 from airflow_ol_ext.sql._parsing import NamePart, name_parts
+from airflow_ol_ext.sql._quirks import words
 
 _TAKE_A_NAME = ("IDENTIFIER", "DYNAMIC_IDENTIFIER", "TABLEFROMROWS", "TABLE_CHANGES", "QUERY_TABLE")
 _NAME_PART = r'"([^"]+)"|`([^`]+)`|([^."`]+)'
 _NAME = r'(?:"[^"]+"|`[^`]+`|[\w$]+)(?:\.(?:"[^"]+"|`[^`]+`|[\w$]+))*'
+
+_PATH_POSITIONS = {
+    **dict.fromkeys(
+        words("""
+            READ_CSV READ_CSV_AUTO READ_PARQUET PARQUET_SCAN READ_JSON READ_JSON_AUTO READ_NDJSON READ_NDJSON_AUTO
+            READ_JSON_OBJECTS READ_AVRO READ_XLSX READ_TEXT READ_BLOB ST_READ DELTA_SCAN ICEBERG_SCAN
+            READ_FILES CLOUD_FILES S3 GCS URL FILE HDFS DELTALAKE ICEBERG HUDI
+        """),
+        0,
+    ),
+    **dict.fromkeys(words("S3CLUSTER URLCLUSTER HDFSCLUSTER FILECLUSTER"), 1),
+}
 
 
 def parts_of(node: exp.Expr) -> Parts:
@@ -39,3 +55,41 @@ def stored_table(parts: Parts, context: Context) -> Store:
         context.doubt(parts[-1].text, "this temporary table was made outside the script, so its sources are not known")
         session.add(parts, path, Store(Dataset((parts[-1].text,)), transient=True), temporary=True)
     return session.table(parts, path)
+
+
+def file_relation(node: exp.Expr, scope: Scope) -> Relation | None:
+    """The rows of ``@stage/a``, ``parquet.`/a``` or ``read_csv(['a', 'b'])``. None if ``node`` reads no file."""
+    path = path_in(parts_of(node), scope.context)
+    locations = [path] if path else locations_of(node.this)
+    if not locations:
+        return None
+    files = [scope.context.read(scope.context.session.location(location)) for location in locations]
+    if len(files) == 1:
+        return files[0]
+    return Relation([Rest(locations[0], NO_ORIGINS.union(*[file.origins() for file in files]))])
+
+
+def path_in(name: Parts, context: Context) -> str | None:
+    """The path of Spark's ``parquet.`/lake/a```."""
+    is_path = (
+        len(name) == 2
+        and name[0].text.lower() in context.quirks.file_formats
+        and not {"/", "."}.isdisjoint(name[1].text)
+    )
+    return name[1].text if is_path else None
+
+
+def locations_of(node: object) -> list[str]:
+    if not isinstance(node, exp.Expr):
+        return []
+    if node.is_string and not isinstance(node.parent, exp.TableFromRows):
+        return [node.name]
+    position = _PATH_POSITIONS.get(function_name(node))
+    if position is None:
+        return []
+    arguments = [argument for argument in node.iter_expressions() if not isinstance(argument, exp.Identifier)]
+    if position >= len(arguments):
+        return []
+    argument = arguments[position]
+    paths = argument.expressions if isinstance(argument, exp.Array) else [argument]
+    return [path.name for path in paths] if all(path.is_string for path in paths) else []

@@ -1,4 +1,4 @@
-"""SET, in UPDATE, MERGE and upserts."""
+"""SET: of columns in UPDATE, MERGE and upserts, and of variables, which are traced like temporary tables."""
 
 from __future__ import annotations
 
@@ -8,15 +8,15 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from airflow_ol_ext.sql._core.names import Name
-from airflow_ol_ext.sql._core.relations import Column, Relation, by_position
+from airflow_ol_ext.sql._core.relations import Column, Pile, Relation, by_position
 from airflow_ol_ext.sql._core.scopes import Scope, Source
-from airflow_ol_ext.sql._core.steps import Step
 from airflow_ol_ext.sql._core.stores import Store
-from airflow_ol_ext.sql._core.values import Value, merge
+from airflow_ol_ext.sql._core.values import Step, Value, merge
 from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._expressions.owners import is_known
 from airflow_ol_ext.sql._expressions.references import path_of
 from airflow_ol_ext.sql._expressions.subqueries import shaped_by
+from airflow_ol_ext.sql._parsing import Assign
 from airflow_ol_ext.sql._statements.targets import column_behind
 
 
@@ -92,3 +92,15 @@ def _owner(path: list[Name], targets: Sequence[Source]) -> tuple[Source | None, 
     known = [target for target in targets if target.relation.known(keys[0])]
     owners = known or [target for target in targets if target.relation.base and target.relation.possible(keys[0])]
     return (owners[0] if len(owners) == 1 else None), path
+
+
+def assign(action: Assign, scope: Scope) -> None:
+    """After ``SET @last = (SELECT MAX(at) FROM t)``, ``WHERE at > @last`` is also filtered by ``t.at``."""
+    context = scope.context
+    variables = context.session.variables
+    with context.noting(Pile() if action.returned else context.notes):
+        rows = context.relation_of(action.query, scope)
+    values = [rows.as_struct()] if action.row else by_position(rows.items, len(action.names))
+    for name, value in zip(action.names, values, strict=False):
+        earlier = [variables[name]] if context.statement.conditional and name in variables else []
+        variables[name] = merge([*earlier, shaped_by(rows, value, scope)])

@@ -14,11 +14,10 @@ from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import CONSTANT
 from airflow_ol_ext.sql._model import Dataset, DatasetKind
 from airflow_ol_ext.sql._parsing import Action
-from airflow_ol_ext.sql._queries.column_names import with_unique_names
-from airflow_ol_ext.sql._queries.files import path_in
+from airflow_ol_ext.sql._queries.select_list import with_unique_names
+from airflow_ol_ext.sql._queries.tables import path_in
 from airflow_ol_ext.sql._statements.lifetimes import is_temporary, made_by
 from airflow_ol_ext.sql._statements.targets import nowhere, target_store
-from airflow_ol_ext.sql._statements.views import follow_changes
 from airflow_ol_ext.sql._statements.writing import gathered, into_known_namesakes
 
 
@@ -34,7 +33,7 @@ def create(node: exp.Expr, scope: Scope) -> None:
 
     write = make(node, rows, scope, "view" if node.text("kind").upper() == "VIEW" else "table")
     if write.store.dataset.kind == "view" and node.expression is not None:
-        follow_changes(write.store, node.expression, context)
+        _follow_changes(write.store, node.expression, context)
     write.lifecycle = "OVERWRITE" if node.args.get("replace") else "CREATE"
     write.implied = node.expression is None
     write.if_missing = bool(node.args.get("exists"))
@@ -139,3 +138,22 @@ def _selected(definitions: Sequence[exp.Expr], rows: Relation, node: exp.Expr, c
         return renamed(rows, names)
     extra = [Column(name, CONSTANT) for name in names if not rows.known(name.key)]
     return rows.with_items([*extra, *rows.items])
+
+
+def _follow_changes(view: Store, query: exp.Expr, context: Context) -> None:
+    """A view shows what its tables hold when it is read, so resolve it again if they were written since it was made."""
+    seen = {table: table.relation for table in context.transient_tables}
+    if not view.transient or not seen:
+        return
+
+    def refresh(reader: Context) -> None:
+        reader.transient_tables.update(seen)
+        if all(table.relation is relation for table, relation in seen.items()):
+            return
+        seen.update({table: table.relation for table in seen})
+        again = Context(context.session, context.statement, context.relation_of)
+        rows = context.relation_of(query, Scope(again))
+        view.relation = Relation((rows if rows.rests else renamed(rows, view.names)).items, rows.influences, view)
+        view.filled_from = frozenset(note for note in again.notes.flatten() if isinstance(note, Store))
+
+    context.session.live_views[view] = refresh

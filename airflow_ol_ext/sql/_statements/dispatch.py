@@ -12,16 +12,16 @@ from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._model import StatementKind
 from airflow_ol_ext.sql._parsing import Action, Assign, Load, MoveRows, Read, Rename, Swap, Unknown
-from airflow_ol_ext.sql._queries.column_names import with_unique_names
 from airflow_ol_ext.sql._queries.ctes import with_ctes
 from airflow_ol_ext.sql._queries.query import query
+from airflow_ol_ext.sql._queries.select_list import with_unique_names
 from airflow_ol_ext.sql._statements import maintenance
+from airflow_ol_ext.sql._statements.assignments import assign
 from airflow_ol_ext.sql._statements.create import create, select_into_table
 from airflow_ol_ext.sql._statements.insert import insert, multi_table_insert
 from airflow_ol_ext.sql._statements.lifetimes import select_into
 from airflow_ol_ext.sql._statements.merge import merge_into
 from airflow_ol_ext.sql._statements.update import delete, update
-from airflow_ol_ext.sql._statements.variables import assign
 
 _CHANGES: dict[type, tuple[StatementKind, Callable[[exp.Expr, Scope], Relation]]] = {
     exp.Insert: ("insert", insert),

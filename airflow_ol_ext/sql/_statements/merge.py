@@ -7,9 +7,8 @@ from sqlglot import exp
 from airflow_ol_ext.sql._core.context import Write
 from airflow_ol_ext.sql._core.relations import Column, Item, Relation, without
 from airflow_ol_ext.sql._core.scopes import Scope, Source
-from airflow_ol_ext.sql._core.steps import Step
 from airflow_ol_ext.sql._core.stores import Store
-from airflow_ol_ext.sql._core.values import through
+from airflow_ol_ext.sql._core.values import Step, through
 from airflow_ol_ext.sql._expressions.evaluate import influence, value_of
 from airflow_ol_ext.sql._expressions.owners import column_in
 from airflow_ol_ext.sql._expressions.stars import is_star

@@ -7,13 +7,12 @@ from sqlglot import exp
 from airflow_ol_ext.sql._core.names import Name
 from airflow_ol_ext.sql._core.relations import Relation
 from airflow_ol_ext.sql._core.scopes import Scope, Source
-from airflow_ol_ext.sql._core.steps import Step
 from airflow_ol_ext.sql._core.stores import Store
+from airflow_ol_ext.sql._core.values import Step
 from airflow_ol_ext.sql._expressions.owners import column_in
 from airflow_ol_ext.sql._model import Dataset
-from airflow_ol_ext.sql._queries.files import locations_of, path_in
 from airflow_ol_ext.sql._queries.sources import aliased
-from airflow_ol_ext.sql._queries.tables import parts_of, stored_table
+from airflow_ol_ext.sql._queries.tables import locations_of, parts_of, path_in, stored_table
 
 
 def target_store(node: exp.Expr, scope: Scope) -> Store:

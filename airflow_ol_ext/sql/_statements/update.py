@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from sqlglot import exp
 
-from airflow_ol_ext.sql._core.context import Write
+from airflow_ol_ext.sql._core.addresses import Key
+from airflow_ol_ext.sql._core.context import Context, Write
 from airflow_ol_ext.sql._core.relations import Relation
-from airflow_ol_ext.sql._core.scopes import Scope
+from airflow_ol_ext.sql._core.scopes import Scope, Source
 from airflow_ol_ext.sql._core.stores import Store
+from airflow_ol_ext.sql._expressions.references import path_of
+from airflow_ol_ext.sql._parsing import NamePart
 from airflow_ol_ext.sql._queries.clauses import filter_rows, order_rows
+from airflow_ol_ext.sql._queries.joins import read_attached, read_from
+from airflow_ol_ext.sql._queries.tables import parts_of, stored_table
 from airflow_ol_ext.sql._statements.assignments import Assignment, assignments, learn_from_set
-from airflow_ol_ext.sql._statements.joined_targets import join_named_tables, open_targets
 from airflow_ol_ext.sql._statements.returning import returning
-from airflow_ol_ext.sql._statements.targets import store_behind
+from airflow_ol_ext.sql._statements.targets import store_behind, target_source
 from airflow_ol_ext.sql._statements.writing import gathered
 
 
 def update(node: exp.Expr, outer: Scope) -> Relation:
     scope = outer.child()
     others = [clause.this] if (clause := node.args.get("from_")) else []
-    targets = open_targets([node.this], others, scope)
+    targets = _open_targets([node.this], others, scope)
     if node.this.args.get("joins"):  # MySQL may set the columns of any table that is joined.
         targets = list(scope.sources)
     elif others:
@@ -41,13 +47,13 @@ def delete(node: exp.Expr, outer: Scope) -> Relation:
     scope = outer.child()
     using = list(node.args.get("using") or ())
     if named := node.args.get("tables"):
-        targets = open_targets(named, [node.this, *using] if node.this else using, scope)
+        targets = _open_targets(named, [node.this, *using] if node.this else using, scope)
     elif using and node.this.args.get("joins"):
-        targets = open_targets(
+        targets = _open_targets(
             [node.this, *(join.this for join in node.this.args["joins"])], using, scope, joined=False
         )
     else:
-        targets = open_targets([node.this], using, scope)
+        targets = _open_targets([node.this], using, scope)
     _choose_rows(node, scope)
     for target in targets:
         store = store_behind(target, scope)
@@ -57,7 +63,7 @@ def delete(node: exp.Expr, outer: Scope) -> Relation:
 
 
 def _choose_rows(node: exp.Expr, scope: Scope) -> None:
-    join_named_tables(node, scope)
+    _join_named_tables(node, scope)
     filter_rows(node, scope)
     order_rows(node, Relation(()), scope)
 
@@ -65,3 +71,75 @@ def _choose_rows(node: exp.Expr, scope: Scope) -> None:
 def _takes_every_row(node: exp.Expr, store: Store, scope: Scope) -> bool:
     is_alone = len(scope.sources) == 1 and scope.sources[0].relation.items is store.relation.items
     return is_alone and not node.args.get("where") and not node.args.get("limit")
+
+
+def _open_targets(
+    tables: Sequence[exp.Expr], others: Sequence[exp.Expr], scope: Scope, *, joined: bool = True
+) -> list[Source]:
+    """Put the targets and the other sources in scope. A target that FROM names again is there only once."""
+    entries = [entry for other in others for entry in _entries(other)]
+    repeats = [_repeat_of(table, entries, scope) for table in tables]
+    targets = []
+    for table, repeat in zip(tables, repeats, strict=True):
+        target = target_source(repeat or table, scope)
+        targets.append(target)
+        if repeat:
+            scope.prepared[id(repeat)] = target
+            continue
+        scope.add(target)
+        scope.influences.include(target.relation.influences)
+        if joined:
+            read_attached(table, scope)
+    for other in others:
+        read_from(other, scope)
+    return targets
+
+
+def _join_named_tables(node: exp.Expr, scope: Scope) -> None:
+    """Teradata joins a table that is only named, as ``u`` is in ``UPDATE t SET a = u.b WHERE t.id = u.id``."""
+    context = scope.context
+    if not context.quirks.joins_by_naming:
+        return
+    for column in node.walk(prune=lambda part: isinstance(part, exp.Query)):
+        if isinstance(column, exp.Column) and column.table:
+            keys = tuple(name.key for name in path_of(column, context)[:-1])
+            if not scope.sources_named(keys):
+                parts = tuple(NamePart(part.name, bool(part.args.get("quoted"))) for part in column.parts[:-1])
+                source = Source(context.read(stored_table(parts, context)), keys)
+                scope.add(source, in_row=False)
+                scope.influences.include(source.relation.influences)
+
+
+def _entries(node: exp.Expr) -> list[exp.Expr]:
+    """The tables of a FROM clause, through its joins."""
+    is_nested = isinstance(node, exp.Subquery) and isinstance(node.this, exp.Table) and not node.alias
+    joined = [entry for join in node.args.get("joins") or () for entry in _entries(join.this)]
+    return [*(_entries(node.this) if is_nested else [node]), *joined]
+
+
+def _repeat_of(target: exp.Expr, entries: Sequence[exp.Expr], scope: Scope) -> exp.Expr | None:
+    """The entry of FROM that is the target itself: by its alias, as in ``UPDATE x ... FROM t AS x``, or by its name."""
+    context = scope.context
+    parts, alias = parts_of(target), _alias_of(target, context)
+    if not parts:
+        return None
+    if len(parts) == 1 and not alias:
+        key = context.spell(parts[0].text, quoted=parts[0].quoted).key
+        by_alias = [entry for entry in entries if _alias_of(entry, context) == key]
+        bare = [entry for entry in entries if not entry.alias and parts_of(entry)[-1:] == parts]
+        if found := by_alias or (bare if context.quirks.target_is_in_from or target.arg_key == "tables" else []):
+            return found[0]
+
+    same = [entry for entry in entries if parts_of(entry) and _key_of(entry, context) == _key_of(target, context)]
+    for entry in same:
+        if _alias_of(entry, context) == alias:
+            return entry
+    return same[0] if len(same) == 1 and not alias and context.quirks.target_is_in_from else None
+
+
+def _alias_of(node: exp.Expr, context: Context) -> str | None:
+    return context.name(node.args["alias"]).key if node.alias else None
+
+
+def _key_of(table: exp.Expr, context: Context) -> Key:
+    return context.session.short_key(context.session.address(parts_of(table), context.statement.search_path))

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from airflow_ol_ext.sql._parsing.errors import Unreadable
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, find, key_at, match, step
-from airflow_ol_ext.sql._parsing.lexing.tokens import Token
+from airflow_ol_ext.sql._parsing.lexing.tokens import Token, Unreadable
 
 
 class Cursor:

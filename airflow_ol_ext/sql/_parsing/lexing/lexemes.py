@@ -1,10 +1,10 @@
-"""The regular expression that splits a dialect's text. Each named group is a kind of lexeme."""
+"""A dialect's lexemes: the regular expression whose named groups find them, and what is inside their quotes."""
 
 from __future__ import annotations
 
 import re
 import string
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from airflow_ol_ext.sql._parsing.syntax import Syntax
 
@@ -22,6 +22,10 @@ _PLACEHOLDERS = (
 _SHELL_VARIABLE = r"\$\{[^{}\s]{1,200}\}|\$\(\w+\)"
 _TEMPLATE = r"\{\{(?!\s*'\w*'\s*:)|\{%(?![s(])|\{#"
 _NUMBER = r"0[xX][0-9a-fA-F]+|0[bB][01]+|\d+(?:_\d+)*(?:\.(?!\.)\d*)?(?:[eE][+-]?\d+)?(?:(?i:BD|[LSYDF])\b)?"
+
+
+_OPENING_QUOTE = re.compile("['\"]")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
 @lru_cache(maxsize=64)
@@ -111,3 +115,53 @@ def _number(syntax: Syntax) -> str:
         return rf"(?:{_NUMBER})(?!\w)"
     # After a dot, `2024_q1` is a name in any dialect.
     return rf"(?<!\.)(?:{_NUMBER})|(?:{_NUMBER})(?!\w)"
+
+
+def skip_literal_rows(text: str, position: int, syntax: Syntax) -> int:
+    """Given the end of the word VALUES, the start of the first row that is not constant, or else of the last row.
+
+    Rows of constants have no lineage, so they are stepped over without making tokens.
+    """
+    row = _row_and_comma(syntax.string_quotes, syntax.backslash_escapes)
+    while match := row.match(text, position):
+        position = match.end()
+    return position
+
+
+@cache
+def _row_and_comma(quotes: str, backslash_escapes: bool) -> re.Pattern[str]:
+    # No two of these can match the same text, which keeps a failed match linear.
+    constant = "|".join(
+        [
+            r"[\s,.+?]|-(?!-)|\d+(?:e(?=[-+\d]))?(?!\d)",
+            *(plain_string(quote, backslash_escapes) for quote in quotes),
+            r"(?:NULL|TRUE|FALSE|DEFAULT|CURRENT_DATE|CURRENT_TIMESTAMP|SYSDATE)\b(?![('])",
+            r"N(?=')|(?:DATE|TIME|TIMESTAMP)(?=\s*')",
+            r"\bAS\s+[a-z]\w*\b(?:\([\d, ]*\)|(?!\())",
+            r"::[a-z]\w*\b|%s\b|%\(\w+\)s|[:$]\w+\b(?!\$)",
+        ]
+    )
+    call = rf"(?:[a-z_]\w*)?\((?:{constant})*\)"
+    return re.compile(rf"\s*\((?:{constant}|{call})*\)\s*,(?=\s*\()", re.IGNORECASE | re.DOTALL)
+
+
+def string_value(literal: str, syntax: Syntax) -> str:
+    """The value of a literal in any of the forms ``'a'``, ``N'a'``, ``r"a"``."""
+    if literal[0] == "'" and literal.count("'") == 2 and "\\" not in literal:  # As nearly all are
+        return literal[1:-1]
+    prefix = _OPENING_QUOTE.split(literal, maxsplit=1)[0].upper()
+    quoted = literal[len(prefix) :]
+    quote = quoted[0]
+    is_triple = syntax.triple_quotes and len(quoted) >= 6 and quoted.startswith(quote * 3)
+    body = quoted[3:-3] if is_triple else quoted[1:-1]
+    if prefix in ("R", "RB", "BR"):
+        return body
+    if "\\" in body and (syntax.backslash_escapes or prefix == "E"):
+        escape = rf"\\(.)|{quote}({quote})"
+        return re.sub(escape, lambda match: match[2] or _ESCAPES.get(match[1], match[1]), body, flags=re.DOTALL)
+    return body if is_triple else body.replace(quote * 2, quote)
+
+
+def name_value(quoted: str) -> str:
+    closing = quoted[-1]
+    return quoted[1:-1].replace(closing * 2, closing)

@@ -11,11 +11,8 @@ from collections.abc import Callable
 
 from airflow_ol_ext._time_limit import stop_if_late
 from airflow_ol_ext.sql._parsing.lexing import tokens as kinds
-from airflow_ol_ext.sql._parsing.lexing.lexemes import BLANK, lexemes
-from airflow_ol_ext.sql._parsing.lexing.literal_rows import skip_literal_rows
-from airflow_ol_ext.sql._parsing.lexing.quoting import name_value, string_value
+from airflow_ol_ext.sql._parsing.lexing.lexemes import BLANK, lexemes, name_value, skip_literal_rows, string_value
 from airflow_ol_ext.sql._parsing.lexing.tokens import Token
-from airflow_ol_ext.sql._parsing.limits import MAX_SCRIPT_TOKENS
 from airflow_ol_ext.sql._parsing.syntax import Syntax
 
 _MAX_UNCLOSED_QUOTES = 20  # Each costs a scan of the remaining text.
@@ -33,6 +30,7 @@ _INLINE_DATA = re.compile(r"[^;]{0,500};[ \t]*\r?\n")
 _END_OF_INLINE_DATA = re.compile(r"^\\\.\r?$", re.MULTILINE)
 _STATEMENT_IN_STRING = r"(?i);\s*(?:\n|(?:SELECT|INSERT|UPDATE|DELETE|MERGE|CREATE|DROP|WITH)\s)"
 
+MAX_SCRIPT_TOKENS = 1_000_000
 _TOKENS_BETWEEN_LOOKS = 10_000
 
 

@@ -24,6 +24,8 @@ ERROR = "<error>"
 
 _KINDS = frozenset({STRING, NUMBER, QUOTED, PARAMETER, STAGE, BREAK, CLIENT, TEMPLATE, ERROR})
 
+UNRENDERED = "the SQL holds a template that was not rendered"
+
 
 @dataclass(slots=True)
 class Token:
@@ -65,3 +67,12 @@ class Source:
     @cached_property
     def _line_starts(self) -> list[int]:
         return [match.end() for match in re.finditer(r"\r\n?|\n", self.text)]
+
+
+class Unreadable(Exception):
+    """Costs one statement. The reason never quotes the SQL, which may hold secrets."""
+
+    def __init__(self, reason: str, near: Token | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.near = near

@@ -1,10 +1,11 @@
-"""SQL that a statement holds as text. It can be read when the text is a literal."""
+"""SQL that a statement or a shell's command holds as text. It can be read when the text is a literal."""
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
-from airflow_ol_ext.sql._parsing.actions import Unknown
+from airflow_ol_ext.sql._parsing.actions import Action, Unknown
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, find
 from airflow_ol_ext.sql._parsing.lexing.tokens import STRING, Source, Token
 from airflow_ol_ext.sql._parsing.statements.calls import DYNAMIC_SQL
@@ -21,6 +22,12 @@ _RUNNERS = (
     "[EXEC|EXECUTE] [SYS|DBO] [.] SP_EXECUTESQL",
     "CALL DBC . SYSEXECSQL",
     "[EXEC|EXECUTE] DBMS_UTILITY . EXEC_DDL_STATEMENT",
+)
+
+_HOLDS_SQL = r"\\(copy\s.*)|EXEC\s+(.*)"
+_MOVES_DATA = (
+    r"@|\\\.|!(?=\s)|(?:\\(?:ir?|include\w*|gexec)|\.(?:import|export|read|run|restore)|:r|!(?:source|load)"
+    r"|source|put|get)\b(?!\s+reset)"
 )
 
 
@@ -81,3 +88,15 @@ def _literal(clause: Clause, expression: Tokens) -> Source | None:
     if not parts or any(token.key != STRING for token in parts):
         return None
     return Source("".join(token.text for token in parts), clause.context.source.line_of(parts[0]), is_literal=True)
+
+
+def sql_in_command(command: str) -> str | None:
+    r"""psql's ``\copy`` is SQL's COPY, and what follows SQL*Plus's EXEC is PL/SQL."""
+    found = re.match(_HOLDS_SQL, command, re.IGNORECASE)
+    return found[1] or found[2] if found else None
+
+
+def read_client_command(command: str) -> list[Action]:
+    """A line for psql, SQL*Plus, BTEQ or another shell. Most only set up the display."""
+    found = re.match(_MOVES_DATA, command, re.IGNORECASE)
+    return [Unknown(found[0], "a command of the database's shell, whose work is not followed")] if found else []

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from airflow_ol_ext._time_limit import stop_if_late
 from airflow_ol_ext.sql._parsing.actions import Action
-from airflow_ol_ext.sql._parsing.errors import Unreadable
-from airflow_ol_ext.sql._parsing.lexing.tokens import Source, Token
-from airflow_ol_ext.sql._parsing.limits import MAX_SCRIPT_TOKENS
+from airflow_ol_ext.sql._parsing.lexing.lexer import MAX_SCRIPT_TOKENS
+from airflow_ol_ext.sql._parsing.lexing.tokens import Source, Token, Unreadable
 from airflow_ol_ext.sql._parsing.room import need_room
 from airflow_ol_ext.sql._parsing.script import Statement
 

@@ -11,11 +11,16 @@ from airflow_ol_ext.sql._parsing.lexing.tokens import BREAK, CLIENT, TEMPLATE, S
 from airflow_ol_ext.sql._parsing.limits import MAX_EMBEDDING
 from airflow_ol_ext.sql._parsing.script import Statement
 from airflow_ol_ext.sql._parsing.scripts import routines
-from airflow_ol_ext.sql._parsing.scripts.blocks import Blocks
 from airflow_ol_ext.sql._parsing.scripts.boundaries import end_at_next_statement, end_at_semicolon
-from airflow_ol_ext.sql._parsing.scripts.client import read_client_command, sql_in_command
-from airflow_ol_ext.sql._parsing.scripts.control import Effect, read_control
-from airflow_ol_ext.sql._parsing.scripts.embedded import Embedded, body_in_string, embedded_sql, remember_prepared
+from airflow_ol_ext.sql._parsing.scripts.control import Blocks, Effect, read_control
+from airflow_ol_ext.sql._parsing.scripts.embedded import (
+    Embedded,
+    body_in_string,
+    embedded_sql,
+    read_client_command,
+    remember_prepared,
+    sql_in_command,
+)
 from airflow_ol_ext.sql._parsing.scripts.routines import Body
 from airflow_ol_ext.sql._parsing.scripts.transcript import Outcome, Transcript, attempt
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, Context

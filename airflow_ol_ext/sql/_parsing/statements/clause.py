@@ -8,11 +8,19 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._parsing.errors import UNRENDERED, Unreadable
 from airflow_ol_ext.sql._parsing.lexing.cursor import Cursor
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, key_at, split_at_commas
-from airflow_ol_ext.sql._parsing.lexing.tokens import PARAMETER, QUOTED, STAGE, STRING, Source, Token
-from airflow_ol_ext.sql._parsing.statements.state import ScriptState
+from airflow_ol_ext.sql._parsing.lexing.tokens import (
+    PARAMETER,
+    QUOTED,
+    STAGE,
+    STRING,
+    UNRENDERED,
+    Source,
+    Token,
+    Unreadable,
+)
+from airflow_ol_ext.sql._parsing.script import SearchPath
 from airflow_ol_ext.sql._parsing.syntax import Syntax
 from airflow_ol_ext.sql._parsing.trees.finishing import mark_locations, mark_variables, restore_hashes
 from airflow_ol_ext.sql._parsing.trees.grammar import Grammar
@@ -20,6 +28,27 @@ from airflow_ol_ext.sql._parsing.trees.grammar import Grammar
 QUERY_START = "SELECT|SEL|WITH|VALUES|TABLE|FROM|PIVOT|UNPIVOT"
 
 _DASHED_NAME = re.compile(r"\w+(?:-\w+)+")
+
+
+class ScriptState:
+    """All names are in lower case."""
+
+    def __init__(self) -> None:
+        self.search_path = SearchPath()
+        self.variables: dict[str, None] = {}
+        """In the order of their declaration."""
+        self.records: set[str] = set()
+        """The variables that hold a whole row."""
+        self.table_variables: set[str] = set()
+        self.cursors: dict[str, exp.Expr] = {}
+        self.prepared: dict[str, Source] = {}
+
+    def declare(self, *variables: str) -> None:
+        self.variables.update(dict.fromkeys(variables))
+
+    def forget_variables_since(self, count: int) -> None:
+        while len(self.variables) > count:
+            self.variables.popitem()
 
 
 class Context(NamedTuple):

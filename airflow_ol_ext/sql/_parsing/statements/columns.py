@@ -1,12 +1,11 @@
-"""Lists of column definitions."""
+"""Column definitions, in CREATE TABLE and ALTER TABLE."""
 
 from __future__ import annotations
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._parsing.errors import Unreadable
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens
-from airflow_ol_ext.sql._parsing.lexing.tokens import added_tokens
+from airflow_ol_ext.sql._parsing.lexing.tokens import Unreadable, added_tokens
 from airflow_ol_ext.sql._parsing.statements.clause import Clause
 
 # INDEX, KEY and the like are also fair names for columns, so what follows them decides.
@@ -30,6 +29,12 @@ _KINDS = (
     ("hidden", "ALIAS <any>"),
     ("generated", "IDENTITY|AUTOINCREMENT|AUTO_INCREMENT|AS"),
 )
+
+_NOT_COLUMNS = (
+    "CONSTRAINT|PRIMARY|FOREIGN|UNIQUE|INDEX|KEY|CHECK|PARTITION|PARTITIONS|SUBPARTITION|PART|PROJECTION|FEATURE"
+    "|CLUSTERING|SEARCH|ROW|ALL|DEFAULT|PERIOD|SYSTEM|SUPPLEMENTAL|STATISTICS|DETACHED|UNUSED|BRANCH|DATA"
+)
+_OTHER_VERBS = "ALTER|MODIFY|SET|UNSET|RESET|ENABLE|DISABLE|OWNER|ALGORITHM|LOCK|ENGINE|COMMENT|CONVERT|AUTO_INCREMENT"
 
 
 def column_definitions(clause: Clause) -> list[exp.Expr]:
@@ -90,3 +95,41 @@ def _outside_angle_brackets(items: list[Clause]) -> list[Clause]:
             depth -= token.key == ">" and depth > 0
             previous = token.key
     return joined
+
+
+def read_column_changes(items: list[Clause]) -> list[exp.Expr]:
+    """The parts of an ALTER TABLE that change which columns it has."""
+    changes: list[exp.Expr] = []
+    verb = ""
+    for item in items:
+        # In `ADD a INT, b INT`, the verb goes on.
+        if item.at("ADD|DROP|RENAME|CHANGE", _OTHER_VERBS) or verb not in ("ADD", "DROP"):
+            verb = item.skip().key
+        says_column = bool(item.accept("COLUMN|COLUMNS"))
+        item.accept("IF [NOT] EXISTS")
+        if item.done or (not says_column and item.at(_NOT_COLUMNS)):
+            verb = ""
+        elif verb == "ADD":
+            changes += _added(item)
+        elif verb == "DROP":
+            names = item.column_list() or (item.identifier(),)
+            changes += [exp.Drop(this=exp.Column(this=name), kind="COLUMN") for name in names]
+        elif verb in ("RENAME", "CHANGE") and item.at(
+            "<name> TO <name>" if verb == "RENAME" else "<name> <name> <name>"
+        ):
+            changes += _renamed(item)
+    return changes
+
+
+def _added(item: Clause) -> list[exp.Expr]:
+    if item.key == "(":
+        return column_definitions(item)
+    return [column_definition(item)] if is_column(item) and not item.at("<name> .") else []
+
+
+def _renamed(item: Clause) -> list[exp.Expr]:
+    old = item.identifier()
+    item.accept("TO")
+    if item.key in (".", "TYPE", "SET", "DROP"):
+        return []
+    return [exp.RenameColumn(this=exp.Column(this=old), to=exp.Column(this=item.identifier()))]

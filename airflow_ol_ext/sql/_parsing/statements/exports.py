@@ -5,9 +5,8 @@ from __future__ import annotations
 from sqlglot import exp
 
 from airflow_ol_ext.sql._parsing.actions import Action, Read, Unknown
-from airflow_ol_ext.sql._parsing.errors import Unreadable
 from airflow_ol_ext.sql._parsing.lexing.lexer import tokenize
-from airflow_ol_ext.sql._parsing.lexing.tokens import STAGE, STRING, Source
+from airflow_ol_ext.sql._parsing.lexing.tokens import STAGE, STRING, Source, Unreadable
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, select_all
 from airflow_ol_ext.sql._parsing.statements.preparing import prepare
 

@@ -4,10 +4,18 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from airflow_ol_ext.sql._parsing.errors import UNRENDERED, Unreadable
 from airflow_ol_ext.sql._parsing.lexing.lexer import tokenize
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, key_at, match
-from airflow_ol_ext.sql._parsing.lexing.tokens import ERROR, PARAMETER, STAGE, STRING, TEMPLATE, Token
+from airflow_ol_ext.sql._parsing.lexing.tokens import (
+    ERROR,
+    PARAMETER,
+    STAGE,
+    STRING,
+    TEMPLATE,
+    UNRENDERED,
+    Token,
+    Unreadable,
+)
 from airflow_ol_ext.sql._parsing.statements.clause import Context
 
 

@@ -6,7 +6,7 @@ from airflow_ol_ext.sql._parsing.actions import Action, Unknown
 from airflow_ol_ext.sql._parsing.lexing.lexer import tokenize
 from airflow_ol_ext.sql._parsing.lexing.patterns import split_at_commas
 from airflow_ol_ext.sql._parsing.lexing.tokens import STRING
-from airflow_ol_ext.sql._parsing.references import NamePart, SearchPath, name_parts
+from airflow_ol_ext.sql._parsing.script import NamePart, SearchPath, name_parts
 from airflow_ol_ext.sql._parsing.statements.clause import Clause
 
 SET_PATH = (

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import islice
 from typing import NamedTuple
 
 from sqlglot import Dialect, ParseError, exp
 
 from airflow_ol_ext._time_limit import stop_if_late
-from airflow_ol_ext.sql._parsing.errors import Unreadable
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens
-from airflow_ol_ext.sql._parsing.lexing.tokens import Source
+from airflow_ol_ext.sql._parsing.lexing.tokens import Source, Unreadable
 from airflow_ol_ext.sql._parsing.limits import is_deep
 from airflow_ol_ext.sql._parsing.syntax import Syntax
-from airflow_ol_ext.sql._parsing.trees.arrows import with_plain_json_arrows
 from airflow_ol_ext.sql._parsing.trees.mending import (
     disguise_calls,
     mend,
@@ -22,13 +23,15 @@ from airflow_ol_ext.sql._parsing.trees.mending import (
     without_nested_type_words,
 )
 from airflow_ol_ext.sql._parsing.trees.rewrites import ALWAYS, IF_REFUSED
-from airflow_ol_ext.sql._parsing.trees.rewriting import rewrite
+from airflow_ol_ext.sql._parsing.trees.rewriting import rewrite, with_plain_json_arrows
 from airflow_ol_ext.sql._parsing.trees.vocabulary import vocabulary
 
 # sqlglot backtracks, on some text exponentially. Honest SQL stays far below this.
 _NODES_PER_TOKEN = 100
 _MAX_ATTEMPTS = 100
 _MAX_TOKENS_IN_ALL_ATTEMPTS = 500_000
+
+_parsing = ContextVar("parsing", default=False)
 
 
 class _Failure(NamedTuple):
@@ -117,3 +120,18 @@ class Grammar:
 
 def _furthest(failures: list[_Failure]) -> _Failure:
     return max(failures, key=lambda failure: failure.reach)
+
+
+def _is_not_ours(record: logging.LogRecord) -> bool:
+    return not _parsing.get()
+
+
+@contextmanager
+def quiet_sqlglot() -> Iterator[None]:
+    """sqlglot's warnings quote the SQL, secrets and all. They are dropped while we parse, and only then."""
+    logging.getLogger("sqlglot").addFilter(_is_not_ours)
+    before = _parsing.set(True)
+    try:
+        yield
+    finally:
+        _parsing.reset(before)
