@@ -3,19 +3,22 @@
 Only the secret itself is replaced: its quotes, its line breaks and every other character stay. If a rule should ever
 fail, the whole text is withheld rather than passed on unchecked.
 
-Most SQL has no word that could announce a secret, so the modules that take a closer look are imported on demand.
+Most text has no word that could announce a secret, so the modules that take a closer look are imported on demand.
 """
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
 
 from airflow_ol_ext.secrets.names import may_name_a_secret
-from airflow_ol_ext.secrets.shapes import shape_spans
+from airflow_ol_ext.secrets.shapes import command_spans, echo_spans, shape_spans
 from airflow_ol_ext.secrets.spans import MASK, Span, replace_spans
 
 __all__ = ["MASK", "scrub_sql", "scrub_text", "scrub_url", "secrets_in_sql"]
+
+_ONE_WORD = re.compile(r"[\w./+-]*(?::(?<=\d:)[\d:.+Z-]*|://[\w./#$-]*)?")
+"""Most strings of an event are ids, names and times, which have no room for both a name and its value."""
 
 
 def scrub_sql(text: str, *, mask_literals: bool = False, dialect: str | None = None) -> str:
@@ -30,15 +33,12 @@ def scrub_sql(text: str, *, mask_literals: bool = False, dialect: str | None = N
 
 
 def scrub_text(text: str) -> str:
-    """Return an error message, stack trace or log line without its credentials, those in quoted SQL included.
+    """Return a message, stack trace, program or command line without its credentials, those in quoted SQL included.
 
     >>> scrub_text("can't reach host=db password=hunter2 port=5432")
     "can't reach host=db password=*** port=5432"
     """
-    from airflow_ol_ext.secrets.patterns import echo_spans
-    from airflow_ol_ext.secrets.scanning import prose_spans
-
-    return _scrub(text, lambda: chain(shape_spans(text), echo_spans(text), prose_spans(text)))
+    return _scrub(text, lambda: _in_text(text))
 
 
 def scrub_url(url: str) -> str:
@@ -47,9 +47,7 @@ def scrub_url(url: str) -> str:
     >>> scrub_url("https://etl:hunter2@example.com/a.csv?v=2&sig=c2ln")
     'https://etl:***@example.com/a.csv?v=2&sig=***'
     """
-    from airflow_ol_ext.secrets.patterns import pair_spans
-
-    return _scrub(url, lambda: chain(shape_spans(url), pair_spans(url)))
+    return _scrub(url, lambda: _in_url(url))
 
 
 def secrets_in_sql(text: str, *, dialect: str | None = None) -> set[str]:
@@ -66,10 +64,31 @@ def _in_sql(text: str, dialect: str | None, mask_literals: bool = False) -> Iter
 
         yield from literal_spans(text, dialect)
     yield from shape_spans(text)
+    yield from command_spans(text)
     if may_name_a_secret(text):
         from airflow_ol_ext.secrets.scanning import sql_spans
 
         yield from sql_spans(text, dialect)
+
+
+def _in_text(text: str) -> Iterator[Span]:
+    yield from shape_spans(text)
+    if _ONE_WORD.fullmatch(text):
+        return
+    yield from echo_spans(text)
+    yield from command_spans(text)
+    if may_name_a_secret(text):
+        from airflow_ol_ext.secrets.scanning import prose_spans
+
+        yield from prose_spans(text)
+
+
+def _in_url(url: str) -> Iterator[Span]:
+    yield from shape_spans(url)
+    if "=" in url and may_name_a_secret(url):
+        from airflow_ol_ext.secrets.pairs import pair_spans
+
+        yield from pair_spans(url, is_whole=True)
 
 
 def _scrub(text: str, find: Callable[[], Iterable[Span]]) -> str:

@@ -18,7 +18,7 @@ class Syntax(NamedTuple):
     bracketed_names: bool = False
     line_comment: str = "--"
     prose: bool = False
-    """Not SQL, but may quote some: an apostrophe in a word opens nothing, and there are no comments."""
+    """Not SQL, but may quote some: an apostrophe in a word opens nothing."""
 
 
 _MYSQL = Syntax(backslash_escapes=True, double_quoted_strings=True, dollar_quotes=False, line_comment=r"--|\#")
@@ -32,7 +32,8 @@ _SYNTAXES = {
     "clickhouse": Syntax(backslash_escapes=True, line_comment=r"--|\#[ !]"),
     "snowflake": Syntax(backslash_escapes=True, line_comment=r"--|(?<![:/])//"),
 }
-PROSE = Syntax(backslash_escapes=True, double_quoted_strings=True, dollar_quotes=False, prose=True)
+PROSE = Syntax(backslash_escapes=True, double_quoted_strings=True, dollar_quotes=False, line_comment="", prose=True)
+PYTHON = PROSE._replace(line_comment=r"\#")
 
 
 class Token(NamedTuple):
@@ -82,22 +83,26 @@ def _pattern(syntax: Syntax) -> re.Pattern[str]:
         return f"{quote}(?P<{group}>{plain}(?:(?:{escape}){plain})*){quote}?"
 
     double = "string_double" if syntax.double_quoted_strings else "name_double"
-    has_triple_quotes = syntax.double_quoted_strings and not syntax.prose
+    has_triple_quotes = syntax.double_quoted_strings and syntax != PROSE
     choices = [
-        (not syntax.prose, rf"(?:{syntax.line_comment})(?P<comment_line>[^\r\n]*)"),
+        (syntax != PROSE, rf"(?:{syntax.line_comment})(?P<comment_line>[^\r\n]*)"),
         (not syntax.prose, r"/\*(?P<comment_block>.*?)(?:\*/|\Z)"),
-        (has_triple_quotes, r"[rb]{0,2}(?P<triple>'''(?!')|\"\"\"(?!\"))(?P<string_triple>.*?)(?:(?P=triple)|\Z)"),
+        (has_triple_quotes, r"[rbf]{0,2}(?P<triple>'''(?!')|\"\"\"(?!\"))(?P<string_triple>.*?)(?:(?P=triple)|\Z)"),
         (syntax.dollar_quotes, r"(?P<tag>\$(?:[^\W\d]\w*)?\$)(?P<string_dollar>.*?)(?:(?P=tag)|\Z)"),
         (not syntax.prose, r"n?q'[\[({<!|#](?P<string_oracle>.*?)(?:[\])}>!|#]'|\Z)"),
         (True, "e" + quoted("string_escaped", "'", backslash=True)),
-        (True, "(?:[nxbr]|rb|br|u&|_utf8(?:mb4)?|_binary)?" + quoted("string", "'", syntax.backslash_escapes)),
-        (True, quoted(double, '"', syntax.backslash_escapes and syntax.double_quoted_strings)),
+        (True, "(?:[nxbrf]|rb|br|u&|_utf8(?:mb4)?|_binary)?" + quoted("string", "'", syntax.backslash_escapes)),
+        (
+            True,
+            ("[rbf]{0,2}" if syntax.prose else "")
+            + quoted(double, '"', syntax.backslash_escapes and syntax.double_quoted_strings),
+        ),
         (not syntax.prose, quoted("name_backtick", "`", backslash=False)),
         (syntax.bracketed_names, r"\[(?P<name_bracket>[^\]]*)\]?"),
         (True, r"(?P<number>(?:0x[0-9a-f]+|\d+(?:\.\d*)?(?:e[+-]?\d+)?)(?![\w$]))"),
-        (syntax.prose, r"(?P<word_apostrophe>\w+'(?:s|t|d|m|re|ll|ve)\b)"),
+        (syntax == PROSE, r"(?P<word_apostrophe>\w+'(?:s|t|d|m|re|ll|ve)\b)"),
         (True, r"(?P<word>[\w@$][\w$]*)"),
-        (True, r"(?P<sign>=>|:=|::|<>|!=|==|\S)"),
+        (True, r"(?P<sign>=>|:=|::|<>|!=|==|\|\||\S)"),
     ]
     return re.compile("|".join(choice for applies, choice in choices if applies), re.IGNORECASE | re.DOTALL)
 

@@ -17,7 +17,7 @@ _SIZED_TYPES = frozenset(
 _POSITION_LISTS = frozenset((("group", "by"), ("order", "by"), ("distinct", "on")))
 _GROUPINGS = frozenset(("by", "on", "rollup", "cube", "sets", "(", ","))
 _AFTER_POSITION_LIST = frozenset(("select", "from", "having", "limit", "offset", "union", "qualify", "rows", ";"))
-_AFTER_VALUE = frozenset("+-*/%=<>|") | {"<>", "!=", "::"}
+_AFTER_VALUE = frozenset("+-*/%=<>|") | {"<>", "!=", "::", "||"}
 _BEFORE_CODE = frozenset(("do", "execute", "exec", "immediate", "sp_executesql", "unload"))
 
 

@@ -44,6 +44,43 @@ def test_messages(case):
 @pytest.mark.parametrize(
     "case",
     [
+        "PGHOST=h PGPASSWORD=⟦a&b⟧ psql -v a=b -p 5432 -c 'SELECT 1'",
+        "export DB_PASS='⟦a b⟧' GITHUB_TOKEN=⟦t1⟧; export MYSQL_PWD=\"⟦p1⟧\"",
+        "mysql -h db -P3306 -uetl -p⟦p1⟧ shop && mkdir -p out",
+        "mysqldump \\\n  -p'⟦a b⟧' shop | gzip",
+        'tool --password ⟦p1⟧ --api-key "⟦k 1⟧" --token=⟦t1⟧ --user etl',
+        "curl -sSu etl:⟦p1⟧ https://h; curl --user 'etl:⟦a b⟧' -H 'X-Auth-Token: ⟦abcdef⟧' https://h",
+        "sshpass -p ⟦p1⟧ ssh -p 22 h",
+        "sqlcmd -S h -U sa -P ⟦p1⟧ -Q 'SELECT 1'; redis-cli -a ⟦p2⟧ ping; docker login -u u -p ⟦p3⟧",
+        "sqlplus -s scott/⟦tiger⟧@db @load.sql",
+        "aws configure set aws_secret_access_key ⟦k/1⟧",
+        'subprocess.run(["mysql", "-p⟦p1⟧"]); run(["tool", "--password", "⟦p2⟧"]); run(["curl", "-u", "a:⟦p3⟧"])',
+        'os.system("PGPASSWORD=⟦p1⟧ psql -h db")',
+        'connect(host="h", password="⟦p1⟧", port=1)\nAPI_KEY = r"⟦k1⟧"\ntoken: str = \'⟦t1⟧\'',
+        'os.environ["PGPASSWORD"] = "⟦p1⟧"; os.getenv("DB_PASSWORD", "⟦p2⟧"); df.option("password", "⟦p3⟧")',
+        'secret = (\n    "⟦s1⟧"\n    "⟦s2⟧"\n)\nname = "ada"',
+        'get(url, auth=("⟦etl⟧", "⟦p1⟧")); ftp.login("etl", "⟦p2⟧"); HTTPBasicAuth("etl", "⟦p3⟧")',
+        'def load():\n    # don\'t log\n    hook.run("""\n        CREATE SECRET (TYPE s3, SECRET \'⟦s1⟧\')\n    """)',
+        "db:\n  password: ⟦two words⟧\n  token: ⟦abc⟧\n  host: h",
+        "GET https://h/a?token=⟦t1⟧ failed with 'timeout'",
+        'psql -p 5432 --no-password shop; mysql -p shop; PGPASSWORD="$DB_PASSWORD" psql; mysql -p$PASS; PWD=/tmp',
+        "tool --password-file /run/p --token {{ var.value.token }} --password ${PASS}; docker run -u 1:1 -p 80:80 i",
+        'def f(token, password: str):\n    key = Variable.get("api_key")\n    connect(password=key, token=token)',
+        '@task\ndef f():\n    token = self.call("a")\n    url = f"db://{u}:{password}@h"  # it\'s password=⟦p1⟧',
+        'def f():\n    os.environ["PGPASSWORD"] = "⟦p1⟧"\n    token: str = "⟦t1⟧"\n    run("psql password=⟦p2⟧")',
+        'password = conn.extra["password"]\ntoken = get_secret("crm")\nsecret = f"{prefix}"\nsecret_name = "crm"',
+    ],
+)
+def test_programs_and_commands(case):
+    assert scrub_text(unmarked(case)) == masked(case)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "postgresql://etl:⟦a b&c⟧@db/shop",
+        "https://h/my file?sig=⟦a b⟧",
+        "host=h password=⟦a b⟧",
         "redis://:⟦p1⟧@cache:6379/0",
         "mysql://etl:⟦1234⟧@db/shop",
         "mssql://ada@corp.com:⟦p#1⟧@db/shop",
@@ -74,7 +111,7 @@ def test_mangled_sql_keeps_its_lines_and_trips_no_rule():
 
 
 def test_a_rule_that_fails_withholds_the_text(monkeypatch):
-    monkeypatch.setattr(scanning, "is_secret", None)
+    monkeypatch.setattr(scanning, "Statements", None)
     assert scrub_sql("ALTER ROLE r PASSWORD 'p1'") == MASK
 
 
