@@ -1,28 +1,22 @@
-"""Users' text, decoded as their editors save it."""
+"""Users' text, decoded as their editors save it. Libraries choose the encoding."""
 
 from __future__ import annotations
 
 import codecs
 import io
+import json
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 STDIN = "-"
-HEAD_SIZE = 256
 UNDECODABLE = "\udcff"
 """What `text_stream` puts in place of bytes that are not text. No real text holds it: it is half a surrogate pair."""
 
-# UTF-32 comes first, because its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
+_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _MARK_UNDECODABLE = "airflow_ol_ext.undecodable"
+codecs.register_error(_MARK_UNDECODABLE, lambda error: (UNDECODABLE, getattr(error, "end", 0)))
 
 
 class TextError(ValueError):
@@ -30,32 +24,33 @@ class TextError(ValueError):
 
 
 def read_text(path: str | Path) -> str:
-    """Return the text of a file, or of standard input for ``-``."""
-    if path == STDIN:
-        return decode(sys.stdin.buffer.read(), "standard input")
+    """Return the text of a file, or of standard input for ``-``. Every kind of line end becomes ``\\n``."""
+    name = "standard input" if path == STDIN else path
     try:
-        return decode(Path(path).read_bytes(), str(path))
+        data = sys.stdin.buffer.read() if path == STDIN else Path(path).read_bytes()
     except OSError as error:
-        raise TextError(f"cannot read {path}: {error.strerror}") from error
-
-
-def decode(data: bytes, name: str) -> str:
-    """Decode UTF-8 or UTF-16, with or without a byte order mark. Every kind of line end becomes ``\\n``."""
-    text = text_stream(io.BytesIO(data).read).read()
-    if "\0" in text:
-        raise TextError(f"{name} is not a text file")
-    if UNDECODABLE in text:
-        line = text.count("\n", 0, text.index(UNDECODABLE)) + 1
-        raise TextError(f"{name}, line {line}: not UTF-8 or UTF-16 text; save the file as UTF-8")
-    return text
+        raise TextError(f"cannot read {name}: {error.strerror}") from error
+    text = io.TextIOWrapper(io.BytesIO(data), _encoding(data), _MARK_UNDECODABLE).read()
+    if "\0" in text or UNDECODABLE in text:
+        raise TextError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252")
+    return text.removeprefix("\ufeff")
 
 
 def text_stream(read: Callable[[int], bytes]) -> io.TextIOWrapper:
-    """Decode as `decode` does, but piece by piece, and with `UNDECODABLE` in place of an error."""
+    """Decode JSON, which is always Unicode, piece by piece, and with `UNDECODABLE` in place of an error."""
     head = b""
-    while len(head) < HEAD_SIZE and (more := read(HEAD_SIZE - len(head))):
+    while len(head) < 4 and (more := read(4)):
         head += more
-    return io.TextIOWrapper(io.BufferedReader(ByteStream(read, head)), _encoding(head), _MARK_UNDECODABLE)
+    return io.TextIOWrapper(io.BufferedReader(ByteStream(read, head)), json.detect_encoding(head), _MARK_UNDECODABLE)
+
+
+def _encoding(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    # The library says which encodings give sense. Its ranking is for prose, and misreads a few accents in SQL.
+    matches = from_bytes(data, threshold=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    fitting = [match.encoding for match in matches]
+    return next((name for name in (*_ENCODINGS[:2], *fitting) if name in fitting), "utf_8")
 
 
 class ByteStream(io.RawIOBase):
@@ -73,25 +68,3 @@ class ByteStream(io.RawIOBase):
         data, self._head = self._head[:size] or self._read(size), self._head[size:]
         buffer[: len(data)] = data
         return len(data)
-
-
-def _encoding(head: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    # SQL and JSON are mostly ASCII, which in UTF-16 has a zero for every other byte.
-    even_zeros, odd_zeros = head[0::2].count(0), head[1::2].count(0)
-    if odd_zeros > 4 * even_zeros and odd_zeros > len(head) // 8:
-        return "utf-16-le"
-    if even_zeros > 4 * odd_zeros and even_zeros > len(head) // 8:
-        return "utf-16-be"
-    return "utf-8"
-
-
-def _mark_undecodable(error: UnicodeError) -> tuple[str, int]:
-    if not isinstance(error, UnicodeDecodeError):
-        raise error
-    return UNDECODABLE, error.end
-
-
-codecs.register_error(_MARK_UNDECODABLE, _mark_undecodable)

@@ -112,7 +112,7 @@ def test_a_dump_is_replayed_as_its_task_saw_it(sql):
         (["nope.sql"], {}, "cannot read nope.sql"),
         (["a", "--dialect", "postgress"], {}, "the known ones are athena, bigquery,"),
         (["-", "--schema", "-"], {}, "only once"),
-        (["b"], {"b": b"SELECT 'caf\xe9'"}, "b, line 1: not UTF-8"),
+        (["b"], {"b": b"SQLite format 3\0\0\x10\x01"}, "b is not text"),
         (["a", "--schema", "s"], {"s": '{"t":\n ["a",]}'}, "s:2: not valid JSON"),
         (["a", "--schema", "s"], {"s": '{"t": 3}'}, "columns of t as a list"),
         (["a", "--schema", "s"], {"s": '["t"]'}, "must map tables"),
