@@ -6,58 +6,55 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 _QUIET_SECONDS = 0.5
-_REDRAW_SECONDS = 0.1
-_WIDTH = 24
+_LOG_SECONDS = 5
 
 
 @contextmanager
 def reading_progress(label: str = "Reading events") -> Iterator[Callable[[int, int | None], None] | None]:
     """Give a ``progress`` for `read_events`, on a terminal only, and wipe the bar at the end."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    next_draw = time.monotonic() + _QUIET_SECONDS
-    drawn = ""
-
-    def draw(done: int, total: int | None) -> None:
-        nonlocal next_draw, drawn
-        if time.monotonic() >= next_draw:
-            next_draw = time.monotonic() + _REDRAW_SECONDS
-            drawn = f"{label} {_bar(done, total)}"
-            print(f"\r{drawn}", end="", file=sys.stderr, flush=True)
-
-    try:
-        yield draw
-    finally:
-        if drawn:
-            print(f"\r{' ' * len(drawn)}\r", end="", file=sys.stderr, flush=True)
-
-
-def _bar(done: int, total: int | None) -> str:
-    if not total:
-        return f"{done / 1e6:,.0f} MB"
-    share = min(done / total, 1)
-    return f"[{'#' * round(share * _WIDTH):-<{_WIDTH}}] {share:4.0%} of {total / 1e6:,.0f} MB"
+    with _bar(label, of_bytes=True) as show:
+        yield show if sys.stderr.isatty() else None
 
 
 @contextmanager
 def sending_progress(total: int | None) -> Iterator[Callable[[int], None]]:
-    """One line that is redrawn on a terminal, and a line every few seconds in a log."""
-    is_terminal = sys.stderr.isatty()
-    interval = 0.2 if is_terminal else 5
-    due = time.monotonic() + interval
+    """A bar on a terminal, and a line every few seconds in a log."""
+    due = time.monotonic() + _LOG_SECONDS
 
-    def show(done: int) -> None:
+    def log(done: int) -> None:
         nonlocal due
         if time.monotonic() >= due:
-            due = time.monotonic() + interval
-            line = f"Sent {done:,} of {max(total, done):,}" if total else f"Sent {done:,}"
-            print(line, end="\r" if is_terminal else "\n", file=sys.stderr, flush=True)
+            due = time.monotonic() + _LOG_SECONDS
+            print(f"Sent {done:,} of {max(total, done):,}" if total else f"Sent {done:,}", file=sys.stderr, flush=True)
+
+    with _bar("Sent", of_bytes=False) as show:
+        yield partial(show, total=total) if sys.stderr.isatty() else log
+
+
+@contextmanager
+def _bar(label: str, *, of_bytes: bool) -> Iterator[Callable[..., None]]:
+    due, bar = time.monotonic() + _QUIET_SECONDS, None
+
+    def show(done: int, total: int | None) -> None:
+        nonlocal bar
+        if bar is None and time.monotonic() >= due:
+            from rich import console, progress  # A quick command never waits for this import.
+
+            count = progress.DownloadColumn() if of_bytes else progress.MofNCompleteColumn()
+            columns = label, progress.BarColumn(), progress.TaskProgressColumn(), count
+            bar = progress.Progress(
+                *columns, console=console.Console(stderr=True), transient=True, redirect_stdout=False
+            )
+            bar.add_task(label, total=total or None)
+            bar.start()
+        if bar is not None:
+            bar.update(bar.task_ids[0], completed=done)
 
     try:
         yield show
     finally:
-        if is_terminal:
-            print("\x1b[K", end="", file=sys.stderr, flush=True)
+        if bar is not None:
+            bar.stop()

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from datetime import datetime, timedelta, timezone
 
-_TIME = re.compile(r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d)?)(?:[.,](\d+))? ?(?:Z|UTC|([+-]\d\d):?(\d\d)?)?(?:\[.*\])?")
+from dateutil.parser import isoparse
+
 _UNITS = {"w": 604_800, "d": 86_400, "h": 3_600, "m": 60, "s": 1}
 _AMOUNT = re.compile(
     r"\s*(\d+(?:\.\d+)?)\s*(w(?:eeks?)?|d(?:ays?)?|h(?:ours?|rs?)?|m(?:inutes?|ins?)?|s(?:econds?|ecs?)?)"
@@ -14,16 +15,11 @@ _AMOUNT = re.compile(
 
 def parse_time(text: str) -> datetime:
     """Read ISO 8601. A time without a zone is in UTC."""
+    # Java adds the zone's name, as in `+01:00[Europe/Paris]`, and people put a space before the zone.
     try:
-        return aware(datetime.fromisoformat(text))
-    except ValueError:
-        # Python 3.10 takes neither `Z` nor nanoseconds, and no version takes Java's `[Europe/Paris]`.
-        match = _TIME.fullmatch(text.strip().upper())
-        if match is None:
-            raise
-        clock, fraction, hours, minutes = match.groups()
-        time = datetime.fromisoformat(f"{clock}{hours or '+00'}:{minutes or '00'}")
-        return time.replace(microsecond=int((fraction or "")[:6].ljust(6, "0")))
+        return aware(isoparse(re.sub(r"\[.*\]$| (?=[Z+-])", "", text.strip().upper().replace("UTC", "Z"))))
+    except OverflowError as error:
+        raise ValueError(error) from error
 
 
 def aware(time: datetime) -> datetime:

@@ -6,6 +6,7 @@ import json
 import re
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -65,7 +66,15 @@ def test_a_statements_line_is_shown(ask):
 
 def test_a_long_chain_needs_no_recursion(ask):
     chain = [event(f"job{n}", f"t{n + 1}.x <- t{n}.x IDENTITY") for n in range(1100)]
-    assert "1,100 direct columns" in ask("trace", "t1100.x", events=chain)[1]
+    out = ask("trace", "t1100.x", events=chain)[1]
+    assert "1,100 direct columns" in out
+    assert re.search(r"└─ t1070\.x .*\(continued below\)\nt1070\.x\n└─ t1069\.x", out)
+
+
+def test_a_name_is_never_markup(ask):
+    assert (
+        "└─ [red]a:smile:[/].x" in ask("trace", "b.x", events=[event("job", "b.x <- [red]a:smile:[/].x IDENTITY")])[1]
+    )
 
 
 @pytest.mark.parametrize(
@@ -214,12 +223,12 @@ def test_the_page_is_one_file_in_which_names_stay_data(ask, tmp_path):
 def test_a_long_load_shows_a_bar_on_a_terminal_and_wipes_it(ask, monkeypatch):
     terminal = io.StringIO()
     terminal.isatty = lambda: True
-    monkeypatch.setattr(progress.time, "monotonic", itertools.count().__next__)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(progress, "time", SimpleNamespace(monotonic=itertools.count().__next__))
     monkeypatch.setattr(sys, "stderr", terminal)
     ask("trace", "tiers")
-    *_, bar, blank, rest = terminal.getvalue().split("\r")
-    assert "100%" in bar
-    assert (blank, rest) == (" " * len(bar), "")
+    assert "100%" in terminal.getvalue()
+    assert terminal.getvalue().endswith("\x1b[2K")
 
 
 def test_a_pipe_an_ascii_terminal_and_no_heavy_import(tmp_path):
