@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from airflow_ol_ext._text import text_stream
 from airflow_ol_ext.events._reading.files import File, find_files, open_content
 from airflow_ol_ext.events._reading.pieces import Place, ReadError, SavedEvent, Skipped
-from airflow_ol_ext.events._reading.scanner import Decode, decode_object, scan
+from airflow_ol_ext.events._reading.scanner import LARGEST_EVENT, Decode, TooLargeError, decode_object, scan
 from airflow_ol_ext.events._reading.sorter import Sorter
 
 Progress = Callable[[int, int | None], None]
@@ -48,9 +48,13 @@ def _read_files(files: list[File], progress: Progress | None, decode: Decode) ->
 def _read_file(file: File, on_read: Callable[[int], None], decode: Decode) -> Iterator[SavedEvent | Skipped]:
     has_events = False
     with open_content(file, on_read) as content:
-        for piece in Sorter(file.label).sort(scan(text_stream(content.read).read, decode)):
-            has_events = has_events or isinstance(piece, SavedEvent)
-            yield piece
+        try:
+            for piece in Sorter(file.label).sort(scan(text_stream(content.read).read, decode)):
+                has_events = has_events or isinstance(piece, SavedEvent)
+                yield piece
+        except TooLargeError as error:
+            reason = f"over the limit of {LARGEST_EVENT // 10**6} MB for one event; the rest of the file is not read"
+            yield Skipped(Place(file.label, error.line), reason, damaged=True)
     if content.fault:
         yield Skipped(Place(file.label), content.fault, damaged=True)
     if not has_events:

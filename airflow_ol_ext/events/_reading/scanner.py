@@ -14,13 +14,23 @@ from airflow_ol_ext._text import UNDECODABLE
 
 TORN = "torn or invalid JSON"
 CHUNK = 256 * 1024
+LARGEST_EVENT = 32_000_000
+"""In characters. Backends refuse far less, and decoding takes many times this much memory."""
 _LINE_END_OR_OBJECT = re.compile(r'\n|\{\s*(?:"|(?P<undecided>\Z))')
+_EXPORT = re.compile(r"\{[^{\[]{0,1000}\[(?=\s*\{)")
 _OPENING = 80
 _LONGEST_TOKEN = len(r"\ud83d\ude00")
 
 Decode = Callable[[str, int], tuple[Any, int]]
 """Reads the JSON that starts at a position, and returns it with the position after it."""
 decode_object: Decode = json.JSONDecoder().raw_decode
+
+
+class TooLargeError(Exception):
+    """Where such a piece ends can only be found by reading it all, so the scan ends here."""
+
+    def __init__(self, line: int) -> None:
+        self.line = line
 
 
 class Text(NamedTuple):
@@ -70,13 +80,25 @@ class _Window:
         self.text = ""
         self.at = 0
         self.line = 1
+        self._just_unwrapped = False
 
     def extend(self) -> bool:
+        held = len(self.text) - self.at
+        if held > LARGEST_EVENT:
+            return self._unwrap()
         # Doubling keeps the cost of one huge object linear.
-        more = self._read(max(CHUNK, len(self.text) - self.at))
+        more = self._read(max(CHUNK, min(held, LARGEST_EVENT + 1 - held)))
         if more:
             self.text, self.at = self.text[self.at :] + more, 0
         return bool(more)
+
+    def _unwrap(self) -> bool:
+        """An export such as ``{"events": [...]}`` may be of any size: step inside, and stream its array."""
+        export = _EXPORT.match(self.text, self.at)
+        if not export or self._just_unwrapped or re.search('"(?:in|out)puts"', export[0]):
+            raise TooLargeError(self.line)
+        self.at, self.line, self._just_unwrapped = export.end(), self.line + export[0].count("\n"), True
+        return True
 
     def take_object(self, decode: Decode) -> Object | Broken | None:
         """Read the object that starts here. None means that the window was too short, and has been extended."""
@@ -95,7 +117,7 @@ class _Window:
             line_end = self.text.find("\n", self.at)
             self.at = len(self.text) if line_end < 0 else line_end
             return self._broken(start, line, "JSON that is nested too deeply or has too long a number")
-        self.at = end
+        self.at, self._just_unwrapped = end, False
         if self.text.find("\n", start, end) >= 0:  # Far quicker than counting, and most events are one line.
             self.line += self.text.count("\n", start, end)
         if self.text.find(UNDECODABLE, start, end) >= 0:

@@ -16,6 +16,7 @@ from airflow_ol_ext.events._reading.scanner import TORN, Broken, Object, Text
 from airflow_ol_ext.events._reading.split_events import Joined, Joiner, Line
 
 _BETWEEN_EVENTS = " \t[],\ufeff\x1a\x1e"
+_KEPT_OF_LINE = 10_000
 
 
 class Sorter:
@@ -44,7 +45,7 @@ class Sorter:
 
     def _text(self, piece: Text) -> Iterator[SavedEvent | Skipped]:
         if not self._line_is_accounted_for:
-            self._line_text += piece.text
+            self._line_text = self._line_text[:_KEPT_OF_LINE] + piece.text
             if piece.ends_line:
                 yield from self._line_without_event(piece.line)
         if piece.ends_line:

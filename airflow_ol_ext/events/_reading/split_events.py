@@ -8,8 +8,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from airflow_ol_ext.events._reading.recognition import is_event, mentions_event
+from airflow_ol_ext.events._reading.scanner import LARGEST_EVENT, TooLargeError
 
 _LONGEST_PREFIX = 500
+_COST_OF_LINE = 20
 
 
 class Line(NamedTuple):
@@ -31,6 +33,7 @@ class Joiner:
     def __init__(self) -> None:
         self._prefix: re.Pattern[str] | None = None
         self._lines: list[Line] = []
+        self._size = 0
 
     def add(self, line: Line) -> Iterator[Joined]:
         text = line.text.rstrip()
@@ -38,12 +41,15 @@ class Joiner:
         body = text[prefix.end() :] if prefix else ""
         if body.startswith((" ", "\t")) or body == "}":
             self._lines.append(Line(line.number, body))
+            self._size += len(body) + _COST_OF_LINE
+            if self._size > LARGEST_EVENT:
+                raise TooLargeError(self._lines[0].number)
             if body == "}":
                 yield from self.finish()
         elif text.endswith("{") and len(text) < _LONGEST_PREFIX:
             yield from self.finish()
             self._prefix = re.compile(re.sub(r"\d+", r"\\d+", re.escape(text[:-1])))
-            self._lines = [Line(line.number, "{")]
+            self._lines, self._size = [Line(line.number, "{")], 0
         else:
             yield Joined([line.number])
 

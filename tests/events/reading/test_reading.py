@@ -207,3 +207,33 @@ def test_no_noise_hides_the_events_around_it(tmp_path_factory, noise):
     path = tmp_path_factory.getbasetemp() / "noise"
     path.write_text(f"{LINES[0]}\n{noise}\n{LINES[1]}\n", encoding="utf-8")
     assert split(read_events([path]))[0] == EVENTS[:2]
+
+
+@pytest.mark.parametrize(
+    ("start", "filler"),
+    [
+        ('{"eventType": "', "a"),
+        ("", "a"),
+        ("{", " "),
+        ('{"a": [{"b": [{"c": "', "a"),
+        ("log {\n", "log  " + "a" * 999 + "\n"),
+    ],
+    ids=["string", "text", "spaces", "nested", "a record a line"],
+)
+def test_a_piece_past_the_limit_ends_its_file_at_once(tmp_path, start, filler):
+    endless = gzip.compress((filler * (10_000_000 // len(filler))).encode(), 1) * 100
+    (tmp_path / "f").write_bytes(gzip.compress(f"{LINES[0]}\n{start}".encode()) + endless)
+    shares = []
+    first, *_, last = read_events([tmp_path / "f"], lambda done, total: shares.append(done / total))
+    assert first.event == EVENTS[0]
+    assert (last.place.line, last.damaged, "limit of 32 MB" in last.reason) == (2, True, True)
+    assert shares[-1] < 0.1
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_an_export_may_be_larger_than_the_limit_for_one_event(tmp_path, indent):
+    events = [make("a" * 1_000_000)] * 40
+    (tmp_path / "f").write_text(json.dumps({"total": 40, "events": events, "next": None}, indent=indent))
+    pieces = list(read_events([tmp_path / "f"]))
+    assert [piece.event for piece in pieces if isinstance(piece, SavedEvent)] == events
+    assert not any(piece.damaged for piece in pieces if isinstance(piece, Skipped))
