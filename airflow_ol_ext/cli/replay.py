@@ -20,7 +20,7 @@ from airflow_ol_ext.cli.errors import CommandError
 from airflow_ol_ext.cli.progress import sending_progress
 from airflow_ol_ext.cli.replay_target import spools_in, transport_from
 from airflow_ol_ext.events._reading import ReadError, SavedEvent, SkipTally, read_events
-from airflow_ol_ext.events._typed import typed_event
+from airflow_ol_ext.protocol.typed import typed_event
 from airflow_ol_ext.transports import SpoolTransport
 from airflow_ol_ext.transports._spool.backend import Backend, Blame
 from airflow_ol_ext.transports._spool.backlog import Backlog, backlog_of, requeue, set_aside_files

@@ -16,7 +16,7 @@ from airflow_ol_ext._terminal import counted, printable
 from airflow_ol_ext.cli.errors import CommandError
 from airflow_ol_ext.cli.progress import reading_progress
 from airflow_ol_ext.events._reading import ReadError, SavedEvent, Skipped, SkipTally, read_events
-from airflow_ol_ext.events._validation import Fault, validate_event
+from airflow_ol_ext.protocol.validation import Fault, validate_event
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

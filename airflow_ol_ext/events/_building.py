@@ -10,10 +10,10 @@ from openlineage.client.event_v2 import Dataset, InputDataset, Job, OutputDatase
 from openlineage.client.facet_v2 import BaseFacet, tags_dataset
 from openlineage.client.uuid import generate_new_uuid
 
-from airflow_ol_ext.events._open_models import model_with, reserved_names
-from airflow_ol_ext.events._protocol import OPENLINEAGE_PRODUCER, OPENLINEAGE_RUN_EVENT_SCHEMA_URL
-from airflow_ol_ext.events._validation import require_valid
-from airflow_ol_ext.events._validation.formats import is_uri
+from airflow_ol_ext.protocol.open_models import model_with, reserved_names
+from airflow_ol_ext.protocol.validation import require_valid
+from airflow_ol_ext.protocol.validation.formats import is_uri
+from airflow_ol_ext.protocol.version import OPENLINEAGE_PRODUCER, OPENLINEAGE_RUN_EVENT_SCHEMA_URL
 
 _Side = TypeVar("_Side", InputDataset, OutputDataset)
 

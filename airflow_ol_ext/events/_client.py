@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any, Protocol, TypeVar
 from urllib.parse import urlsplit
 
-from airflow_ol_ext.events._validation import require_valid
+from airflow_ol_ext.protocol.validation import require_valid
 from airflow_ol_ext.transports import ConsoleTransport, HttpTransport, NoopTransport
 
 log = logging.getLogger(__name__)

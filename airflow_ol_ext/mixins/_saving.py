@@ -11,7 +11,7 @@ from airflow_ol_ext.compat.connections import conn_id_of
 from airflow_ol_ext.datasets.databases import Database, database_for
 from airflow_ol_ext.datasets.locations import location_name
 from airflow_ol_ext.datasets.names import DatasetName
-from airflow_ol_ext.events._wire import to_dict
+from airflow_ol_ext.protocol.wire import to_dict
 from airflow_ol_ext.secrets import scrub_sql, scrub_text
 from airflow_ol_ext.tasks.checking import checked
 from airflow_ol_ext.tasks.connections import called, database_of

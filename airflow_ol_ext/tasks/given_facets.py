@@ -10,11 +10,11 @@ from openlineage.client import facet_v2
 from openlineage.client.serde import Serde
 
 from airflow_ol_ext.datasets.flow import Node
-from airflow_ol_ext.events._typed import facet_map
-from airflow_ol_ext.events._validation.facet_maps import Home
-from airflow_ol_ext.events._validation.faults import Fault, Findings
-from airflow_ol_ext.events._validation.standard_facets import RULES
-from airflow_ol_ext.events._wire import NotJsonError, to_dict
+from airflow_ol_ext.protocol.typed import facet_map
+from airflow_ol_ext.protocol.validation.facet_maps import Home
+from airflow_ol_ext.protocol.validation.faults import Fault, Findings
+from airflow_ol_ext.protocol.validation.standard_facets import RULES
+from airflow_ol_ext.protocol.wire import NotJsonError, to_dict
 from airflow_ol_ext.secrets import scrub_text
 from airflow_ol_ext.tasks.places import kind_of
 from airflow_ol_ext.tasks.problems import DescriptionError

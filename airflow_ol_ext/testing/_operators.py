@@ -14,12 +14,12 @@ from airflow.providers.openlineage.extractors.base import BaseExtractor, Operato
 from airflow_ol_ext.compat import hook_lineage, provider, running_task
 from airflow_ol_ext.compat.moments import Lineage, Moment, TaskEvent
 from airflow_ol_ext.compat.stock import Stock
-from airflow_ol_ext.events._wire import wire_form
 from airflow_ol_ext.extractors._auto import AutoExtractor
 from airflow_ol_ext.extractors._base import LineageExtractor
 from airflow_ol_ext.extractors._recorded import RecordedExtractor
 from airflow_ol_ext.extractors._routing import choose_extractor
 from airflow_ol_ext.mixins import LineageMixin
+from airflow_ol_ext.protocol.wire import wire_form
 from airflow_ol_ext.tasks.mocks import is_mock
 from airflow_ol_ext.tasks.recording import recorded_steps
 from airflow_ol_ext.testing._fakes import Connections, Schemas, fake_connections, fake_schemas

@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 from typing import Any, TextIO
 
-from airflow_ol_ext.events._validation import require_valid
-from airflow_ol_ext.events._wire import dumps, wire_form
+from airflow_ol_ext.protocol.validation import require_valid
+from airflow_ol_ext.protocol.wire import dumps, wire_form
 from airflow_ol_ext.transports._arguments import switch
 from airflow_ol_ext.transports._base import AnyEvent, BaseTransport
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import logging
 from typing import TYPE_CHECKING, Any
 
-from airflow_ol_ext.events._typed import typed_event
-from airflow_ol_ext.events._wire import wire_form
+from airflow_ol_ext.protocol.typed import typed_event
+from airflow_ol_ext.protocol.wire import wire_form
 from airflow_ol_ext.secrets import scrub_url
 from airflow_ol_ext.secrets.event import EventScrubber
 from airflow_ol_ext.transports._arguments import switch

@@ -9,7 +9,7 @@ import json
 import pytest
 
 from airflow_ol_ext.events import to_dict, validate_event
-from airflow_ol_ext.events._typed import typed_event
+from airflow_ol_ext.protocol.typed import typed_event
 from tests.support.needs import reference_data
 from tests.support.spec import EXAMPLES, HOMES, Spec
 

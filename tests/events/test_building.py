@@ -25,7 +25,7 @@ from airflow_ol_ext.events import (
     to_json,
     validate_event,
 )
-from airflow_ol_ext.events._typed import typed_event
+from airflow_ol_ext.protocol.typed import typed_event
 from tests.events.samples import small_event, task_event
 
 SCHEMA = "https://example.com/Custom.json"

@@ -11,8 +11,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from airflow_ol_ext.events._validation import require_valid
-from airflow_ol_ext.events._wire import dumps, wire_form
+from airflow_ol_ext.protocol.validation import require_valid
+from airflow_ol_ext.protocol.wire import dumps, wire_form
 from airflow_ol_ext.transports._arguments import seconds, switch, whole_number
 from airflow_ol_ext.transports._base import AnyEvent, BaseTransport
 from airflow_ol_ext.transports._errors import DeliveryError, InsecureTlsWarning

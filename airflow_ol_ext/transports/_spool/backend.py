@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from openlineage.client.transport import get_default_factory
 
-from airflow_ol_ext.events._validation import InvalidEventError
+from airflow_ol_ext.protocol.validation import InvalidEventError
 from airflow_ol_ext.secrets import scrub_text
 from airflow_ol_ext.transports._errors import DeliveryError
 from airflow_ol_ext.transports._waiting import RETRIES_WANTED

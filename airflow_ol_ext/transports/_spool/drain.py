@@ -16,7 +16,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from airflow_ol_ext.events._typed import typed_event
+from airflow_ol_ext.protocol.typed import typed_event
 from airflow_ol_ext.transports._spool.backend import Backend, Blame, Setback
 from airflow_ol_ext.transports._spool.entry import Entry
 from airflow_ol_ext.transports._spool.files import LockedError, locked

@@ -10,8 +10,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from airflow_ol_ext.events._typed import typed_event
-from airflow_ol_ext.events._wire import stored_form, wire_form
+from airflow_ol_ext.protocol.typed import typed_event
+from airflow_ol_ext.protocol.wire import stored_form, wire_form
 from airflow_ol_ext.transports._arguments import seconds, whole_number
 from airflow_ol_ext.transports._base import AnyEvent, BaseTransport
 from airflow_ol_ext.transports._errors import DeliveryError

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from airflow_ol_ext.events._validation.faults import Findings, Path, quoted
+from airflow_ol_ext.protocol.validation.faults import Findings, Path, quoted
 
 _Name = tuple[str, str]
 

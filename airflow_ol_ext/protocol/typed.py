@@ -12,7 +12,7 @@ from typing import Any
 import attr
 from openlineage.client import event_v2, facet_v2
 
-from airflow_ol_ext.events._open_models import model_with, reserved_names
+from airflow_ol_ext.protocol.open_models import model_with, reserved_names
 
 _Converter = Callable[[Any], Any]
 _set = object.__setattr__

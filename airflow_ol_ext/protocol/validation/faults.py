@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from airflow_ol_ext.events._wire import path_text
+from airflow_ol_ext.protocol.wire import path_text
 from airflow_ol_ext.secrets import scrub_text
 
 Path = tuple[str | int, ...]

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from airflow_ol_ext.events._validation.edges import check_edges
-from airflow_ol_ext.events._validation.events import check_event
-from airflow_ol_ext.events._validation.faults import Fault, Findings, InvalidEventError
-from airflow_ol_ext.events._wire import NotJsonError, to_dict
+from airflow_ol_ext.protocol.validation.edges import check_edges
+from airflow_ol_ext.protocol.validation.events import check_event
+from airflow_ol_ext.protocol.validation.faults import Fault, Findings, InvalidEventError
+from airflow_ol_ext.protocol.wire import NotJsonError, to_dict
 
 __all__ = ["Fault", "InvalidEventError", "require_valid", "validate_event"]
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from airflow_ol_ext.events._validation.facet_maps import Home
-from airflow_ol_ext.events._validation.faults import Findings, Path
-from airflow_ol_ext.events._validation.shapes import TIME, URI, Shape, array, one_of, record
-from airflow_ol_ext.events._validation.standard_facets import JOB, NAMED, RULES, RUN
+from airflow_ol_ext.protocol.validation.facet_maps import Home
+from airflow_ol_ext.protocol.validation.faults import Findings, Path
+from airflow_ol_ext.protocol.validation.shapes import TIME, URI, Shape, array, one_of, record
+from airflow_ol_ext.protocol.validation.standard_facets import JOB, NAMED, RULES, RUN
 
 
 def _only_on(side: str) -> Shape:

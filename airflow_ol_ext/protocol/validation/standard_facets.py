@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from airflow_ol_ext.events._validation.facet_maps import FacetRules, Home, StandardFacet
-from airflow_ol_ext.events._validation.faults import Findings, Path
-from airflow_ol_ext.events._validation.shapes import (
+from airflow_ol_ext.protocol.validation.facet_maps import FacetRules, Home, StandardFacet
+from airflow_ol_ext.protocol.validation.faults import Findings, Path
+from airflow_ol_ext.protocol.validation.shapes import (
     COUNT,
     NAME,
     NUMBER,

@@ -6,8 +6,8 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from airflow_ol_ext.events._validation.faults import Findings, Path, quoted
-from airflow_ol_ext.events._validation.formats import is_time, is_uri, is_uuid
+from airflow_ol_ext.protocol.validation.faults import Findings, Path, quoted
+from airflow_ol_ext.protocol.validation.formats import is_time, is_uri, is_uuid
 
 Shape = Callable[[Any, Path, Findings], None]
 
