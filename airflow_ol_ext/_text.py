@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import io
 import json
+import math
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -47,9 +48,9 @@ def text_stream(read: Callable[[int], bytes]) -> io.TextIOWrapper:
 def _encoding(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    # The library says which encodings give sense. Its ranking is for prose, and misreads a few accents in SQL.
-    matches = from_bytes(data, threshold=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
-    fitting = [match.encoding for match in matches]
+    # The library says which encodings fit. Its ranking is for prose, and would misread short SQL in the usual two.
+    matches = from_bytes(data, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    fitting = [match.encoding for match in matches if "\0" not in str(match)]
     return next((name for name in (*_ENCODINGS[:2], *fitting) if name in fitting), "utf_8")
 
 
