@@ -30,7 +30,7 @@ lint: .venv/ready ## ruff, mypy and import-linter
 	.venv/bin/lint-imports --no-cache
 
 stack: .venv-full/ready ## Airflow on PostgreSQL with the example DAGs, until Ctrl-C; takes OPTIONS=--help
-	@exec .venv-full/bin/python -m tests.support.stack $(OPTIONS)
+	@exec .venv-full/bin/python -m devstack $(OPTIONS)
 
 wheel: .venv/ready ## build the wheel and the sdist into dist/
 	.venv/bin/python -m build

@@ -5,12 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from devstack.running import running_stack
+from devstack.settings import settings_for_tests
 from tests.support.backend import running_backend
 from tests.support.dags import ROOT, run_dags
 from tests.support.demo import edges_of
 from tests.support.stack.event_files import saving_backend
-from tests.support.stack.running import running_stack
-from tests.support.stack.settings import settings_for_tests
 
 PROJECT = ROOT / "docs/start/astro"
 IMAGE_SETTINGS = dict(re.findall(r'^ENV (\w+)="(.*)"$', (PROJECT / "Dockerfile").read_text(), re.MULTILINE))

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from devstack.running import unended_runs
 from tests.support.needs import need_module
 from tests.support.stack.load import run_with_outages, running_celery
-from tests.support.stack.running import unended_runs
 
 pytestmark = pytest.mark.server
 

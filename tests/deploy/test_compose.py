@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 import pytest
 import yaml
 
+from devstack import examples
 from tests.support.dags import ROOT
 from tests.support.needs import need_program
-from tests.support.stack import examples
 
 pytestmark = pytest.mark.server
 

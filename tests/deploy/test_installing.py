@@ -11,10 +11,10 @@ from importlib.metadata import version
 
 import pytest
 
+from devstack.event_files import read_events
 from tests.support.dags import EXAMPLES, ROOT
 from tests.support.demo import DOCUMENTED_EDGES, edges_of
 from tests.support.needs import need_module, need_program
-from tests.support.stack.event_files import read_events
 
 pytestmark = pytest.mark.server
 

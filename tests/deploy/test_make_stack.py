@@ -12,11 +12,11 @@ import psutil
 import pytest
 import requests
 
+from devstack.event_files import read_events
+from devstack.servers.process import HOST, free_port
 from tests.support.dags import ROOT
-from tests.support.servers.process import HOST, free_port
-from tests.support.stack.event_files import read_events
 
-COMMAND = [sys.executable, "-m", "tests.support.stack"]
+COMMAND = [sys.executable, "-m", "devstack"]
 
 
 def is_alive(process):

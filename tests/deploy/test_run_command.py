@@ -12,9 +12,9 @@ from pathlib import Path
 import psutil
 import pytest
 
+from devstack.event_files import read_events
 from tests.support.dags import EXAMPLES
 from tests.support.demo import DOCUMENTED_EDGES, edges_of
-from tests.support.stack.event_files import read_events
 
 COMMAND = [sys.executable, "-m", "airflow_ol_ext.cli", "run"]
 DAGS = Path(__file__).parent / "dags"

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from devstack import examples
+from devstack.running import running_stack
+from devstack.settings import section, settings_for_tests
 from tests.support.dags import EXAMPLES
-from tests.support.stack import examples
-from tests.support.stack.running import running_stack
-from tests.support.stack.settings import section, settings_for_tests
 
 DAGS = Path(__file__).parent / "dags"
 # Import paths of the extractors that the DAGs of tests/stack/dags/ need.

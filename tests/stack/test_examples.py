@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 import pytest
 
 from airflow_ol_ext.events import validate_event
+from devstack.running import unended_runs
 from tests.support.dags import EXAMPLES
 from tests.support.demo import DOCUMENTED_EDGES, edges_of
 from tests.support.needs import reference_data
 from tests.support.spec import Spec
-from tests.support.stack.running import unended_runs
 
 pytestmark = pytest.mark.server
 

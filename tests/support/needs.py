@@ -1,29 +1,13 @@
-"""A test that needs a missing service skips on a laptop, and fails in CI."""
+"""What a test may find missing."""
 
-import importlib
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 
+from devstack.needs import missing, need_module, need_program
 
-def missing(what):
-    if os.environ.get("CI"):
-        pytest.fail(f"CI must provide {what}", pytrace=False)
-    pytest.skip(f"needs {what}", allow_module_level=True)
-
-
-def need_module(name):
-    try:
-        return importlib.import_module(name)
-    except ImportError:
-        return missing(f"the Python module {name}")
-
-
-def need_program(name, *folders):
-    search = os.pathsep.join([os.environ.get("PATH", ""), *map(str, folders)])
-    return shutil.which(name, path=search) or missing(f"the program {name}")
+__all__ = ["missing", "need_module", "need_program", "reference_data"]
 
 
 def reference_data(name):

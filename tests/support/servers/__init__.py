@@ -1,1 +1,1 @@
-"""Real servers for tests: each runs on loopback in a temporary folder, and stops with its context manager."""
+"""Fixtures for the servers of `devstack`, and the servers that only tests need."""

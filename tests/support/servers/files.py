@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+from devstack.servers.process import HOST, PASSWORD
 from tests.support.needs import need_module
-from tests.support.servers.process import HOST, PASSWORD
 
 
 def _connection(conn_type, port, **more):

@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.support.servers.mariadb import running_mariadb
-from tests.support.servers.moto import running_moto
-from tests.support.servers.postgres import running_postgres
-from tests.support.servers.snowflake import running_snowflake
+from devstack.servers.mariadb import running_mariadb
+from devstack.servers.moto import running_moto
+from devstack.servers.postgres import running_postgres
+from devstack.servers.snowflake import running_snowflake
 from tests.support.servers.trino import running_trino
 
 

@@ -4,9 +4,9 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from devstack.servers import process
+from devstack.servers.process import HOST
 from tests.support.needs import need_module, need_program
-from tests.support.servers import process
-from tests.support.servers.process import HOST
 
 CATALOGS = ("lake", "archive")
 

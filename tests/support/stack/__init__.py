@@ -1,1 +1,1 @@
-"""A real Airflow on PostgreSQL, without Docker. It is behind `make stack`, the stack tests and the Celery benchmark."""
+"""What only tests do with the Airflow of `devstack`."""

@@ -1,15 +1,9 @@
-"""Files of events, one a line, and a backend that writes one."""
+"""A backend that writes a file of events."""
 
 import json
 from contextlib import contextmanager
 
 from tests.support.backend import running_backend
-
-
-def read_events(file):
-    """The events so far, of a file that may be in the middle of a line."""
-    *lines, _unfinished = file.read_bytes().split(b"\n")
-    return [json.loads(line) for line in lines]
 
 
 @contextmanager

@@ -4,9 +4,9 @@ import json
 from contextlib import contextmanager
 from pathlib import Path
 
+from devstack.running import running_stack
+from devstack.settings import section, settings_for_tests
 from tests.support.stack.event_files import saving_backend
-from tests.support.stack.running import running_stack
-from tests.support.stack.settings import section, settings_for_tests
 
 
 @contextmanager

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from airflow_ol_ext.testing._running import RunResult, TaskUpdate
 from airflow_ol_ext.testing._running.environment import prepare_home
-from tests.support.servers import process
-from tests.support.servers.postgres import Postgres, running_postgres
-from tests.support.stack import settings
-from tests.support.stack.broker import running_redis
-from tests.support.stack.components import AIRFLOW, AIRFLOW_3, Components, commands, running_components
-from tests.support.stack.event_files import read_events
+from devstack import settings
+from devstack.components import AIRFLOW, AIRFLOW_3, Components, commands, running_components
+from devstack.event_files import read_events
+from devstack.servers import process
+from devstack.servers.postgres import Postgres, running_postgres
+from devstack.servers.redis import running_redis
 
 WAIT_SECONDS = 1500
 QUIET_SECONDS = 30

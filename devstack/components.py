@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 import psutil
 
-from tests.support.servers.process import HOST
+from devstack.servers.process import HOST
 
 AIRFLOW_3 = not version("apache-airflow").startswith("2.")
 AIRFLOW = [sys.executable, "-m", "airflow"]

@@ -3,9 +3,9 @@
 from contextlib import ExitStack, contextmanager
 
 from airflow_ol_ext.testing._running.environment import AUTO_EXTRACTOR
-from tests.support.servers.mariadb import running_mariadb
-from tests.support.servers.moto import running_moto
-from tests.support.servers.snowflake import running_snowflake
+from devstack.servers.mariadb import running_mariadb
+from devstack.servers.moto import running_moto
+from devstack.servers.snowflake import running_snowflake
 
 EXTRACTORS = [
     AUTO_EXTRACTOR,

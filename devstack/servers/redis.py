@@ -1,7 +1,7 @@
 from contextlib import contextmanager
 
-from tests.support.needs import need_program
-from tests.support.servers import process
+from devstack.needs import need_program
+from devstack.servers import process
 
 
 @contextmanager

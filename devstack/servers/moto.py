@@ -2,9 +2,9 @@ import sys
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from tests.support.needs import need_module
-from tests.support.servers import process
-from tests.support.servers.process import HOST
+from devstack.needs import need_module
+from devstack.servers import process
+from devstack.servers.process import HOST
 
 REGION = "us-east-1"
 KEY = "testing"

@@ -2,9 +2,9 @@ import signal
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 
-from tests.support.needs import need_module, need_program
-from tests.support.servers import process
-from tests.support.servers.process import HOST, PASSWORD
+from devstack.needs import need_module, need_program
+from devstack.servers import process
+from devstack.servers.process import HOST, PASSWORD
 
 
 @dataclass(frozen=True)

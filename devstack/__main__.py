@@ -7,21 +7,20 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import SkipTest
 
-import pytest
+from devstack import examples
+from devstack.components import AIRFLOW_3
+from devstack.running import running_stack
+from devstack.servers.process import HOST
+from devstack.settings import section
 
-from tests.support.dags import EXAMPLES
-from tests.support.servers.process import HOST
-from tests.support.stack import examples
-from tests.support.stack.components import AIRFLOW_3
-from tests.support.stack.running import running_stack
-from tests.support.stack.settings import section
-
+EXAMPLES = Path(__file__).parents[1] / "dags_examples"
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def parse_arguments():
-    parser = argparse.ArgumentParser(prog="python -m tests.support.stack", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m devstack", description=__doc__)
     parser.add_argument("--port", type=int, default=8080, help="of Airflow's UI (default: 8080)")
     parser.add_argument("--celery-workers", type=int, default=0, metavar="N", help="use CeleryExecutor and Redis")
     parser.add_argument("--folder", type=Path, default=Path(".build"), help="where the Airflow home is made")
@@ -71,5 +70,5 @@ if __name__ == "__main__":
         serve(parse_arguments())
     except KeyboardInterrupt:
         print("\nStopped. The events and logs are kept.")
-    except (RuntimeError, TimeoutError, pytest.skip.Exception, pytest.fail.Exception) as error:
+    except (RuntimeError, TimeoutError, SkipTest) as error:
         sys.exit(f"The stack cannot run: {error}")

@@ -4,8 +4,8 @@ import json
 import secrets
 
 from airflow_ol_ext.testing._running.environment import AUTO_EXTRACTOR
-from tests.support.servers.process import HOST, PASSWORD
-from tests.support.stack.components import AIRFLOW_3
+from devstack.components import AIRFLOW_3
+from devstack.servers.process import HOST, PASSWORD
 
 
 def section(name, **options):

@@ -1,0 +1,1 @@
+"""Real servers: each runs on loopback in a temporary folder, and stops with its context manager."""
