@@ -27,6 +27,10 @@ OPTIONAL_FACETS = (
     "sql",
 )
 
+_QUOTES = "\"'\u2018\u2019\u201c\u201d"
+_BYTES = {"": 1, "b": 1, "bytes": 1, "k": 1e3, "kb": 1e3, "kib": 2**10, "m": 1e6, "mb": 1e6, "mib": 2**20}
+_SECONDS = {"": 1, "s": 1, "sec": 1, "secs": 1, "second": 1, "seconds": 1, "ms": 1e-3, "m": 60, "min": 60}
+
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
@@ -49,7 +53,7 @@ class Setting(Generic[T]):
     def text(self) -> str:
         from airflow_ol_ext.compat.moved import read_option
 
-        return read_option(SECTION, self.key).strip() or self.default
+        return _unquoted(re.sub(r"(?m)(?:^|\s)#.*", "", read_option(SECTION, self.key))) or self.default
 
     def fault(self) -> str | None:
         return self._read()[1]
@@ -57,9 +61,19 @@ class Setting(Generic[T]):
     def _read(self) -> tuple[T, str | None]:
         try:
             return self.parse(self.text()), None
+        except _PartlyRead as error:
+            return error.value, f"[{SECTION}] {self.key}: {error}"
         except Exception as error:  # Airflow's reader has errors of its own, as for a stray %.
             fault = f"[{SECTION}] {self.key} is ignored, and its default ({self.default or 'none'}) is used: {error}"
             return self.parse(self.default), fault
+
+
+class _PartlyRead(ValueError):
+    """A bad value of a setting that holds data back, where the default would let it all out."""
+
+    def __init__(self, message: str, value: Any) -> None:
+        super().__init__(message)
+        self.value = value
 
 
 @cache
@@ -79,18 +93,31 @@ class Rewrite(NamedTuple):
     replacement: str
 
 
+def _unquoted(text: str) -> str:
+    quoted = re.fullmatch(f"[{_QUOTES}]([^{_QUOTES}]*)[{_QUOTES}]", text.strip())
+    return (quoted[1] if quoted else text).strip()
+
+
 def _items(text: str, separators: str = ";,\n") -> list[str]:
-    return [item.strip() for item in re.split(f"[{separators}]", text) if item.strip()]
+    """The items of a list, which may be written as in Python, JSON or YAML. ``[abc]`` is a pattern, and no list."""
+    bracketed = re.fullmatch(rf"(?s)[\[(](\s*[{_QUOTES}].*|[^\[\]()]*[,*][^\[\]()]*|)[\])]", text)
+    items = re.split(f"[{separators}]", bracketed[1] if bracketed else text)
+    return [item for each in items if (item := _unquoted(each.strip().removeprefix("- ")))]
 
 
 def _patterns(text: str) -> Patterns:
     return Patterns(_items(text))
 
 
+def _id_patterns(text: str) -> Patterns:
+    """Airflow's ids hold no spaces, so these part patterns too."""
+    return Patterns(item for item in _items(text, r";,\s") if item != "-")
+
+
 def _rewrites(text: str) -> list[Rewrite]:
     rewrites = []
     for rule in _items(text, separators=";\n"):
-        pattern, arrow, replacement = (part.strip() for part in rule.partition("=>"))
+        pattern, arrow, replacement = map(_unquoted, rule.partition("=>"))
         if not (pattern and arrow and replacement):
             raise ValueError(f"{rule!r} is not of the form PATTERN => REPLACEMENT")
         try:
@@ -102,47 +129,65 @@ def _rewrites(text: str) -> list[Rewrite]:
 
 
 def _facet_names(text: str) -> frozenset[str]:
-    names = frozenset(_items(text))
-    if unknown := sorted(names.difference(OPTIONAL_FACETS)):
-        raise ValueError(f"{unknown[0]!r} is not one of {', '.join(OPTIONAL_FACETS)}")
+    known = {name.lower(): name for name in OPTIONAL_FACETS}
+    typed = {item: known.get(re.sub("[_-]", "", item.lower())) for item in _items(text, r";,\s") if item != "-"}
+    names = frozenset(filter(None, typed.values()))
+    if unknown := [item for item, name in typed.items() if not name]:
+        raise _PartlyRead(f"{unknown[0]!r} is ignored, as it is not one of {', '.join(OPTIONAL_FACETS)}", names)
     return names
 
 
 def _boolean(text: str) -> bool:
-    if text.lower() in {"true", "t", "1"}:
+    if _scalar(text) in {"true", "t", "1", "yes", "y", "on"}:
         return True
-    if text.lower() in {"false", "f", "0"}:
+    if _scalar(text) in {"false", "f", "0", "no", "n", "off"}:
         return False
     raise ValueError(f"{text!r} is neither true nor false")
 
 
+def _true_if_in_doubt(text: str) -> bool:
+    try:
+        return _boolean(text)
+    except ValueError as error:
+        raise _PartlyRead(f"{error}, and is taken as true", True) from error
+
+
+def _scalar(text: str) -> str:
+    """Where no list is expected, a semicolon starts a comment, as in any INI file."""
+    return _unquoted(text.partition(";")[0]).lower()
+
+
+def _amount(text: str, units: dict[str, float], expected: str) -> float:
+    parts = re.fullmatch(r"([1-9]\d{0,2}(?:,\d{3})+|[\d_]*\.?\d+(?:e\d)?)\s*([a-z]*)", _scalar(text))
+    amount = float(parts[1].replace(",", "")) * units.get(parts[2], 0) if parts else 0
+    if not 0 < amount < math.inf:
+        raise ValueError(f"{text!r} is not {expected}")
+    return amount
+
+
 def _count(text: str) -> int:
-    if not (text.isdecimal() and int(text)):
-        raise ValueError(f"{text!r} is not a whole number above 0")
-    return int(text)
+    return math.ceil(_amount(text, _BYTES, "a size above 0, such as 1000000 or 1 MB"))
 
 
 def _seconds(text: str) -> float | None:
-    if not text:
-        return None
-    if not 0 < float(text) < math.inf:
-        raise ValueError(f"{text!r} is not a number of seconds above 0")
-    return float(text)
+    return _amount(text, _SECONDS, "a time above 0, such as 2.5 or 500 ms") if text else None
 
 
-include_dags = Setting("include_dags", "", _patterns, "Work only on DAGs whose id matches.", "sales_*; finance_daily")
-exclude_dags = Setting("exclude_dags", "", _patterns, "Leave alone the DAGs whose id matches.", "legacy_*")
+include_dags = Setting(
+    "include_dags", "", _id_patterns, "Work only on DAGs whose id matches.", "sales_*; finance_daily"
+)
+exclude_dags = Setting("exclude_dags", "", _id_patterns, "Leave alone the DAGs whose id matches.", "legacy_*")
 include_tasks = Setting(
-    "include_tasks", "", _patterns, "Work only on tasks whose `task_id` or `dag_id.task_id` matches.", "load_*"
+    "include_tasks", "", _id_patterns, "Work only on tasks whose `task_id` or `dag_id.task_id` matches.", "load_*"
 )
 exclude_tasks = Setting(
-    "exclude_tasks", "", _patterns, "Leave alone the tasks whose `task_id` or `dag_id.task_id` matches.", "*.vacuum"
+    "exclude_tasks", "", _id_patterns, "Leave alone the tasks whose `task_id` or `dag_id.task_id` matches.", "*.vacuum"
 )
 include_connections = Setting(
-    "include_connections", "", _patterns, "Work only on tasks that use a connection whose id matches.", "warehouse_*"
+    "include_connections", "", _id_patterns, "Work only on tasks that use a connection whose id matches.", "warehouse_*"
 )
 exclude_connections = Setting(
-    "exclude_connections", "", _patterns, "Leave alone the tasks that use a connection whose id matches.", "hr_*"
+    "exclude_connections", "", _id_patterns, "Leave alone the tasks that use a connection whose id matches.", "hr_*"
 )
 drop_datasets = Setting(
     "drop_datasets",
@@ -180,7 +225,9 @@ max_event_bytes = Setting(
     _count,
     "Size that an event should stay under. Past it, the copied edges are left out, and then the SQL text is cut.",
 )
-mask_literals = Setting("mask_literals", "false", _boolean, "Mask every literal in SQL text, not only credentials.")
+mask_literals = Setting(
+    "mask_literals", "false", _true_if_in_doubt, "Mask every literal in SQL text, not only credentials."
+)
 look_up_catalog = Setting(
     "look_up_catalog", "true", _boolean, "Ask the database for columns and types. If false, only the SQL is read."
 )

@@ -7,14 +7,16 @@ from difflib import get_close_matches
 
 from airflow_ol_ext import settings
 from airflow_ol_ext.compat.inspection import options_given
-from airflow_ol_ext.doctor.findings import Reports, fault, ok
+from airflow_ol_ext.doctor.findings import Reports, fault, ok, warning
 
 _KEYS = [setting.key for setting in settings.ALL]
 _LIKE_OUR_SECTION = re.compile(r"(airflow[-_]?)?ol[-_]?ext")
+# The marks of a regular expression or of SQL's LIKE, and what is left of quotes or of a comment.
+_NO_PATTERN = re.compile(r"""[%^$|\\+(){}"'# ]|^\.\*|[_-]\.\*|^//|^--""")
 
 
 def check_settings() -> Reports:
-    faults = [*_unknown_keys(), *_bad_values()]
+    faults = [*_unknown_keys(), *_bad_values(), *_doubtful_patterns()]
     yield from faults or [ok("settings", f"[ol_ext] sets {', '.join(settings.changed()) or 'nothing'}.")]
 
 
@@ -32,3 +34,12 @@ def _bad_values() -> Reports:
     for setting in settings.ALL:
         if cause := setting.fault():
             yield fault("bad-setting", cause, f"Give a value such as: {setting.example or setting.default}")
+
+
+def _doubtful_patterns() -> Reports:
+    for setting in settings.ALL:
+        patterns = None if setting.fault() else setting()
+        for pattern in patterns if isinstance(patterns, settings.Patterns) else ():
+            if _NO_PATTERN.search(pattern):
+                cause = f"[ol_ext] {setting.key} has the pattern {pattern!r}, which may match nothing."
+                yield warning("doubtful-setting", cause, f"Give shell-style patterns, such as: {setting.example}")

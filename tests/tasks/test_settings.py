@@ -15,11 +15,10 @@ pytestmark = pytest.mark.usefixtures("shop")
     ("setting", "text", "default"),
     [
         (settings.copy_dataset_edges, "maybe", True),
-        (settings.max_event_bytes, "1 MB", 1_000_000),
+        (settings.max_event_bytes, "1 mile", 1_000_000),
         (settings.max_event_bytes, "0", 1_000_000),
         (settings.deadline, "nan", None),
         (settings.deadline, "soon", None),
-        (settings.disabled_facets, "schema; colours", frozenset()),
         (settings.rewrite_names, "a -> b", []),
         (settings.rewrite_names, "a( => b", []),
         (settings.rewrite_names, r"a => \1", []),
