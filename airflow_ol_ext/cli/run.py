@@ -1,6 +1,7 @@
 """Run each DAG of a file once, and show its column lineage.
 
-THE TASKS REALLY RUN: they read and write whatever their connections point at.
+THE TASKS REALLY RUN: they read and write whatever their connections point at. Nobody is alerted: e-mails,
+callbacks and notifiers are off, and a task that only sends a message is marked as a success.
 
 Airflow gets a throwaway home. Your metadata database, airflow.cfg and lineage backend are not used, so give
 connections and variables as AIRFLOW_CONN_* and AIRFLOW_VAR_*, and settings as AIRFLOW__OL_EXT__*:
@@ -14,11 +15,13 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import signal
 import sys
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from airflow_ol_ext._terminal import printable
@@ -29,7 +32,9 @@ from airflow_ol_ext.testing._running import DagRunError, RunResult, TaskUpdate, 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("dag_file", type=Path, metavar="DAG_FILE")
-    parser.add_argument("--events", type=Path, metavar="FILE", help="save the OpenLineage events here, one a line")
+    parser.add_argument(
+        "--events", type=Path, metavar="FILE", help="add the OpenLineage events to this file, one a line"
+    )
     parser.add_argument("--dag", action="append", default=[], metavar="DAG_ID", help="run only this DAG; may repeat")
 
 
@@ -37,8 +42,6 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.events:
         _check_writable(arguments.events)
     result = _run_with_progress(arguments.dag_file, arguments.dag, arguments.events)
-    if arguments.events:
-        _save_events(result.events, arguments.events)
 
     print("\n".join(["", *map(printable, describe_tasks(result.events))]))
     print("Tasks:", ", ".join(f"{count} {state}" for state, count in Counter(result.states.values()).items()) or "none")
@@ -81,12 +84,17 @@ def _run_with_progress(dag_file: Path, dag_ids: list[str], events_file: Path | N
     if dag_file.is_file():
         print(f"Starting Airflow to run {dag_file}", file=sys.stderr, flush=True)
     progress = _Progress()
+    save = partial(_save_events, events_file) if events_file else None
     try:
-        return run_dag_files(dag_file, dag_ids=dag_ids, on_update=progress.show)
+        return run_dag_files(dag_file, dag_ids=dag_ids, on_update=progress.show, on_end=save)
+    except (KeyboardInterrupt, SystemExit):
+        progress.close_line("stopped")
+        if events_file and progress.tasks_ran:
+            print(f"The events until then are saved in {events_file}", file=sys.stderr)
+        raise
     except DagRunError as error:
         log = f". Airflow's log is in {_keep_log(error.log)}" if progress.tasks_ran else ""
-        if events_file and error.events:
-            _save_events(error.events, events_file)
+        if events_file and progress.tasks_ran:
             log += f", and the events until then in {events_file}"
         raise CommandError(printable(f"{error}{log}")) from error
     finally:
@@ -96,22 +104,37 @@ def _run_with_progress(dag_file: Path, dag_ids: list[str], events_file: Path | N
 def _check_writable(events_file: Path) -> None:
     """Fail now, and not after the tasks have run."""
     if events_file.suffix == ".py":
-        raise CommandError(f"--events would overwrite the Python file {events_file}")
+        raise CommandError(f"--events would write into the Python file {events_file}")
     existed = events_file.exists()
     try:
         events_file.parent.mkdir(parents=True, exist_ok=True)
         events_file.open("a").close()
+        head = _edge(events_file, 4)
     except OSError as error:
         raise CommandError(f"cannot write {events_file}: {error.strerror}") from error
     if not existed:
         events_file.unlink()
+    if b"\0" in head or head.startswith(b"\x1f\x8b"):
+        raise CommandError(f"cannot add events to {events_file}, which is not plain UTF-8 text; name another file")
 
 
-def _save_events(events: Sequence[object], events_file: Path) -> None:
+def _save_events(events_file: Path, events: Sequence[object]) -> None:
     try:
-        events_file.write_text("".join(json.dumps(event) + "\n" for event in events), encoding="utf-8")
+        if events:
+            start = "" if _edge(events_file, -1) in (b"", b"\n") else "\n"
+            with events_file.open("a", encoding="utf-8") as file:
+                file.write(start + "".join(json.dumps(event) + "\n" for event in events))
     except OSError as error:
         raise CommandError(f"the tasks ran, but {events_file} cannot be written: {error.strerror}") from error
+
+
+def _edge(file: Path, size: int) -> bytes:
+    """The first bytes of a file, or the last for a negative size. A pipe has none to spare."""
+    if not file.is_file() or not file.stat().st_size:
+        return b""
+    with file.open("rb") as stream:
+        stream.seek(min(size, 0), os.SEEK_END if size < 0 else os.SEEK_SET)
+        return stream.read(abs(size))
 
 
 def _keep_log(log: str) -> str:

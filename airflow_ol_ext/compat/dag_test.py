@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from datetime import timedelta
 from importlib import import_module
 from importlib.util import find_spec
@@ -11,7 +12,14 @@ from typing import Any
 from airflow import __version__ as airflow_version
 from airflow.listeners import hookimpl
 
-__all__ = ["add_listener", "forget_hook_lineage", "hookimpl", "load_dags", "run_once"]
+__all__ = ["add_listener", "forget_hook_lineage", "hookimpl", "load_dags", "run_once", "send_no_email", "silence"]
+
+_ALERTS = ("email", *(f"on_{state}_callback" for state in ("execute", "success", "failure", "retry", "skipped")))
+_DAG_ALERTS = ("on_success_callback", "on_failure_callback", "sla_miss_callback", "deadline")
+_MESSAGE_OPERATORS = re.compile(
+    r"airflow\.(?:operators\.email|providers\.(?:smtp|slack|pagerduty|opsgenie|telegram|discord|dingding)\.operators"
+    r"|providers\.amazon\.aws\.operators\.(?:ses|sns))"
+)
 
 
 def load_dags(file: str) -> tuple[dict[str, Any], list[str]]:
@@ -25,13 +33,37 @@ def add_listener(listener: object) -> None:
 
 
 def run_once(dag: Any) -> list[Any]:
-    """Run the DAG, retrying without the wait, and return its task instances."""
+    """Run the DAG, retrying without the wait and alerting nobody, and return its task instances."""
+    for name in _DAG_ALERTS:
+        if getattr(dag, name, None):
+            setattr(dag, name, None)
     for task in dag.tasks:
+        silence(task)
         task.retry_delay = timedelta(0)
         task.retry_exponential_backoff = False
     if airflow_version.startswith("3.0."):
         _activate_assets(dag)
-    return list(dag.test().get_task_instances())
+    messages = "|".join(re.escape(task.task_id) for task in dag.tasks if _sends_a_message(task))
+    return list(dag.test(mark_success_pattern=messages or None).get_task_instances())
+
+
+def silence(task: Any) -> None:
+    """Take away a task's e-mail addresses, callbacks and notifiers."""
+    for name in _ALERTS:
+        nothing: list[Any] | None = None if name == "email" or airflow_version.startswith("2.") else []
+        if hasattr(task, "partial_kwargs"):
+            task.partial_kwargs[name] = nothing
+        else:
+            setattr(task, name, nothing)
+
+
+def send_no_email(*_: object, **__: object) -> None:
+    """An ``[email] email_backend``, for the tasks that call ``send_email`` themselves."""
+
+
+def _sends_a_message(task: Any) -> bool:
+    operator = getattr(task, "operator_class", type(task))
+    return any(_MESSAGE_OPERATORS.match(base.__module__) for base in operator.__mro__)
 
 
 def forget_hook_lineage() -> None:

@@ -1,5 +1,6 @@
 """`airflow-ol-ext run`, as a user runs it."""
 
+import gzip
 import json
 import os
 import signal
@@ -7,13 +8,15 @@ import sqlite3
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import psutil
 import pytest
 
 from devstack.event_files import read_events
-from tests.support.dags import EXAMPLES
+from devstack.servers.process import HOST, free_port
+from tests.support.dags import EXAMPLES, run_dags
 from tests.support.demo import DOCUMENTED_EDGES, edges_of
 
 COMMAND = [sys.executable, "-m", "airflow_ol_ext.cli", "run"]
@@ -79,6 +82,7 @@ def test_the_users_own_deployment_is_not_touched(demo, folder):
 
 @pytest.fixture(scope="module")
 def mishaps(folder):
+    (folder / "mishaps.jsonl").write_text('{"eventType": "OTHER"}')
     return run(DAGS / "mishaps.py", "--events", folder / "mishaps.jsonl", TMPDIR=str(folder))
 
 
@@ -100,6 +104,20 @@ def test_a_task_never_claims_what_an_earlier_task_did(mishaps, folder):
     assert outputs["mishaps.does_nothing"] == []
 
 
+def test_events_are_added_to_those_that_the_file_has(mishaps, folder):
+    assert [event["eventType"] for event in read_events(folder / "mishaps.jsonl")[:2]] == ["OTHER", "START"]
+
+
+def test_a_trial_alerts_nobody(tmp_path):
+    closed = json.dumps({"conn_type": "smtp", "host": HOST, "port": free_port(), "extra": {"retry_limit": 1}})
+    alerts = tmp_path / "alerts"
+    env = {"ALERTS": str(alerts), "AIRFLOW_CONN_SMTP_DEFAULT": closed, "AIRFLOW__EMAIL__EMAIL_BACKEND": "alerts.alert"}
+    result = run_dags(DAGS / "alerts.py", env=env)
+    assert sorted(result.failed) == ["alerts.fails", "alerts.mapped[0]"]
+    assert result.states["alerts.mails"] == result.states["calm.passes"] == "success"
+    assert not alerts.exists(), alerts.read_text()
+
+
 def test_every_dag_of_the_file_runs(mishaps):
     assert "second.passes ... success" in mishaps.stderr
 
@@ -111,7 +129,8 @@ def test_every_dag_of_the_file_runs(mishaps):
         ("x = 1", [], "dag.py defines no DAG"),
         ("\nimport nowhere", [], "dag.py:2 cannot be imported: ModuleNotFoundError: No module named 'nowhere'"),
         ("from airflow import DAG\ndag = DAG('a')", ["--dag", "b"], "there is no DAG b, only a"),
-        ("x = 1", ["--events", "dag.py"], "would overwrite the Python file dag.py"),
+        ("x = 1", ["--events", "dag.py"], "would write into the Python file dag.py"),
+        ("x = 1", ["--events", "old.gz"], "cannot add events to old.gz"),
         ("x = 1", ["--events", "."], "cannot write .: Is a directory"),
     ],
 )
@@ -119,6 +138,7 @@ def test_bad_input_is_one_line(source, options, message, tmp_path):
     if source:
         (tmp_path / "dag.py").write_text(source)
     (tmp_path / "kept.jsonl").write_text("earlier events")
+    (tmp_path / "old.gz").write_bytes(gzip.compress(b"{}"))
 
     done = run("dag.py", "--events", "kept.jsonl", *options, cwd=tmp_path)
 
@@ -132,21 +152,24 @@ def test_the_help_warns_that_tasks_really_run():
     assert "THE TASKS REALLY RUN" in run("--help").stdout
 
 
-@pytest.mark.server
-def test_stopping_it_stops_the_task_and_removes_the_home(tmp_path):
-    env = os.environ | {"TMPDIR": str(tmp_path)}
-    with subprocess.Popen([*COMMAND, DAGS / "endless.py"], env=env, stderr=subprocess.PIPE) as command:
-        progress = b""
-        while b"endless.waits ..." not in progress:
-            assert command.poll() is None, progress
-            progress += command.stderr.read1()
+@pytest.mark.parametrize("stop", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.server)])
+def test_stopping_it_stops_everything_and_saves_the_events(tmp_path, stop):
+    arguments = [*COMMAND, DAGS / "endless.py", "--events", "events.jsonl"]
+    env = os.environ | {"TMPDIR": str(tmp_path), "MARKS": str(tmp_path)}
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A shell has its background jobs ignore it.
+    with subprocess.Popen(arguments, cwd=tmp_path, env=env, preexec_fn=heeding) as command:
+        while not (tmp_path / "waiting").exists():
+            assert command.poll() is None
+            time.sleep(0.1)
         children = psutil.Process(command.pid).children(recursive=True)
-        time.sleep(0.5)
-        command.send_signal(signal.SIGTERM)
-        assert command.wait(60) == 128 + signal.SIGTERM
-    assert children
+        command.send_signal(stop)
+        assert command.wait(60) == 128 + stop
+    psutil.wait_procs(children, timeout=2)
     assert [child for child in children if child.is_running() and child.status() != psutil.STATUS_ZOMBIE] == []
-    assert list(tmp_path.glob("airflow-ol-ext-*")) == []
+    assert [file.name for file in (*tmp_path.glob("airflow-ol-ext-*"), *tmp_path.glob("next"))] == []
+    saved = [(event["job"]["name"], event["eventType"]) for event in read_events(tmp_path / "events.jsonl")]
+    assert ("endless.first", "COMPLETE") in saved
+    assert ("endless.next", "START") not in saved
 
 
 def test_the_events_until_then_are_saved_if_airflow_dies(tmp_path):

@@ -44,6 +44,7 @@ def prepare_home(home: Path) -> dict[str, str]:
         "AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT": "300",
         "AIRFLOW__CORE__DAGBAG_IMPORT_ERROR_TRACEBACK_DEPTH": "50",
         "AIRFLOW__LOGGING__COLORED_CONSOLE_LOG": "False",
+        "AIRFLOW__EMAIL__EMAIL_BACKEND": "airflow_ol_ext.compat.dag_test.send_no_email",
         "AIRFLOW__DATAHUB__ENABLED": "False",
         "AIRFLOW__DATAHUB__DISABLE_OPENLINEAGE_PLUGIN": "False",
         "SCARF_ANALYTICS": "false",

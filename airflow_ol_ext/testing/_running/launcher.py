@@ -14,9 +14,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from airflow_ol_ext.testing._running.environment import connection_variables, lineage_settings, prepare_home
 from airflow_ol_ext.testing._running.metadata_database import create_metadata_database
-from airflow_ol_ext.testing._running.results import DagRunError, RunResult, TaskUpdate
+from airflow_ol_ext.testing._running.results import STOP_FILE, DagRunError, Event, RunResult, TaskUpdate
 
 _POLL_SECONDS = 0.1
 _STOP_SECONDS = 3
@@ -30,6 +32,7 @@ def run_dag_files(
     stock: bool = False,
     timeout: float | None = None,
     on_update: Callable[[TaskUpdate], None] | None = None,
+    on_end: Callable[[list[Event]], None] | None = None,
 ) -> RunResult:
     """Really run each DAG of ``files`` once, one after another, and return what happened.
 
@@ -39,6 +42,7 @@ def run_dag_files(
     :param connections: by connection id, a URI or a dictionary of fields. ``AIRFLOW_CONN_*`` is inherited too.
     :param env: more environment variables. They beat every setting made here.
     :param stock: leave the extractors off, to see what the OpenLineage provider sends alone.
+    :param on_end: gets the events that were sent, however the run ends, Ctrl-C included.
     """
     paths = [_existing_file(Path(file)) for file in files]
     with tempfile.TemporaryDirectory(prefix="airflow-ol-ext-", ignore_cleanup_errors=True) as folder:
@@ -53,14 +57,18 @@ def run_dag_files(
         environment |= connection_variables(connections or {}) | dict(env or {})
 
         request = {"files": list(map(str, paths)), "dag_ids": list(dag_ids), "reports": str(reports_file)}
-        with _worker(request, environment, log_file) as worker:
-            outcome = _follow(worker, reports_file, timeout, on_update)
+        try:
+            with _worker(request, environment, log_file) as worker:
+                outcome = _follow(worker, reports_file, timeout, on_update)
+        finally:
+            *lines, _unfinished = events_file.read_bytes().split(b"\n")
+            events = list(map(json.loads, lines))
+            if on_end:
+                on_end(events)
 
         log = log_file.read_text(encoding="utf-8", errors="replace")
-        *lines, _unfinished = events_file.read_bytes().split(b"\n")
-        events = list(map(json.loads, lines))
         if "error" in outcome:
-            raise DagRunError(outcome["error"], log, events)
+            raise DagRunError(outcome["error"], log)
         return RunResult(events, outcome["states"], log)
 
 
@@ -92,13 +100,29 @@ def _worker(request: object, environment: Mapping[str, str], log_file: Path) -> 
     try:
         yield worker
     finally:
-        # A running task gets the chance to cancel its query.
+        log_file.with_name(STOP_FILE).touch()
+        _stop(worker)
+
+
+def _stop(worker: subprocess.Popen[bytes]) -> None:
+    """A running task gets the chance to cancel its query. Then all that it started goes, in whatever session."""
+    started = _descendants(worker)
+    try:
         worker.terminate()
         with suppress(subprocess.TimeoutExpired):
             worker.wait(_STOP_SECONDS)
+    finally:  # A second Ctrl-C only ends the wait.
+        started += _descendants(worker)
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(worker.pid, signal.SIGKILL)
+        for process in started:
+            with suppress(psutil.Error):
+                process.kill()
         worker.wait()
+
+
+def _descendants(worker: subprocess.Popen[bytes]) -> list[psutil.Process]:
+    return list(psutil.Process(worker.pid).children(recursive=True)) if worker.poll() is None else []
 
 
 def _follow(

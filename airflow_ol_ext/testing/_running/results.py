@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 Event = dict[str, Any]
+STOP_FILE = "stop"
+"""Once the home has this file, no task starts."""
 
 
 class DagRunError(Exception):
-    """The DAGs could not be run to their end. The message is one line; ``log`` holds all that Airflow said, and
-    ``events`` those that were sent before it stopped.
-    """
+    """The DAGs could not be run to their end. The message is one line; ``log`` holds all that Airflow said."""
 
-    def __init__(self, message: str, log: str = "", events: Sequence[Event] = ()) -> None:
+    def __init__(self, message: str, log: str = "") -> None:
         super().__init__(message)
         self.log = log
-        self.events = events
 
 
 @dataclass(frozen=True)

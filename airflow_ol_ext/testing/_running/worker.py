@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import sys
 import traceback
@@ -12,7 +13,7 @@ from typing import Any
 
 from airflow_ol_ext.compat import dag_test
 from airflow_ol_ext.secrets import scrub_text
-from airflow_ol_ext.testing._running.results import DagRunError, TaskUpdate
+from airflow_ol_ext.testing._running.results import STOP_FILE, DagRunError, TaskUpdate
 
 
 class Reporter:
@@ -20,6 +21,7 @@ class Reporter:
 
     def __init__(self, reports_file: Path) -> None:
         self._reports_file = reports_file
+        self._parent = os.getppid()
 
     def send(self, **report: object) -> None:
         with self._reports_file.open("a", encoding="utf-8") as reports:
@@ -27,6 +29,9 @@ class Reporter:
 
     @dag_test.hookimpl(tryfirst=True)
     def on_task_instance_running(self, task_instance: Any) -> None:
+        if self._reports_file.with_name(STOP_FILE).exists() or os.getppid() != self._parent:
+            os._exit(1)  # Airflow takes a signal, or any exception, for the end of one task, and starts the next.
+        dag_test.silence(task_instance.task)  # A mapped task may get its addresses only now.
         dag_test.forget_hook_lineage()
         self.send(update=asdict(_update(task_instance, "running")))
 
