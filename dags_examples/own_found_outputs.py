@@ -10,11 +10,15 @@ from pathlib import Path
 
 from acme.operators import AcmeSplitOperator
 from airflow import DAG
-from airflow.hooks.base import BaseHook
-from airflow.models import BaseOperator
 from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
 
 from airflow_ol_ext.mixins import LineageMixin, Table
+
+try:
+    from airflow.sdk import BaseHook, BaseOperator
+except ImportError:  # Before Airflow 3.1
+    from airflow.hooks.base import BaseHook
+    from airflow.models import BaseOperator
 
 READINGS = Table("warehouse", "readings")
 

@@ -5,11 +5,15 @@ Needs the amazon and snowflake providers, and the connections `aws_default` and 
 
 from acme.operators import AcmeS3ToSnowflakeOperator
 from airflow import DAG
-from airflow.decorators import task
-from airflow.hooks.base import BaseHook
-from airflow.models import BaseOperator
 
 from airflow_ol_ext.mixins import Table, TransferLineageMixin
+
+try:
+    from airflow.sdk import BaseHook, BaseOperator, task
+except ImportError:  # Before Airflow 3.1
+    from airflow.decorators import task
+    from airflow.hooks.base import BaseHook
+    from airflow.models import BaseOperator
 
 BUCKET = "parcel-drop"
 STAGE = "parcel_drop"

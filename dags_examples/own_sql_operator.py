@@ -5,10 +5,14 @@ Runs on SQLite or PostgreSQL, as the connection `warehouse`.
 
 from acme.operators import AcmeSqlOperator
 from airflow import DAG
-from airflow.hooks.base import BaseHook
-from airflow.models import BaseOperator
 
 from airflow_ol_ext.mixins import SqlLineageMixin
+
+try:
+    from airflow.sdk import BaseHook, BaseOperator
+except ImportError:  # Before Airflow 3.1
+    from airflow.hooks.base import BaseHook
+    from airflow.models import BaseOperator
 
 
 class RunSqlOperator(SqlLineageMixin, BaseOperator):

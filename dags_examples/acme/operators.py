@@ -1,7 +1,10 @@
 """Operators that know nothing of lineage."""
 
-from airflow.hooks.base import BaseHook
-from airflow.models import BaseOperator
+try:
+    from airflow.sdk import BaseHook, BaseOperator
+except ImportError:  # Before Airflow 3.1
+    from airflow.hooks.base import BaseHook
+    from airflow.models import BaseOperator
 
 
 class AcmeSqlOperator(BaseOperator):

@@ -1,8 +1,12 @@
 """Every Python snippet of the two guides is run, and the API page names all that is public."""
 
 import inspect
+import os
 import re
+import subprocess
+import sys
 from importlib import import_module
+from importlib.metadata import version
 from unittest.mock import MagicMock
 
 import pytest
@@ -79,3 +83,32 @@ def test_the_api_page_names_all_that_is_public():
     names += [name for name in vars(TaskLineage) if not name.startswith("_")]
     names += inspect.signature(lineage_of).parameters
     assert [name for name in names if f"`{name}" not in page] == []
+
+
+LOAD = """if True:
+    import runpy, sys, warnings
+    import airflow
+    for file in sys.argv[1:]:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            try:
+                runpy.run_path(file)
+            except ModuleNotFoundError as error:
+                assert error.name.startswith("airflow.providers."), error
+        for warning in caught:
+            if warning.filename == file:
+                print("WARNED", file, warning.message)
+"""
+
+
+def test_no_snippet_or_example_raises_a_warning(tmp_path):
+    for page in ("own-operators.md", "testing.md"):
+        (tmp_path / f"{page}.py").write_text(snippets_of(page))
+    astro = ROOT / "docs/start/astro"
+    files = [*tmp_path.glob("*.py"), *EXAMPLES.rglob("*.py")]
+    if tuple(map(int, version("apache-airflow").split(".")[:2])) >= (3, 1):
+        files += astro.rglob("*.py")
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, (EXAMPLES, astro)))}
+    done = subprocess.run([sys.executable, "-c", LOAD, *files], env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert re.findall("WARNED.*", done.stdout) == []
