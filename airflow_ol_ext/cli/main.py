@@ -7,6 +7,7 @@ its help.
 from __future__ import annotations
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -30,6 +31,8 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name must not crash a terminal that lacks its letters.
     words = list(sys.argv[1:] if argv is None else argv)
     arguments = _parser(chosen=words[0] if words else None).parse_args(words)
     try:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import json
 import os
 import sys
@@ -43,14 +42,9 @@ def show_json(answer: dict[str, Any], graph: LineageGraph) -> None:
 
 def show_lines(lines: Iterable[Line]) -> None:
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    _print(render(lines, colour=colour, ascii_only=not _encoding().startswith("utf")))
+    is_unicode = (sys.stdout.encoding or "utf-8").lower().startswith("utf")
+    _print(render(lines, colour=colour, ascii_only=not is_unicode))
 
 
 def _print(lines: Iterable[str]) -> None:
-    encoding = _encoding()
-    for line in lines:
-        print(line.encode(encoding, "backslashreplace").decode(encoding))
-
-
-def _encoding() -> str:
-    return codecs.lookup(sys.stdout.encoding or "utf-8").name
+    sys.stdout.writelines(f"{line}\n" for line in lines)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from airflow_ol_ext.compat.connections import conn_ids_of
 from airflow_ol_ext.compat.moved import read_option
 from airflow_ol_ext.compat.stock import COMPLETE, START
 from airflow_ol_ext.doctor.extractors import BREAK_THE_CYCLE, is_circular
-from airflow_ol_ext.doctor.findings import Attempt, Reports, Source, TaskSource, fault
+from airflow_ol_ext.doctor.findings import Attempt, Reports, Source, TaskSource, fault, warning
 from airflow_ol_ext.extractors._built_in import class_names, nearest
 from airflow_ol_ext.extractors._callables import runs_in_another_process
 from airflow_ol_ext.extractors._python import COSMOS_OPERATOR, is_python_task
@@ -25,6 +26,9 @@ def list_tasks(file: str) -> Reports:
     dags, errors = dag_test.load_dags(file)
     for error in errors:
         cause = f"{file} cannot be imported: {error.strip().splitlines()[-1]}"
+        if _needs_the_database(error):
+            yield warning("dag-file", cause, "Run doctor in a shell: inside a task it has no variables or connections.")
+            continue
         check, fix = ("circular-import", BREAK_THE_CYCLE) if is_circular(error) else ("dag-file", "Correct the file.")
         yield fault(check, cause, fix)
     if not dags and not errors:
@@ -35,6 +39,12 @@ def list_tasks(file: str) -> Reports:
         for task in dag.tasks:
             operator = inspection.as_it_will_run(task)
             yield TaskSource(dag.dag_id, task.task_id, operator.task_type, *source_of(task, operator, listed))
+
+
+def _needs_the_database(error: str) -> bool:
+    """Airflow 3 shuts a task, and what the task starts, out of the metadata database."""
+    is_shut_out = read_option("database", "sql_alchemy_conn").startswith("airflow-db-not-allowed")
+    return is_shut_out and bool(re.search(r"VARIABLE_NOT_FOUND|Variable .* does not exist|conn_id .* isn't", error))
 
 
 def source_of(task: Any, operator: Any, listed: list[type[Any]]) -> tuple[Source, str]:

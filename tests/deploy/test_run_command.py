@@ -118,6 +118,10 @@ def test_a_trial_alerts_nobody(tmp_path):
     assert not alerts.exists(), alerts.read_text()
 
 
+def test_an_attribute_does_not_survive_a_deferral(mishaps):
+    assert "third.defers ... success" in mishaps.stderr
+
+
 def test_every_dag_of_the_file_runs(mishaps):
     assert "second.passes ... success" in mishaps.stderr
 

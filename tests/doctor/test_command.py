@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -115,3 +116,12 @@ def test_it_gives_up_in_time(capsys):
 def test_bad_arguments(capsys, argument, message):
     assert main(["doctor", argument]) == 2
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.skipif(version("apache-airflow").startswith("2."), reason="a task on Airflow 2 has the database")
+def test_inside_a_task_a_missing_variable_is_no_fault_of_the_file(tmp_path):
+    (tmp_path / "reads.py").write_text("from airflow.sdk import DAG, Variable\nVariable.get('region')")
+    result = doctor(
+        tmp_path, "reads.py", extractors=AUTO, AIRFLOW__DATABASE__SQL_ALCHEMY_CONN="airflow-db-not-allowed:///"
+    )
+    assert [line.split()[0] for line in result.stdout.splitlines() if "dag-file:" in line] == ["WARNING"], result.stdout

@@ -7,6 +7,7 @@ import os
 import re
 import sys
 import traceback
+from copy import copy
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ class Reporter:
     def __init__(self, reports_file: Path) -> None:
         self._reports_file = reports_file
         self._parent = os.getppid()
+        self._attributes: dict[tuple[str, int], dict[str, Any]] = {}
 
     def send(self, **report: object) -> None:
         with self._reports_file.open("a", encoding="utf-8") as reports:
@@ -33,6 +35,7 @@ class Reporter:
             os._exit(1)  # Airflow takes a signal, or any exception, for the end of one task, and starts the next.
         dag_test.silence(task_instance.task)  # A mapped task may get its addresses only now.
         dag_test.forget_hook_lineage()
+        self._forget_attributes(task_instance)
         self.send(update=asdict(_update(task_instance, "running")))
 
     @dag_test.hookimpl(trylast=True)
@@ -43,6 +46,13 @@ class Reporter:
     def on_task_instance_failed(self, task_instance: Any, error: object) -> None:
         cause = f"{type(error).__name__}: {error}" if isinstance(error, BaseException) else str(error or "")
         self.send(update=asdict(_update(task_instance, "failed", scrub_text(cause))))
+
+    def _forget_attributes(self, instance: Any) -> None:
+        """A worker resumes a deferred task on a new operator, and ``dag.test()`` on the old one."""
+        attributes = vars(instance.task)
+        at_start = self._attributes.setdefault((_update(instance, "").name, instance.try_number), dict(attributes))
+        attributes.clear()
+        attributes |= {name: copy(each) if type(each) in (list, dict, set) else each for name, each in at_start.items()}
 
 
 def main(files: list[str], dag_ids: list[str], reports: str) -> None:

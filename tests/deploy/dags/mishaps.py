@@ -1,8 +1,10 @@
 from datetime import timedelta
 
 from airflow import DAG
+from airflow.models import BaseOperator
 from airflow.providers.common.compat.lineage.hook import get_hook_lineage_collector
 from airflow.providers.standard.operators.python import PythonOperator
+from airflow.providers.standard.triggers.temporal import TimeDeltaTrigger
 
 
 def write():
@@ -27,3 +29,22 @@ with DAG("mishaps"):
 
 with DAG("second"):
     PythonOperator(task_id="passes", python_callable=do_nothing)
+
+
+class Deferring(BaseOperator):
+    def __init__(self, **arguments):
+        super().__init__(**arguments)
+        self.seen = []
+
+    def execute(self, context):
+        self.started = True
+        self.seen.append(1)
+        self.defer(trigger=TimeDeltaTrigger(timedelta(0)), method_name="resume")
+
+    def resume(self, context, event=None):
+        assert not self.seen
+        assert not hasattr(self, "started")
+
+
+with DAG("third"):
+    Deferring(task_id="defers")
