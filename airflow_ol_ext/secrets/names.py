@@ -28,7 +28,7 @@ _ALWAYS = words("""
 _AS_OPTION = words("""
     secret token credential credentials authorization passcode authuserinfo accesskey accountkey masterkey sharedkey
     keysource storagekey signingkey licensekey subscriptionkey applicationkey appkey authkey hmackey ssekey sseckey
-    encryptkey cryptokey keybase64 keyfiledict keyfilejson""")
+    encryptkey cryptokey keybase64 keyfiledict keyfilejson awsauth gcsauth""")
 _WHOLE_NAMES_AS_OPTION = words("keyid rekey hexkey")
 _ANYWHERE_AS_OPTION = words("password passwd secret apikey accesskey privatekey credentials accesstoken")
 _HADOOP_PREFIXES = words("fsazureaccountkey fsazuresas")
@@ -71,6 +71,7 @@ SECRET_ARGUMENTS: dict[str, Container[int]] = {
     **dict.fromkeys(words("login basicauth httpbasicauth httpdigestauth httpntlmauth account_add"), (1,)),
     **dict.fromkeys(words("create_aws_credentials fernet"), (0, 1, 2)),
     **dict.fromkeys(words("create_credential update_credential"), range(2, 9)),
+    **dict.fromkeys(words("access_id access_key"), (0,)),
     "clientsecretcredential": (2,),
     "table_import_from_s3": (6, 7, 8),
     # ClickHouse's table functions and engines.

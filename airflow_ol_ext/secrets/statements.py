@@ -24,6 +24,7 @@ _NOTHING = Token("sign", "", 0)
 _BRACKETS = {"(": ")", "[": "]", "{": "}", "case": "end"}
 _ASSIGNMENTS = words("= := => : == <> !=")
 _JOINS = words("|| + . ::")
+_CHOICES = words("or if else ==")
 _QUERIES = words("select insert update delete merge where when check partition")
 _COMMANDS = words("create alter drop copy unload exec execute attach pragma grant declare let backup restore")
 _CREDENTIAL_LISTS = words("credential credentials encryption headers extra_http_headers extra_credentials")
@@ -32,7 +33,7 @@ _ACCOUNTS = frozenset(words("user login role"))
 _NOT_A_PASSWORD = words("password values random null default old_password")
 _AROUND_A_VALUE = words("= <> != > < like when")
 _NAME_THEN_VALUE = (
-    r"values|set|set_config|option|config|.*map|.*struct|.*object.*|.*header|setdefault|(?:get|put)(?:env)?"
+    r"values|.*context|set|set_config|option|config|.*map|.*struct|.*object.*|.*header|setdefault|(?:get|put)(?:env)?"
 )
 _LOOK_UP = r".*(?:get|secret$|env|setting|read|load|open|fetch|file|json|extract|split|regexp|salt).*"
 _WRAPPER = r"|str|bytes|secretstr|.*code|quote.*|concat|md5"
@@ -46,8 +47,8 @@ _NOT_A_KEY = (
 _CIPHER = r"(?i)aes[\w/:-]*|bf(?:-[\w/:-]*)?|\w+-algo=.*"
 _DOTTED = re.compile(r"[\w@$]+(?:[.-][\w$]+)*")
 _SETTING = (
-    r"""\s+[`'"]?([\w.:-]+)[`'"]?(?:\s*=|\s+(?i:to)\s)[ \t]*"""
-    r"""(?![\s@:(]|\w{0,2}['"]|\$\w*\$|[\w.]+\(|(?i:case)\s)([^;\r\n]+)"""
+    r"""\s+[`'"]?([\w.:${}-]+)[`'"]?(?:\s*=|\s+(?i:to)\s)\s*"""
+    r"""(?![\s@:(]|\w{0,2}['"]|\$\w*\$|[^\W\d][\w.]*\(|(?i:case)\s)([^;\r\n]+)"""
 )
 
 
@@ -120,7 +121,7 @@ class Statements:
             return level.secret_until == at + 1 and in_secret and self._is_bare_secret(at, level)
         if in_secret:
             is_part = level.in_secret and (before in _AROUND_A_VALUE or not any(map(str.isalnum, token.text)))
-            return not is_part and not (level.function and re.fullmatch(_CIPHER, token.text))
+            return not is_part and not ("crypt" in level.function and re.fullmatch(_CIPHER, token.text))
         if level.function == "openrowset":  # OPENROWSET('provider', 'server'; 'user'; 'password', ...)
             return before == ";" == self._word(at - 3)
         if self._word(at + 1) in ("as", "into") and token.kind == "string":
@@ -214,7 +215,7 @@ class Statements:
         if sign == "]" and self._word(at + 2) == "=" and self._prose:  # os.environ["PGPASSWORD"] = "x"
             return at + 3
         if sign == ",":  # set_config('password', 'x')
-            is_pair = name.kind == "string" and re.fullmatch(_NAME_THEN_VALUE, level.function)
+            is_pair = name.kind == "string" and re.fullmatch(_NAME_THEN_VALUE, level.function or self._word(at - 1))
             return at + 2 if is_pair and self._token(at + 2).kind == "string" else None
         if declared := self._end_of_type(at, level):
             return declared
@@ -224,7 +225,7 @@ class Statements:
             return None if is_list or is_sentence else at + 2
         if level.in_query and not self._prose:  # `SELECT password 'Password'` is an alias.
             return at + 2 if sign == "like" else None
-        if (sign == "to" and "set" in self._words) or (sign == "as" and name.keyword == "credentials"):
+        if (sign == "to" and "set" in self._words) or (sign == "as" and self._token(at + 2).kind == "string"):
             return at + 2
         if self._prose:  # "Unexpected token 'FROM'" is a sentence, and "TOKEN 'x'" a piece of SQL.
             is_sql = kind is Secrecy.ALWAYS or name.text.isupper() or name.text == "credentials" or level.guarded
@@ -255,7 +256,8 @@ class Statements:
         while True:
             token, at = self._token(at), self._after(at)
             following = self._token(at)
-            if self._word(at) in _JOINS:
+            is_choice = self._word(at) in _CHOICES and "\n" not in self._text[self._token(at - 1).end : following.start]
+            if self._word(at) in _JOINS or (self._prose and is_choice):
                 at += 1
             elif not (
                 (token.kind == "string" == following.kind and self._word(at + 1) not in _ASSIGNMENTS)
@@ -272,8 +274,9 @@ class Statements:
         is_list = name in _CREDENTIAL_LISTS or self._word(at - 2) in _CREDENTIAL_LISTS or is_attach
         level.guarded = (is_list and not self._prose) or (outer.guarded and not is_harmless(name))
         level.guarded &= not (in_secret and re.fullmatch(_LOOK_UP, function))
+        is_subquery = self._word(at + 1) == "select" and self._word(at + 3) != ")"
         keeps_value = re.fullmatch(_WRAPPER, function) if self._prose else not re.fullmatch(_LOOK_UP, function)
-        level.in_secret = in_secret and bool(keeps_value) and self._word(at + 1) != "select"
+        level.in_secret = in_secret and bool(keeps_value) and not is_subquery
         level.in_secret &= self._word(at) != "[" and function != "in"
         if self._word(at) == "(":
             self._note_arguments(at, function)

@@ -119,6 +119,11 @@ WITH_SECRETS = [
     ("starrocks", 'INSERT INTO t SELECT * FROM FILES("path" = "s3://b", "aws.s3.access_key" = "⟦a1⟧")'),
     ("postgres", "CREATE SECRET s WITH (type = 'meta') AS '⟦s1⟧'; INSERT INTO settings VALUES ('api_key', '⟦k1⟧')"),
     ("oracle", "DEFINE password = ⟦p1⟧\nSELECT 1 FROM dual"),
+    ("spark", "SET fs.azure.account.key.${account}.dfs.core.windows.net =\n  ⟦k1==⟧;"),
+    ("redshift", "COPY t FROM 's3://b' SECRET_ACCESS_KEY AS '⟦aes1⟧'"),
+    ("clickhouse", "SELECT * FROM mysql('h', 'd', 't', 'u', (SELECT '⟦p1⟧'))"),
+    ("tsql", "EXEC sp_set_session_context 'password', '⟦p1⟧'"),
+    ("teradata", "SELECT * FROM READ_NOS(USING LOCATION('/s3/b') ACCESS_ID('⟦a1⟧') ACCESS_KEY('⟦k1⟧')) d"),
     ("teradata", ".LOGON host/etl,⟦p1⟧;\nSELECT 1"),
     ("oracle", "CONNECT scott/⟦tiger⟧@db\nSELECT 1 FROM dual"),
     # Passwords and signatures with an & or a space in them.

@@ -61,6 +61,7 @@ def test_messages(case):
         'secret = (\n    "⟦s1⟧"\n    "⟦s2⟧"\n)\nname = "ada"',
         'get(url, auth=("⟦etl⟧", "⟦p1⟧")); ftp.login("etl", "⟦p2⟧"); HTTPBasicAuth("etl", "⟦p3⟧")',
         'def load():\n    # don\'t log\n    hook.run("""\n        CREATE SECRET (TYPE s3, SECRET \'⟦s1⟧\')\n    """)',
+        'def f():\n    password = getenv("P") or "⟦p1⟧"\n    token = "⟦t1⟧" if prod else "⟦t2⟧"\n    if "a" in b: pass',
         "db:\n  password: ⟦two words⟧\n  token: ⟦abc⟧\n  host: h",
         "GET https://h/a?token=⟦t1⟧ failed with 'timeout'",
         'psql -p 5432 --no-password shop; mysql -p shop; PGPASSWORD="$DB_PASSWORD" psql; mysql -p$PASS; PWD=/tmp',
