@@ -11,6 +11,7 @@ from airflow_ol_ext.compat import dag_test, inspection, provider
 from airflow_ol_ext.compat.connections import conn_ids_of
 from airflow_ol_ext.compat.moved import read_option
 from airflow_ol_ext.compat.stock import COMPLETE, START
+from airflow_ol_ext.compat.task_environment import has_metadata_database
 from airflow_ol_ext.doctor.extractors import BREAK_THE_CYCLE, is_circular
 from airflow_ol_ext.doctor.findings import Attempt, Reports, Source, TaskSource, fault, warning
 from airflow_ol_ext.extractors._built_in import class_names, nearest
@@ -19,6 +20,8 @@ from airflow_ol_ext.extractors._python import COSMOS_OPERATOR, is_python_task
 from airflow_ol_ext.extractors._routing import choose_extractor, is_built_in
 from airflow_ol_ext.tasks.selection import is_selected
 
+_LOOK_UP_FAILED = re.compile(r"VARIABLE_NOT_FOUND|Variable .* does not exist|conn_id .* isn't defined|SUPERVISOR_COMMS")
+
 
 def list_tasks(file: str) -> Reports:
     yield Attempt("dag-file", f"Importing {file}", "Move what the file does on import into its tasks.")
@@ -26,7 +29,7 @@ def list_tasks(file: str) -> Reports:
     dags, errors = dag_test.load_dags(file)
     for error in errors:
         cause = f"{file} cannot be imported: {error.strip().splitlines()[-1]}"
-        if _needs_the_database(error):
+        if _LOOK_UP_FAILED.search(error) and not has_metadata_database():
             yield warning("dag-file", cause, "Run doctor in a shell: inside a task it has no variables or connections.")
             continue
         check, fix = ("circular-import", BREAK_THE_CYCLE) if is_circular(error) else ("dag-file", "Correct the file.")
@@ -39,12 +42,6 @@ def list_tasks(file: str) -> Reports:
         for task in dag.tasks:
             operator = inspection.as_it_will_run(task)
             yield TaskSource(dag.dag_id, task.task_id, operator.task_type, *source_of(task, operator, listed))
-
-
-def _needs_the_database(error: str) -> bool:
-    """Airflow 3 shuts a task, and what the task starts, out of the metadata database."""
-    is_shut_out = read_option("database", "sql_alchemy_conn").startswith("airflow-db-not-allowed")
-    return is_shut_out and bool(re.search(r"VARIABLE_NOT_FOUND|Variable .* does not exist|conn_id .* isn't", error))
 
 
 def source_of(task: Any, operator: Any, listed: list[type[Any]]) -> tuple[Source, str]:
