@@ -83,7 +83,9 @@ def run_task(operator, work, *, ours):
     listener._execute = in_its_fork  # The provider's own way waits in steps of up to 40 ms.
     if not ours:
         listener.extractor_manager.extractors = {
-            name: each for name, each in listener.extractor_manager.extractors.items() if "_ol_ext" not in each.__module__
+            name: each
+            for name, each in listener.extractor_manager.extractors.items()
+            if "_ol_ext" not in each.__module__
         }
     started = time.perf_counter()
     if ours:

@@ -11,7 +11,6 @@ from airflow_ol_ext.compat import masking
 from airflow_ol_ext.compat.connections import conn_id_of
 from airflow_ol_ext.databases.live import LiveCatalog, catalog_for
 from airflow_ol_ext.databases.names import DatasetName, location_name
-from airflow_ol_ext.events._wire import to_dict
 from airflow_ol_ext.lineage.steps import (
     Access,
     ColumnEdge,
@@ -28,6 +27,7 @@ from airflow_ol_ext.lineage.steps import (
     is_unrendered,
 )
 from airflow_ol_ext.operators.checks import checked
+from airflow_ol_ext.protocol.wire import to_dict
 from airflow_ol_ext.runtime.connections import called, catalog_behind
 from airflow_ol_ext.secrets.event import EventScrubber, Policy
 

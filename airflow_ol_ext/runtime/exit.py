@@ -13,8 +13,8 @@ from airflow.providers.openlineage.extractors.base import OperatorLineage
 from airflow_ol_ext import settings
 from airflow_ol_ext.compat import hook_lineage, masking
 from airflow_ol_ext.compat.task_events import Lineage
-from airflow_ol_ext.events._typed import typed_event
-from airflow_ol_ext.events._wire import wire_form
+from airflow_ol_ext.protocol.typed import typed_event
+from airflow_ol_ext.protocol.wire import wire_form
 from airflow_ol_ext.runtime.trimming import trim
 from airflow_ol_ext.secrets.event import EventScrubber, Policy
 from airflow_ol_ext.secrets.known_values import bound_values

@@ -9,7 +9,7 @@ from typing import Any
 from openlineage.client.facet_v2 import extraction_error_run
 
 from airflow_ol_ext._producer import PRODUCER, TASK_FACET, task_facet
-from airflow_ol_ext.events._wire import wire_form
+from airflow_ol_ext.protocol.wire import wire_form
 from airflow_ol_ext.secrets.event import cut
 
 Json = dict[str, Any]
