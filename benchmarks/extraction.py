@@ -1,4 +1,4 @@
-"""What lineage costs a SQL task on a real PostgreSQL, beside the stock provider: ``python -m benchmarks.extraction``."""
+"""What lineage costs a SQL task on PostgreSQL, beside the stock provider: ``python -m benchmarks.extraction``."""
 
 import json
 import os

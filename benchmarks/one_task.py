@@ -82,10 +82,9 @@ def run_task(operator, work, *, ours):
     listener, task_instance, forks = get_openlineage_listener(), instance_of(operator), []
     listener._execute = in_its_fork  # The provider's own way waits in steps of up to 40 ms.
     if not ours:
-        listener.extractor_manager.extractors = {
-            name: each
-            for name, each in listener.extractor_manager.extractors.items()
-            if "_ol_ext" not in each.__module__
+        manager = listener.extractor_manager
+        manager.extractors = {
+            name: each for name, each in manager.extractors.items() if "_ol_ext" not in each.__module__
         }
     started = time.perf_counter()
     if ours:

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import re
 import sys
+from functools import lru_cache
 from typing import Any
+
+from airflow_ol_ext.compat import provider
 
 # The first two are separate copies of one library, each with its own secrets.
 _MODULES = (
@@ -16,10 +19,13 @@ _MODULES = (
 
 
 def masked_values() -> set[str]:
-    patterns = {pattern for _, masker in _maskers() for pattern in list(masker.patterns)}
+    # The provider's copy still has those of Airflow's own configuration, which a task's masker may have forgotten.
+    maskers = [provider.listener().adapter._redacter, *(masker for _, masker in _maskers())]
+    patterns = {pattern for masker in maskers for pattern in list(masker.patterns)}
     return {re.sub(r"\\(.)", r"\1", pattern, flags=re.DOTALL) for pattern in patterns}  # They are escaped texts.
 
 
+@lru_cache(maxsize=4096)
 def is_sensitive(key: str) -> bool:
     owners = (masker if hasattr(masker, "should_hide_value_for_key") else module for module, masker in _maskers())
     return any(owner.should_hide_value_for_key(key) for owner in owners)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -47,22 +48,27 @@ def listener() -> Any:
     return get_openlineage_listener()
 
 
-class _Masking:
-    """Stands where the adapter keeps its masker. Older providers pickle their adapter, and so this."""
-
-    def __init__(self, ours: Callable[[Any], Any], theirs: Any) -> None:
-        self.ours, self.theirs = ours, theirs
-
-    def redact(self, event: Any, *arguments: Any, **options: Any) -> Any:
-        safe = self.ours(event) if hasattr(event, "eventType") else None
-        return safe or self.theirs.redact(event, *arguments, **options)
-
-
+@cache
 def replace_masking(safe_event: Callable[[Any], Any]) -> None:
     """Have each event of this process replaced as it leaves. Where that gives None, the provider masks it as usual."""
-    adapter = listener().adapter
-    if not isinstance(adapter._redacter, _Masking):
-        adapter._redacter = _Masking(safe_event, adapter._redacter)
+    masker = import_module("airflow.providers.openlineage.utils.utils").OpenLineageRedactor
+    theirs = masker.redact
+
+    def redact(self: Any, event: Any, *arguments: Any, **options: Any) -> Any:
+        return (hasattr(event, "eventType") and safe_event(event)) or theirs(self, event, *arguments, **options)
+
+    masker.redact = redact
+
+
+@cache
+def wrap_pooled_task_events(wrap: Callable[[Callable[..., Any]], Callable[..., Any]]) -> None:
+    """A task that is ended from outside gets its event in a pool of the scheduler's or the API server's."""
+    submit = listener().submit_callable
+
+    def submit_wrapped(work: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        return submit(wrap(work) if "task" in options else work, *arguments, **options)
+
+    listener().submit_callable = submit_wrapped
 
 
 def extractor_manager() -> Any:

@@ -52,6 +52,16 @@ class RoutingListener:
             _route(task_instance)
             hook_lineage.begin_task_if_new(task_instance)
 
+    @hookimpl(tryfirst=True)
+    def on_task_instance_success(self, task_instance: Any) -> None:
+        """One that a person marks as successful, or as skipped, has not started in this process either."""
+        with _never_raising():
+            _claim(task_instance)
+
+    @hookimpl(tryfirst=True, optionalhook=True)
+    def on_task_instance_skipped(self, task_instance: Any) -> None:
+        self.on_task_instance_success(task_instance)
+
 
 def what_is_active() -> str:
     extractors = ", ".join(extractor.__name__ for extractor in _ours(provider.listed_extractors()))

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable
+from functools import partial
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import attrs
 from airflow.providers.openlineage.extractors.base import OperatorLineage
 from openlineage.client.facet_v2 import extraction_error_run
 
+from airflow_ol_ext._garbage import pause_collector_in_fork
 from airflow_ol_ext._producer import PRODUCER
 from airflow_ol_ext.compat import metrics, provider
 from airflow_ol_ext.compat.provider_lineage import ProviderLineage
@@ -35,6 +38,7 @@ def send_through_exit(operator: Any) -> None:
     _our_task = operator
     if operator is not None:
         provider.replace_masking(_safe_event)
+        provider.wrap_pooled_task_events(_through_exit_there)
 
 
 def exit_of(operator: Any) -> Exit:
@@ -50,6 +54,7 @@ def lineage_of(event: TaskEvent, describe: Callable[[TaskLineage], None] | None,
     """The provider's lineage for this event, with what ``describe`` says on top. With None, nothing more is loaded."""
     is_ours = True
     try:
+        pause_collector_in_fork()
         is_ours = is_selected(event.operator)
         send_through_exit(event.operator if is_ours else None)
         if is_ours and describe:
@@ -65,6 +70,18 @@ def lineage_of(event: TaskEvent, describe: Callable[[TaskLineage], None] | None,
         return exit_of(event.operator).answer(lineage) if is_ours else lineage
     except Exception as error:
         return OperatorLineage(run_facets=_with_error({}, error, "its lineage is withheld"))
+
+
+def _through_exit_there(work: Callable[..., Any]) -> Callable[..., Any]:
+    return work if _our_task is None else partial(_through_exit, SimpleNamespace(task_id=_our_task.task_id), work)
+
+
+def _through_exit(task: Any, work: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+    send_through_exit(task)
+    try:
+        return work(*arguments, **options)
+    finally:
+        send_through_exit(None)
 
 
 def _safe_event(event: Any) -> Any:

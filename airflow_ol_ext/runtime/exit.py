@@ -29,8 +29,10 @@ class Exit:
         """Those that were taken out so far. An error message may still repeat one."""
         self._new_names: set[tuple[str, str]] = set()
         """Those that the rules gave in this event's answer, and that they must not be applied to again."""
+        self._read_settings()
 
     def answer(self, lineage: Lineage) -> Lineage:
+        self._read_settings()
         parts = {"inputs": lineage.inputs, "outputs": lineage.outputs}
         given = wire_form(parts | {"run": {"facets": lineage.run_facets}, "job": {"facets": lineage.job_facets}})
         if (safe := self._passed(given, self._new_names)) == given:
@@ -49,33 +51,30 @@ class Exit:
         return event if safe == given else typed_event(safe)
 
     def scrubbed(self, plain: dict[str, Any], *, only: str | None = None) -> Any:
-        """For what goes to a file or the log. Its keys say what is SQL, a name or a message."""
-        policy = self._policy()._replace(hide_sql=False, longest_sql=settings.max_event_bytes() if only else None)
+        """For what goes to a file or the log: all of it, or what is under one key. Keys say what each text is."""
+        policy = Policy(self._policy.mask_literals, longest_sql=self._most_bytes if only else None)
         return self._scrubber(plain, policy).scrubbed(only)
 
+    def _read_settings(self) -> None:
+        self._rules = settings.drop_datasets(), settings.rewrite_namespaces(), settings.rewrite_names()
+        self._disabled = settings.disabled_facets()
+        self._most_bytes = settings.max_event_bytes()
+        self._policy = Policy(settings.mask_literals(), hide_sql="sql" in self._disabled, longest_sql=self._most_bytes)
+
     def _passed(self, event: dict[str, Any], new_names: set[tuple[str, str]], parameters: object = None) -> Any:
-        if settings.drop_datasets() or settings.rewrite_namespaces() or settings.rewrite_names():
+        if any(self._rules):
             from airflow_ol_ext.runtime.renaming import NameRules
 
-            event = NameRules.in_force(new_names).apply(event)
-        event = self._scrubber(event, self._policy(), parameters).scrubbed()
-        if disabled := settings.disabled_facets():
-            for owner in (event["job"], *event.get("inputs", ()), *event.get("outputs", ())):
-                for key in owner.keys() & _FACET_MAPS:
-                    owner[key] = {name: facet for name, facet in owner[key].items() if name not in disabled}
-        trim(event, settings.max_event_bytes())
+            event = NameRules(*self._rules, new_names).apply(event)
+        event = self._scrubber(event, self._policy, parameters).scrubbed()
+        for owner in (event["job"], *event.get("inputs", ()), *event.get("outputs", ())) if self._disabled else ():
+            for key in owner.keys() & _FACET_MAPS:
+                owner[key] = {name: facet for name, facet in owner[key].items() if name not in self._disabled}
+        trim(event, self._most_bytes)
         return event
 
-    def _policy(self) -> Policy:
-        return Policy(
-            mask_literals=settings.mask_literals(),
-            hide_sql="sql" in settings.disabled_facets(),
-            longest_sql=settings.max_event_bytes(),
-            masked=masking.masked_values(),
-            is_sensitive=masking.is_sensitive,
-        )
-
     def _scrubber(self, plain: dict[str, Any], policy: Policy, parameters: object = None) -> EventScrubber:
+        policy = policy._replace(masked=masking.masked_values(), is_sensitive=masking.is_sensitive)
         bound = wire_form([vars(self.operator).get("parameters"), parameters])
         scrubber = EventScrubber(plain, policy, [*self._secrets, *bound_values(bound)])
         self._secrets |= scrubber.found

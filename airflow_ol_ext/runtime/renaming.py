@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from airflow_ol_ext import settings
 from airflow_ol_ext._producer import PRODUCER
 from airflow_ol_ext.lineage.column_lineage import summary_of
 from airflow_ol_ext.operators.selection import is_dropped
@@ -23,10 +22,6 @@ class NameRules(NamedTuple):
     names: Sequence[Rewrite]
     given: set[tuple[str, str]]
     """The names that the rules have led to. Each stays as it is in a later `apply`."""
-
-    @classmethod
-    def in_force(cls, given: set[tuple[str, str]]) -> NameRules:
-        return cls(settings.drop_datasets(), settings.rewrite_namespaces(), settings.rewrite_names(), given)
 
     def new_name(self, namespace: str, name: str) -> tuple[str, str] | None:
         if (namespace, name) in self.given:

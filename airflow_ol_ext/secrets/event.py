@@ -58,7 +58,7 @@ class EventScrubber:
         self._masked = _any_of(policy.masked)
         # Where the password is "postgres" or "airflow", a name that holds that word is not the password.
         self._masked_in_names = _any_of([value for value in policy.masked if not _PLAIN_WORD.fullmatch(value)])
-        self._is_sensitive = cache(policy.is_sensitive)
+        self._is_sensitive = policy.is_sensitive
         self._scrub_string = cache(self._uncached_string)
         self.found = set(self._secrets(event, "", in_operator=False))
         self._known = KnownValues([*known, *self.found, *policy.masked])
@@ -83,10 +83,12 @@ class EventScrubber:
             yield value
 
     def _scrub(self, value: Any, key: str, in_operator: bool) -> Any:
-        if (in_operator and key in _PARAMETER_KEYS) or (self._is_sensitive(key) and not _is_facet(value)):
-            return masked_parameters(value) if key in _PARAMETER_KEYS else _without_strings(value)
         if isinstance(value, str):
             return self._scrub_string(value, key, in_operator)
+        if in_operator and key in _PARAMETER_KEYS:
+            return masked_parameters(value)
+        if self._is_sensitive(key) and not _is_facet(value):
+            return _without_strings(value)
         if isinstance(value, list):
             if key == "fields" and not in_operator:
                 return [self._scrub_column(item) for item in value]
@@ -101,7 +103,9 @@ class EventScrubber:
                 self._scrub_string(name, "field", False): self._scrub(item, "", False) for name, item in value.items()
             }
         scrubbed = {
-            name: self._scrub(item, name, in_operator or (key == "facets" and name in _OPERATOR_FACETS))
+            name: self._scrub_string(item, name, in_operator)
+            if type(item) is str
+            else self._scrub(item, name, in_operator or (key == "facets" and name in _OPERATOR_FACETS))
             for name, item in value.items()
         }
         if key == "job" and not in_operator:
@@ -122,6 +126,10 @@ class EventScrubber:
         return scrubbed
 
     def _uncached_string(self, text: str, key: str, in_operator: bool) -> str:
+        if in_operator and key in _PARAMETER_KEYS:
+            return str(masked_parameters(text))
+        if self._is_sensitive(key):
+            return MASK
         if key == "field" and not in_operator:  # MySQL and SQLite name a column after the literal that fills it.
             return MASK if text.strip("'\"") in self._policy.masked else scrub_text(self._masked_in_names(text))
         if key in (_OPERATOR_NAME_KEYS if in_operator else _NAME_KEYS) or _TIME.fullmatch(text):

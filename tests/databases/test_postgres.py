@@ -5,8 +5,8 @@ import pytest
 
 from airflow_ol_ext.databases.live import catalog_for, catalog_of
 from airflow_ol_ext.sql._catalog import Defaults
+from devstack.servers.process import PASSWORD, free_port
 from tests.support.databases import CONN_ID, described, described_by_stock, hook_to, look_up
-from tests.support.servers.process import PASSWORD, free_port
 
 pytestmark = pytest.mark.server
 

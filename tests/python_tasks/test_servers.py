@@ -5,11 +5,11 @@ import json
 import pytest
 
 from airflow_ol_ext.compat.connections import hook_for
+from devstack.servers.process import PASSWORD
 from tests.python_tasks.running import direct_edges, last_event, rows_written
 from tests.support.databases import CONN_ID, hook_to
 from tests.support.events import dataset, errors, names, sources
 from tests.support.needs import need_module
-from tests.support.servers.process import PASSWORD
 
 pytestmark = [pytest.mark.server, pytest.mark.usefixtures("collector")]
 TABLES = """

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from airflow.models import BaseOperator
+from openlineage.client.generated.sql_job import SQLJobFacet
 
 from airflow_ol_ext.cli.main import main
 from airflow_ol_ext.mixins import LineageMixin
@@ -50,7 +51,8 @@ def test_a_dump(capsys):
 
 
 def test_a_snapshot(monkeypatch):
-    pytest.importorskip("openlineage.client.generated.dataset_type_dataset")
+    if not hasattr(SQLJobFacet(""), "dialect"):
+        pytest.skip("the snapshot has facets that this client lacks")
     monkeypatch.delenv("OL_EXT_UPDATE_SNAPSHOTS", raising=False)
     task = sql_task("INSERT INTO totals SELECT sum(price) FROM orders WHERE id > 0", conn_id="pg")
     schemas = {"pg": {"orders": {"id": "int4", "price": "numeric"}, "totals": {"total": "numeric"}}}

@@ -1,10 +1,12 @@
 """Whole events, sent through the provider's own adapter."""
 
 import json
-import pickle
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 import pytest
 from airflow.providers.openlineage.extractors.base import OperatorLineage
+from airflow.providers.openlineage.plugins.adapter import OpenLineageAdapter
 from openlineage.client import OpenLineageClient
 from openlineage.client.event_v2 import InputDataset, Job, OutputDataset, Run, RunEvent, RunState
 from openlineage.client.facet_v2 import error_message_run, job_type_job, output_statistics_output_dataset, sql_job
@@ -163,8 +165,18 @@ def test_a_dag_runs_event_and_an_excluded_tasks_are_the_providers(send, configur
     assert "hunter2" in json.dumps(send(given))
 
 
-def test_the_adapters_masker_can_still_be_pickled(send):
-    assert pickle.loads(pickle.dumps(provider.listener().adapter._redacter)).ours is entry._safe_event
+def send_from_pool(file, task):
+    client = OpenLineageClient(config={"transport": {"type": "file", "log_file_path": file, "append": True}})
+    run, job = Run(new_run_id(), task.run_facets), Job("prod", "a.b")
+    OpenLineageAdapter(client).emit(RunEvent(eventType=RunState.FAIL, eventTime=new_event_time(), run=run, job=job))
+
+
+def test_the_event_of_a_task_that_is_ended_from_outside(send, tmp_path, monkeypatch):
+    with ProcessPoolExecutor(1, get_context("fork"), entry.send_through_exit, [None]) as pool:
+        monkeypatch.setattr(provider.listener(), "_executor", pool)
+        given = OperatorLineage(run_facets={"errorMessage": failure("postgres://etl:hunter2@db is down")})
+        provider.listener().submit_callable(send_from_pool, str(tmp_path / "events"), task=given).result()
+    assert "postgres://etl:***@db" in (tmp_path / "events").read_text()
 
 
 def wide(columns, sources_each=1, filters=0):

@@ -8,9 +8,9 @@ from contextlib import closing
 import pytest
 from airflow.providers.postgres.hooks.postgres import PostgresHook
 
+from devstack.servers.process import free_port, fresh_name
 from tests.support.databases import CONN_ID, hook_to
 from tests.support.events import errors, event_at, names, sources
-from tests.support.servers.process import free_port, fresh_name
 from tests.support.shop import sql_task
 
 pytestmark = pytest.mark.server

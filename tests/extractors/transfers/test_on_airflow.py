@@ -6,9 +6,9 @@ import pytest
 
 from airflow_ol_ext.events import validate_event
 from airflow_ol_ext.graph import LineageGraph
+from devstack.servers.process import PASSWORD
 from tests.support.dags import EXAMPLES, run_dags
 from tests.support.events import dangling_edges, dataset, errors, sources
-from tests.support.servers.process import PASSWORD
 from tests.support.transfers import full_names
 
 pytestmark = pytest.mark.server

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from devstack.servers.process import PASSWORD, free_port
 from tests.support.events import dataset, errors, event_at, sources
 from tests.support.servers.files import running_ftp, running_http, running_sftp
-from tests.support.servers.process import PASSWORD, free_port
 from tests.support.transfers import connect, edges, full_names, transfer
 
 pytestmark = pytest.mark.server
