@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import copy
+import platform
 from collections.abc import Iterable
 from datetime import datetime, timezone
 from typing import Any, TypeVar
 
 from openlineage.client.event_v2 import Dataset, InputDataset, Job, OutputDataset, Run, RunEvent, RunState
-from openlineage.client.facet_v2 import BaseFacet, tags_dataset
+from openlineage.client.facet_v2 import BaseFacet, processing_engine_run, tags_dataset
 from openlineage.client.uuid import generate_new_uuid
 
+from airflow_ol_ext import __version__
 from airflow_ol_ext.events._open_models import model_with, reserved_names
 from airflow_ol_ext.events._protocol import OPENLINEAGE_PRODUCER, OPENLINEAGE_RUN_EVENT_SCHEMA_URL
 from airflow_ol_ext.events._validation import require_valid
 from airflow_ol_ext.events._validation.formats import is_uri
 
 _Side = TypeVar("_Side", InputDataset, OutputDataset)
+_PRODUCERS_THAT_NAME_AN_ENGINE = ("https://github.com/OpenLineage/OpenLineage/", "https://github.com/apache/airflow/")
 
 
 def new_run_id() -> str:
@@ -77,6 +81,13 @@ def run_event(
     }
     event: RunEvent = model_with(RunEvent, fields)
     require_valid(event)
+    if isinstance(run, Run) and not producer.startswith(_PRODUCERS_THAT_NAME_AN_ENGINE):
+        # DataHub names a job after its engine, and refuses an event in which it finds none.
+        engine = processing_engine_run.ProcessingEngineRunFacet(
+            platform.python_version(), "Python", __version__, producer=OPENLINEAGE_PRODUCER
+        )
+        event.run = copy.copy(run)
+        event.run.facets = {"processing_engine": engine, **(run.facets or {})}
     return event
 
 

@@ -42,6 +42,19 @@ def test_an_event_needs_only_a_run_and_a_job():
     assert events.OPENLINEAGE_SCHEMA_VERSION in events.OPENLINEAGE_SCHEMA_URL
 
 
+def test_datahub_finds_an_engine_and_a_known_one_stays():
+    def engine(run, **options):
+        facets = to_dict(run_event(run, Job("n", "j"), "START", **options))["run"].get("facets", {})
+        return facets.get("processing_engine", {}).get("name")
+
+    run = Run(new_run_id())
+    assert engine(run) == engine(run, producer="urn:me") == "Python"
+    assert not run.facets
+    assert engine(run, producer="https://github.com/OpenLineage/OpenLineage/tree/1.0.0/integration/dbt") is None
+    own = facet_v2.processing_engine_run.ProcessingEngineRunFacet("1.2", "DuckDB")
+    assert engine(Run(new_run_id(), {"processing_engine": own})) == "DuckDB"
+
+
 def test_every_default_can_be_replaced():
     event = run_event(
         Run(new_run_id()),
