@@ -42,7 +42,6 @@ def bare_write(path: Path, content: bytes) -> None:
 
 def fill(directory: Path, count: int) -> None:
     folder = SpoolTransport(directory, Down())._folder
-    folder.prepare()
     content = to_json(task_event()).encode()
     for _ in range(count):
         folder.add(run_key({"run": {"runId": new_run_id()}}), content)

@@ -7,7 +7,6 @@ while tasks emit and while another replay runs. The exit code is 1 if an event c
 from __future__ import annotations
 
 import argparse
-import dataclasses
 import json
 import logging
 from collections.abc import Iterator
@@ -25,9 +24,11 @@ from airflow_ol_ext.transports import SpoolTransport
 from airflow_ol_ext.transports._spool.backend import Backend, Blame
 from airflow_ol_ext.transports._spool.backlog import Backlog, backlog_of, requeue, set_aside_files
 from airflow_ol_ext.transports._spool.drain import Drain
-from airflow_ol_ext.transports._spool.folder import FORMAT, SpoolFolder
+from airflow_ol_ext.transports._spool.folder import SpoolFolder
+from airflow_ol_ext.transports._spool.queues import FORMAT, address_in, is_ours, is_queue, queues_in
 
 _SET_ASIDE_SHOWN = 10
+_FAULTS_IN_A_ROW = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--status", action="store_true", help="show what is waiting, and send nothing")
     parser.add_argument("--format", choices=("text", "json"), default="text", help="of --status")
     parser.add_argument("--requeue", action="store_true", help="also try again the events that were set aside")
-    parser.add_argument("--directory", type=Path, help="a spool folder to use in place of the configured one")
+    parser.add_argument("--directory", type=Path, help="another spool folder, or one queue in a spool folder")
     parser.add_argument("--transport", metavar="JSON", help="a transport's config; Airflow's is then not read")
 
 
@@ -44,8 +45,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise CommandError("--status changes nothing, so it takes neither files nor --requeue")
     if arguments.format == "json" and not arguments.status:
         raise CommandError("--format json goes with --status")
-    if arguments.directory and not any(arguments.directory.glob("v[0-9]*")):
-        raise CommandError(f"{arguments.directory} is not a spool folder: it has no {FORMAT}/ in it")
+    if (directory := arguments.directory) and not (is_queue(directory) or any(directory.glob("v[0-9]*"))):
+        raise CommandError(f"{directory} is not a spool folder: it has no {FORMAT}/ in it")
     try:
         return _status(arguments) if arguments.status else _replay(arguments)
     except BrokenPipeError:
@@ -57,11 +58,13 @@ def run(arguments: argparse.Namespace) -> int:
 def _status(arguments: argparse.Namespace) -> int:
     if arguments.directory:
         folders = [SpoolTransport(arguments.directory, {"type": "noop"})._folder]
+        folders[0].address = next(map(address_in, filter(is_ours, queues_in(arguments.directory))), "")
     else:
         folders = [spool._folder for spool in spools_in(transport_from(arguments.transport), None, needed=True)]
     backlogs = [backlog_of(folder) for folder in folders]
     if arguments.format == "json":
-        print(json.dumps([dataclasses.asdict(backlog) for backlog in backlogs], indent=2))
+        shown = [vars(each) | {"other_queues": [queue._asdict() for queue in each.other_queues]} for each in backlogs]
+        print(json.dumps(shown, indent=2))
     else:
         for backlog in backlogs:
             _show(backlog)
@@ -77,7 +80,7 @@ def _replay(arguments: argparse.Namespace) -> int:
     is_complete = _send_files(arguments.files, transport) if arguments.files else True
     for spool in spools:
         with spool._backend_in_use:
-            is_complete &= _drain(spool._folder, spool._backend)
+            is_complete &= _drain(spool._folder, spool._backend, {str(each._folder.find()) for each in spools})
     return 0 if is_complete and _set_aside_in(spools) <= already_aside else 1
 
 
@@ -87,16 +90,19 @@ def _set_aside_in(spools: list[SpoolTransport]) -> set[Path]:
 
 def _send_files(files: list[str], transport: Any) -> bool:
     backend, skipped = Backend(transport), SkipTally()
-    sent = refused = 0
+    sent = refused = faults = 0
     stopped = None
     with sending_progress(total=None) as show:
         for piece in read_events(files):
             if not isinstance(piece, SavedEvent):
                 skipped.add(piece)
             elif (setback := backend.send(typed_event(piece.event), retrying=True)) is None:
-                sent += 1
+                sent, faults = sent + 1, 0
                 show(sent)
-            elif setback.blame is Blame.BACKEND:
+            elif (
+                setback.blame is Blame.BACKEND
+                or (faults := faults + (setback.blame is Blame.EITHER)) == _FAULTS_IN_A_ROW
+            ):
                 stopped = f"Stopped at {piece.place}, which was not sent, nor anything after it: {setback.reason}"
                 break
             else:
@@ -108,18 +114,20 @@ def _send_files(files: list[str], transport: Any) -> bool:
     return bool(sent) and not (stopped or refused or skipped.damaged)
 
 
-def _drain(folder: SpoolFolder, backend: Backend) -> bool:
-    folder.sweep()
+def _drain(folder: SpoolFolder, backend: Backend, drained: set[str]) -> bool:
+    if folder.find():
+        folder.sweep()
     with sending_progress(total=sum(1 for _ in folder.entries())) as show, _unlogged(Drain.__module__):
         drain = Drain(folder, backend, retrying=True, on_progress=lambda drain: show(drain.delivered)).run()
     backlog = backlog_of(folder)
+    backlog.other_queues = [queue for queue in backlog.other_queues if queue.path not in drained]
     _say(f"{folder.directory}: delivered {_events(drain.delivered)}, set aside {drain.set_aside:,}.")
-    if backlog.waiting or backlog.set_aside or backlog.other_formats:
+    if backlog.waiting or backlog.set_aside or backlog.other_formats or backlog.other_queues:
         _show(backlog)
     if drain.setback and backlog.waiting:
         _say(f"Could not deliver: {drain.setback.reason}")
         return False
-    return not backlog.other_formats
+    return not backlog.other_formats and all(queue.waiting == 0 for queue in backlog.other_queues)
 
 
 def _show(backlog: Backlog) -> None:
@@ -133,6 +141,8 @@ def _show(backlog: Backlog) -> None:
         _say(f"{_events(len(backlog.set_aside))} set aside; --requeue tries them again. The latest:")
     for item in backlog.set_aside[-_SET_ASIDE_SHOWN:]:
         _say(f"  {item['file']}: {item['reason']}")
+    for queue in backlog.other_queues:
+        _say(str(queue))
     for name in backlog.other_formats:
         _say(f"{name}/ was written by another version of airflow-ol-ext. Replay it with that version.")
 

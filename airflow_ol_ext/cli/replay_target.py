@@ -40,8 +40,8 @@ def transport_from(config: str | None) -> Any:
 
 def spools_in(transport: Any, directory: Path | None, needed: bool) -> list[SpoolTransport]:
     spools = [inner for inner in nested_transports(transport) if isinstance(inner, SpoolTransport)]
-    if len({spool.directory for spool in spools}) < len(spools):
-        raise CommandError("two spools share a folder, so each backend would get only some events; give each its own")
+    if len({(spool.directory, spool._folder.address) for spool in spools}) < len(spools):
+        raise CommandError("two spools share a folder and an address, so their events would mix; give each a folder")
     if directory is None:
         if needed and not spools:
             raise CommandError("the transport has no SpoolTransport in it; name files to send, or a --directory")

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
-from datetime import datetime, timezone
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
 from airflow.providers.openlineage import conf
-from openlineage.client.event_v2 import Job, Run, RunEvent, RunState
-from openlineage.client.uuid import generate_new_uuid
+from openlineage.client.event_v2 import Job, Run
 
-from airflow_ol_ext._producer import PRODUCER
 from airflow_ol_ext.compat import inspection, provider
 from airflow_ol_ext.compat.moved import read_option
 from airflow_ol_ext.compat.task_environment import has_metadata_database
 from airflow_ol_ext.doctor.findings import Attempt, Finding, Reports, fault, ok, told, warning
 from airflow_ol_ext.doctor.secrecy import note_secrets
+from airflow_ol_ext.events import new_run_id, run_event
+from airflow_ol_ext.transports._spool.address import inner_configs
 from airflow_ol_ext.transports._spool.backend import Backend
 
 Config = Mapping[str, Any]
@@ -71,21 +70,21 @@ def _replaced_delivery() -> Reports:
             yield warning("replaced-transport", cause, f"To send to both, remove it, and {_ADD_A_BACKEND}")
 
 
-def _check(config: Any, send_test_event: bool) -> Reports:
+def _check(config: Any, send_test_event: bool, is_spooled: bool = False) -> Reports:
     kind = config.get("type") if isinstance(config, Mapping) else None
     try:
         inspection.validate_transport(config)
     except Exception as error:
         yield fault("transport", f"The transport {kind or 'with no type'} cannot be set up: {told(error)}", _CORRECT_IT)
         return
-    if inner := list(_inner(config)):
+    if inner := inner_configs(config):
         for each in inner:
-            yield from _check(each, send_test_event)
+            yield from _check(each, send_test_event, is_spooled or str(kind).endswith("SpoolTransport"))
     elif kind == "composite":
         yield fault("no-transport", "The composite transport has no members.", _ADD_A_BACKEND.replace("add", "Add", 1))
     elif kind in _GOES_NOWHERE:
         yield warning("transport", f"The transport {kind} {_GOES_NOWHERE[kind]}.", "Configure a backend.")
-    elif kind == "async_http":
+    elif kind == "async_http" and not is_spooled:
         cause = "The transport async_http loses tasks' events: their process ends before its queue is sent."
         yield warning("transport", cause, "Use http, or airflow_ol_ext.transports.SpoolTransport.")
     elif send_test_event:
@@ -94,25 +93,10 @@ def _check(config: Any, send_test_event: bool) -> Reports:
         yield ok("transport", f"{_label(config)} (not contacted)")
 
 
-def _inner(config: Config) -> Iterator[Any]:
-    """A composite's members, or the transport that a spool or a transform wraps."""
-    if config["type"] == "composite":
-        members = config.get("transports") or ()
-        yield from members.values() if isinstance(members, Mapping) else members
-    elif "transport" in config:
-        yield config["transport"]
-
-
 def _send(config: Config) -> Reports:
     fix = "Check that the backend is up and reachable from here, and check the URL and the key."
     yield Attempt("backend", f"Sending a test event by {_label(config)}", fix)
-    event = RunEvent(
-        eventType=RunState.COMPLETE,
-        eventTime=datetime.now(timezone.utc).isoformat(),
-        run=Run(str(generate_new_uuid())),
-        job=Job(conf.namespace(), TEST_JOB),
-        producer=PRODUCER,
-    )
+    event = run_event(Run(new_run_id()), Job(conf.namespace(), TEST_JOB), "COMPLETE")
     if setback := Backend(config).send(event, retrying=False):
         yield fault("backend", f"{_label(config)} did not take the test event: {setback.reason}", fix)
     else:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 
 class DeliveryError(RuntimeError):
     """An event was not delivered. ``status`` is the backend's last HTTP status, or None if it gave none."""
@@ -13,3 +15,9 @@ class DeliveryError(RuntimeError):
 
 class InsecureTlsWarning(UserWarning):
     """The backend's certificate will not be checked."""
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__ or error.__context__

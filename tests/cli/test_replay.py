@@ -2,6 +2,8 @@
 
 import itertools
 import json
+import shutil
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -9,9 +11,10 @@ import pytest
 from airflow_ol_ext.cli import progress
 from airflow_ol_ext.cli.main import main
 from airflow_ol_ext.events import to_dict, to_json
+from airflow_ol_ext.transports import SpoolTransport
 from tests.events.samples import names, small_event, task_event
-from tests.support.backend import running_backend
-from tests.transports.test_spool import fill, waiting
+from tests.support.backend import closed_port, running_backend
+from tests.transports.test_spool import PATIENT, fill, refusing, waiting
 
 
 @pytest.fixture
@@ -70,7 +73,7 @@ def test_status_sends_nothing(tmp_path, backend, spool, replay):
 def test_what_was_set_aside_can_be_mended_and_requeued(tmp_path, backend, spool, replay):
     fill(tmp_path, "abc")
     waiting(tmp_path)[1].write_text("{")
-    backend.script = [(422, {}, "bad name")]
+    backend.answer = refusing("a", (422, {}, "bad name"))
     status, said = replay(spool)
     assert (status, names(backend.accepted)) == (1, ["c"])
     assert "HTTP 422: bad name" in said
@@ -90,14 +93,41 @@ def test_each_spool_of_a_composite_goes_to_its_own_backend(tmp_path, backend, sp
         fill(tmp_path / name, name)
     assert replay({"type": "composite", "transports": spools})[0] == 0
     assert [(request.path, request.event["job"]["name"]) for request in backend.requests] == [("/a", "a"), ("/b", "b")]
+    in_one_folder = [each | {"directory": str(tmp_path / "both")} for each in spools.values()]
+    assert replay({"type": "composite", "transports": in_one_folder})[0] == 0
     assert "two spools share a folder" in replay({"type": "composite", "transports": [spool, spool]})[1]
 
 
 def test_another_folder(tmp_path, backend, spool, http, replay):
     for transport in spool, http:
-        fill(tmp_path / "volume", "a")
+        backend.answer = 503
+        SpoolTransport(tmp_path / "volume", http, **PATIENT).emit(small_event("a"))
+        backend.answer = 201
         assert replay(transport, "--directory", tmp_path / "volume")[0] == 0
     assert names(backend.accepted) == ["a", "a"]
+
+
+def test_events_for_a_backend_that_has_moved_are_shown_and_can_follow_it(tmp_path, backend, spool, http, replay):
+    with closed_port() as old:
+        SpoolTransport(tmp_path, http | {"url": old}, **PATIENT).emit(small_event("a"))
+    status, said = replay(spool)
+    assert (status, backend.requests) == (1, [])
+    assert f"(1 waiting, 0 set aside) for {old}/api/v1/lineage" in said
+    assert said.endswith(replay(spool, "--status")[1].splitlines()[-1] + "\n")
+    [backlog] = json.loads(replay(spool, "--status", "--format", "json")[1])
+    assert [(queue["path"], queue["waiting"]) for queue in backlog["other_queues"]] == [(f"{tmp_path}/v1", 1)]
+    for folder in tmp_path, tmp_path / "v1":
+        assert "1 event waiting" in replay(None, "--status", "--directory", folder)[1]
+    assert replay(spool, *said.split("`")[1].split()[2:])[0] == 0
+    assert (replay(spool)[0], names(backend.accepted)) == (0, ["a"])
+
+
+def test_a_spool_of_the_first_release_is_delivered_whole(tmp_path, backend, spool, http, replay):
+    shutil.copytree(Path(__file__).with_name("first_release_spool"), tmp_path, dirs_exist_ok=True)
+    kept = [json.loads(path.read_text()) for path in waiting(tmp_path)]
+    assert "3 events waiting" in replay(spool | {"transport": http | {"endpoint": "other"}}, "--status")[1]
+    assert replay(spool, "--requeue")[0] == 0
+    assert (backend.accepted[:3], names(backend.accepted[3:])) == (kept, ["refused"])
 
 
 def test_another_format_is_left_alone_and_reported(tmp_path, spool, replay):
@@ -113,17 +143,17 @@ def test_files_are_sent_unchanged(tmp_path, backend, replay, request, way):
     (tmp_path / "events.json").write_text(json.dumps(events, indent=2), encoding="utf-16")
     assert replay(request.getfixturevalue(way), tmp_path / "events.json")[0] == 0
     assert backend.accepted == events
-    backend.script = [400]
+    backend.answer = lambda event: 201 if event["extra"] else 400
     assert replay(request.getfixturevalue(way), tmp_path / "events.json")[0] == 1
 
 
 def test_sending_files_says_where_it_stopped(tmp_path, backend, http, replay):
-    (tmp_path / "e.jsonl").write_text("".join(to_json(small_event(name)) + "\n" for name in "abcd"))
-    backend.script = [400, 201, 503]
+    (tmp_path / "e.jsonl").write_text("".join(to_json(small_event(name)) + "\n" for name in "abcdefg"))
+    backend.script, backend.answer = [400, 403, 201], 503
     status, said = replay(http, tmp_path / "e.jsonl")
-    assert (status, names(backend.accepted)) == (1, ["b"])
-    assert "e.jsonl:1: not accepted" in said
-    assert "e.jsonl:3, which was not sent" in said
+    assert (status, names(backend.accepted)) == (1, ["c"])
+    assert [f"e.jsonl:{line}: not accepted" in said for line in range(1, 7)] == [True, True, False, True, True, False]
+    assert "e.jsonl:6, which was not sent" in said
 
 
 @pytest.mark.parametrize(

@@ -207,6 +207,7 @@ def test_each_backend_is_contacted_only_when_asked(environment, tmp_path):
         assert backend.requests == []
         assert troubles(transports.check_transport(send_test_event=True)) == []
         assert [event["job"]["name"] for event in backend.accepted] == [transports.TEST_JOB] * 2
+        assert all(event["run"]["facets"]["processing_engine"]["name"] for event in backend.accepted)
 
         backend.answer = 401
         assert ["401" in each for each in troubles(transports.check_transport(send_test_event=True))] == [True, True]

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from airflow_ol_ext.events import validate_event
 from airflow_ol_ext.testing._running.environment import prepare_home
 from tests.support.backend import running_backend
 from tests.support.dags import EXAMPLES, run_dags
+from tests.transports.test_slow_backend import until_drained
 from tests.transports.test_spool import fill, waiting
 
 DAG = Path(__file__).parent / "dags" / "secrets_dag.py"
@@ -106,6 +108,16 @@ def test_a_backend_that_hangs_costs_no_event(tmp_path, backend):
     assert "expired and will be terminated" not in result.log
     if HAS_TRANSFORM:  # Without our extractor, the SQL of tasks and of child events is the provider's own.
         assert "hunter2" not in json.dumps(kept).replace("hunter2-echo", "")
+
+
+@pytest.mark.server
+def test_a_slow_backend_gets_every_event_without_a_replay(tmp_path, backend):
+    backend.answer = lambda _: time.sleep(2.5) or 201
+    http = ours("Http", url=backend.url)
+    result = run_in_forks(tmp_path, ours("Spool", directory=str(tmp_path / "spool"), transport=http))
+    until_drained(tmp_path / "spool", http)
+    assert states_by_task(backend.accepted) == {task: ["START", end] for task, end in TASKS.items()}
+    assert "expired and will be terminated" not in result.log
 
 
 @pytest.mark.server

@@ -1,11 +1,12 @@
 import errno
+import itertools
 import json
 import os
 import shutil
-import stat
 import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from openlineage.client.serde import Serde
@@ -25,7 +26,7 @@ class Down:
 
 
 def waiting(directory):
-    return sorted(directory.glob("v1/waiting/*/*"))
+    return sorted(directory.glob("v1*/waiting/*/*"))
 
 
 def reasons(directory):
@@ -36,6 +37,10 @@ def fill(directory, events, **options):
     spool = SpoolTransport(directory, Down(), **PATIENT, **options)
     for event in events:
         spool.emit(small_event(event) if isinstance(event, str) else event)
+
+
+def refusing(name, answer):
+    return lambda event: answer if event["job"]["name"] == name else 201
 
 
 @pytest.fixture
@@ -60,7 +65,7 @@ def test_an_event_that_waits_is_synced_before_emit_returns(tmp_path, monkeypatch
     assert synced == [each.stat().st_ino for each in (path, path.parent, path.parent.parent)]
 
 
-@pytest.mark.parametrize("trouble", [401, 403, 404, 429, 500, 503, "drop", (302, {"Location": "/"}, "")])
+@pytest.mark.parametrize("trouble", [400, 401, 403, 404, 422, 429, 500, 503, "drop", (302, {"Location": "/"}, "")])
 def test_everything_waits_out_an_outage_or_a_refused_key(tmp_path, backend, spool, trouble, caplog):
     backend.answer = trouble
     for name in "abc":
@@ -77,7 +82,7 @@ def test_only_the_first_event_of_an_outage_waits_through_retries(tmp_path, backe
     spool = SpoolTransport(tmp_path, HttpTransport(backend.url, time_limit=60), **PATIENT)
     for name in "abc":
         spool.emit(small_event(name))
-    assert names(request.event for request in backend.requests) == ["a"] * (4 + 1 + 1)
+    assert names(request.event for request in backend.requests) == list("aaaa" + "ab" + "ac")
 
 
 def test_each_emit_drains_a_bounded_share(tmp_path, monkeypatch):
@@ -143,7 +148,7 @@ def test_a_run_never_overtakes_itself_while_other_runs_flow(tmp_path):
 def test_a_refused_event_is_set_aside_and_blocks_nothing(tmp_path, backend, kind, status, caplog):
     run = new_run_id()
     fill(tmp_path, [small_event(name, run_id=run) for name in "ab"])
-    backend.script = [(status, {}, "no such facet")]
+    backend.answer = refusing("a", (status, {}, "no such facet"))
     by_config("SpoolTransport", directory=str(tmp_path), transport={"type": kind, "url": backend.url}).close()
     assert names(backend.accepted) == ["b"]
     [reason] = reasons(tmp_path)
@@ -160,8 +165,12 @@ def test_the_stock_transport_following_a_redirect_is_not_delivery(tmp_path, back
     assert len(waiting(tmp_path)) == 1
 
 
-def test_events_that_crash_the_backend_hold_up_no_other_run(tmp_path, backend, spool, monkeypatch):
-    backend.answer = lambda event: 500 if event["job"]["name"] == "bad" else 201
+@pytest.mark.parametrize("kind", ["airflow_ol_ext.transports.HttpTransport", "http"])
+@pytest.mark.parametrize("trouble", [403, 404, 500, 502, 503, 504, "drop"])
+def test_events_that_always_fail_hold_up_no_other_run(tmp_path, backend, monkeypatch, kind, trouble):
+    backend.answer = refusing("bad", trouble)
+    quickly = {"retry": {"total": 1, "backoff_factor": 0, "status_forcelist": [500], "allowed_methods": ["POST"]}}
+    spool = SpoolTransport(tmp_path, {"type": kind, "url": backend.url} | quickly, **PATIENT)
     fill(tmp_path, ["bad", "bad", "bad", "a"])
     for _ in range(12):
         spool.emit(small_event("b"))
@@ -170,16 +179,41 @@ def test_events_that_crash_the_backend_hold_up_no_other_run(tmp_path, backend, s
     monkeypatch.setattr(drain, "_PATIENCE_NS", 0)
     spool.emit(small_event("c"))
     assert waiting(tmp_path) == list(tmp_path.glob("v1/strikes/*")) == []
-    assert ["while other events got through: POST" in reason for reason in reasons(tmp_path)] == [True] * 3
+    assert ["while other events got through: " in reason for reason in reasons(tmp_path)] == [True] * 3
 
 
-def test_a_backend_that_crashes_on_everything_gets_nothing_set_aside(tmp_path, backend, spool, monkeypatch):
+@pytest.mark.parametrize("trouble", [400, 403, 422, 500, 502])
+def test_a_backend_that_fails_everything_gets_nothing_set_aside(tmp_path, backend, spool, monkeypatch, trouble):
     monkeypatch.setattr(drain, "_PATIENCE_NS", 0)
-    backend.answer = 500
+    fill(tmp_path, "abc")
+    backend.script, backend.answer = [201], trouble  # It fails in the middle of a drain.
     for _ in range(15):
         spool.emit(small_event())
-    assert len(waiting(tmp_path)) == 15
-    assert len(backend.requests) <= 30
+    assert len(backend.requests) <= 32
+    for _ in range(12):
+        spool.close()
+    assert len(waiting(tmp_path)) == 17
+
+
+@pytest.mark.parametrize("trouble", [400, 429, 502])
+def test_a_backend_that_fails_every_other_request_gets_nothing_set_aside(
+    tmp_path, backend, spool, monkeypatch, trouble
+):
+    monkeypatch.setattr(drain, "_PATIENCE_NS", 0)
+    answers = itertools.cycle([trouble, 201])
+    backend.answer = lambda _: next(answers)
+    fill(tmp_path, "a")
+    for _ in range(30):
+        spool.emit(small_event())
+    assert reasons(tmp_path) == []
+    assert "a" in names(backend.accepted)
+
+
+def test_closing_finds_the_good_events_between_bad_ones(tmp_path, backend, spool):
+    backend.answer = refusing("bad", 403)
+    fill(tmp_path, ["bad", "bad", "a", "bad", "b", "bad", "bad"])
+    spool.close()
+    assert sorted(names(backend.accepted)) == ["a", "b"]
 
 
 @pytest.mark.parametrize(
@@ -239,24 +273,6 @@ def test_kafka_keys_a_spooled_event_by_its_parent(tmp_path):
     assert KafkaTransport.__new__(KafkaTransport)._get_message_key(inner.events[0]) == "run:tests/dag"
 
 
-def test_the_folder_is_private_whatever_the_umask(tmp_path):
-    previous = os.umask(0)
-    try:
-        (tmp_path / "spool").mkdir()
-        fill(tmp_path / "spool", "a")
-    finally:
-        os.umask(previous)
-    assert {stat.S_IMODE(path.stat().st_mode) for path in tmp_path.rglob("*")} == {0o700, 0o600}
-
-
-def test_another_users_spool_is_neither_read_nor_written(tmp_path, backend, monkeypatch, caplog):
-    fill(tmp_path, "a")
-    monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
-    SpoolTransport(tmp_path, HttpTransport(backend.url), **PATIENT).emit(small_event("b"))
-    assert names(backend.accepted) == ["b"]
-    assert "belongs to user" in caplog.text
-
-
 def test_at_the_limit_it_sends_directly_in_order_or_says_what_it_lost(tmp_path, backend, caplog):
     run = new_run_id()
     fill(tmp_path, [small_event("a"), small_event("b", run_id=run)])
@@ -273,9 +289,9 @@ def test_at_the_limit_it_sends_directly_in_order_or_says_what_it_lost(tmp_path, 
 
 
 def test_deleting_files_by_hand_makes_room(tmp_path):
-    fill(tmp_path, "a", max_bytes=500)
+    fill(tmp_path, "a", max_bytes=900)
     waiting(tmp_path)[0].unlink()
-    fill(tmp_path, "b", max_bytes=500)
+    fill(tmp_path, "b", max_bytes=900)
     assert len(waiting(tmp_path)) == 1
 
 
@@ -314,7 +330,8 @@ def test_a_password_in_the_inner_transports_error_is_not_logged(tmp_path, caplog
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_fork_sends_although_its_parents_sender_hangs(tmp_path, backend):
     backend.script = ["hang"]
-    spool = SpoolTransport(tmp_path, HttpTransport(backend.url, timeout=600), time_limit=0.3)
+    in_this_process = SimpleNamespace(emit=HttpTransport(backend.url, timeout=600).emit)
+    spool = SpoolTransport(tmp_path, in_this_process, time_limit=0.3)
     spool.emit(small_event("parent"))
     while not backend.requests:
         spool.emit(small_event("parent"))

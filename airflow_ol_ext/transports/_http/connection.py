@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import ssl
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
 from functools import cache
@@ -14,6 +13,7 @@ from typing import Any, NamedTuple
 import requests
 from requests.adapters import HTTPAdapter
 
+from airflow_ol_ext.transports._errors import causes
 from airflow_ol_ext.transports._http.target import Target
 
 _RETRIED = frozenset((429, 500, 502, 503, 504))
@@ -48,9 +48,9 @@ class Connection:
             ) as response:
                 return self._judge(response)
         except Exception as error:
-            causes = list(_causes(error))
-            is_untrusted = any(isinstance(cause, ssl.SSLCertVerificationError) for cause in causes)
-            message = f"no answer in {timeout:.3g} s" if isinstance(error, requests.Timeout) else str(causes[-1])
+            chain = list(causes(error))
+            is_untrusted = any(isinstance(cause, ssl.SSLCertVerificationError) for cause in chain)
+            message = f"no answer in {timeout:.3g} s" if isinstance(error, requests.Timeout) else str(chain[-1])
             return Failure(self._target.redact(message or type(error).__name__), worth_retrying=not is_untrusted)
 
     def close(self) -> None:
@@ -79,12 +79,6 @@ class Connection:
         detail = " ".join(self._target.redact(detail).split())[:_CHARACTERS_SHOWN]
         message = f"HTTP {status}: {detail}" if detail else f"HTTP {status}"
         return Failure(message, status, status in _RETRIED, _retry_after(response.headers.get("Retry-After", "")))
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error is not None:
-        yield error
-        error = error.__cause__ or error.__context__
 
 
 def _retry_after(header: str) -> float:

@@ -27,7 +27,7 @@ class Target:
     ) -> None:
         parts = _split(url)
         endpoint_path, _, endpoint_query = _relative(endpoint).partition("?")
-        own_headers = _checked_headers(headers) | _authorization(parts, api_key, headers or {})
+        self.own_headers = own_headers = _checked_headers(headers) | _authorization(parts, api_key, headers or {})
         query = "&".join(filter(None, (parts.query, endpoint_query, urlencode(_texts("params", params)))))
 
         self.address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{_join(parts.path, endpoint_path)}"

@@ -3,33 +3,55 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Mapping
 from enum import Enum
 from typing import Any, NamedTuple
 
 from openlineage.client.transport import get_default_factory
 
+from airflow_ol_ext.compat.confirmed_emit import emit_confirmed
 from airflow_ol_ext.events._validation import InvalidEventError
 from airflow_ol_ext.secrets import scrub_text
-from airflow_ol_ext.transports._errors import DeliveryError
+from airflow_ol_ext.transports._errors import DeliveryError, causes
+from airflow_ol_ext.transports._spool.address import inner_configs
 from airflow_ol_ext.transports._waiting import RETRIES_WANTED
 
-_REFUSED_FOR_CONTENT = frozenset((400, 409, 413, 422))
+_WITH_TIMEOUT = ("http", "async_http", "datadog", "airflow_ol_ext.transports.HttpTransport")
+_TIMEOUT = 30
 _CHARACTERS_SHOWN = 500
 
 
 class Blame(Enum):
     EVENT = "event"
     """It will never be accepted as it is."""
-    BACKEND = "backend"
-    """It is down, busy, or refuses our key. No other event would fare better."""
+    LIKELY_EVENT = "likely event"
+    """Refused for its content, in words that some backends also have for a wrong or missing key."""
     EITHER = "either"
-    """A 500, or an exception of unknown meaning: some backends crash on an event rather than refuse it."""
+    """Backends crash or hang on some events, and firewalls block some. Only other events can tell."""
+    BACKEND = "backend"
+    """No other event would fare better."""
+
+
+_BLAMES = dict.fromkeys((400, 409, 413, 422), Blame.LIKELY_EVENT) | dict.fromkeys((401, 429), Blame.BACKEND)
 
 
 class Setback(NamedTuple):
     blame: Blame
     reason: str
+    time: float
+
+
+def with_long_timeouts(transport: Any) -> Any:
+    """The usual 5 s spare a task that waits. None waits here, and a slower backend would never take an event."""
+    if not isinstance(transport, Mapping):
+        return transport
+    configs = [copy.deepcopy(dict(transport))]
+    for config in configs:
+        configs += [inner for inner in inner_configs(config) if isinstance(inner, dict)]
+        if config.get("type") in _WITH_TIMEOUT:
+            config.setdefault("timeout", _TIMEOUT)
+    return configs[0]
 
 
 class Backend:
@@ -39,7 +61,6 @@ class Backend:
         if not (transport.get("type") if is_config else callable(getattr(transport, "emit", None))):
             raise ValueError('transport must be a transport, or its config such as {"type": "http", "url": ...}')
         self.source = transport
-        self._config = dict(transport) if is_config else None
         self._transport = None if is_config else transport
         self.name = str(transport["type"]) if is_config else type(transport).__name__
 
@@ -47,12 +68,13 @@ class Backend:
         try:
             transport = self._built()
         except Exception as error:
-            return Setback(Blame.BACKEND, f"the transport {self.name} cannot be set up: {_text_of(error)}")
+            reason = f"the transport {self.name} cannot be set up: {_text_of(error)}"
+            return Setback(Blame.BACKEND, reason, time.monotonic())
         previous = RETRIES_WANTED.set(retrying)
         try:
-            _confirm(transport, transport.emit(event))
+            emit_confirmed(transport, event)
         except Exception as error:
-            return _setback(error)
+            return Setback(*_blame(error), time.monotonic())
         finally:
             RETRIES_WANTED.reset(previous)
         return None
@@ -63,43 +85,24 @@ class Backend:
 
     def _built(self) -> Any:
         if self._transport is None:
-            transport = get_default_factory().create(copy.deepcopy(self._config))
+            transport = get_default_factory().create(copy.deepcopy(self.source))
             if transport.kind == "noop" and self.name != "noop":
                 raise ValueError("OPENLINEAGE_DISABLED is true, and events would be thrown away")
             self._transport = transport
         return self._transport
 
 
-def _confirm(transport: Any, answer: object) -> None:
-    """Catch the two ways in which a stock transport returns without having delivered."""
-    if any(getattr(step, "status_code", None) in (301, 302, 303) for step in getattr(answer, "history", ())):
-        raise DeliveryError("the backend redirected, and the transport followed without the event", status=302)
-    wait_for_completion = getattr(transport, "wait_for_completion", None)
-    if wait_for_completion and wait_for_completion() is False:
-        raise DeliveryError("the transport still holds the event in its own queue")
-
-
-def _setback(error: Exception) -> Setback:
-    reason = _text_of(error)
-    for cause in _causes(error):
+def _blame(error: Exception) -> tuple[Blame, str]:
+    for cause in causes(error):
+        if isinstance(cause, InvalidEventError):
+            return Blame.EVENT, _text_of(error)
         response = getattr(cause, "response", None)
-        status = cause.status if isinstance(cause, DeliveryError) else getattr(response, "status_code", None)
-        if isinstance(cause, InvalidEventError) or status in _REFUSED_FOR_CONTENT:
+        if status := cause.status if isinstance(cause, DeliveryError) else getattr(response, "status_code", None):
             said = scrub_text(str(getattr(response, "text", "")))[:_CHARACTERS_SHOWN]
-            return Setback(Blame.EVENT, f"{reason} {said}".strip())
-        if status == 500:
-            return Setback(Blame.EITHER, reason)
-        if status or isinstance(cause, (OSError, DeliveryError)):
-            return Setback(Blame.BACKEND, reason)
-    return Setback(Blame.EITHER, reason)
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error is not None:
-        yield error
-        error = error.__cause__
+            return _BLAMES.get(status, Blame.EITHER), f"{_text_of(error)} {said}".strip()
+    return Blame.EITHER, _text_of(error)
 
 
 def _text_of(error: Exception) -> str:
-    text = scrub_text(str(error))
+    text = scrub_text(str(error))[: 2 * _CHARACTERS_SHOWN]  # DataZone's transport quotes the whole event.
     return text if isinstance(error, (DeliveryError, InvalidEventError)) else f"{type(error).__name__}: {text}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from airflow_ol_ext.transports._spool.entry import Entry, describe, run_key
 from airflow_ol_ext.transports._spool.folder import REASON, SpoolFolder
+from airflow_ol_ext.transports._spool.queues import FORMAT, OtherQueue, is_queue, other_queues
 
 _SHOWN = 10
 
@@ -27,12 +29,16 @@ class Backlog:
     set_aside: list[dict[str, str]] = field(default_factory=list)
     """The ``file`` and ``reason`` of each."""
     other_formats: list[str] = field(default_factory=list)
+    other_queues: list[OtherQueue] = field(default_factory=list)
 
 
 def backlog_of(folder: SpoolFolder) -> Backlog:
-    backlog = Backlog(str(folder.directory), folder.max_bytes, other_formats=folder.other_formats())
-    runs = set()
-    for entry in folder.entries():
+    backlog, queue, runs = Backlog(str(folder.directory), folder.max_bytes), folder.find(), set()
+    names = sorted(path.name for path in folder.directory.glob("v*"))
+    backlog.other_formats = [name for name in names if re.fullmatch(r"v\d+", name) and name != FORMAT]
+    backlog.other_queues = other_queues(folder.directory, queue)
+    # By its own path, so that a look does not claim it.
+    for entry in SpoolFolder(queue, folder.max_bytes).entries() if queue and is_queue(queue) else ():
         with suppress(FileNotFoundError):
             backlog.bytes += Path(entry.path).lstat().st_size
             backlog.waiting += 1
@@ -64,7 +70,8 @@ def requeue(folder: SpoolFolder) -> int:
 
 
 def set_aside_files(folder: SpoolFolder) -> list[Path]:
-    return sorted(path for path in Path(folder.set_aside_folder).glob("*") if path.suffix != REASON)
+    queue = folder.find()
+    return sorted(path for path in queue.glob("set-aside/*") if path.suffix != REASON) if queue else []
 
 
 def _reason(path: Path) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import fcntl
 import os
-import stat
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -28,8 +27,8 @@ class LockedError(OSError):
 
 
 @contextmanager
-def locked(path: str, *, patience: float = 0, create: bool = False) -> Iterator[int]:
-    """Open a file for this thread alone, waiting at most ``patience`` seconds for its holder."""
+def locked(path: str, *, patience: float = 0, create: bool = False, is_handed_on: bool = False) -> Iterator[int]:
+    """Open a file for this thread alone, or a program that it starts. Wait at most ``patience`` seconds for it."""
     descriptor = os.open(path, os.O_RDWR | os.O_NOFOLLOW | (os.O_CREAT if create else 0), 0o600)
     _open_locks.add(descriptor)
     try:
@@ -37,10 +36,22 @@ def locked(path: str, *, patience: float = 0, create: bool = False) -> Iterator[
         try:
             yield descriptor
         finally:
-            fcntl.flock(descriptor, fcntl.LOCK_UN)
+            if not is_handed_on:
+                fcntl.flock(descriptor, fcntl.LOCK_UN)
     finally:
         _open_locks.discard(descriptor)
         os.close(descriptor)
+
+
+def is_locked(path: str) -> bool:
+    """Those who only ask do not hold each other up."""
+    try:
+        with suppress(FileNotFoundError), Path(path).open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            fcntl.flock(file, fcntl.LOCK_UN)
+    except BlockingIOError:
+        return True
+    return False
 
 
 def _acquire(descriptor: int, path: str, patience: float) -> None:
@@ -74,14 +85,8 @@ def sync(path: str) -> None:
         os.close(descriptor)
 
 
-def make_private_folder(path: Path) -> None:
-    """Whoever can write to a spool can send events with our key, and whoever can read it sees our SQL."""
-    with suppress(FileExistsError):
-        path.mkdir(mode=0o700)
-    found = path.lstat()
-    if not stat.S_ISDIR(found.st_mode):
-        raise NotADirectoryError(f"{path} is not a folder")
-    if found.st_uid != os.geteuid():
-        raise PermissionError(f"{path} belongs to user {found.st_uid}, and this process runs as {os.geteuid()}")
-    if found.st_mode & 0o077:
-        path.chmod(0o700)
+def make_folder(path: str, mode: int) -> None:
+    """Whatever the umask."""
+    Path(path).mkdir(mode, exist_ok=True)
+    with suppress(OSError):  # The volume sets the modes.
+        Path(path).chmod(mode)

@@ -1,6 +1,8 @@
 """The queue on disk::
 
-    DIRECTORY/v1/            the format's version; private to its user
+    DIRECTORY/v1/            the format's version
+        backend              the address that the events are for
+        courier
         ledger
         incoming/            events that are being written
         waiting/BATCH/       events in order, a few hundred to a subfolder, so that no listing is ever long
@@ -14,59 +16,70 @@ from __future__ import annotations
 
 import errno
 import os
-import re
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from airflow_ol_ext.transports._spool.entry import DIGITS, Entry, entry_name
-from airflow_ol_ext.transports._spool.files import LockedError, make_private_folder, sync, write_private
+from airflow_ol_ext.transports._spool.files import LockedError, is_locked, make_folder, sync, write_private
 from airflow_ol_ext.transports._spool.ledger import Ledger, open_ledger
+from airflow_ol_ext.transports._spool.queues import address_in, claim_queue, find_queue, is_ours, is_queue
 
-# ruff: noqa: PTH102, PTH103, PTH104, PTH106, PTH108, PTH112, PTH116, PTH208
+# ruff: noqa: PTH104, PTH106, PTH108, PTH112, PTH116, PTH208
 
-FORMAT = "v1"
 REASON = ".reason"
+_MODES = {".": 0o711, "incoming": 0o700, "strikes": 0o700, "set-aside": 0o755, "waiting": 0o755}
 _BATCH_LENGTH = 256
 _ABANDONED_AFTER_SECONDS = 3600
 
 
 class SpoolFolder:
-    def __init__(self, directory: Path, max_bytes: int) -> None:
+    def __init__(self, directory: Path, max_bytes: int, address: str = "") -> None:
+        """``directory`` holds queues, of which that for ``address`` is used. Or it is a queue, for whatever address."""
         self.directory = directory
         self.max_bytes = max_bytes
-        self.root = str(directory / FORMAT)
-        self.set_aside_folder = f"{self.root}/set-aside"
-        self._waiting = f"{self.root}/waiting"
-        self._is_prepared = False
-        self._synced_batch = ""
+        self.address = address
+        self._root = self._synced_batch = ""
 
-    def prepare(self) -> None:
-        self.directory.mkdir(mode=0o700, parents=True, exist_ok=True)
-        make_private_folder(Path(self.root))
-        with suppress(OSError):  # A mounted volume, or a folder that holds other things too, is left as it is.
-            if os.listdir(self.directory) == [FORMAT]:
-                make_private_folder(self.directory)
-        for name in ("incoming", "waiting", "strikes", "set-aside"):
-            os.makedirs(f"{self.root}/{name}", mode=0o700, exist_ok=True)
-        with open_ledger(f"{self.root}/ledger") as ledger:
-            # The ledger is never synced, so after a power cut it may be behind the files.
-            if any(int(batch) > ledger.batch for batch in self._batches()[-1:]):
-                ledger.batch = 0
-                ledger.save()
-        self._is_prepared = True
+    def find(self) -> Path | None:
+        """The queue, if there is one yet."""
+        if not is_queue(self.directory):
+            return find_queue(self.directory, self.address)
+        if not is_ours(self.directory):
+            raise PermissionError(f"{self.directory} belongs to another user")
+        return self.directory
 
-    def other_formats(self) -> list[str]:
-        names = os.listdir(self.directory) if self.directory.is_dir() else []
-        return sorted(name for name in names if re.fullmatch(r"v\d+", name) and name != FORMAT)
+    @property
+    def root(self) -> str:
+        """The queue, made if need be."""
+        if not self._root:
+            root = self.find() if is_queue(self.directory) else claim_queue(self.directory, self.address)
+            for name, mode in _MODES.items():
+                make_folder(f"{root}/{name}", mode)
+            with open_ledger(f"{root}/ledger") as ledger:
+                # The ledger is never synced, so after a power cut it may be behind the files.
+                if any(int(batch) > ledger.batch for batch in filter(str.isdecimal, os.listdir(f"{root}/waiting"))):
+                    ledger.batch = 0
+                    ledger.save()
+            self._root = str(root)
+        return self._root
+
+    @property
+    def courier_file(self) -> str:
+        return f"{self.root}/courier"
+
+    def has_courier(self) -> bool:
+        return is_locked(self.courier_file)
 
     def add(self, run: str, content: bytes) -> Entry:
         """Queue an event so that it outlives this process, or raise `OSError`. `make_durable` outlives a power cut."""
+        if self._root and address_in(Path(self._root)) != self.address:  # Another backend has claimed it since.
+            self._root = ""
         try:
             return self._add(run, content)
         except FileNotFoundError:  # Someone has cleared the folder.
-            self._is_prepared = False
+            self._root = ""
         except OSError as error:
             if error.errno != errno.EFBIG or not self._measure_if_due():
                 raise
@@ -77,19 +90,17 @@ class SpoolFolder:
             sync(entry.path)
             sync(entry.folder)
             if entry.folder != self._synced_batch:
-                sync(self._waiting)
+                sync(f"{self.root}/waiting")
                 self._synced_batch = entry.folder
 
     def entries(self) -> Iterator[Entry]:
         """The waiting events, oldest first. Listing under the lock means that none is seen before an older one."""
-        try:
-            os.stat(self._waiting)
-        except FileNotFoundError:
+        if not (os.path.isdir(f"{self._root}/waiting") if self._root else self.find()):
             return
         with self._ledger():
             batches = self._batches()
         for batch in batches:
-            folder = f"{self._waiting}/{batch}"
+            folder = f"{self.root}/waiting/{batch}"
             names: list[str] = []
             with suppress(FileNotFoundError, NotADirectoryError):
                 if batch == batches[-1]:
@@ -111,8 +122,8 @@ class SpoolFolder:
             ledger.save()
 
     def set_aside(self, entry: Entry, reason: str) -> str:
-        destination = f"{self.set_aside_folder}/{entry.name}"
-        os.makedirs(self.set_aside_folder, mode=0o700, exist_ok=True)
+        destination = f"{self.root}/set-aside/{entry.name}"
+        make_folder(f"{self.root}/set-aside", 0o755)
         with suppress(OSError):  # On a full disk, the log alone has the reason.
             write_private(destination + REASON, f"{reason}\n".encode(errors="replace"))
         os.rename(entry.path, destination)
@@ -130,16 +141,12 @@ class SpoolFolder:
             os.unlink(f"{self.root}/strikes/{entry.name}")
 
     def _ledger(self) -> AbstractContextManager[Ledger]:
-        if not self._is_prepared:
-            self.prepare()
         return open_ledger(f"{self.root}/ledger")
 
     def _batches(self) -> list[str]:
-        return sorted(filter(str.isdecimal, os.listdir(self._waiting)))
+        return sorted(filter(str.isdecimal, os.listdir(f"{self.root}/waiting")))
 
     def _add(self, run: str, content: bytes) -> Entry:
-        if not self._is_prepared:
-            self.prepare()
         draft = f"{self.root}/incoming/{os.urandom(8).hex()}"
         try:
             write_private(draft, content)
@@ -160,19 +167,19 @@ class SpoolFolder:
         ledger.last_number = max(ledger.last_number + 1, time.time_ns())
         ledger.size += len(content)
         ledger.batch_length += 1
-        folder = f"{self._waiting}/{ledger.batch:0{DIGITS}}"
+        folder = f"{self.root}/waiting/{ledger.batch:0{DIGITS}}"
         if ledger.batch_length <= _BATCH_LENGTH and os.path.isdir(folder):
             ledger.save()
         else:
             ledger.batch, ledger.batch_length = ledger.last_number, 1
-            folder = f"{self._waiting}/{ledger.batch:0{DIGITS}}"
+            folder = f"{self.root}/waiting/{ledger.batch:0{DIGITS}}"
             ledger.save()
-            os.mkdir(folder, mode=0o700)
+            make_folder(folder, 0o755)
         return Entry(folder, entry_name(ledger.last_number, run, content))
 
     def _rebuild(self, ledger: Ledger) -> None:
         newest = self._batches()[-1:]
-        names = [*newest, *(name for batch in newest for name in os.listdir(f"{self._waiting}/{batch}"))]
+        names = [*newest, *(name for batch in newest for name in os.listdir(f"{self.root}/waiting/{batch}"))]
         ledger.last_number = max((Entry("", name).number for name in names), default=0)
         ledger.size = self._bytes_on_disk()
 
@@ -192,8 +199,8 @@ class SpoolFolder:
     def _bytes_on_disk(self) -> int:
         self.sweep()
         total = 0
-        for top in (self._waiting, self.set_aside_folder):
-            for folder, _, names in os.walk(top):
+        for top in ("waiting", "set-aside"):
+            for folder, _, names in os.walk(f"{self.root}/{top}"):
                 for name in names:
                     with suppress(FileNotFoundError):
                         total += 0 if name.endswith(REASON) else os.lstat(f"{folder}/{name}").st_size

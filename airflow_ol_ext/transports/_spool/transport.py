@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import logging
 import math
 import os
@@ -15,10 +16,12 @@ from airflow_ol_ext.events._wire import stored_form, wire_form
 from airflow_ol_ext.transports._arguments import seconds, whole_number
 from airflow_ol_ext.transports._base import AnyEvent, BaseTransport
 from airflow_ol_ext.transports._errors import DeliveryError
-from airflow_ol_ext.transports._spool.backend import Backend
+from airflow_ol_ext.transports._spool.address import address_of
+from airflow_ol_ext.transports._spool.backend import Backend, with_long_timeouts
 from airflow_ol_ext.transports._spool.drain import Drain
 from airflow_ol_ext.transports._spool.entry import Entry, describe, run_key
 from airflow_ol_ext.transports._spool.folder import SpoolFolder
+from airflow_ol_ext.transports._spool.queues import other_queues
 from airflow_ol_ext.transports._spool.sender import Allowance, Sender
 from airflow_ol_ext.transports._waiting import OutOfTimeError, within
 
@@ -52,8 +55,10 @@ class SpoolTransport(BaseTransport):
         self.directory = Path(directory).expanduser().absolute()
         self._time_limit = seconds("time_limit", time_limit)
         self._share = whole_number("share", share, least=1)
-        self._folder = SpoolFolder(self.directory, whole_number("max_bytes", max_bytes, least=1))
-        self._backend = Backend(transport)
+        self._backend = Backend(with_long_timeouts(transport))
+        max_bytes = whole_number("max_bytes", max_bytes, least=1)
+        self._folder = SpoolFolder(self.directory, max_bytes, address_of(transport))
+        self._has_looked_around = False
         self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -62,7 +67,7 @@ class SpoolTransport(BaseTransport):
         self._sender = Sender(self._send_a_share)
         self._allowance = Allowance(self._time_limit)
         self._backend_in_use = threading.Lock()
-        self._fresh: dict[str, object] = {}
+        self._fresh: dict[Entry, object] = {}
         self._quiet_until = -math.inf
 
     def emit(self, event: AnyEvent) -> AnyEvent:
@@ -76,6 +81,11 @@ class SpoolTransport(BaseTransport):
             self._sync_and_send(entry, model)
         except OSError as error:
             self._send_directly(model, error)
+        if not self._has_looked_around:
+            self._has_looked_around = True
+            with suppress(OSError):
+                for queue in filter(lambda queue: queue.waiting, other_queues(self.directory, self._folder.find())):
+                    log.warning("%s", queue)
         return event
 
     def close(self, timeout: float = -1) -> bool:
@@ -99,24 +109,41 @@ class SpoolTransport(BaseTransport):
         return f"SpoolTransport(directory={str(self.directory)!r}, transport={self._backend.name})"
 
     def _sync_and_send(self, entry: Entry, model: object) -> None:
-        self._fresh[entry.name] = model
+        self._fresh[entry] = model
         try:
+            with suppress(FileNotFoundError):  # A send of our own would be cut off, and the event sent twice.
+                if Path(self._folder.courier_file).stat().st_size:
+                    self._call_courier()
             round_over = self._sender.request()
             self._folder.make_durable(entry)  # The disk works while the network does.
             with self._allowance.spending() as patience:
-                is_done = round_over.wait(patience)
+                if not round_over.wait(patience / 2):
+                    self._call_courier()
+                is_done = round_over.wait(patience / 2)
         finally:
-            del self._fresh[entry.name]  # From here on the caller may change it.
+            del self._fresh[entry]  # From here on the caller may change it.
         if not is_done and patience > self._time_limit / 2:
             self._warn(f"the backend has not finished in {patience:.1f} s")
 
+    def _call_courier(self) -> None:
+        if self._folder.address:  # Any other transport may deliver to this very process.
+            from airflow_ol_ext.transports._spool import courier
+
+            courier.start(self._folder, self._backend.source, slow=self._time_limit * _SHARE_OF_TIME_FOR_STARTING)
+
     def _send_a_share(self) -> None:
         try:
+            while self._folder.has_courier():  # We still wait for it, as a pod ends with its task.
+                if not any(Path(entry.path).exists() for entry in list(self._fresh)):
+                    return
+                time.sleep(0.02)
             with self._backend_in_use:
                 deadline = time.monotonic() + self._time_limit * _SHARE_OF_TIME_FOR_STARTING
                 drain = Drain(self._folder, self._backend, self._share, deadline, self._fresh).run()
             if drain.setback:
                 self._warn(drain.setback.reason)
+            elif time.monotonic() > deadline and any(self._folder.entries()):
+                self._call_courier()
         except BaseException as error:  # The thread must live to tell those who wait.
             self._warn(f"{type(error).__name__}: {error}")
 
@@ -137,8 +164,8 @@ class SpoolTransport(BaseTransport):
         deadline = time.monotonic() + self._time_limit
         try:
             with self._allowance.spending() as patience:
-                # With no disk to fall back on, even a caller that has used up its allowance waits a little.
-                failure = within(max(patience, self._time_limit / 8), send)
+                # With no disk to fall back on we wait longer, and a little even when the allowance is used up.
+                failure = within(max(2 * patience, self._time_limit / 8), send)
         except OutOfTimeError as error:
             failure = str(error)
         if failure:
@@ -146,6 +173,6 @@ class SpoolTransport(BaseTransport):
             log.error("%s", message)
             raise DeliveryError(message)
         log.warning("%s. It was sent directly.", trouble)
-        if os.access(self._folder.root, os.W_OK):
+        if cause.errno in (errno.EFBIG, errno.ENOSPC, errno.EDQUOT):
             with self._allowance.spending() as patience:
                 self._sender.request().wait(patience)  # To make room.
