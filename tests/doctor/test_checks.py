@@ -7,6 +7,7 @@ from importlib import metadata
 from types import SimpleNamespace
 
 import pytest
+from openlineage.client.transport import get_default_factory
 from packaging.version import Version
 
 from airflow_ol_ext.doctor import extractors, own_settings, switches, transports, versions
@@ -212,6 +213,15 @@ def test_each_backend_is_contacted_only_when_asked(environment, tmp_path):
         backend.answer = 401
         assert ["401" in each for each in troubles(transports.check_transport(send_test_event=True))] == [True, True]
     assert not (tmp_path / "spool").exists()
+
+
+def test_async_http_loses_events_only_without_a_spool(environment, tmp_path):
+    if "async_http" not in get_default_factory().transports:
+        pytest.skip("this client has no async_http")
+    bare = HTTP | {"type": "async_http"}
+    spooled = {"type": "airflow_ol_ext.transports.SpoolTransport", "directory": str(tmp_path), "transport": bare}
+    environment({TRANSPORT: json.dumps({"type": "composite", "transports": [bare, spooled]})})
+    assert_only(transports.check_transport(send_test_event=False), "warning transport", "async_http")
 
 
 def test_known_secrets_are_masked_wherever_they_are_quoted(environment):

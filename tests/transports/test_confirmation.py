@@ -89,7 +89,8 @@ def test_kafka(tmp_path, broker, monkeypatch, caplog, flush, message_timeout):
 
 @pytest.mark.server
 def test_a_courier_sends_to_kafka_from_inside_a_task(tmp_path, broker, monkeypatch):
-    monkeypatch.setenv("AIRFLOW__DATABASE__SQL_ALCHEMY_CONN", "airflow-db-not-allowed:///")
+    if not need_module("airflow").__version__.startswith("2."):
+        monkeypatch.setenv("AIRFLOW__DATABASE__SQL_ALCHEMY_CONN", "airflow-db-not-allowed:///")
     emit_in_fork(tmp_path, kafka(broker), task_event(), time_limit=1e-6)
     until_drained(tmp_path, kafka(broker))
     assert first_message(broker) == (b"run:tests/dag", "dag.task")

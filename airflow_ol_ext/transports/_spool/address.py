@@ -59,10 +59,12 @@ def inner_configs(config: Mapping[str, Any]) -> list[Any]:
 
 
 def _config_of(transport: Any) -> Mapping[str, Any]:
-    if target := getattr(transport, "kind", None) == "ol_ext_http" and transport._target:
-        return {"url": target.url, "endpoint": "", "headers": target.own_headers}
+    module = type(transport).__module__  # A subclass may do anything.
+    if module.startswith("airflow_ol_ext.transports._http"):
+        return {"url": transport._target.url, "endpoint": "", "headers": transport._target.own_headers}
     config: Any = getattr(transport, "kafka_config", None) or getattr(transport, "config", None)
-    return attr.asdict(config, recurse=False) | {"type": transport.kind} if attr.has(type(config)) else {}
+    is_stock = module.startswith("openlineage.client.") and attr.has(type(config))
+    return attr.asdict(config, recurse=False) | {"type": transport.kind} if is_stock else {}
 
 
 def _mapping(value: object) -> Mapping[str, Any]:

@@ -58,7 +58,7 @@ class SpoolTransport(BaseTransport):
         self._backend = Backend(with_long_timeouts(transport))
         max_bytes = whole_number("max_bytes", max_bytes, least=1)
         self._folder = SpoolFolder(self.directory, max_bytes, address_of(transport))
-        self._has_looked_around = False
+        self._has_looked_around = self._ran_out_of_time = False
         self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -117,8 +117,8 @@ class SpoolTransport(BaseTransport):
             round_over = self._sender.request()
             self._folder.make_durable(entry)  # The disk works while the network does.
             with self._allowance.spending() as patience:
-                if not round_over.wait(patience / 2):
-                    self._call_courier()
+                if not round_over.wait(patience / 2) or self._ran_out_of_time:
+                    self._call_courier()  # Not from the sender's thread, which the fork's end could cut off.
                 is_done = round_over.wait(patience / 2)
         finally:
             del self._fresh[entry]  # From here on the caller may change it.
@@ -140,10 +140,9 @@ class SpoolTransport(BaseTransport):
             with self._backend_in_use:
                 deadline = time.monotonic() + self._time_limit * _SHARE_OF_TIME_FOR_STARTING
                 drain = Drain(self._folder, self._backend, self._share, deadline, self._fresh).run()
+            self._ran_out_of_time = time.monotonic() > deadline
             if drain.setback:
                 self._warn(drain.setback.reason)
-            elif time.monotonic() > deadline and any(self._folder.entries()):
-                self._call_courier()
         except BaseException as error:  # The thread must live to tell those who wait.
             self._warn(f"{type(error).__name__}: {error}")
 
