@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 from airflow_ol_ext.compat.running_task import is_operator_class
-from airflow_ol_ext.mixins._wrapping import keep_across_deferrals
 
 if TYPE_CHECKING:
-    from airflow_ol_ext.compat.moments import Lineage, TaskEvent
-    from airflow_ol_ext.tasks.description import TaskLineage
+    from airflow_ol_ext.compat.task_events import Lineage, TaskEvent
+    from airflow_ol_ext.operators.description import TaskLineage
 
 _NAMES = (
     "describe_lineage",
@@ -20,6 +20,8 @@ _NAMES = (
     "lineage_source",
     "lineage_sql_attr",
 )
+
+_MARK = "_ol_ext_keeps_recording"
 
 
 class LineageMixin:
@@ -31,7 +33,7 @@ class LineageMixin:
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         _require_mixin_first(cls)
-        keep_across_deferrals(cls)
+        _keep_across_deferrals(cls)
 
     def describe_lineage(self, lineage: TaskLineage) -> None:
         """Called for every event, with templates rendered, and often in another process than ``execute``."""
@@ -39,43 +41,43 @@ class LineageMixin:
     @property
     def lineage(self) -> TaskLineage:
         """What this try has recorded. COMPLETE reports it, and FAIL as much as there is by then."""
-        from airflow_ol_ext.tasks.recording import recording_of
+        from airflow_ol_ext.operators.recording import recording_of
 
         return recording_of(self)
 
     def get_openlineage_facets_on_start(self) -> Lineage:
-        from airflow_ol_ext.compat.moments import Moment, TaskEvent
+        from airflow_ol_ext.compat.task_events import EventType, TaskEvent
 
-        return self._lineage_at(TaskEvent(self, Moment.START))
+        return self._lineage_at(TaskEvent(self, EventType.START))
 
     def get_openlineage_facets_on_complete(self, task_instance: Any) -> Lineage:
-        from airflow_ol_ext.compat.moments import TaskEvent
+        from airflow_ol_ext.compat.task_events import TaskEvent
 
         return self._lineage_at(TaskEvent.completed(self, task_instance))
 
     def get_openlineage_facets_on_failure(self, task_instance: Any) -> Lineage:
-        from airflow_ol_ext.compat.moments import Moment, TaskEvent
+        from airflow_ol_ext.compat.task_events import EventType, TaskEvent
 
-        return self._lineage_at(TaskEvent(self, Moment.FAIL, task_instance))
+        return self._lineage_at(TaskEvent(self, EventType.FAIL, task_instance))
 
     def _lineage_parts(self) -> list[Callable[[TaskLineage], None]]:
         """Each mixin adds its own, so that ``describe_lineage`` has no ``super()`` to forget."""
         return [self.describe_lineage]
 
     def _lineage_at(self, event: TaskEvent) -> Lineage:
-        from airflow_ol_ext.compat.stock import Stock
-        from airflow_ol_ext.tasks.entry import lineage_of
+        from airflow_ol_ext.compat.provider_lineage import ProviderLineage
+        from airflow_ol_ext.runtime.entry import lineage_of
 
         def describe(lineage: TaskLineage) -> None:
-            from airflow_ol_ext.extractors._composing import built_in, compose, misspellings, recorded
             from airflow_ol_ext.mixins._deferral import restore_if_failed_early
+            from airflow_ol_ext.runtime.descriptions import built_in, compose, misspellings, recorded
 
             providers = built_in(event, after=LineageMixin)
             compose(lineage, self, [providers, misspellings(self, _NAMES), *self._lineage_parts()])
             restore_if_failed_early(event)
             compose(lineage, self, [recorded(self)])
 
-        return lineage_of(event, describe, Stock(event, after=LineageMixin))
+        return lineage_of(event, describe, ProviderLineage(event, after=LineageMixin))
 
 
 def _require_mixin_first(cls: type) -> None:
@@ -89,3 +91,29 @@ def _require_mixin_first(cls: type) -> None:
                 f"{bases[0].__name__} must come before the operator, which would otherwise override it. "
                 f"Write: class {cls.__name__}({', '.join(base.__name__ for base in bases)})"
             )
+
+
+def _keep_across_deferrals(cls: Any) -> None:
+    """Wrap the class's two ways in, as Airflow's own metaclass wraps ``execute``.
+
+    Overriding ``defer`` would miss an operator that raises ``TaskDeferred``.
+    """
+    for name in ("execute", "resume_execution"):
+        method = getattr(cls, name, None)
+        if method and not hasattr(method, _MARK) and not getattr(method, "__isabstractmethod__", False):
+            setattr(cls, name, _keeping(cls, name))
+
+
+def _keeping(cls: Any, name: str) -> Callable[..., Any]:
+    own = vars(cls).get(name)
+
+    @wraps(getattr(cls, name))
+    def method(operator: Any, *args: Any, **kwargs: Any) -> Any:
+        from airflow_ol_ext.mixins._deferral import keeping_recording
+
+        run = own.__get__(operator, type(operator)) if own else getattr(super(cls, operator), name)
+        with keeping_recording(operator, resumes=name == "resume_execution"):
+            return run(*args, **kwargs)
+
+    setattr(method, _MARK, True)
+    return method

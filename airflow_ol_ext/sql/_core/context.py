@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from sqlglot import exp
 
 from airflow_ol_ext.sql._core.names import Name
-from airflow_ol_ext.sql._core.pile import Pile
-from airflow_ol_ext.sql._core.relations import Relation
+from airflow_ol_ext.sql._core.relations import Pile, Relation
 from airflow_ol_ext.sql._core.session import Session
 from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._model import Dataset, Lifecycle
@@ -53,6 +52,7 @@ class Write:
     """Rows move whole, as in a rename. No ``*`` was written, so unknown columns are no cause for doubt."""
     by_position: bool = False
     """The statement lists no columns, so the names of ``rows`` may be only those of its select list."""
+    if_missing: bool = False
     empties: bool = False
     """No old row is left."""
     replaces_values: bool = False

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 
 from airflow_ol_ext.sql._catalog import Catalog, Defaults
 from airflow_ol_ext.sql._core.addresses import Address, AddressBook, Key, Parts
-from airflow_ol_ext.sql._core.catalogued import CataloguedColumns
 from airflow_ol_ext.sql._core.names import names_under
-from airflow_ol_ext.sql._core.stores import Store
+from airflow_ol_ext.sql._core.stores import CataloguedColumns, Store
 from airflow_ol_ext.sql._core.values import Value
 from airflow_ol_ext.sql._model import Dataset
 from airflow_ol_ext.sql._parsing import SearchPath
@@ -30,6 +29,7 @@ class Session:
         self.dialect = dialect
         self.quirks = quirks_resembling(resembles) if resembles else quirks_of(dialect)
         self.column_names = names_under(self.quirks.columns)
+        self.guesses_targets = True
         self.passing: set[int] = set()
         """The ``id`` of each action on a table that will not outlast the script."""
         self.variables: dict[str, Value] = {}
@@ -50,6 +50,9 @@ class Session:
         if address.key not in self._tables:
             self._tables[address.key] = self._existing(address)
         return self._tables[address.key]
+
+    def made(self) -> list[Store]:
+        return [store for key, store in self._tables.items() if key in self._made and not store.transient]
 
     def temporary(self, parts: Parts, path: SearchPath) -> Store | None:
         if not self._temporary:

@@ -14,14 +14,11 @@ from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import CONSTANT
 from airflow_ol_ext.sql._model import Dataset, DatasetKind
 from airflow_ol_ext.sql._parsing import Action
-from airflow_ol_ext.sql._queries.column_names import with_unique_names
-from airflow_ol_ext.sql._queries.files import path_in
+from airflow_ol_ext.sql._queries.select_list import with_unique_names
+from airflow_ol_ext.sql._queries.tables import path_in
 from airflow_ol_ext.sql._statements.lifetimes import is_temporary, made_by
 from airflow_ol_ext.sql._statements.targets import nowhere, target_store
-from airflow_ol_ext.sql._statements.views import follow_changes
 from airflow_ol_ext.sql._statements.writing import gathered, into_known_namesakes
-
-_GENERATED = (exp.GeneratedAsIdentityColumnConstraint, exp.AutoIncrementColumnConstraint, exp.ComputedColumnConstraint)
 
 
 def create(node: exp.Expr, scope: Scope) -> None:
@@ -36,24 +33,35 @@ def create(node: exp.Expr, scope: Scope) -> None:
 
     write = make(node, rows, scope, "view" if node.text("kind").upper() == "VIEW" else "table")
     if write.store.dataset.kind == "view" and node.expression is not None:
-        follow_changes(write.store, node.expression, context)
+        _follow_changes(write.store, node.expression, context)
     write.lifecycle = "OVERWRITE" if node.args.get("replace") else "CREATE"
     write.implied = node.expression is None
-    if context.quirks.inserts_skip_generated:
-        write.store.generated |= {context.name(each).text for each in definitions if each.find(*_GENERATED)}
+    write.if_missing = bool(node.args.get("exists"))
+    note_special_columns(definitions, write.store, context)
     write.declared_types = declared_types(definitions, context)
+
+
+def note_special_columns(definitions: Sequence[exp.Expr], store: Store, context: Context) -> None:
+    kinds = {context.name(each): each.meta.get("kind") for each in definitions if isinstance(each, exp.ColumnDef)}
+    if context.quirks.inserts_skip_generated:
+        store.generated |= {name.text for name, kind in kinds.items() if kind == "generated"}
+    if hidden := {name for name, kind in kinds.items() if kind == "hidden"}:
+        store.hide(hidden)
 
 
 def select_into_table(query: exp.Expr, scope: Scope) -> None:
     make(query, scope.context.relation_of(query, scope), scope, "table").lifecycle = "CREATE"
 
 
-def make(action: Action, rows: Relation, scope: Scope, kind: DatasetKind, *, temporary: bool = False) -> Write:
-    """Bring the table that ``action`` names into being, holding ``rows``."""
+def make(
+    action: Action, rows: Relation, scope: Scope, kind: DatasetKind, *, temporary: bool = False, place: Parts = ()
+) -> Write:
+    """Bring the table that ``action`` names into being, holding ``rows``. A short name goes to the schema ``place``."""
     context = scope.context
     session, path = context.session, context.statement.search_path
     rows = Relation(with_unique_names(rows.items, context), rows.influences)
     name = made_by(action, session)
+    name = (*place, *name) if len(name) == 1 else name
     if not name:
         write = Write(nowhere("the table that is created is named only when the statement runs", scope), rows)
     elif location := path_in(name, context):
@@ -130,3 +138,22 @@ def _selected(definitions: Sequence[exp.Expr], rows: Relation, node: exp.Expr, c
         return renamed(rows, names)
     extra = [Column(name, CONSTANT) for name in names if not rows.known(name.key)]
     return rows.with_items([*extra, *rows.items])
+
+
+def _follow_changes(view: Store, query: exp.Expr, context: Context) -> None:
+    """A view shows what its tables hold when it is read, so resolve it again if they were written since it was made."""
+    seen = {table: table.relation for table in context.transient_tables}
+    if not view.transient or not seen:
+        return
+
+    def refresh(reader: Context) -> None:
+        reader.transient_tables.update(seen)
+        if all(table.relation is relation for table, relation in seen.items()):
+            return
+        seen.update({table: table.relation for table in seen})
+        again = Context(context.session, context.statement, context.relation_of)
+        rows = context.relation_of(query, Scope(again))
+        view.relation = Relation((rows if rows.rests else renamed(rows, view.names)).items, rows.influences, view)
+        view.filled_from = frozenset(note for note in again.notes.flatten() if isinstance(note, Store))
+
+    context.session.live_views[view] = refresh

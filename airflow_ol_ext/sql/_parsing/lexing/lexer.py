@@ -9,12 +9,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
+from airflow_ol_ext._time_limit import stop_if_late
 from airflow_ol_ext.sql._parsing.lexing import tokens as kinds
-from airflow_ol_ext.sql._parsing.lexing.lexemes import BLANK, lexemes
-from airflow_ol_ext.sql._parsing.lexing.literal_rows import skip_literal_rows
-from airflow_ol_ext.sql._parsing.lexing.quoting import name_value, string_value
+from airflow_ol_ext.sql._parsing.lexing.lexemes import BLANK, lexemes, name_value, skip_literal_rows, string_value
 from airflow_ol_ext.sql._parsing.lexing.tokens import Token
-from airflow_ol_ext.sql._parsing.limits import MAX_SCRIPT_TOKENS
 from airflow_ol_ext.sql._parsing.syntax import Syntax
 
 _MAX_UNCLOSED_QUOTES = 20  # Each costs a scan of the remaining text.
@@ -31,6 +29,9 @@ _BEFORE_STAGE = (("FROM",), ("JOIN",), ("USING",), ("COPY", "INTO"), ("FILES", "
 _INLINE_DATA = re.compile(r"[^;]{0,500};[ \t]*\r?\n")
 _END_OF_INLINE_DATA = re.compile(r"^\\\.\r?$", re.MULTILINE)
 _STATEMENT_IN_STRING = r"(?i);\s*(?:\n|(?:SELECT|INSERT|UPDATE|DELETE|MERGE|CREATE|DROP|WITH)\s)"
+
+MAX_SCRIPT_TOKENS = 1_000_000
+_TOKENS_BETWEEN_LOOKS = 10_000
 
 
 def tokenize(text: str, syntax: Syntax, limit: int = MAX_SCRIPT_TOKENS) -> list[Token]:
@@ -52,12 +53,16 @@ class _Lexer:
 
     def run(self) -> list[Token]:
         text, tokens, limit = self._text, self._tokens, self._limit
+        next_look = _TOKENS_BETWEEN_LOOKS
         position = self._client_commands(0)
         while (match := self._pattern.match(text, position)) and (kind := match.lastgroup):
             start, position = match.span(kind)
             if len(tokens) >= limit:
                 self._give_up(f"the script is longer than the limit of {MAX_SCRIPT_TOKENS:,} tokens", start)
                 break
+            if len(tokens) >= next_look:
+                next_look += _TOKENS_BETWEEN_LOOKS
+                stop_if_late()
             lexeme = text[start:position]
             if kind in _BY_KIND:
                 position = _BY_KIND[kind](self, start, position)

@@ -1,12 +1,11 @@
-"""Lists of column definitions."""
+"""Column definitions, in CREATE TABLE and ALTER TABLE."""
 
 from __future__ import annotations
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._parsing.errors import Unreadable
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens
-from airflow_ol_ext.sql._parsing.lexing.tokens import added_tokens
+from airflow_ol_ext.sql._parsing.lexing.tokens import Unreadable, added_tokens
 from airflow_ol_ext.sql._parsing.statements.clause import Clause
 
 # INDEX, KEY and the like are also fair names for columns, so what follows them decides.
@@ -23,6 +22,19 @@ _NOT_A_COLUMN = (
 )
 _TYPES_THAT_TAKE_NAMES = "ARRAY|MAP|ROW|TUPLE|NESTED|STRUCT|NULLABLE|LOWCARDINALITY|VARCHAR|NVARCHAR|VARBINARY"
 _INDEX = "INDEX|KEY|UNIQUE|FULLTEXT|SPATIAL <name> ( <name>"
+# sqlglot knows few of these words.
+_KINDS = (
+    ("hidden", "INVISIBLE|MATERIALIZED|EPHEMERAL"),
+    ("hidden", "START|END HIDDEN"),
+    ("hidden", "ALIAS <any>"),
+    ("generated", "IDENTITY|AUTOINCREMENT|AUTO_INCREMENT|AS"),
+)
+
+_NOT_COLUMNS = (
+    "CONSTRAINT|PRIMARY|FOREIGN|UNIQUE|INDEX|KEY|CHECK|PARTITION|PARTITIONS|SUBPARTITION|PART|PROJECTION|FEATURE"
+    "|CLUSTERING|SEARCH|ROW|ALL|DEFAULT|PERIOD|SYSTEM|SUPPLEMENTAL|STATISTICS|DETACHED|UNUSED|BRANCH|DATA"
+)
+_OTHER_VERBS = "ALTER|MODIFY|SET|UNSET|RESET|ENABLE|DISABLE|OWNER|ALGORITHM|LOCK|ENGINE|COMMENT|CONVERT|AUTO_INCREMENT"
 
 
 def column_definitions(clause: Clause) -> list[exp.Expr]:
@@ -47,11 +59,12 @@ def column_definition(item: Clause) -> exp.Expr:
     if item.done:
         return name
     details = item.rest()
-    for attempt in (details, item.over(details).accept("<name> [(...)]")):
-        if definition := _parse_definition(item, attempt):
-            definition.set("this", name)
-            return definition
-    return exp.ColumnDef(this=name)
+    parsed = (_parse_definition(item, each) for each in (details, item.over(details).accept("<name> [(...)]")))
+    definition = next(filter(None, parsed), None) or exp.ColumnDef()
+    definition.set("this", name)
+    own_words = item.over(item.over(details).until("REFERENCES"))
+    definition.meta["kind"] = next((kind for kind, sign in _KINDS if own_words.has(sign)), None)
+    return definition
 
 
 def _parse_definition(item: Clause, details: Tokens) -> exp.ColumnDef | None:
@@ -82,3 +95,41 @@ def _outside_angle_brackets(items: list[Clause]) -> list[Clause]:
             depth -= token.key == ">" and depth > 0
             previous = token.key
     return joined
+
+
+def read_column_changes(items: list[Clause]) -> list[exp.Expr]:
+    """The parts of an ALTER TABLE that change which columns it has."""
+    changes: list[exp.Expr] = []
+    verb = ""
+    for item in items:
+        # In `ADD a INT, b INT`, the verb goes on.
+        if item.at("ADD|DROP|RENAME|CHANGE", _OTHER_VERBS) or verb not in ("ADD", "DROP"):
+            verb = item.skip().key
+        says_column = bool(item.accept("COLUMN|COLUMNS"))
+        item.accept("IF [NOT] EXISTS")
+        if item.done or (not says_column and item.at(_NOT_COLUMNS)):
+            verb = ""
+        elif verb == "ADD":
+            changes += _added(item)
+        elif verb == "DROP":
+            names = item.column_list() or (item.identifier(),)
+            changes += [exp.Drop(this=exp.Column(this=name), kind="COLUMN") for name in names]
+        elif verb in ("RENAME", "CHANGE") and item.at(
+            "<name> TO <name>" if verb == "RENAME" else "<name> <name> <name>"
+        ):
+            changes += _renamed(item)
+    return changes
+
+
+def _added(item: Clause) -> list[exp.Expr]:
+    if item.key == "(":
+        return column_definitions(item)
+    return [column_definition(item)] if is_column(item) and not item.at("<name> .") else []
+
+
+def _renamed(item: Clause) -> list[exp.Expr]:
+    old = item.identifier()
+    item.accept("TO")
+    if item.key in (".", "TYPE", "SET", "DROP"):
+        return []
+    return [exp.RenameColumn(this=exp.Column(this=old), to=exp.Column(this=item.identifier()))]
