@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextvars
 import inspect
 import logging
 from typing import Any, TypeVar
@@ -9,6 +10,9 @@ from typing import Any, TypeVar
 from openlineage.client.transport import Config, Transport
 
 log = logging.getLogger(__name__)
+
+RETRIES_WANTED = contextvars.ContextVar("retries_wanted", default=True)
+"""A spool turns this off during an outage: it will try again itself, and no task should wait through a back-off."""
 
 AnyEvent = TypeVar("AnyEvent")
 # The factory's own keys; and "transports", which the client adds to any config when OPENLINEAGE_URL is set.

@@ -18,7 +18,8 @@ from airflow_ol_ext.transports._base import AnyEvent, BaseTransport
 from airflow_ol_ext.transports._errors import DeliveryError, InsecureTlsWarning
 from airflow_ol_ext.transports._http.connection import Connection, Failure
 from airflow_ol_ext.transports._http.target import Target
-from airflow_ol_ext.transports._waiting import RETRIES_WANTED, OutOfTimeError, within
+from airflow_ol_ext._time_limit import OutOfTimeError, within
+from airflow_ol_ext.transports._base import RETRIES_WANTED
 
 _TIME_LIMIT = 8.0
 _FIRST_PAUSE = 0.25

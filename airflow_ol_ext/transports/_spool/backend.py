@@ -15,7 +15,7 @@ from airflow_ol_ext.protocol.validation import InvalidEventError
 from airflow_ol_ext.secrets import scrub_text
 from airflow_ol_ext.transports._errors import DeliveryError, causes
 from airflow_ol_ext.transports._spool.address import inner_configs
-from airflow_ol_ext.transports._waiting import RETRIES_WANTED
+from airflow_ol_ext.transports._base import RETRIES_WANTED
 
 _WITH_TIMEOUT = ("http", "async_http", "datadog", "airflow_ol_ext.transports.HttpTransport")
 _TIMEOUT = 30

@@ -23,7 +23,7 @@ from airflow_ol_ext.transports._spool.entry import Entry, describe, run_key
 from airflow_ol_ext.transports._spool.folder import SpoolFolder
 from airflow_ol_ext.transports._spool.queues import other_queues
 from airflow_ol_ext.transports._spool.sender import Allowance, Sender
-from airflow_ol_ext.transports._waiting import OutOfTimeError, within
+from airflow_ol_ext._time_limit import OutOfTimeError, within
 
 log = logging.getLogger(__name__)
 
