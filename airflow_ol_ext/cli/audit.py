@@ -7,9 +7,8 @@ from __future__ import annotations
 
 import argparse
 
-from airflow_ol_ext.cli.asking import COLUMN_HELP, add_event_arguments, asking, trailing_columns
+from airflow_ol_ext.cli.asking import COLUMN_HELP, add_event_arguments, asking, show_json, show_lines, trailing_columns
 from airflow_ol_ext.cli.errors import CommandError
-from airflow_ol_ext.cli.showing import show_json, show_lines
 from airflow_ol_ext.graph._audit import RAW, UNKNOWN
 from airflow_ol_ext.graph._rendering.audit_text import audit_lines
 

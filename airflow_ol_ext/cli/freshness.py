@@ -9,8 +9,7 @@ from __future__ import annotations
 import argparse
 from datetime import timedelta
 
-from airflow_ol_ext.cli.asking import COLUMN_HELP, add_event_arguments, asking, column_of
-from airflow_ol_ext.cli.showing import show_json, show_lines
+from airflow_ol_ext.cli.asking import COLUMN_HELP, add_event_arguments, asking, column_of, show_json, show_lines
 from airflow_ol_ext.graph._freshness import FRESH
 from airflow_ol_ext.graph._rendering.freshness_text import freshness_lines
 from airflow_ol_ext.graph._times import parse_duration

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import argparse
 
-from airflow_ol_ext.cli.asking import add_trail_arguments, asking, column_of
-from airflow_ol_ext.cli.showing import show_trail
+from airflow_ol_ext.cli.asking import add_trail_arguments, asking, column_of, show_trail
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

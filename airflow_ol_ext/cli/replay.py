@@ -9,17 +9,22 @@ from __future__ import annotations
 import argparse
 import json
 import logging
+import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
+
+from openlineage.client.transport import get_default_factory
 
 from airflow_ol_ext._terminal import counted, printable
 from airflow_ol_ext.cli.errors import CommandError
 from airflow_ol_ext.cli.progress import sending_progress
-from airflow_ol_ext.cli.replay_target import spools_in, transport_from
+from airflow_ol_ext.compat.transport_config import configured_transport, nested_transports
 from airflow_ol_ext.events._reading import ReadError, SavedEvent, SkipTally, read_events
 from airflow_ol_ext.protocol.typed import typed_event
+from airflow_ol_ext.secrets import scrub_text
 from airflow_ol_ext.transports import SpoolTransport
 from airflow_ol_ext.transports._spool.backend import Backend, Blame
 from airflow_ol_ext.transports._spool.backlog import Backlog, backlog_of, requeue, set_aside_files
@@ -60,7 +65,7 @@ def _status(arguments: argparse.Namespace) -> int:
         folders = [SpoolTransport(arguments.directory, {"type": "noop"})._folder]
         folders[0].address = next(map(address_in, filter(is_ours, queues_in(arguments.directory))), "")
     else:
-        folders = [spool._folder for spool in spools_in(transport_from(arguments.transport), None, needed=True)]
+        folders = [spool._folder for spool in _spools_in(_transport_from(arguments.transport), None, needed=True)]
     backlogs = [backlog_of(folder) for folder in folders]
     if arguments.format == "json":
         shown = [vars(each) | {"other_queues": [queue._asdict() for queue in each.other_queues]} for each in backlogs]
@@ -72,8 +77,8 @@ def _status(arguments: argparse.Namespace) -> int:
 
 
 def _replay(arguments: argparse.Namespace) -> int:
-    transport = transport_from(arguments.transport)
-    spools = spools_in(transport, arguments.directory, needed=not arguments.files)
+    transport = _transport_from(arguments.transport)
+    spools = _spools_in(transport, arguments.directory, needed=not arguments.files)
     for spool in spools if arguments.requeue else ():
         _say(f"{spool.directory}: put back {_events(requeue(spool._folder))} that had been set aside.")
     already_aside = _set_aside_in(spools)
@@ -164,3 +169,36 @@ def _events(count: int) -> str:
 
 def _say(line: str) -> None:
     print(printable(line))
+
+
+def _transport_from(config: str | None) -> Any:
+    if os.environ.get("OPENLINEAGE_DISABLED", "").strip().lower() == "true":
+        raise CommandError("OPENLINEAGE_DISABLED is true, so events would be thrown away; unset it for this command")
+    try:
+        settings = None if config is None else json.loads(config)
+    except ValueError as error:
+        raise CommandError(f"--transport is not JSON: {error}") from None
+    if config is not None and not (isinstance(settings, dict) and settings.get("type")):
+        raise CommandError('--transport must be an object with a "type"')
+    try:
+        with redirect_stdout(sys.stderr):  # Airflow logs there.
+            transport = get_default_factory().create(settings) if settings else configured_transport()
+            list(nested_transports(transport))  # Older composites build theirs on first use.
+    except Exception as error:
+        raise CommandError(f"the transport cannot be set up: {printable(scrub_text(str(error)))}") from None
+    if transport is None:
+        raise CommandError("no transport is configured: set [openlineage] transport, or pass --transport")
+    return transport
+
+
+def _spools_in(transport: Any, directory: Path | None, needed: bool) -> list[SpoolTransport]:
+    spools = [inner for inner in nested_transports(transport) if isinstance(inner, SpoolTransport)]
+    if len({(spool.directory, spool._folder.address) for spool in spools}) < len(spools):
+        raise CommandError("two spools share a folder and an address, so their events would mix; give each a folder")
+    if directory is None:
+        if needed and not spools:
+            raise CommandError("the transport has no SpoolTransport in it; name files to send, or a --directory")
+        return spools
+    if len(spools) > 1:
+        raise CommandError("there are several spools; say with --transport where the events in --directory should go")
+    return [SpoolTransport(directory, spools[0]._backend.source if spools else transport)]

@@ -11,15 +11,25 @@ from __future__ import annotations
 import argparse
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from airflow_ol_ext._terminal import printable
+from airflow_ol_ext.cli.column_table import Origin, column_lines
 from airflow_ol_ext.cli.errors import CommandError
 from airflow_ol_ext.cli.sql_input import read_request
-from airflow_ol_ext.cli.sql_summary import describe_lineage
-from airflow_ol_ext.sql import Lineage
+from airflow_ol_ext.sql import Edge, Lineage, StatementLineage
 from airflow_ol_ext.sql._parsing import UnknownDialectError
+
+_VERBS = {
+    "CREATE": "creates",
+    "OVERWRITE": "overwrites",
+    "TRUNCATE": "empties",
+    "DROP": "drops",
+    "ALTER": "alters",
+    "RENAME": "renames a table to",
+    None: "writes",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -68,3 +78,35 @@ def _report_problems(lineage: Lineage, files: Mapping[int, str]) -> None:
         problems.append((entry.statement, entry.line, f"unresolved: {entry.reference}: {entry.message}"))
     for statement, line, message in sorted(problems):
         print(printable(f"{files[statement]}:{line}: {message}"), file=sys.stderr)
+
+
+def describe_lineage(lineage: Lineage, files: Mapping[int, str]) -> Iterator[str]:
+    """A paragraph for each statement that touches a table. `files` has the file of each statement."""
+    statements = [statement for statement in lineage.statements if statement.inputs or statement.outputs]
+    if not statements and not lineage.errors:
+        yield "No tables are read or written."
+    for number, statement in enumerate(statements):
+        if number:
+            yield ""
+        yield f"{files[statement.index]}:{statement.line}" + ("" if statement.runs else " (defined here, not run)")
+        yield from (f"  {line}" for line in _describe_statement(statement))
+
+
+def _describe_statement(statement: StatementLineage) -> Iterator[str]:
+    if statement.inputs:
+        yield "reads " + ", ".join(dataset.name for dataset in statement.inputs)
+    for output in statement.outputs:
+        yield f"{_VERBS[output.lifecycle]} {output.dataset.name}"
+        yield from _describe_columns(output.columns, [e for e in statement.edges if e.target == output.dataset])
+    if statement.result is not None:
+        yield "selects"
+        yield from _describe_columns(statement.result, [e for e in statement.edges if e.target is None])
+
+
+def _describe_columns(columns: Sequence[str], edges: Sequence[Edge]) -> Iterator[str]:
+    by_column: dict[str, list[Origin]] = {column: [] for column in columns}
+    on_every_row: list[Origin] = []
+    for edge in sorted(edges, key=lambda edge: (edge.type, edge.source, edge.field, edge.subtype)):
+        origins = on_every_row if edge.column is None else by_column.setdefault(edge.column, [])
+        origins.append(Origin(f"{edge.source.name}.{edge.field}", edge.type == "DIRECT", edge.subtype, edge.masking))
+    return column_lines(by_column, on_every_row)

@@ -44,7 +44,7 @@ def _load_plugins() -> Reports:
 
     yield Attempt("plugins", "Loading Airflow's plugins", "Run `airflow plugins`, and see which one stops it.")
     loaded, errors = load_plugins()
-    yield from import_module("airflow_ol_ext.doctor.plugins").check_plugins(loaded, errors)
+    yield from import_module("airflow_ol_ext.doctor.extractors").check_plugins(loaded, errors)
 
 
 def _can_read_switches() -> bool:

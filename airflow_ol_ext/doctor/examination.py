@@ -1,4 +1,4 @@
-"""The parent's side: start the children, and gather what they report, however they end."""
+"""The parent's side: check versions, start the children, and gather what they report, however they end."""
 
 from __future__ import annotations
 
@@ -12,12 +12,15 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from importlib import metadata
 from pathlib import Path
 
+from packaging.requirements import Requirement
+
+from airflow_ol_ext import __version__
 from airflow_ol_ext.compat.task_environment import environment_for_airflow
 from airflow_ol_ext.doctor import child
-from airflow_ol_ext.doctor.findings import Attempt, Finding, Report, Reports, TaskSource, fault
-from airflow_ol_ext.doctor.versions import check_versions
+from airflow_ol_ext.doctor.findings import Attempt, Finding, Report, Reports, TaskSource, fault, ok
 
 _KINDS: dict[str, type[Report]] = {kind.__name__: kind for kind in (Attempt, Finding, TaskSource)}
 _CHILD_SETTINGS = {
@@ -88,3 +91,26 @@ def _read(file: Path, ending: str) -> Reports:
         attempt = report if isinstance(report, Attempt) else attempt
         yield report
     yield fault(attempt.check, f"{attempt.what} {ending}.", attempt.fix)
+
+
+def check_versions() -> Reports:
+    """The installed versions, against those that this package declares. Nothing of theirs is imported."""
+    supported = [f"airflow-ol-ext {__version__}"]
+    for requirement in _requirements():
+        fix = f"Run: pip install '{requirement}'"
+        try:
+            version = metadata.version(requirement.name)
+        except metadata.PackageNotFoundError:
+            yield fault("versions", f"{requirement.name} is not installed.", fix)
+            continue
+        # A vendor's build, as 3.3.2+astro.1, and a release candidate count as their release.
+        if not requirement.specifier.contains(version, prereleases=True):
+            yield fault("versions", f"{requirement.name} {version} is not supported.", fix)
+        elif "airflow" in requirement.name or requirement.name in ("openlineage-python", "sqlglot"):
+            supported.append(f"{requirement.name} {version}")
+    yield ok("versions", ", ".join(supported))
+
+
+def _requirements() -> list[Requirement]:
+    declared = map(Requirement, metadata.requires("airflow-ol-ext") or ())
+    return [each for each in declared if not each.marker or each.marker.evaluate({"extra": ""})]

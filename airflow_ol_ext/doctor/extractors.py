@@ -4,20 +4,25 @@ from __future__ import annotations
 
 import inspect
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Generator
+from contextlib import suppress
 from difflib import get_close_matches
 from importlib import import_module
 from typing import Any
 
 from airflow.providers.openlineage import conf
 
+from airflow_ol_ext.compat import provider
 from airflow_ol_ext.doctor.findings import Attempt, Finding, Report, Reports, fault, ok, told, warning
 
 AUTO = "airflow_ol_ext.extractors.AutoExtractor"
 BREAK_THE_CYCLE = "Import operators and DAG modules inside the extractor's methods, and name operators by text."
 _ENDS_ALL = "That stops the OpenLineage plugin from loading, so no task sends any event."
 _PATH = re.compile(r"\w+(\.\w+)+")
+
+_NEEDED = {"OpenLineageProviderPlugin": "airflow.providers.openlineage", "airflow_ol_ext": "airflow_ol_ext"}
 
 
 def check_extractors() -> Reports:
@@ -116,3 +121,31 @@ def _rivals(claims: dict[str, list[str]]) -> Reports:
         if len({_import(path) for path in paths}) > 1:
             cause = f"{' and '.join(paths)} are for one class, {operator}, and only one of them is used."
             yield fault("duplicate-extractor", cause, "Keep one, or merge them.")
+
+
+def check_plugins(loaded: set[str], errors: dict[str, str]) -> Reports:
+    """What came of loading the plugins. An extractor that imports alone may still fail in the middle of that."""
+    missing = [name for name in _NEEDED if name not in loaded]
+    for name in missing:
+        cause = next((text for source, text in errors.items() if _NEEDED[name] in source), "Airflow does not list it")
+        if is_circular(cause):
+            yield fault("circular-import", f"The plugin {name} does not load: {cause}", BREAK_THE_CYCLE)
+        else:
+            fix = "Correct any other fault first. If there is none, install the package again."
+            yield fault("plugins", f"The plugin {name} does not load: {cause}", fix)
+    if not missing and provider.is_enabled():
+        yield from list(_skipped_extractors()) or [ok("plugins", "Both plugins load.")]
+
+
+def _skipped_extractors() -> Reports:
+    registered = provider.extractor_manager().extractors
+    imported_by_plugins = set(sys.modules)  # A module whose import failed is not among them.
+    with suppress(Exception):  # An extractor that is simply broken has a finding of its own.
+        for extractor in provider.listed_extractors():
+            is_registered = all(name in registered for name in extractor.get_operator_classnames())
+            if not is_registered or extractor.__module__ not in imported_by_plugins:
+                cause = (
+                    f"{extractor.__module__}.{extractor.__name__} imports alone, but not while Airflow loads its "
+                    "plugins, so the provider skips it. It imports something that is only half loaded by then."
+                )
+                yield fault("circular-import", cause, BREAK_THE_CYCLE)

@@ -13,9 +13,9 @@ from openlineage.client.facet_v2 import BaseFacet, processing_engine_run, tags_d
 from openlineage.client.uuid import generate_new_uuid
 
 from airflow_ol_ext import __version__
-from airflow_ol_ext.protocol.open_models import model_with, reserved_names
+from airflow_ol_ext.protocol.typed import model_with, reserved_names
 from airflow_ol_ext.protocol.validation import require_valid
-from airflow_ol_ext.protocol.validation.formats import is_uri
+from airflow_ol_ext.protocol.validation.shapes import is_uri
 from airflow_ol_ext.protocol.version import OPENLINEAGE_PRODUCER, OPENLINEAGE_RUN_EVENT_SCHEMA_URL
 
 _Side = TypeVar("_Side", InputDataset, OutputDataset)

@@ -10,7 +10,7 @@ from airflow.providers.openlineage.extractors.base import BaseExtractor
 
 from airflow_ol_ext.compat.provider_lineage import ProviderLineage
 from airflow_ol_ext.compat.task_events import EventType, Lineage, TaskEvent
-from airflow_ol_ext.operators.recording import recorded_steps
+from airflow_ol_ext.operators.description import recorded_steps
 from airflow_ol_ext.runtime.entry import lineage_of
 
 if TYPE_CHECKING:

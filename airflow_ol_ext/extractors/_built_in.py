@@ -8,9 +8,8 @@ from airflow_ol_ext.compat import provider
 from airflow_ol_ext.compat.task_events import EventType, TaskEvent
 from airflow_ol_ext.extractors._base import LineageExtractor
 from airflow_ol_ext.operators import registry, sql
-from airflow_ol_ext.operators.description import add_steps
+from airflow_ol_ext.operators.description import add_steps, recorded_steps
 from airflow_ol_ext.operators.python_tasks import sql_sent
-from airflow_ol_ext.operators.recording import recorded_steps
 
 if TYPE_CHECKING:
     from airflow_ol_ext.operators.description import TaskLineage

@@ -16,7 +16,7 @@ from airflow_ol_ext.compat import hook_lineage, provider
 from airflow_ol_ext.extractors._base import LineageExtractor, has_mixin
 from airflow_ol_ext.extractors._built_in import BuiltInExtractor, SqlExtractor
 from airflow_ol_ext.extractors._routing import choose_extractor
-from airflow_ol_ext.operators import recording, registry
+from airflow_ol_ext.operators import description, registry
 from airflow_ol_ext.operators.selection import is_selected
 from airflow_ol_ext.runtime.entry import send_through_exit
 
@@ -40,7 +40,7 @@ class RoutingListener:
             is_ours = _claim(task_instance)
             extractor = _route(task_instance)
             hook_lineage.begin_task(task_instance, is_ours=is_ours)
-            recording.note_task_process()
+            description.note_task_process()
             if is_ours:
                 import_for_forks(*_EXIT_MODULES, *_modules_for(task_instance.task, extractor))
 

@@ -8,8 +8,7 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from airflow_ol_ext.graph._blind_spots import BlindSpot
-from airflow_ol_ext.graph._flows import AGGREGATION, DIRECT, INDIRECT, Flow
-from airflow_ol_ext.graph._model import Column, Table, Tag
+from airflow_ol_ext.graph._model import AGGREGATION, DIRECT, INDIRECT, Column, Flow, Table, Tag
 from airflow_ol_ext.graph._names import ColumnNameError
 from airflow_ol_ext.graph._walk import Hop, Walk
 

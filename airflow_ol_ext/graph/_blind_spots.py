@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from airflow_ol_ext.graph._loading.loader import Loaded
+from airflow_ol_ext.graph._loading.builder import Loaded
 from airflow_ol_ext.graph._model import Column, Table
 from airflow_ol_ext.graph._walk import Hop
 

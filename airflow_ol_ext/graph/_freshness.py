@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from airflow_ol_ext.graph._flows import Flow
-from airflow_ol_ext.graph._model import Table
+from airflow_ol_ext.graph._model import Flow, Table
 from airflow_ol_ext.graph._times import iso
 from airflow_ol_ext.graph._trail import Trail
 

@@ -13,9 +13,9 @@ from airflow_ol_ext._garbage import collector_paused
 from airflow_ol_ext.events._reading import Place, ReadError, SavedEvent, SkipTally, read_events
 from airflow_ol_ext.graph._audit import Audit, arrivals_from, columns_matching, columns_tagged
 from airflow_ol_ext.graph._blind_spots import blind_spots
-from airflow_ol_ext.graph._flows import INDIRECT
 from airflow_ol_ext.graph._freshness import Freshness, freshness_of
-from airflow_ol_ext.graph._loading.loader import Loaded, load
+from airflow_ol_ext.graph._loading.builder import Loaded, load
+from airflow_ol_ext.graph._model import INDIRECT
 from airflow_ol_ext.graph._names import Names
 from airflow_ol_ext.graph._report.page import write_page
 from airflow_ol_ext.graph._times import aware, format_time

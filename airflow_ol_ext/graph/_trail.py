@@ -7,8 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from airflow_ol_ext.graph._blind_spots import BlindSpot
-from airflow_ol_ext.graph._flows import DIRECT, INDIRECT, UNKNOWN
-from airflow_ol_ext.graph._model import Column, Run
+from airflow_ol_ext.graph._model import DIRECT, INDIRECT, UNKNOWN, Column, Run
 from airflow_ol_ext.graph._walk import Hop
 
 

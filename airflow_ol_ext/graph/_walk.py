@@ -6,8 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from airflow_ol_ext.graph._flows import IDENTITY, Flow, combine
-from airflow_ol_ext.graph._model import GAP_REASONS, Column, Edge
+from airflow_ol_ext.graph._model import GAP_REASONS, IDENTITY, Column, Edge, Flow, combine
 
 
 class Hop(NamedTuple):

@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING
 
 from airflow_ol_ext._lazy import lazy_exports
 from airflow_ol_ext.lineage.steps import File, Query, Table
+from airflow_ol_ext.mixins._classes import LineageMixin, SqlLineageMixin, TransferLineageMixin
 from airflow_ol_ext.mixins._current import current_lineage
-from airflow_ol_ext.mixins._general import LineageMixin
-from airflow_ol_ext.mixins._sql import SqlLineageMixin
-from airflow_ol_ext.mixins._transfer import TransferLineageMixin
 
 if TYPE_CHECKING:
     from airflow_ol_ext.operators.description import TaskLineage

@@ -15,7 +15,7 @@ log = logging.getLogger("airflow_ol_ext")
 
 def current_lineage() -> TaskLineage:
     """What the running task has recorded, to add to: in a ``@task`` function, or in any code that a task calls."""
-    from airflow_ol_ext.operators import description, recording
+    from airflow_ol_ext.operators import description
 
     try:
         operator = getattr(running_task_instance(), "task", None)
@@ -25,7 +25,7 @@ def current_lineage() -> TaskLineage:
         from airflow_ol_ext.extractors._routing import have_recording_reported
 
         have_recording_reported(operator)
-        return recording.recording_of(operator)
+        return description.recording_of(operator)
     except Exception as error:
         log.warning("current_lineage() failed with %s, so what it records is not reported", type(error).__name__)
         return description.TaskLineage()

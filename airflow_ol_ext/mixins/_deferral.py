@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from airflow_ol_ext.compat import running_task
-from airflow_ol_ext.operators.recording import (
+from airflow_ol_ext.operators.description import (
     has_run,
     note_that_it_runs,
     recorded_steps,

@@ -10,7 +10,7 @@ from typing import Any
 from airflow_ol_ext.compat import hook_lineage, provider
 from airflow_ol_ext.compat.connections import conn_id_of
 from airflow_ol_ext.lineage.steps import Problem, RowCount, RunSql, Step
-from airflow_ol_ext.operators.recording import recorded_steps
+from airflow_ol_ext.operators.description import recorded_steps
 from airflow_ol_ext.operators.selection import are_connections_selected
 
 _NOT_TEXT = "A hook was given SQL as an object and not as text, so that statement is missing"

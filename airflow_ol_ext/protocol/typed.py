@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from enum import Enum
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from types import ModuleType
 from typing import Any
 
 import attr
 from openlineage.client import event_v2, facet_v2
-
-from airflow_ol_ext.protocol.open_models import model_with, reserved_names
 
 _Converter = Callable[[Any], Any]
 _set = object.__setattr__
@@ -102,3 +100,44 @@ def _standard_facets() -> dict[str, type]:
         for name, model in vars(module).items()
         if isinstance(model, type) and issubclass(model, facet_v2.BaseFacet)
     }
+
+
+def model_with(model: type, fields: Mapping[str, object]) -> Any:
+    """Constructors overwrite ``_schemaURL`` and take only Python's names. What is not given stays out of the JSON."""
+    known = _field_names(model)
+    extra = frozenset(fields.keys() - known)
+    instance: object = object.__new__(_extended(model, extra) if extra else model)
+    for name in known | extra if extra else known:
+        object.__setattr__(instance, name, fields.get(name))
+    return instance
+
+
+def reserved_names(fields: Mapping[str, object]) -> list[str]:
+    """The names that Python or the models need for themselves."""
+    return [name for name in fields if name == "skip_redact" or (name.startswith("__") and name.endswith("__"))]
+
+
+@lru_cache(maxsize=1024)
+def _field_names(model: type) -> frozenset[str]:
+    return frozenset(field.name for field in attr.fields(model))
+
+
+def _fields_of(instance: Any) -> dict[str, object]:
+    return attr.asdict(instance, recurse=False)
+
+
+@lru_cache(maxsize=1024)
+def _extended(model: type, names: frozenset[str]) -> type:
+    def equals(self: object, other: object) -> bool:
+        return isinstance(other, model) and _fields_of(self) == _fields_of(other)
+
+    # Not attr.make_class, which would compile the names, whatever an event has made them, as Python.
+    template = attr.fields(model)[0]
+    fields = [template.evolve(name=name, alias=name, init=False, validator=None) for name in sorted(names)]
+    members = {
+        "__attrs_attrs__": (*attr.fields(model), *fields),
+        "__eq__": equals,
+        "__repr__": lambda self: f"{model.__name__}({_fields_of(self)})",
+        "__reduce__": lambda self: (model_with, (model, _fields_of(self))),
+    }
+    return type(model.__name__, (model,), members)

@@ -14,8 +14,7 @@ from airflow_ol_ext.compat.provider_lineage import COMPLETE, FAILURE, START
 from airflow_ol_ext.compat.task_events import EventType, TaskEvent
 from airflow_ol_ext.lineage.steps import DescriptionError, Problem, RunSql, Step, explain, kind_of
 from airflow_ol_ext.operators import registry
-from airflow_ol_ext.operators.description import TaskLineage, add_steps, steps_of
-from airflow_ol_ext.operators.recording import recorded_steps
+from airflow_ol_ext.operators.description import TaskLineage, add_steps, recorded_steps, steps_of
 
 T = TypeVar("T")
 Part: TypeAlias = Callable[[TaskLineage], object]

@@ -1,12 +1,15 @@
-"""One operator's lineage, in this process and with no Airflow database."""
+"""One operator's lineage, in this process: real hooks and real names, with no server and no Airflow database."""
 
 from __future__ import annotations
 
 import copy
-from collections.abc import Mapping
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Literal, TypeAlias
 from unittest.mock import MagicMock
 
 from airflow.providers.openlineage.extractors.base import BaseExtractor, OperatorLineage
@@ -14,19 +17,85 @@ from airflow.providers.openlineage.extractors.base import BaseExtractor, Operato
 from airflow_ol_ext.compat import hook_lineage, provider, running_task
 from airflow_ol_ext.compat.provider_lineage import ProviderLineage
 from airflow_ol_ext.compat.task_events import EventType, Lineage, TaskEvent
-from airflow_ol_ext.databases.live import is_mock
+from airflow_ol_ext.databases.live import catalog_for, is_mock
+from airflow_ol_ext.databases.snapshot import CatalogTable, Column, Database, Snapshot
 from airflow_ol_ext.extractors._base import LineageExtractor, RecordedExtractor
 from airflow_ol_ext.extractors._built_in import AutoExtractor
 from airflow_ol_ext.extractors._routing import choose_extractor
 from airflow_ol_ext.mixins import LineageMixin
-from airflow_ol_ext.operators.recording import recorded_steps
+from airflow_ol_ext.operators.description import recorded_steps
 from airflow_ol_ext.operators.selection import is_selected
 from airflow_ol_ext.protocol.wire import wire_form
+from airflow_ol_ext.runtime.connections import GIVEN_SNAPSHOTS
 from airflow_ol_ext.runtime.entry import exit_of
-from airflow_ol_ext.testing._fakes import Connections, Schemas, fake_connections, fake_schemas
+from airflow_ol_ext.sql._quirks import quirks_of
 from airflow_ol_ext.testing._reported import At, ReportedLineage, event_type_at
+from airflow_ol_ext.testing._running.environment import connection_variables
+
+Connections: TypeAlias = Mapping[str, str | Mapping[str, Any]]
+Columns: TypeAlias = Sequence[str] | Mapping[str, str]
+Schemas: TypeAlias = Mapping[str, Mapping[str, Columns]] | Literal["live"]
 
 _STATES = {"START": "running", "COMPLETE": "success", "FAIL": "failed"}
+
+
+@contextmanager
+def _fake_connections(connections: Connections) -> Iterator[None]:
+    """Airflow reads ``AIRFLOW_CONN_*`` before its own database."""
+    variables = connection_variables(connections)
+    earlier = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        for conn_id in connections:
+            with suppress(Exception):  # Only to import its provider now: the event's deadline is not for that.
+                catalog_for(conn_id)
+        yield
+    finally:
+        for name in variables:
+            os.environ.pop(name, None)
+        os.environ.update(earlier)
+
+
+@contextmanager
+def _fake_schemas(schemas: Schemas) -> Iterator[None]:
+    """Tables belong to a server, so two connections to one server see the same tables."""
+    tables: dict[str, list[CatalogTable]] = defaultdict(list)
+    for conn_id, described in _by_connection(schemas).items():
+        database = catalog_for(conn_id).database
+        tables[database.namespace] += (_table(database, name, columns) for name, columns in described.items())
+
+    def snapshot_of(database: Database) -> Snapshot:
+        return Snapshot(database._replace(ignores_case=True), tables[database.namespace])
+
+    token = GIVEN_SNAPSHOTS.set(None if schemas == "live" else snapshot_of)
+    try:
+        yield
+    finally:
+        GIVEN_SNAPSHOTS.reset(token)
+
+
+def _by_connection(schemas: Schemas) -> Mapping[str, Mapping[str, Columns]]:
+    if schemas == "live":
+        return {}
+    if isinstance(schemas, Mapping) and all(map(_is_mapping_of_tables, schemas.values())):
+        return schemas
+    raise TypeError('schemas must be {connection id: {table: [column, ...]}}, or "live"')
+
+
+def _is_mapping_of_tables(tables: object) -> bool:
+    return isinstance(tables, Mapping) and not any(isinstance(columns, str) for columns in tables.values())
+
+
+def _table(database: Database, name: str, columns: Columns) -> CatalogTable:
+    path = database.paths(database.name_parts(name))[0]
+    types = columns if isinstance(columns, Mapping) else {}
+    return CatalogTable(path, tuple(Column(_spelt(column, database), types.get(column)) for column in columns))
+
+
+def _spelt(column: str, database: Database) -> str:
+    """As ``CREATE TABLE`` would store it: Snowflake makes ``id`` into ``ID``, and keeps ``"id"``."""
+    is_quoted = column.startswith('"') and column.endswith('"')
+    return quirks_of(database.dialect).columns.spell(column[1:-1] if is_quoted else column, is_quoted)
 
 
 def lineage_of(
@@ -60,7 +129,7 @@ def lineage_of(
     import_module("airflow_ol_ext.lineage.scripts")  # As on a worker, before the event's deadline starts.
     hook_lineage.begin_task(task_instance)  # What an earlier test ran through hooks is not this task's.
 
-    with fake_connections(connections or {}), fake_schemas(schemas or {}):
+    with _fake_connections(connections or {}), _fake_schemas(schemas or {}):
         if context is not None and _is_operator(task):
             task.resolve_template_files()
             task.render_template_fields(values if "params" in context else values | {"params": task.params})

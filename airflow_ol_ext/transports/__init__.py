@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from airflow_ol_ext._lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from airflow_ol_ext.transports._errors import DeliveryError, InsecureTlsWarning
+    from airflow_ol_ext.transports._base import DeliveryError, InsecureTlsWarning
     from airflow_ol_ext.transports._http.transport import HttpTransport
     from airflow_ol_ext.transports._local import AccumulatingTransport, ConsoleTransport, NoopTransport
     from airflow_ol_ext.transports._spool.transport import SpoolTransport
@@ -18,9 +18,9 @@ else:
         {
             "AccumulatingTransport": "_local",
             "ConsoleTransport": "_local",
-            "DeliveryError": "_errors",
+            "DeliveryError": "_base",
             "HttpTransport": "_http.transport",
-            "InsecureTlsWarning": "_errors",
+            "InsecureTlsWarning": "_base",
             "NoopTransport": "_local",
             "ScrubbingTransformer": "_transformer",
             "SpoolTransport": "_spool.transport",

@@ -1,10 +1,13 @@
-"""What lets one class be built both from Python arguments and by openlineage-python's factory."""
+"""What transports share: being built from Python or by openlineage-python's factory, argument checks, errors."""
 
 from __future__ import annotations
 
 import contextvars
 import inspect
 import logging
+import math
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from openlineage.client.transport import Config, Transport
@@ -61,3 +64,43 @@ class BaseTransport(Transport, metaclass=_BuiltEitherWay):
 
     def __str__(self) -> str:
         return repr(self)
+
+
+def switch(name: str, value: object) -> bool:
+    """Like the other checks, it takes text too, since a setting may come from an environment variable."""
+    text = str(value).strip().lower()
+    if text not in ("true", "false"):
+        raise ValueError(f"{name} must be true or false, not {value!r}")
+    return text == "true"
+
+
+def seconds(name: str, value: object) -> float:
+    with suppress(ValueError):
+        if 0 < (number := float(str(value))) < math.inf:
+            return number
+    raise ValueError(f"{name} must be a positive number of seconds, not {value!r}")
+
+
+def whole_number(name: str, value: object, least: int) -> int:
+    with suppress(ValueError):
+        if (number := float(str(value))).is_integer() and number >= least:
+            return int(number)
+    raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}")
+
+
+class DeliveryError(RuntimeError):
+    """An event was not delivered. ``status`` is the backend's last HTTP status, or None if it gave none."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class InsecureTlsWarning(UserWarning):
+    """The backend's certificate will not be checked."""
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__ or error.__context__

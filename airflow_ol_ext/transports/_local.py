@@ -7,8 +7,7 @@ from typing import Any, TextIO
 
 from airflow_ol_ext.protocol.validation import require_valid
 from airflow_ol_ext.protocol.wire import dumps, wire_form
-from airflow_ol_ext.transports._arguments import switch
-from airflow_ol_ext.transports._base import AnyEvent, BaseTransport
+from airflow_ol_ext.transports._base import AnyEvent, BaseTransport, switch
 
 
 class AccumulatingTransport(BaseTransport):

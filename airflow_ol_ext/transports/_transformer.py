@@ -9,7 +9,7 @@ from airflow_ol_ext.protocol.typed import typed_event
 from airflow_ol_ext.protocol.wire import wire_form
 from airflow_ol_ext.secrets import scrub_url
 from airflow_ol_ext.secrets.event import EventScrubber, Policy
-from airflow_ol_ext.transports._arguments import switch
+from airflow_ol_ext.transports._base import switch
 
 if TYPE_CHECKING:
     from openlineage.client.transport.transform import EventTransformer

@@ -10,7 +10,7 @@ import pytest
 from openlineage.client.transport import get_default_factory
 from packaging.version import Version
 
-from airflow_ol_ext.doctor import extractors, own_settings, switches, transports, versions
+from airflow_ol_ext.doctor import examination, extractors, own_settings, switches, transports
 from airflow_ol_ext.doctor.findings import Finding
 from airflow_ol_ext.doctor.secrecy import without_secrets
 from tests.support.backend import running_backend
@@ -161,7 +161,9 @@ def test_a_bad_setting(environment, variable, expected, word):
 def test_versions(monkeypatch, package, version, is_fault):
     installed = metadata.version
     monkeypatch.setattr(metadata, "version", lambda name: version if name == package else installed(name))
-    assert [f"{package} {version} is not" in each for each in troubles(versions.check_versions())] == [True] * is_fault
+    assert [f"{package} {version} is not" in each for each in troubles(examination.check_versions())] == [
+        True
+    ] * is_fault
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from airflow_ol_ext.events import to_dict, validate_event
-from airflow_ol_ext.protocol.validation.formats import is_time, is_uri, is_uuid
+from airflow_ol_ext.protocol.validation.shapes import is_time, is_uri, is_uuid
 from tests.events.samples import NAMESPACE, task_event
 
 GONE = object()

@@ -12,7 +12,7 @@ from airflow.providers.openlineage.extractors import BaseExtractor
 
 from airflow_ol_ext.compat import provider
 from airflow_ol_ext.mixins import File, Query, Table, current_lineage
-from airflow_ol_ext.operators import recording
+from airflow_ol_ext.operators import description
 from airflow_ol_ext.operators.checks import MOST_STEPS
 from tests.mixins.shop import ORDERS, TOTALS, Recorder, in_shop, only_error, recorded
 from tests.support.forks import in_fork
@@ -205,10 +205,10 @@ def test_recording_outside_a_task_is_harmless_and_says_so(caplog):
 
 def test_a_child_process_is_warned_that_its_recording_goes_nowhere(monkeypatch, tmp_path):
     log = tmp_path / "log"
-    monkeypatch.setattr(recording, "_task_process", None)
-    monkeypatch.setattr(recording.log, "warning", log.write_text)
-    recording.note_task_process()
-    lineage = recording.recording_of(SimpleNamespace())
+    monkeypatch.setattr(description, "_task_process", None)
+    monkeypatch.setattr(description.log, "warning", log.write_text)
+    description.note_task_process()
+    lineage = description.recording_of(SimpleNamespace())
 
     lineage.reads(ORDERS)
     in_fork(lambda: lineage.reads(ORDERS))

@@ -11,8 +11,7 @@ from openlineage.client.facet_v2 import output_statistics_output_dataset
 from airflow_ol_ext.events import custom_facet
 from airflow_ol_ext.mixins import File, Query, Table
 from airflow_ol_ext.mixins._saving import as_text, from_text, loss_as_text
-from airflow_ol_ext.operators.description import add_steps, steps_of
-from airflow_ol_ext.operators.recording import Recording
+from airflow_ol_ext.operators.description import Recording, add_steps, steps_of
 from tests.mixins.shop import ORDERS, TOTALS, only_error, recorded
 from tests.mixins.test_facets import PartitionsFacet
 

@@ -202,7 +202,7 @@ def test_text_that_cannot_be_read_costs_only_itself(collector):
 
 
 def test_sql_that_the_task_also_recorded_is_shown_once():
-    from airflow_ol_ext.operators.recording import recording_of
+    from airflow_ol_ext.operators.description import recording_of
 
     task = python_task()
     hook_for("shop").run(COPY_KEYS)

@@ -190,7 +190,7 @@ def wide(columns, sources_each=1, filters=0):
     ("sql", "most", "trimmed"),
     [
         (wide(20, filters=10), 100_000, []),
-        (wide(30, filters=10), 100_000, ["descriptions"]),
+        (wide(28, filters=10), 100_000, ["descriptions"]),
         (wide(45, filters=10), 100_000, ["descriptions", "copies"]),
         (wide(1000, filters=20), 1_000_000, ["copies"]),
         (f"{INSERT} -- " + "é " * 40_000, 100_000, ["descriptions", "sql"]),

@@ -13,7 +13,7 @@ from openlineage.client.serde import Serde
 
 from airflow_ol_ext.events import new_run_id, to_dict
 from airflow_ol_ext.transports import AccumulatingTransport, DeliveryError, HttpTransport, SpoolTransport
-from airflow_ol_ext.transports._spool import drain, folder, sender
+from airflow_ol_ext.transports._spool import drain, folder, transport
 from tests.events.samples import names, small_event, task_event
 from tests.transports.test_local import by_config
 
@@ -109,8 +109,8 @@ def test_a_backend_that_hangs_costs_no_event(tmp_path, backend):
 
 def test_the_emits_of_one_fork_share_the_time_limit(monkeypatch):
     now = [0.0]
-    monkeypatch.setattr(sender, "time", type("Clock", (), {"monotonic": lambda: now[0]}))
-    allowance = sender.Allowance(2)
+    monkeypatch.setattr(transport, "time", type("Clock", (), {"monotonic": lambda: now[0]}))
+    allowance = transport.Allowance(2)
     for _ in range(200):
         with allowance.spending() as patience:
             now[0] += patience

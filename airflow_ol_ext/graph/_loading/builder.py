@@ -2,20 +2,36 @@
 
 from __future__ import annotations
 
+import math
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from datetime import datetime
 from itertools import filterfalse
+from typing import NamedTuple
 
-from airflow_ol_ext.graph._flows import TABLE_LEVEL
+from airflow_ol_ext._garbage import collector_paused
+from airflow_ol_ext.events._reading import Decode, SavedEvent, Skipped, SkipTally
 from airflow_ol_ext.graph._loading.attempts import Attempt, attempts_of, current
 from airflow_ol_ext.graph._loading.catalog import Catalog, Descriptions
-from airflow_ol_ext.graph._loading.child_queries import TaskAccount
+from airflow_ol_ext.graph._loading.column_lineage import TaskAccount
 from airflow_ol_ext.graph._loading.edges import Traits, edges_of
 from airflow_ol_ext.graph._loading.history import Entry, History
-from airflow_ol_ext.graph._loading.loose import Json
-from airflow_ol_ext.graph._loading.records import DECLARED, SUCCEEDED, Code, Dataset, Name, Record, Shape
-from airflow_ol_ext.graph._loading.skimming import expanded
-from airflow_ol_ext.graph._model import Edge, IdleJob, Lineage, Run, Table, Write
+from airflow_ol_ext.graph._loading.records import (
+    DECLARED,
+    SUCCEEDED,
+    Code,
+    Dataset,
+    Json,
+    Name,
+    Record,
+    Shape,
+    UnusableEventError,
+    digest,
+    skipped_tasks,
+)
+from airflow_ol_ext.graph._loading.skimming import Skimmer, expanded
+from airflow_ol_ext.graph._model import TABLE_LEVEL, Edge, IdleJob, Lineage, Run, Table, Write
 from airflow_ol_ext.graph._times import from_seconds
 
 # Tables that a job no longer uses can still be asked about, but a file a day must not grow the graph without end.
@@ -146,3 +162,37 @@ def _has_sources(table: Table) -> bool:
 def _idle_job(record: Record, reason: str, catalog: Catalog) -> IdleJob:
     reads, writes = (frozenset(catalog.table(*name) for name in names) for names in (record.read, record.written))
     return IdleJob(record.job[1], reason, reads, writes)
+
+
+class Loaded(NamedTuple):
+    lineage: Lineage
+    events: int
+    later_events: int
+    """How many of the events came after ``as_of``, and were left out."""
+    skipped: SkipTally
+
+
+def load(read: Callable[[Decode], Iterable[SavedEvent | Skipped]], as_of: datetime | None) -> Loaded:
+    until = as_of.timestamp() if as_of else math.inf
+    skipped, events, later_events = SkipTally(), 0, 0
+    with closing(History()) as history:
+        for piece in read(Skimmer(history).decode):
+            if isinstance(piece, Skipped):
+                skipped.add(piece)
+                continue
+            try:
+                event = digest(piece.event)
+            except UnusableEventError as error:
+                skipped.add(Skipped(piece.place, str(error), damaged=True))
+                continue
+            events += 1
+            if event.record.time <= until:
+                history.add(event)
+            else:
+                later_events += 1
+            if event.shape is None:
+                # Even from after `as_of`: this is news about earlier runs.
+                for skip in skipped_tasks(piece.event, event.record):
+                    history.add(skip)
+        with collector_paused():
+            return Loaded(Builder(history).build(), events, later_events, skipped)

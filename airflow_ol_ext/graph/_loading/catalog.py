@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from airflow_ol_ext.graph._loading.loose import Json, mapping, mappings, text
-from airflow_ol_ext.graph._loading.records import Dataset, Name
+from airflow_ol_ext.graph._loading.records import Dataset, Json, Name, mapping, mappings, text
 from airflow_ol_ext.graph._model import Column, Table, Tag
 
 

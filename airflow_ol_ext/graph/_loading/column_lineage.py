@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
-from airflow_ol_ext.graph._flows import DIRECT, IDENTITY, INDIRECT, UNTYPED, Flow
 from airflow_ol_ext.graph._loading.catalog import Catalog
-from airflow_ol_ext.graph._loading.loose import Json, mapping, mappings, text
-from airflow_ol_ext.graph._model import Column, Table
+from airflow_ol_ext.graph._loading.records import Code, Json, Shape, mapping, mappings, text
+from airflow_ol_ext.graph._model import DIRECT, IDENTITY, INDIRECT, UNTYPED, Column, Flow, Table
 
 _OLDER_TYPES = {"IDENTITY": IDENTITY, "MASKED": Flow(DIRECT, "TRANSFORMATION", masking=True)}
 _WHOLE_DATASET_SUBTYPES = frozenset({"JOIN", "FILTER", "GROUP_BY", "SORT"})
@@ -74,3 +74,27 @@ def _shared_by_all(columns: dict[Column, Sources], table: Table) -> Sources:
         for key, description in first.items()
         if counts[key] == len(columns) and key[1].subtype in _WHOLE_DATASET_SUBTYPES
     }
+
+
+class TaskAccount:
+    """What a task has said of itself. The provider repeats it in untyped child jobs, which would only blur it."""
+
+    def __init__(self, shape: Shape, code: Code) -> None:
+        outputs = {(namespace, name): mapping(facets.get("columnLineage")) for namespace, name, facets in shape[1]}
+        self._outputs = set(outputs)
+        self._typed = {name for name, lineage in outputs.items() if is_typed(lineage)}
+        self._analysed_sql = _words(code.sql) if self._typed and not code.problems else ""
+
+    def covers(self, shape: Shape, code: Code) -> bool:
+        """Whether a child query has nothing to add."""
+        outputs = {dataset[:2] for dataset in shape[1]}
+        if not outputs:
+            return False  # Only the child shows that a table was read for no output.
+        if outputs <= (self._typed if shape[0] else self._outputs):
+            return True
+        # Its output may be a temporary table, which the task has traced through.
+        return bool(code.sql) and _words(code.sql) in self._analysed_sql
+
+
+def _words(sql: str) -> str:
+    return " {} ".format(" ".join(re.findall(r"\w+", sql.casefold())))

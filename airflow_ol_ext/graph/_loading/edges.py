@@ -5,13 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from airflow_ol_ext.graph._flows import TABLE_LEVEL, UNKNOWN
 from airflow_ol_ext.graph._loading.catalog import Catalog
 from airflow_ol_ext.graph._loading.column_lineage import is_typed, read_column_lineage
-from airflow_ol_ext.graph._loading.loose import Json, mapping
-from airflow_ol_ext.graph._loading.records import Shape
-from airflow_ol_ext.graph._loading.writes import lifecycle
-from airflow_ol_ext.graph._model import Edge, Run, Table
+from airflow_ol_ext.graph._loading.records import Json, Shape, lifecycle, mapping
+from airflow_ol_ext.graph._model import TABLE_LEVEL, UNKNOWN, Edge, Run, Table
 
 
 class Traits(NamedTuple):

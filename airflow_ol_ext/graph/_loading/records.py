@@ -4,11 +4,38 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-from airflow_ol_ext.graph._loading.loose import Json, mapping, mappings, text
-from airflow_ol_ext.graph._loading.writes import is_write, lifecycle
 from airflow_ol_ext.graph._times import parse_time
+
+Json = dict[str, Any]
+
+_WORD = re.compile(r"\w+")
+_REFERENTIAL_ACTION = re.compile(r"\bon\s+(?:update|delete)\b")
+_DEFINING = frozenset({"create", "alter", "drop"})
+_MOVING = frozenset(
+    {"insert", "into", "select", "values", "copy", "load", "update", "delete", "clone", "rename", "swap"}
+)
+_CALLING = frozenset({"call", "exec", "execute"})
+
+
+def mapping(value: object, *path: str) -> Json:
+    """An event may have anything anywhere. What has the wrong type counts as absent."""
+    for key in path:
+        if not isinstance(value, dict):
+            return {}
+        value = value.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def mappings(value: object) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
 
 SUCCEEDED, FAILED, SKIPPED, UNDER_WAY, DECLARED = "succeeded", "failed", "skipped", "under way", "declared"
 SKIPPED_BY_DAG = "skipped, says its DAG run"
@@ -90,7 +117,7 @@ def digest(event: Json) -> Digest:
         is_query,
         tuple(_row_counts(described_outputs)),
         tuple([dataset[:2] for dataset in inputs]),
-        tuple([output[:2] for output in outputs if is_write(output[1], output[2], "" if code.is_python else code.sql)]),
+        tuple([output[:2] for output in outputs if _is_write(*output[1:], "" if code.is_python else code.sql)]),
     )
     shape = (inputs, outputs) if inputs or outputs else None
     return Digest(_family(record, run_facets, shape), record, shape, code)
@@ -186,3 +213,32 @@ def _code(run_facets: Json, job_facets: Json, airflow: Json) -> Code:
     is_python = "sourceCode" in job_facets and mapping(job_facets["sourceCode"]).get("language") == "python"
     is_python = is_python or "Python" in text(mapping(airflow.get("task")).get("operator_class"))
     return Code(text(mapping(job_facets.get("sql")).get("query")), problems, is_python)
+
+
+def lifecycle(facets: Json) -> str:
+    return text(mapping(facets.get("lifecycleStateChange")).get("lifecycleStateChange"))
+
+
+def _is_write(name: str, facets: Json, sql: str) -> bool:
+    """A daily `CREATE TABLE IF NOT EXISTS` must not make a table look fresh."""
+    change = lifecycle(facets)
+    if "columnLineage" in facets and change != "DROP":
+        return True
+    return change not in ("DROP", "ALTER") and name.rpartition(".")[2].casefold() not in _only_defined(sql)
+
+
+@lru_cache(maxsize=8)
+def _only_defined(sql: str) -> frozenset[str]:
+    """Return the words that are in definitions, and in no statement that could move rows."""
+    sql = sql.casefold()
+    defined: set[str] = set()
+    moved: set[str] = set()
+    for statement in sql.split(";") if any(word in sql for word in _DEFINING) else ():
+        words = set(_WORD.findall(_REFERENTIAL_ACTION.sub("", statement)))
+        if words & _CALLING:
+            return frozenset()
+        if words & _MOVING:
+            moved |= words
+        elif words & _DEFINING:
+            defined |= words
+    return frozenset(defined - moved)

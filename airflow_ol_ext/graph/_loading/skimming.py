@@ -14,7 +14,7 @@ from typing import Any
 
 from airflow_ol_ext.events._reading import decode_object
 from airflow_ol_ext.graph._loading.history import History
-from airflow_ol_ext.graph._loading.loose import Json, mapping
+from airflow_ol_ext.graph._loading.records import Json, mapping
 
 _LARGE_FACET = re.compile(r'"(?:schema|columnLineage)": ?(?=\{)')
 _OPENING = 700

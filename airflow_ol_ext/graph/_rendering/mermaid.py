@@ -7,8 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from airflow_ol_ext._terminal import printable
-from airflow_ol_ext.graph._flows import DIRECT
-from airflow_ol_ext.graph._model import GAP_REASONS, Column, Table
+from airflow_ol_ext.graph._model import DIRECT, GAP_REASONS, Column, Table
 from airflow_ol_ext.graph._rendering.trail_text import job_names
 from airflow_ol_ext.graph._trail import Trail
 from airflow_ol_ext.graph._walk import Hop

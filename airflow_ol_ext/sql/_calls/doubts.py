@@ -13,7 +13,7 @@ from dataclasses import replace
 from sqlglot import exp
 
 from airflow_ol_ext.sql._calls.record import Name, Piece, Tables
-from airflow_ol_ext.sql._core.addresses import Key
+from airflow_ol_ext.sql._core.session import Key
 from airflow_ol_ext.sql._model import Dataset, Lineage, StatementLineage, Unresolved
 from airflow_ol_ext.sql._parsing import Load, SearchPath, TableReference, name_parts
 

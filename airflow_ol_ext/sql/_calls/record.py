@@ -11,8 +11,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from airflow_ol_ext.sql._catalog import Catalog, Defaults
-from airflow_ol_ext.sql._core.addresses import Address, Key
-from airflow_ol_ext.sql._core.session import Session
+from airflow_ol_ext.sql._core.session import Address, Key, Session
 from airflow_ol_ext.sql._parsing import NamePart, Script, SearchPath, Statement, TableReference, dialect_name, parse
 from airflow_ol_ext.sql._statements.lifetimes import is_temporary, made_by, removed_by
 

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._core.relations import Item, Relation, Rest
-from airflow_ol_ext.sql._core.scopes import Scope
-from airflow_ol_ext.sql._core.values import CONSTANT, Value, merge
+from airflow_ol_ext.sql._core.relations import Column, Item, Relation, Rest
+from airflow_ol_ext.sql._core.scopes import Scope, Source
+from airflow_ol_ext.sql._core.values import CONSTANT, Step, Value, merge
 from airflow_ol_ext.sql._expressions.access import json_object_value, struct_value
-from airflow_ol_ext.sql._expressions.evaluate import by_operands, reads
-from airflow_ol_ext.sql._expressions.keywords import is_suspect
+from airflow_ol_ext.sql._expressions.evaluate import by_operands, reads, value_of
 from airflow_ol_ext.sql._expressions.owners import column_in, is_known
-from airflow_ol_ext.sql._expressions.references import column_value, path_of, path_value
+from airflow_ol_ext.sql._expressions.references import column_value, is_suspect, path_of, path_value
 from airflow_ol_ext.sql._expressions.stars import star_value
 
 _POSITION = r"\$(\d+)"
@@ -116,3 +116,24 @@ def _at_position(number: int, node: exp.Expr, scope: Scope) -> Value:
 
 def _is_of_files(rest: Rest) -> bool:
     return all(store.dataset.kind == "location" for store, _, _ in rest.by_name)
+
+
+@reads("Lambda")
+def _lambda(node: exp.Expr, scope: Scope) -> Value:
+    """In ``TRANSFORM(a, x -> x + b)``, ``x`` adds nothing: the call already reads ``a``."""
+    return value_of(node.this, _binding(node.expressions, scope))
+
+
+@reads("Comprehension")
+def _comprehension(node: exp.Expr, scope: Scope) -> Value:
+    """``[x + b FOR x IN a IF x > c]`` is the same as its lambdas."""
+    inner = _binding([name for key in ("expression", "position") if (name := node.args.get(key))], scope)
+    values = [value_of(part, inner) for key in ("this", "condition") if (part := node.args.get(key))]
+    return Value(merge([value_of(node.args["iterator"], scope), *values]).origins).through(Step.TRANSFORMATION)
+
+
+def _binding(parameters: Sequence[exp.Expr], scope: Scope) -> Scope:
+    """A parameter must not be taken for the column of the same name."""
+    inner = scope.child()
+    inner.add(Source(Relation([Column(scope.context.name(parameter), CONSTANT) for parameter in parameters])))
+    return inner

@@ -10,9 +10,9 @@ from airflow_ol_ext.sql._core.names import Name
 from airflow_ol_ext.sql._core.relations import Column, Item
 from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._core.values import CONSTANT, Step, Value, merge
+from airflow_ol_ext.sql._expressions.access import receiver_of
 from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._expressions.functions import CALLED_BY_NAME, function_name, node_types
-from airflow_ol_ext.sql._expressions.methods import receiver_of
 from airflow_ol_ext.sql._expressions.owners import is_known
 from airflow_ol_ext.sql._expressions.structs import fields_of
 from airflow_ol_ext.sql._quirks import words

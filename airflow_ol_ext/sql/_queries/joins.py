@@ -12,8 +12,7 @@ from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._core.values import CONSTANT, Step, Value, merge, through
 from airflow_ol_ext.sql._expressions.evaluate import influence
 from airflow_ol_ext.sql._expressions.owners import column_in
-from airflow_ol_ext.sql._queries.patterns import match_recognize
-from airflow_ol_ext.sql._queries.pivots import pivot
+from airflow_ol_ext.sql._queries.pivots import match_recognize, pivot
 from airflow_ol_ext.sql._queries.sources import aliased, source_of
 from airflow_ol_ext.sql._queries.table_functions import array_join
 from airflow_ol_ext.sql._quirks import words

@@ -1,7 +1,8 @@
-"""PIVOT and UNPIVOT."""
+"""Clauses that reshape rows: PIVOT, UNPIVOT and MATCH_RECOGNIZE."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 
@@ -12,10 +13,12 @@ from airflow_ol_ext.sql._core.names import Name
 from airflow_ol_ext.sql._core.relations import Column, Item, Relation, Rest, renamed, without
 from airflow_ol_ext.sql._core.scopes import Scope, Source
 from airflow_ol_ext.sql._core.values import CONSTANT, Step, Value, merge, through
-from airflow_ol_ext.sql._expressions.evaluate import value_of
+from airflow_ol_ext.sql._expressions.evaluate import influence, value_of
 from airflow_ol_ext.sql._expressions.functions import function_name, is_aggregate
 from airflow_ol_ext.sql._expressions.stars import expand_star, is_star
 from airflow_ol_ext.sql._queries.select_list import select_list
+
+_VARIABLE = r"[^\W\d]\w*"
 
 
 def pivot(node: exp.Expr, source: Source, outer: Scope) -> Source:
@@ -127,3 +130,25 @@ def _names(nodes: Sequence[exp.Expr], context: Context) -> list[Name]:
 
 def _columns_in(nodes: Sequence[exp.Expr], context: Context) -> Iterator[Name]:
     return (context.name(column) for node in nodes for column in node.find_all(exp.Column))
+
+
+def match_recognize(node: exp.Expr, source: Source, outer: Scope) -> Relation:
+    """Its partitions group the rows, its order sorts them and its definitions filter them."""
+    scope = outer.child()
+    scope.add(source)
+    scope.influences.include(source.relation.influences)
+    # A pattern variable is one more name for the table.
+    for variable in set(re.findall(_VARIABLE, node.text("pattern"))):
+        scope.add(Source(source.relation, (scope.context.spell(variable).key,), aliased=True), in_row=False)
+
+    partitions = node.args.get("partition_by") or []
+    for key in partitions:
+        influence(key, Step.GROUP_BY, scope)
+    influence(node.args.get("order"), Step.SORT, scope)
+    for definition in node.args.get("define") or ():
+        influence(definition, Step.FILTER, scope)
+
+    all_rows = node.text("rows").upper().startswith("ALL")
+    kept = scope.star() if all_rows else select_list(partitions, scope).relation.items
+    measures = select_list([measure.this for measure in node.args.get("measures") or ()], scope)
+    return Relation([*kept, *measures.relation.items], scope.influences)

@@ -6,8 +6,7 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._core.relations import Relation, renamed
 from airflow_ol_ext.sql._core.scopes import Scope, Source
-from airflow_ol_ext.sql._queries.patterns import match_recognize
-from airflow_ol_ext.sql._queries.pivots import pivot
+from airflow_ol_ext.sql._queries.pivots import match_recognize, pivot
 from airflow_ol_ext.sql._queries.table_functions import table_function, unnested_path
 from airflow_ol_ext.sql._queries.tables import file_relation, parts_of, path_in, stored_table
 

@@ -6,10 +6,10 @@ import re
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._core.addresses import Parts
 from airflow_ol_ext.sql._core.context import Context
 from airflow_ol_ext.sql._core.relations import Relation, Rest
 from airflow_ol_ext.sql._core.scopes import Scope
+from airflow_ol_ext.sql._core.session import Parts
 from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import NO_ORIGINS
 from airflow_ol_ext.sql._expressions.functions import function_name

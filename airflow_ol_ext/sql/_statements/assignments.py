@@ -17,7 +17,7 @@ from airflow_ol_ext.sql._expressions.owners import is_known
 from airflow_ol_ext.sql._expressions.references import path_of
 from airflow_ol_ext.sql._expressions.subqueries import shaped_by
 from airflow_ol_ext.sql._parsing import Assign
-from airflow_ol_ext.sql._statements.targets import column_behind
+from airflow_ol_ext.sql._statements.writing import column_behind
 
 
 class Assignment(NamedTuple):

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._core.addresses import Parts
 from airflow_ol_ext.sql._core.context import Context, Write
 from airflow_ol_ext.sql._core.relations import Column, Item, Relation, Rest, renamed
 from airflow_ol_ext.sql._core.scopes import Scope
+from airflow_ol_ext.sql._core.session import Parts
 from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import CONSTANT
 from airflow_ol_ext.sql._model import Dataset, DatasetKind
@@ -17,8 +17,7 @@ from airflow_ol_ext.sql._parsing import Action
 from airflow_ol_ext.sql._queries.select_list import with_unique_names
 from airflow_ol_ext.sql._queries.tables import path_in
 from airflow_ol_ext.sql._statements.lifetimes import is_temporary, made_by
-from airflow_ol_ext.sql._statements.targets import nowhere, target_store
-from airflow_ol_ext.sql._statements.writing import gathered, into_known_namesakes
+from airflow_ol_ext.sql._statements.writing import gathered, into_known_namesakes, nowhere, target_store
 
 
 def create(node: exp.Expr, scope: Scope) -> None:

@@ -18,13 +18,13 @@ from airflow_ol_ext.sql._queries.ctes import with_ctes
 from airflow_ol_ext.sql._queries.joins import read_sources
 from airflow_ol_ext.sql._statements.assignments import assignments, learn_from_set
 from airflow_ol_ext.sql._statements.returning import returning
-from airflow_ol_ext.sql._statements.targets import target_store
 from airflow_ol_ext.sql._statements.writing import (
     gathered,
     into_columns,
     into_namesakes,
     into_unknown_places,
     may_go_by_name,
+    target_store,
 )
 
 

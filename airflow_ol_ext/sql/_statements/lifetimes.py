@@ -9,8 +9,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from airflow_ol_ext.sql._catalog import Defaults
-from airflow_ol_ext.sql._core.addresses import Key, Parts
-from airflow_ol_ext.sql._core.session import Session
+from airflow_ol_ext.sql._core.session import Key, Parts, Session
 from airflow_ol_ext.sql._parsing import Action, Rename, Script, Statement
 from airflow_ol_ext.sql._queries.tables import parts_of
 

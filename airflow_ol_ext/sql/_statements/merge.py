@@ -15,14 +15,16 @@ from airflow_ol_ext.sql._expressions.stars import is_star
 from airflow_ol_ext.sql._queries.joins import read_from
 from airflow_ol_ext.sql._statements.assignments import assignments, learn_from_set
 from airflow_ol_ext.sql._statements.returning import returning
-from airflow_ol_ext.sql._statements.targets import column_behind, store_behind, target_source
 from airflow_ol_ext.sql._statements.writing import (
+    column_behind,
     gathered,
     into_columns,
     into_known_namesakes,
     into_namesakes,
     into_unknown_places,
     may_go_by_name,
+    store_behind,
+    target_source,
 )
 
 

@@ -8,8 +8,13 @@ from airflow_ol_ext.sql._core.context import Write
 from airflow_ol_ext.sql._core.relations import Relation
 from airflow_ol_ext.sql._core.scopes import Scope, Source
 from airflow_ol_ext.sql._queries.select_list import select_list
-from airflow_ol_ext.sql._statements.targets import target_store
-from airflow_ol_ext.sql._statements.writing import into_columns, into_namesakes, into_unknown_places, may_go_by_name
+from airflow_ol_ext.sql._statements.writing import (
+    into_columns,
+    into_namesakes,
+    into_unknown_places,
+    may_go_by_name,
+    target_store,
+)
 
 _ROW_VERSIONS = ("inserted", "deleted", "old", "new")
 

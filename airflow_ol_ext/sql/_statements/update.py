@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._core.addresses import Key
 from airflow_ol_ext.sql._core.context import Context, Write
 from airflow_ol_ext.sql._core.relations import Relation
 from airflow_ol_ext.sql._core.scopes import Scope, Source
+from airflow_ol_ext.sql._core.session import Key
 from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._expressions.references import path_of
 from airflow_ol_ext.sql._parsing import NamePart
@@ -18,8 +18,7 @@ from airflow_ol_ext.sql._queries.joins import read_attached, read_from
 from airflow_ol_ext.sql._queries.tables import parts_of, stored_table
 from airflow_ol_ext.sql._statements.assignments import Assignment, assignments, learn_from_set
 from airflow_ol_ext.sql._statements.returning import returning
-from airflow_ol_ext.sql._statements.targets import store_behind, target_source
-from airflow_ol_ext.sql._statements.writing import gathered
+from airflow_ol_ext.sql._statements.writing import gathered, store_behind, target_source
 
 
 def update(node: exp.Expr, outer: Scope) -> Relation:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import requests
 from requests.adapters import HTTPAdapter
 
-from airflow_ol_ext.transports._errors import causes
+from airflow_ol_ext.transports._base import causes
 from airflow_ol_ext.transports._http.target import Target
 
 _RETRIED = frozenset((429, 500, 502, 503, 504))

@@ -11,15 +11,21 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from airflow_ol_ext._time_limit import OutOfTimeError, within
 from airflow_ol_ext.protocol.validation import require_valid
 from airflow_ol_ext.protocol.wire import dumps, wire_form
-from airflow_ol_ext.transports._arguments import seconds, switch, whole_number
-from airflow_ol_ext.transports._base import AnyEvent, BaseTransport
-from airflow_ol_ext.transports._errors import DeliveryError, InsecureTlsWarning
+from airflow_ol_ext.transports._base import (
+    RETRIES_WANTED,
+    AnyEvent,
+    BaseTransport,
+    DeliveryError,
+    InsecureTlsWarning,
+    seconds,
+    switch,
+    whole_number,
+)
 from airflow_ol_ext.transports._http.connection import Connection, Failure
 from airflow_ol_ext.transports._http.target import Target
-from airflow_ol_ext._time_limit import OutOfTimeError, within
-from airflow_ol_ext.transports._base import RETRIES_WANTED
 
 _TIME_LIMIT = 8.0
 _FIRST_PAUSE = 0.25

@@ -13,9 +13,8 @@ from openlineage.client.transport import get_default_factory
 from airflow_ol_ext.compat.confirmed_emit import emit_confirmed
 from airflow_ol_ext.protocol.validation import InvalidEventError
 from airflow_ol_ext.secrets import scrub_text
-from airflow_ol_ext.transports._errors import DeliveryError, causes
+from airflow_ol_ext.transports._base import RETRIES_WANTED, DeliveryError, causes
 from airflow_ol_ext.transports._spool.address import inner_configs
-from airflow_ol_ext.transports._base import RETRIES_WANTED
 
 _WITH_TIMEOUT = ("http", "async_http", "datadog", "airflow_ol_ext.transports.HttpTransport")
 _TIMEOUT = 30

@@ -16,15 +16,21 @@ from __future__ import annotations
 
 import errno
 import os
+import struct
 import time
+import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from airflow_ol_ext.transports._spool.entry import DIGITS, Entry, entry_name
-from airflow_ol_ext.transports._spool.files import LockedError, is_locked, make_folder, sync, write_private
-from airflow_ol_ext.transports._spool.ledger import Ledger, open_ledger
+from airflow_ol_ext.transports._spool.files import LockedError, is_locked, locked, make_folder, sync, write_private
 from airflow_ol_ext.transports._spool.queues import address_in, claim_queue, find_queue, is_ours, is_queue
+
+_NUMBERS = struct.Struct("<5q")
+_PATIENCE = 4
+"""Seconds. The lock is held for microseconds, but on a crowded machine its holder may have to wait for the CPU."""
 
 # ruff: noqa: PTH104, PTH106, PTH108, PTH112, PTH116, PTH208
 
@@ -32,6 +38,37 @@ REASON = ".reason"
 _MODES = {".": 0o711, "incoming": 0o700, "strikes": 0o700, "set-aside": 0o755, "waiting": 0o755}
 _BATCH_LENGTH = 256
 _ABANDONED_AFTER_SECONDS = 3600
+
+
+@dataclass
+class Ledger:
+    """Lets a process add an event without looking at those that wait. Its lock orders all writers."""
+
+    descriptor: int
+    last_number: int = 0
+    """Of the newest event. Numbers are the clock's nanoseconds, made to rise even if the clock steps back."""
+    batch: int = 0
+    """The number of the subfolder that new events go to. 0 means that the ledger is new or was damaged."""
+    batch_length: int = 0
+    size: int = 0
+    """Bytes of events. A process that is killed can leave this too high, so it is measured before it turns one away."""
+    measure_after: int = 0
+
+    def save(self) -> None:
+        numbers = _NUMBERS.pack(self.last_number, self.batch, self.batch_length, max(self.size, 0), self.measure_after)
+        os.pwrite(self.descriptor, numbers + _checksum(numbers), 0)
+
+
+@contextmanager
+def _open_ledger(path: str) -> Iterator[Ledger]:
+    with locked(path, patience=_PATIENCE, create=True) as descriptor:
+        content = os.pread(descriptor, _NUMBERS.size + 4, 0)
+        numbers, checksum = content[: _NUMBERS.size], content[_NUMBERS.size :]
+        yield Ledger(descriptor, *_NUMBERS.unpack(numbers)) if checksum == _checksum(numbers) else Ledger(descriptor)
+
+
+def _checksum(numbers: bytes) -> bytes:
+    return zlib.crc32(numbers).to_bytes(4, "little")
 
 
 class SpoolFolder:
@@ -57,7 +94,7 @@ class SpoolFolder:
             root = self.find() if is_queue(self.directory) else claim_queue(self.directory, self.address)
             for name, mode in _MODES.items():
                 make_folder(f"{root}/{name}", mode)
-            with open_ledger(f"{root}/ledger") as ledger:
+            with _open_ledger(f"{root}/ledger") as ledger:
                 # The ledger is never synced, so after a power cut it may be behind the files.
                 if any(int(batch) > ledger.batch for batch in filter(str.isdecimal, os.listdir(f"{root}/waiting"))):
                     ledger.batch = 0
@@ -141,7 +178,7 @@ class SpoolFolder:
             os.unlink(f"{self.root}/strikes/{entry.name}")
 
     def _ledger(self) -> AbstractContextManager[Ledger]:
-        return open_ledger(f"{self.root}/ledger")
+        return _open_ledger(f"{self.root}/ledger")
 
     def _batches(self) -> list[str]:
         return sorted(filter(str.isdecimal, os.listdir(f"{self.root}/waiting")))

@@ -8,28 +8,28 @@ import math
 import os
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from airflow_ol_ext._time_limit import OutOfTimeError, within
 from airflow_ol_ext.protocol.typed import typed_event
 from airflow_ol_ext.protocol.wire import stored_form, wire_form
-from airflow_ol_ext.transports._arguments import seconds, whole_number
-from airflow_ol_ext.transports._base import AnyEvent, BaseTransport
-from airflow_ol_ext.transports._errors import DeliveryError
+from airflow_ol_ext.transports._base import AnyEvent, BaseTransport, DeliveryError, seconds, whole_number
 from airflow_ol_ext.transports._spool.address import address_of
 from airflow_ol_ext.transports._spool.backend import Backend, with_long_timeouts
 from airflow_ol_ext.transports._spool.drain import Drain
 from airflow_ol_ext.transports._spool.entry import Entry, describe, run_key
 from airflow_ol_ext.transports._spool.folder import SpoolFolder
 from airflow_ol_ext.transports._spool.queues import other_queues
-from airflow_ol_ext.transports._spool.sender import Allowance, Sender
-from airflow_ol_ext._time_limit import OutOfTimeError, within
 
 log = logging.getLogger(__name__)
 
 # A send that is cut off by the fork's exit may arrive twice, so the last part of the time limit starts none.
 _SHARE_OF_TIME_FOR_STARTING = 0.7
 _SECONDS_BETWEEN_WARNINGS = 30
+
+_REFILL_SECONDS = 20
 
 
 class SpoolTransport(BaseTransport):
@@ -175,3 +175,58 @@ class SpoolTransport(BaseTransport):
         if cause.errno in (errno.EFBIG, errno.ENOSPC, errno.EDQUOT):
             with self._allowance.spending() as patience:
                 self._sender.request().wait(patience)  # To make room.
+
+
+class Sender:
+    """Runs ``work`` in the background, one round at a time. Requests made during a round share the next one."""
+
+    def __init__(self, work: Callable[[], None]) -> None:
+        self._work = work
+        self._lock = threading.Lock()
+        self._next_round: threading.Event | None = None
+        self._is_running = False
+
+    def request(self) -> threading.Event:
+        """Return an event that is set when a round that began after this call has ended."""
+        with self._lock:
+            done = self._next_round = self._next_round or threading.Event()
+            if not self._is_running:
+                try:
+                    threading.Thread(target=self._run, name="airflow-ol-ext-spool", daemon=True).start()
+                    self._is_running = True
+                except RuntimeError:  # The interpreter is exiting. What is on disk can wait.
+                    self._next_round = None
+                    done.set()
+        return done
+
+    def _run(self) -> None:
+        while True:
+            with self._lock:
+                done, self._next_round = self._next_round, None
+                if done is None:
+                    self._is_running = False
+                    return
+            self._work()
+            done.set()
+
+
+class Allowance:
+    """Seconds of waiting, shared by consecutive emits and slowly earned back.
+
+    One of the provider's forks may emit dozens of child events before the task's own, and is killed after 10 s. A limit
+    for each emit would add up to more than that.
+    """
+
+    def __init__(self, seconds: float) -> None:
+        self._most = self._left = seconds
+        self._updated = time.monotonic()
+
+    @contextmanager
+    def spending(self) -> Iterator[float]:
+        started = time.monotonic()
+        self._left = min(self._most, self._left + (started - self._updated) * self._most / _REFILL_SECONDS)
+        self._updated = started
+        try:
+            yield max(self._left, 0)
+        finally:
+            self._left -= time.monotonic() - started

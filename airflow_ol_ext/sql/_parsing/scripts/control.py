@@ -5,8 +5,7 @@ from __future__ import annotations
 from enum import Enum, auto
 from typing import NamedTuple
 
-from airflow_ol_ext.sql._parsing.lexing.cursor import Cursor
-from airflow_ol_ext.sql._parsing.lexing.patterns import ENDS, Tokens, key_at, step
+from airflow_ol_ext.sql._parsing.lexing.patterns import ENDS, Cursor, Tokens, key_at, step
 from airflow_ol_ext.sql._parsing.scripts.boundaries import STARTERS
 from airflow_ol_ext.sql._parsing.statements.clause import ScriptState
 from airflow_ol_ext.sql._parsing.syntax import Syntax

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from airflow_ol_ext.sql._parsing.actions import Action, Unknown
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, find
 from airflow_ol_ext.sql._parsing.lexing.tokens import STRING, Source, Token
+from airflow_ol_ext.sql._parsing.script import Action, Unknown
 from airflow_ol_ext.sql._parsing.statements.calls import DYNAMIC_SQL
 from airflow_ol_ext.sql._parsing.statements.clause import Clause
 

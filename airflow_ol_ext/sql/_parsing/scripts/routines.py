@@ -5,8 +5,7 @@ from __future__ import annotations
 from enum import Enum, auto
 from typing import NamedTuple
 
-from airflow_ol_ext.sql._parsing.lexing.cursor import Cursor
-from airflow_ol_ext.sql._parsing.lexing.patterns import ENDS, Tokens, key_at
+from airflow_ol_ext.sql._parsing.lexing.patterns import ENDS, Cursor, Tokens, key_at
 from airflow_ol_ext.sql._parsing.lexing.tokens import STRING
 from airflow_ol_ext.sql._parsing.scripts.boundaries import end_at_semicolon
 from airflow_ol_ext.sql._parsing.statements.clause import Clause

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from airflow_ol_ext.sql._parsing.actions import Unknown
-from airflow_ol_ext.sql._parsing.lexing.lexer import tokenize
+from airflow_ol_ext._time_limit import stop_if_late
+from airflow_ol_ext.sql._parsing.lexing.lexer import MAX_SCRIPT_TOKENS, tokenize
 from airflow_ol_ext.sql._parsing.lexing.patterns import ENDS, Tokens
-from airflow_ol_ext.sql._parsing.lexing.tokens import BREAK, CLIENT, TEMPLATE, Source, Token
+from airflow_ol_ext.sql._parsing.lexing.tokens import BREAK, CLIENT, TEMPLATE, Source, Token, Unreadable
 from airflow_ol_ext.sql._parsing.limits import MAX_EMBEDDING
-from airflow_ol_ext.sql._parsing.script import Statement
+from airflow_ol_ext.sql._parsing.room import need_room
+from airflow_ol_ext.sql._parsing.script import Action, Statement, Unknown
 from airflow_ol_ext.sql._parsing.scripts import routines
 from airflow_ol_ext.sql._parsing.scripts.boundaries import end_at_next_statement, end_at_semicolon
 from airflow_ol_ext.sql._parsing.scripts.control import Blocks, Effect, read_control
@@ -22,11 +24,53 @@ from airflow_ol_ext.sql._parsing.scripts.embedded import (
     sql_in_command,
 )
 from airflow_ol_ext.sql._parsing.scripts.routines import Body
-from airflow_ol_ext.sql._parsing.scripts.transcript import Outcome, Transcript, attempt
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, Context
 from airflow_ol_ext.sql._parsing.statements.dispatch import Reader, read_statement
 from airflow_ol_ext.sql._parsing.statements.preparing import prepare
 from airflow_ol_ext.sql._parsing.statements.variables import read_declaration, read_loop_head, read_subqueries
+
+_MAX_QUOTED = 60
+
+
+class Transcript:
+    def __init__(self) -> None:
+        self.statements: list[Statement] = []
+        self.script = 0
+        """The position of the string that is being read."""
+        self.tokens_left = MAX_SCRIPT_TOKENS
+
+    def add_error(self, message: str) -> None:
+        """For a whole text that is refused."""
+        self.statements.append(Statement(len(self.statements), line=1, text="", error=message, script=self.script))
+
+
+class Outcome(NamedTuple):
+    actions: Sequence[Action] = ()
+    error: str | None = None
+
+
+def attempt(read: Callable[[], Sequence[Action] | None], source: Source, first: Token) -> Outcome:
+    stop_if_late()
+    try:
+        return Outcome(read() or ())
+    except Unreadable as error:
+        return Outcome(error=error.reason + _place(error.near, source, first))
+    except RecursionError:
+        need_room()
+        return Outcome(error="the statement is nested too deeply")
+    except Exception as error:  # A fault of ours, too, must cost one statement only. Its message may quote the SQL.
+        return Outcome(error=f"the statement could not be read because of an internal {type(error).__name__}")
+
+
+def _place(near: Token | None, source: Source, first: Token) -> str:
+    """Only a word or a mark is quoted: a literal may be a secret, and so may all the text of one."""
+    if near is None:
+        return ""
+    can_quote = not source.is_literal and (near.is_word or len(near.key) == 1) and near.end > near.start
+    word = f" near {near.text[:_MAX_QUOTED]!r}" if can_quote else ""
+    line = source.line_of(near)
+    return word + (f" on line {line}" if line != source.line_of(first) else "")
+
 
 _TOO_DEEP = Outcome(error=f"SQL is embedded in SQL deeper than the limit of {MAX_EMBEDDING} levels")
 

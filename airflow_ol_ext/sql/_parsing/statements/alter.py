@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._parsing.actions import Action, Load, MoveRows, Rename, Swap, Unknown
 from airflow_ol_ext.sql._parsing.lexing.patterns import split_at_commas
 from airflow_ol_ext.sql._parsing.lexing.tokens import added_tokens
+from airflow_ol_ext.sql._parsing.script import Action, Load, MoveRows, Rename, Swap, Unknown
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, written_name
 from airflow_ol_ext.sql._parsing.statements.columns import read_column_changes
 from airflow_ol_ext.sql._parsing.statements.create import read_create, refreshed

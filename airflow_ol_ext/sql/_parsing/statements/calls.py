@@ -6,9 +6,9 @@ import re
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._parsing.actions import Action, Rename, Unknown
 from airflow_ol_ext.sql._parsing.lexing.lexer import tokenize
 from airflow_ol_ext.sql._parsing.lexing.tokens import STRING
+from airflow_ol_ext.sql._parsing.script import Action, Rename, Unknown
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, table_of
 
 PROCEDURE_CALL = "calls a procedure, whose tables the script does not show"

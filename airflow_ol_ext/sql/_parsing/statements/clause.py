@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._parsing.lexing.cursor import Cursor
-from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, key_at, split_at_commas
+from airflow_ol_ext.sql._parsing.lexing.patterns import Cursor, Tokens, key_at, split_at_commas
 from airflow_ol_ext.sql._parsing.lexing.tokens import (
     PARAMETER,
     QUOTED,

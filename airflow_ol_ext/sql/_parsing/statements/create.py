@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._parsing.actions import Action, Load, Unknown
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, by_first_key, match, top_level
 from airflow_ol_ext.sql._parsing.lexing.tokens import added_tokens
+from airflow_ol_ext.sql._parsing.script import Action, Load, Unknown
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, select_all, written_name
 from airflow_ol_ext.sql._parsing.statements.columns import column_definitions
 from airflow_ol_ext.sql._parsing.statements.objects import LOCKING, Head

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from airflow_ol_ext.sql._parsing.actions import Action, Read, Unknown
 from airflow_ol_ext.sql._parsing.lexing.tokens import added_tokens
-from airflow_ol_ext.sql._parsing.statements import alter, calls, create, exports, loads, use, variables
+from airflow_ol_ext.sql._parsing.script import Action, Read, Unknown
+from airflow_ol_ext.sql._parsing.statements import alter, calls, create, loads, use, variables
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, written_name
 from airflow_ol_ext.sql._parsing.statements.objects import LOCKING, RELATIONS, read_head
 from airflow_ol_ext.sql._parsing.statements.queries import read_query_or_write
@@ -165,7 +165,7 @@ _READERS: dict[str, Reader] = {
     "EXEC": calls.read_call,
     "EXECUTE": calls.read_call,
     "EXPLAIN": _explain,
-    "EXPORT": exports.read_export,
+    "EXPORT": loads.read_export,
     "FETCH": variables.read_fetch,
     "FLASHBACK": alter.read_restore,
     "IMPORT": loads.read_import,
@@ -184,7 +184,7 @@ _READERS: dict[str, Reader] = {
     "SET": _set,
     "TRUNCATE": alter.read_truncate,
     "UNDROP": alter.read_restore,
-    "UNLOAD": exports.read_unload,
+    "UNLOAD": loads.read_unload,
     "UPDATE": _update_or_delete,
     "USE": use.read_use,
 }

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from airflow_ol_ext.sql._parsing.lexing.cursor import Cursor
-from airflow_ol_ext.sql._parsing.lexing.patterns import by_first_key
+from airflow_ol_ext.sql._parsing.lexing.patterns import Cursor, by_first_key
 
 LOCKING = "LOCKING|LOCK ... FOR|IN ACCESS|READ|WRITE|EXCLUSIVE|SHARE|LOAD [COMMITTED] [MODE] [NOWAIT] [OVERRIDE]"
 """Teradata's prefix to a query."""

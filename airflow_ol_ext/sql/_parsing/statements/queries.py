@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._parsing.actions import Action, Assign, Load, Unknown
-from airflow_ol_ext.sql._parsing.lexing.cursor import Cursor
-from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, find, match, split_at_commas, top_level
+from airflow_ol_ext.sql._parsing.lexing.patterns import Cursor, Tokens, find, match, split_at_commas, top_level
 from airflow_ol_ext.sql._parsing.lexing.tokens import PARAMETER, Token, Unreadable, added_tokens
+from airflow_ol_ext.sql._parsing.script import Action, Assign, Load, Unknown
 from airflow_ol_ext.sql._parsing.statements.calls import PROCEDURE_CALL
 from airflow_ol_ext.sql._parsing.statements.clause import Clause
-from airflow_ol_ext.sql._parsing.statements.exports import export, read_insert_directory
+from airflow_ol_ext.sql._parsing.statements.loads import export, read_insert_directory
 from airflow_ol_ext.sql._parsing.statements.variables import assign_row, variable_names
 
 _STATEMENTS = (

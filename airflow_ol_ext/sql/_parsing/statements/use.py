@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from airflow_ol_ext.sql._parsing.actions import Action, Unknown
 from airflow_ol_ext.sql._parsing.lexing.lexer import tokenize
 from airflow_ol_ext.sql._parsing.lexing.patterns import split_at_commas
 from airflow_ol_ext.sql._parsing.lexing.tokens import STRING
-from airflow_ol_ext.sql._parsing.script import NamePart, SearchPath, name_parts
+from airflow_ol_ext.sql._parsing.script import Action, NamePart, SearchPath, Unknown, name_parts
 from airflow_ol_ext.sql._parsing.statements.clause import Clause
 
 SET_PATH = (

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._parsing.actions import Action, Assign, Read, Unknown
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, find, key_at, match, split_at_commas, step
 from airflow_ol_ext.sql._parsing.lexing.tokens import PARAMETER, Token, added_tokens
+from airflow_ol_ext.sql._parsing.script import Action, Assign, Read, Unknown
 from airflow_ol_ext.sql._parsing.statements.calls import DYNAMIC_SQL
 from airflow_ol_ext.sql._parsing.statements.clause import Clause
 from airflow_ol_ext.sql._parsing.statements.columns import column_definitions

@@ -22,8 +22,7 @@ from airflow_ol_ext.sql._parsing.trees.mending import (
     restore_function_names,
     without_nested_type_words,
 )
-from airflow_ol_ext.sql._parsing.trees.rewrites import ALWAYS, IF_REFUSED
-from airflow_ol_ext.sql._parsing.trees.rewriting import rewrite, with_plain_json_arrows
+from airflow_ol_ext.sql._parsing.trees.rewrites import ALWAYS, IF_REFUSED, rewrite, with_plain_json_arrows
 from airflow_ol_ext.sql._parsing.trees.vocabulary import vocabulary
 
 # sqlglot backtracks, on some text exponentially. Honest SQL stays far below this.

@@ -1,12 +1,14 @@
-"""The mixin that the others build on."""
+"""The mixins for operators that a team owns."""
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import TYPE_CHECKING, Any
 
 from airflow_ol_ext.compat.running_task import is_operator_class
+from airflow_ol_ext.lineage.steps import DescriptionError
 
 if TYPE_CHECKING:
     from airflow_ol_ext.compat.task_events import Lineage, TaskEvent
@@ -22,6 +24,8 @@ _NAMES = (
 )
 
 _MARK = "_ol_ext_keeps_recording"
+
+_MISSING = object()
 
 
 class LineageMixin:
@@ -41,7 +45,7 @@ class LineageMixin:
     @property
     def lineage(self) -> TaskLineage:
         """What this try has recorded. COMPLETE reports it, and FAIL as much as there is by then."""
-        from airflow_ol_ext.operators.recording import recording_of
+        from airflow_ol_ext.operators.description import recording_of
 
         return recording_of(self)
 
@@ -117,3 +121,69 @@ def _keeping(cls: Any, name: str) -> Callable[..., Any]:
 
     setattr(method, _MARK, True)
     return method
+
+
+def required(operator: object, name: str, advice: str) -> Any:
+    """The value of an attribute, a property or a method that takes no argument. None is a fault."""
+    from airflow_ol_ext.runtime.descriptions import did_you_mean
+
+    owner = type(operator).__name__
+    # Not hasattr: an AttributeError inside a property is another fault than a missing property.
+    if inspect.getattr_static(operator, name, _MISSING) is _MISSING and not hasattr(operator, name):
+        raise DescriptionError(f"{owner} has no attribute {name}: {advice}{did_you_mean(operator, name)}")
+    value = optional(operator, name)
+    if value is None:
+        raise DescriptionError(f"{owner}.{name} is None: {advice}")
+    return value
+
+
+def optional(operator: object, name: str) -> Any:
+    value = getattr(operator, name)
+    return value() if inspect.isroutine(value) else value
+
+
+class SqlLineageMixin(LineageMixin):
+    """Typed column lineage for the SQL in ``self.sql``, as run on the connection ``self.conn_id``."""
+
+    lineage_sql_attr: str = "sql"
+    """The name of the attribute, property or method that gives the SQL: a text, or a list of them."""
+    lineage_conn_id_attr: str = "conn_id"
+    """The name of the one that gives the connection id, or else the hook."""
+
+    def _lineage_parts(self) -> list[Callable[[TaskLineage], None]]:
+        return [self._describe_sql, *super()._lineage_parts()]
+
+    def _describe_sql(self, lineage: TaskLineage) -> None:
+        sql = required(self, self.lineage_sql_attr, "lineage_sql_attr must name the attribute that holds the SQL")
+        advice = "lineage_conn_id_attr must name the attribute that holds the connection id"
+        # A function, so that the SQL is still reported when the connection is missing.
+        lineage.runs_sql(partial(required, self, self.lineage_conn_id_attr, advice), sql)
+
+
+class TransferLineageMixin(LineageMixin):
+    """Lineage for one copy. Each of these may be a method, a property or an attribute; a method sees templates
+    rendered.
+    """
+
+    lineage_source: Any = None
+    """A ``Table``, a ``Query``, a ``File``, a URI or an Asset."""
+    lineage_destination: Any = None
+    """The same, but not a ``Query``."""
+    lineage_columns: Any = None
+    """``"position"``, ``"name"`` or ``{destination: source}``. Without it there are datasets, and no column edges."""
+
+    def _lineage_parts(self) -> list[Callable[[TaskLineage], None]]:
+        return [self._describe_transfer, *super()._lineage_parts()]
+
+    def _describe_transfer(self, lineage: TaskLineage) -> None:
+        from airflow_ol_ext.runtime.descriptions import attempt
+
+        source = attempt(lineage, lambda: required(self, "lineage_source", "it must give what is copied"))
+        destination = attempt(lineage, lambda: required(self, "lineage_destination", "it must give where that goes"))
+        columns = attempt(lineage, lambda: optional(self, "lineage_columns"))
+        if source is not None and destination is not None:
+            lineage.copies(source, destination, columns=columns)
+        elif source is not None:
+            lineage.reads(source)
+        elif destination is not None:
+            lineage.writes(destination)
