@@ -32,6 +32,7 @@ class LiveCatalog:
         name = platform.spell_setting(database or start.database or "")
         schemas = tuple(dict.fromkeys(map(platform.spell_setting, filter(None, [schema] if schema else start.schemas))))
         place = "" if platform.is_file else name if platform.has_databases else next(iter(schemas), "")
+        is_redshift = platform.dialect == "redshift"
         self.database = Database(
             start.namespace,
             platform.dialect,
@@ -43,6 +44,10 @@ class LiveCatalog:
             ignores_case=platform.ignores_case,
             spelling=platform.spelling,
             files_on=client.host() if platform.files_on is None else platform.files_on,
+            # Only an endpoint is sure to be one cluster's: a tunnel's address may lead to several.
+            other_namespace=client.server("redshift", 5439)
+            if is_redshift and ".amazonaws.com" in client.host()
+            else "",
         )
         self._platform = platform
         self._client = client

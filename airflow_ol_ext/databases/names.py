@@ -1,4 +1,4 @@
-"""The name of a dataset. A file has one, however its location was written.
+"""The name of a dataset, by OpenLineage's naming spec. A file has one, however its location was written.
 
 >>> location_name("s3a://lake//raw/orders.csv")
 DatasetName(namespace='s3://lake', name='raw/orders.csv')
@@ -12,6 +12,7 @@ import os
 import posixpath
 import re
 from collections.abc import Callable
+from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -34,12 +35,19 @@ _S3_HOST = re.compile(r"(?:(?P<bucket>.+)\.)?s3(?:[.-][a-z0-9-]+){0,2}\.amazonaw
 _GCS_HOST = re.compile(r"(?:(?P<bucket>.+)\.)?storage\.(?:googleapis|cloud\.google)\.com")
 _AZURE_HOST = re.compile(r"[^.]+\.(?:blob|dfs)\.core\.(?:windows\.net|usgovcloudapi\.net|chinacloudapi\.cn)")
 _DEFAULT_PORTS = {"sftp": 22, "ssh": 22, "ftp": 21, "ftps": 21, "http": 80, "https": 443}
+_DOTTED = ("cassandra", "crate", "db2", "fabric-warehouse", "milvus", "oceanbase", "spanner", "sqlserver")
+_KINDS = {"kafka": "TOPIC", "pubsub": "TOPIC"}
+_KINDS |= dict.fromkeys((*_DOTTED, "unitycatalog", "azurecosmos", "azurekusto"), "TABLE")
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
 class DatasetName(NamedTuple):
     namespace: str
     name: str
+
+    @property
+    def scheme(self) -> str:
+        return self.namespace.partition(":")[0]
 
 
 class _Url(NamedTuple):
@@ -57,7 +65,32 @@ def location_name(location: str | os.PathLike[str]) -> DatasetName:
     url = _split(text)
     if url is None:
         return DatasetName(LOCAL, _path(posixpath.join(os.getcwd(), text)))  # noqa: PTH109
-    return _STORES.get(url.scheme, _other_store)(url)
+    return _accepted(*_STORES.get(url.scheme, _other_store)(url))
+
+
+def kind_at(location: DatasetName) -> str:
+    return _KINDS.get(location.scheme, "FILE")
+
+
+def other_names(dataset: DatasetName) -> list[DatasetName]:
+    """What Spark, dbt or the spec call the same dataset."""
+    namespace, name = dataset
+    if dataset.scheme == "wasbs" and "@" in namespace:
+        store = namespace.removeprefix("wasbs")
+        others = [f"abfss{store}.dfs", f"wasbs{store}.blob", f"wasbs{store}.dfs"]
+        return [DatasetName(f"{other}.core.windows.net", name) for other in others]
+    parts = name.split(".")
+    if dataset.scheme == "snowflake" and len(parts) == 3 and not name.startswith("@"):
+        # dbt keeps the letter case of a project's files, where models are in lower case and the rest may be.
+        return [DatasetName(namespace, ".".join([*parts[:kept], *map(str.lower, parts[kept:])])) for kept in range(3)]
+    return [DatasetName(namespace, name.lower())] if dataset.scheme == "awsathena" else []
+
+
+def has_missing_part(namespace: str, name: str) -> bool:
+    """Whether it holds a template, or a ``None`` that stands for a part. A file may well be called ``None.csv``."""
+    is_table = not re.match(r"(?:s3|gs|abfs|wasb|file|hdfs|dbfs|http)", namespace) and "/" not in name
+    has_none = re.search(r"(?<![\w-])None(?![\w-])", namespace) or (is_table and "None" in name.split(".")[:-1])
+    return bool(has_none or re.search(r"\{[{%]", unquote(f"{namespace}/{name}")))
 
 
 def is_url(location: str) -> bool:
@@ -70,7 +103,7 @@ def without_query(location: str) -> str:
 
 def server_file_name(host: str, path: str) -> DatasetName:
     """Name a file on another machine. A relative path stays so: that machine's working folder is unknown."""
-    return DatasetName(f"file://{host}", _path(path))
+    return _accepted(f"file://{host}", _path(path))
 
 
 def path_name(files_on: str, path: str) -> DatasetName:
@@ -81,6 +114,11 @@ def path_name(files_on: str, path: str) -> DatasetName:
     return (
         location_name(path) if not files_on or (is_here and path.startswith("/")) else server_file_name(files_on, path)
     )
+
+
+def _accepted(namespace: str, name: str) -> DatasetName:
+    """Marquez refuses a namespace with a space or a comma, and also one with a ``%``."""
+    return DatasetName(re.sub(r"[\s,]", "_", namespace), name)
 
 
 def _split(text: str) -> _Url | None:
@@ -110,23 +148,17 @@ def _bucket(scheme: str, bucket: str | None, path: str) -> DatasetName:
     return DatasetName(f"{scheme}://{bucket}", _key(path))
 
 
-def _s3(url: _Url) -> DatasetName:
-    return _bucket("s3", url.host, url.path)
-
-
-def _gcs(url: _Url) -> DatasetName:
-    return _bucket("gs", url.host, url.path)
-
-
 def _azure(url: _Url) -> DatasetName:
-    """An account's blob and Data Lake endpoints serve the same objects, so both get the providers' ``wasbs`` name."""
-    container, path = url.user, url.path
-    if not container and not _AZURE_HOST.fullmatch(url.host.lower()):
-        return _bucket("wasbs", url.host, path)
+    """The Data Lake endpoint has the spec's name, and the blob endpoint the providers' shorter one."""
+    container, host, path = url.user, url.host.lower(), url.path
+    is_lake = url.scheme.startswith("abfs") or (".dfs." in host and not url.scheme.startswith("wasb"))
+    if not container and not _AZURE_HOST.fullmatch(host):
+        return _bucket("abfss" if is_lake else "wasbs", url.host, path)
     if not container:
         container, _, path = path.lstrip("/").partition("/")
-    account = url.host.lower().partition(".")[0]
-    return DatasetName(f"wasbs://{container}@{account}", _key(path))
+    account, _, domain = host.replace(".blob.", ".dfs.").partition(".")
+    store = f"abfss://{container}@{account}.{domain or 'dfs.core.windows.net'}"
+    return DatasetName(store if is_lake else f"wasbs://{container}@{account}", _key(path))
 
 
 def _web(url: _Url) -> DatasetName:
@@ -155,15 +187,36 @@ def _file(url: _Url) -> DatasetName:
     return server_file_name(url.host.lower(), url.path)
 
 
+def _entry(url: _Url, separator: str = "/", steps_in_namespace: int = 0) -> DatasetName:
+    """A topic, a table or a document. Of several brokers or nodes, the first names them all."""
+    steps = _key(url.path).split("/")
+    if not (name := separator.join(filter(None, steps[steps_in_namespace:]))):
+        raise ValueError(f"a location on {url.scheme}:// names no dataset")
+    return DatasetName("/".join([f"{url.scheme}://{url.host.partition(',')[0]}", *steps[:steps_in_namespace]]), name)
+
+
+def _pubsub(url: _Url) -> DatasetName:
+    found = re.fullmatch(r"(?:projects/)?([^/]+)/(?:(topic|subscription)s/)?([^/]+)", _key(url.host + url.path))
+    if not found:
+        raise ValueError("a location on pubsub:// must be projects/PROJECT/topics/TOPIC, or a subscription's")
+    return DatasetName("pubsub", f"{found[2] or 'topic'}:{found[1]}:{found[3]}")
+
+
 def _other_store(url: _Url) -> DatasetName:
     return DatasetName(f"{url.scheme}://{url.host}" if url.host else url.scheme, _path(url.path))
 
 
 _STORES: dict[str, Callable[[_Url], DatasetName]] = {
-    **dict.fromkeys(("s3", "s3a", "s3n", "s3gov", "s3china"), _s3),
-    **dict.fromkeys(("gs", "gcs"), _gcs),
+    **dict.fromkeys(("s3", "s3a", "s3n", "s3gov", "s3china"), lambda url: _bucket("s3", url.host, url.path)),
+    **dict.fromkeys(("gs", "gcs"), lambda url: _bucket("gs", url.host, url.path)),
     **dict.fromkeys(("wasb", "wasbs", "abfs", "abfss", "azure", "az"), _azure),
     **dict.fromkeys(("http", "https"), _web),
     **dict.fromkeys(("sftp", "ssh", "ftp", "ftps"), _file_server),
     **dict.fromkeys(("file", "local"), _file),
+    **dict.fromkeys((*_DOTTED, "unitycatalog"), partial(_entry, separator=".")),
+    **dict.fromkeys(("kafka", "azurekusto"), _entry),
+    **dict.fromkeys(("box", "filenet", "mssharepoint"), partial(_entry, steps_in_namespace=1)),
+    "azurecosmos": partial(_entry, steps_in_namespace=2),
+    "inmemory": lambda url: DatasetName("inmemory://", _key(url.host + url.path)),
+    "pubsub": _pubsub,
 }

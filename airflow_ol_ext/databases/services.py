@@ -13,10 +13,14 @@ from airflow_ol_ext.databases.platforms.databricks import DATABRICKS
 from airflow_ol_ext.databases.platforms.unknown import UNKNOWN
 
 
-def bigquery_catalog(hook: Any, project: str | None = None, dataset: str | None = None) -> LiveCatalog:
+def bigquery_catalog(
+    hook: Any, project: str | None = None, dataset: str | None = None, datasets_project: str | None = None
+) -> LiveCatalog:
     """``hook`` is a ``BigQueryHook``. Its own project is asked for only if none is given, as that takes credentials."""
     client = _client(hook)
-    return LiveCatalog(BIGQUERY, client, Start("bigquery", project or client.hook.project_id, [dataset]))
+    catalog = LiveCatalog(BIGQUERY, client, Start("bigquery", project or client.hook.project_id, [dataset]))
+    catalog.database = catalog.database._replace(schema_database=datasets_project or "")
+    return catalog
 
 
 def athena_catalog(hook: Any, catalog: str | None = None, database: str | None = None) -> LiveCatalog:

@@ -54,6 +54,10 @@ class Database(NamedTuple):
     """How a table's full name becomes its dataset's: a key of ``_SPELLINGS``."""
     files_on: str = ""
     """Where a path with no scheme is, as `path_name` takes it."""
+    other_namespace: str = ""
+    """What dbt calls the same server."""
+    schema_database: str = ""
+    """The database of the default schema, if not ``name``. In BigQuery, ``t`` and ``s.t`` can be in two projects."""
 
     @property
     def schema(self) -> str:
@@ -62,7 +66,7 @@ class Database(NamedTuple):
     @property
     def defaults(self) -> Defaults:
         # Given a database alone, the engine would take it for a schema.
-        return Defaults(self.name or None, self.schema) if self.schema else Defaults()
+        return Defaults(self.name or None, self.schema, self.schema_database or None) if self.schema else Defaults()
 
     def name_parts(self, name: str) -> tuple[str, ...]:
         """The parts of a name that is written as in SQL, such as ``shop."Orders"``, spelt as the database does."""
@@ -76,7 +80,7 @@ class Database(NamedTuple):
         """The tables that a name may stand for, in the order in which the database tries them."""
         *qualifiers, table = parts
         if not qualifiers:
-            return [TablePath(self.name, schema, table) for schema in self.schemas or ("",)]
+            return [TablePath(self.schema_database or self.name, schema, table) for schema in self.schemas or ("",)]
         if self.schema_optional and [name.lower() for name in qualifiers] == [self.name.lower()]:
             qualifiers = [self.name, ""]
         # A linked server's name stays in front of its database's.

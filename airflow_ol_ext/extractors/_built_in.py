@@ -61,8 +61,8 @@ class TransferExtractor(BuiltInExtractor):
     operators = tuple(registry.TRANSFERS)
 
     def describe(self, lineage: TaskLineage) -> None:
-        if name := registry.nearest(self.operator, registry.TRANSFERS):
-            registry.TRANSFERS[name](self.operator, lineage)
+        if registry.nearest(self.operator, registry.TRANSFERS):
+            registry.describe(self.operator, lineage)
         else:
             lineage.is_incomplete(f"{type(self).__name__} does not know the operator {self.operator.task_type}")
 

@@ -7,7 +7,14 @@ from itertools import takewhile
 from typing import NamedTuple, get_args
 
 from airflow_ol_ext.lineage.graph import Edge, Node
-from airflow_ol_ext.lineage.steps import ColumnEdge, ColumnMatch, DescriptionError, DirectSubtype, FileHeader
+from airflow_ol_ext.lineage.steps import (
+    IN_TABLE_ORDER,
+    ColumnEdge,
+    ColumnMatch,
+    DescriptionError,
+    DirectSubtype,
+    FileHeader,
+)
 
 _BORROWED_NAMES = "by position; the file's field is named after this column"
 
@@ -42,6 +49,8 @@ def copy(source: Stored | Result, destination: Stored, match: ColumnMatch | File
         return
     if isinstance(match, FileHeader):
         match = _mapping_of(match, source.columns or ()) if _has_all_columns(source) else {}
+    if match == IN_TABLE_ORDER and isinstance(source, Stored):
+        source = _in_table_order(source)
     if isinstance(match, Mapping):
         _copy_mapped(source, destination, match)
     elif isinstance(source, Stored) and _is_file_without_header(source):
@@ -75,6 +84,12 @@ def _known_column(node: Node, name: str) -> str:
 def _mapping_of(header: FileHeader, results: Sequence[str]) -> dict[str, str]:
     fields = list(takewhile(lambda name: name not in header.ends_before, header.columns or results))
     return dict(zip(header.names or fields, fields, strict=True))
+
+
+def _in_table_order(source: Stored) -> Stored:
+    if len(source.columns or ()) > 1 and not source.node.has_all_columns:
+        raise DescriptionError(f"the copy has no column edges, as the order of {source.node.name.name}'s is not known")
+    return source._replace(columns=source.columns and sorted(source.columns, key=list(source.node.columns).index))
 
 
 def _copy_mapped(source: Stored | Result, destination: Stored, match: Mapping[str, str]) -> None:
@@ -158,4 +173,4 @@ def _has_all_columns(source: Stored | Result) -> bool:
 
 
 def _is_file_without_header(place: Stored) -> bool:
-    return place.node.kind == "FILE" and place.columns is None
+    return place.node.database is None and place.columns is None

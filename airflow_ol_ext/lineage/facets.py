@@ -15,9 +15,11 @@ from openlineage.client.facet_v2 import (
     output_statistics_output_dataset,
     schema_dataset,
     sql_job,
+    symlinks_dataset,
 )
 
 from airflow_ol_ext._producer import PRODUCER
+from airflow_ol_ext.databases.names import other_names
 from airflow_ol_ext.databases.snapshot import Column
 from airflow_ol_ext.lineage.column_lineage import column_lineage_facet
 from airflow_ol_ext.lineage.graph import Node, Statistics, TaskGraph
@@ -79,11 +81,14 @@ def _schema(columns: Iterable[Column], given: Any) -> Any:
 
 
 def _identity(node: Node) -> Iterator[tuple[str, Any]]:
-    if node.source_uri:
-        source = datasource_dataset.DatasourceDatasetFacet(
-            name=node.name.namespace, uri=node.source_uri, producer=PRODUCER
-        )
-        yield "dataSource", source
+    namespace, name = node.name
+    if node.database and (uri := node.database.uri):
+        yield "dataSource", datasource_dataset.DatasourceDatasetFacet(name=namespace, uri=uri, producer=PRODUCER)
+    others: list[tuple[str, str]] = [*other_names(node.name)] if node.database or node.kind else []
+    others += [(node.database.other_namespace, name)] if node.database and node.database.other_namespace else []
+    # DataHub would put a Hive table in the dataset's place if the type were TABLE.
+    if links := [symlinks_dataset.Identifier(*other, "ALIAS") for other in dict.fromkeys(others) if other != node.name]:
+        yield "symlinks", symlinks_dataset.SymlinksDatasetFacet(identifiers=links, producer=PRODUCER)
     if node.description:
         text = documentation_dataset.DocumentationDatasetFacet(description=node.description, producer=PRODUCER)
         yield "documentation", text

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from airflow_ol_ext.databases.names import DatasetName
-from airflow_ol_ext.databases.snapshot import Column
+from airflow_ol_ext.databases.snapshot import Column, Database
 from airflow_ol_ext.lineage.steps import Problem, explain
 
 
@@ -38,8 +38,8 @@ class Node:
     def __init__(self, name: DatasetName) -> None:
         self.name = name
         self.kind: str | None = None
-        """TABLE, VIEW or FILE, where that is certain."""
-        self.source_uri: str | None = None
+        """TABLE, VIEW, FILE or TOPIC, where that is certain."""
+        self.database: Database | None = None
         self.description: str | None = None
         self.columns: dict[str, Column] = {}
         self.has_all_columns = False

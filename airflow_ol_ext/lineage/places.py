@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from airflow_ol_ext.databases.names import DatasetName, location_name
+from airflow_ol_ext.databases.names import DatasetName, kind_at, location_name
 from airflow_ol_ext.databases.snapshot import Column, Database, Snapshot
 from airflow_ol_ext.lineage.copies import Stored
 from airflow_ol_ext.lineage.graph import Node, TaskGraph
@@ -83,7 +83,7 @@ class Places:
         else:
             name = location_name(rendered(location, "a file's location"))
         node = (self._graph.writes if writes else self._graph.reads)(name)
-        node.kind = "FILE"
+        node.kind = kind_at(name)
         return Stored(node, list(node.columns) if node.has_all_columns else None)
 
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 from airflow_ol_ext import sql
-from airflow_ol_ext.databases.names import DatasetName
+from airflow_ol_ext.databases.names import DatasetName, kind_at
 from airflow_ol_ext.databases.snapshot import Column, Snapshot
 from airflow_ol_ext.lineage.graph import Edge, Node, TaskGraph
 
@@ -34,6 +35,7 @@ class DatabaseNodes:
 
     def add(self, lineage: sql.Lineage) -> None:
         graph = self._graph
+        lineage = self._without_skipped_creates(lineage)
         for statement in lineage.statements:
             for dataset in statement.inputs:
                 self.reads(dataset)
@@ -55,12 +57,29 @@ class DatabaseNodes:
         for entry in lineage.unresolved:
             graph.report(f"line {entry.line}: {entry.reference}: {entry.message}", first + entry.statement)
 
+    def _without_skipped_creates(self, lineage: sql.Lineage) -> sql.Lineage:
+        """``CREATE TABLE IF NOT EXISTS t AS ...`` fills nothing if ``t`` was there, as one of other columns must be."""
+        outputs = [output for statement in lineage.statements for output in statement.outputs if output.lifecycle]
+        changed = {table for output in outputs if not output.if_missing for table in (output.dataset, output.previous)}
+        statements = list(lineage.statements)
+        for index, statement in enumerate(statements):
+            for output in statement.outputs:
+                if (
+                    output.if_missing
+                    and output.dataset not in changed
+                    and (known := self.snapshot.table(output.dataset.parts))
+                ):
+                    new = set(map(str.lower, output.columns)).difference(each.name.lower() for each in known.columns)
+                    if new or self._graph.has_run is False:
+                        statements[index] = replace(statement, outputs=(sql.Output(output.dataset),), edges=())
+        return replace(lineage, statements=tuple(statements))
+
     def _described(self, node: Node, dataset: sql.Dataset) -> Node:
         if dataset.kind == "location":
-            node.kind = "FILE"
+            node.kind = kind_at(node.name)
             return node
-        if node.source_uri is None:
-            node.source_uri = self.snapshot.database.uri
+        if node.database is None:
+            node.database = self.snapshot.database
             if table := self.snapshot.table(dataset.parts):
                 node.kind = "VIEW" if table.is_view else "TABLE"
                 node.description = table.description

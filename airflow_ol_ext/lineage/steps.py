@@ -19,6 +19,8 @@ DirectSubtype: TypeAlias = Literal["IDENTITY", "TRANSFORMATION", "AGGREGATION"]
 IndirectSubtype: TypeAlias = Literal["CONDITIONAL", "WINDOW", "SORT", "JOIN", "FILTER", "GROUP_BY"]
 ColumnMatch: TypeAlias = Literal["position", "name"] | Mapping[str, str] | None
 """How a copy fills its destination's columns. A mapping is ``{destination: source}``; ``None`` is not known."""
+IN_TABLE_ORDER = "position in the table"
+"""In place of a ``ColumnMatch``, for a source that gives the columns that were asked for in its own order."""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, get_args
 from airflow_ol_ext.databases.names import is_url
 from airflow_ol_ext.lineage.steps import (
     COUNTS,
+    IN_TABLE_ORDER,
     Access,
     ColumnEdge,
     Copy,
@@ -35,6 +36,7 @@ T = TypeVar("T")
 MOST_STEPS = 10_000
 """Following a step is work that no deadline can stop."""
 
+_MATCHES = ("position", "name", IN_TABLE_ORDER)
 _DATABASE_SCHEMES = frozenset(
     {"awsathena", "bigquery", "clickhouse", "databricks", "duckdb", "hive", "mariadb", "mssql", "mysql", "oracle"}
     | {"postgres", "postgresql", "presto", "redshift", "snowflake", "sqlite", "teradata", "trino"}
@@ -183,7 +185,7 @@ def _lifecycle(lifecycle: Any) -> str | None:
 def _column_match(match: Any) -> Any:
     if isinstance(match, Mapping) and all(map(_is_name, [*match, *match.values()])):
         return dict(match)
-    if match is None or isinstance(match, FileHeader) or (isinstance(match, str) and match in ("position", "name")):
+    if match is None or isinstance(match, FileHeader) or (isinstance(match, str) and match in _MATCHES):
         return match
     raise DescriptionError(f"columns must be 'position', 'name' or {{destination: source}}, and is {_shown(match)}")
 

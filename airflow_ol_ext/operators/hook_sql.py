@@ -47,7 +47,7 @@ def _catalog(run: HookStatement) -> LiveCatalog:
 def _catalog_by_kind(run: HookStatement) -> LiveCatalog:
     hook, kinds = run.hook, _kinds(run.hook)
     if "BigQueryHook" in kinds:
-        return services.bigquery_catalog(hook, run.database, run.schema)
+        return services.bigquery_catalog(hook, None, run.schema, run.database)
     if "AthenaHook" in kinds:
         return services.athena_catalog(hook)
     if "DatabricksHook" in kinds:

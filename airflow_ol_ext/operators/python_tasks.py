@@ -68,7 +68,7 @@ def _cut_off() -> str | None:
 
 def _unrecorded_sql(operator: Any) -> str | None:
     """Signs, in the function, of SQL that no hook will have recorded. They add a message, and never a dataset."""
-    names = _names_used(getattr(operator, "python_callable", None))
+    names = names_used(getattr(operator, "python_callable", None))
     if runs_in_another_process(operator):
         return _ELSEWHERE if any(name.endswith(("Hook", "get_hook")) for name in names) else None
     used = [name for name in _OWN_CONNECTION if name in names]
@@ -77,7 +77,7 @@ def _unrecorded_sql(operator: Any) -> str | None:
     return f"The function uses {used[0]}(), and hooks record no SQL that is sent that way. {_ADVICE}" if used else None
 
 
-def _names_used(function: Any) -> set[str]:
+def names_used(function: Any) -> set[str]:
     function = inspect.unwrap(getattr(function, "func", function))
     code = getattr(function, "__code__", None)
     return set(_names_in(code)) if isinstance(code, CodeType) else set()

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Collection
+from contextlib import suppress
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from airflow_ol_ext.operators import cosmos, python_tasks, sql, warehouses
@@ -55,6 +58,7 @@ SQL: dict[str, Describer] = {
     **dict.fromkeys(_OLDER_OPERATORS, sql.runs_its_sql),
 }
 TRANSFERS: dict[str, Describer] = dict(ENTRIES)
+COPIES = (*TRANSFERS, "DatabricksCopyIntoOperator")
 DBT = "DbtLocalBaseOperator"
 # `@task` and its kin are subclasses of the first two. The third is named for where our plugin is not loaded.
 PYTHON = ("PythonOperator", "PythonSensor", "_PythonDecoratedOperator", DBT)
@@ -74,8 +78,28 @@ def nearest(operator: Any, names: Collection[str]) -> str | None:
 def describe(operator: Any, lineage: TaskLineage) -> None:
     """What it is known to do before it runs."""
     name = nearest(operator, ALL) or ""
-    if describer := SQL.get(name) or TRANSFERS.get(name):
+    if replaces_transfer(operator):
+        lineage.is_incomplete(f"{operator.task_type} has an execute() of its own, so what it moves is not known")
+    elif describer := SQL.get(name) or TRANSFERS.get(name):
         describer(operator, lineage)
+
+
+def replaces_transfer(operator: Any) -> bool:
+    """Whether a team's subclass of a transfer has an ``execute`` that never leads to its parent's."""
+    parent = nearest(operator, TRANSFERS)
+    classes = takewhile(lambda each: parent and each.__name__ != parent, type(operator).__mro__)
+    methods = [inspect.unwrap(each) for owner in classes for each in vars(owner).values() if inspect.isfunction(each)]
+    own = [method for method in methods if not method.__module__.startswith("airflow")]
+    ways_up = {"super", *class_names(operator)}
+    calls_up = any("execute" in names and names & ways_up for names in map(python_tasks.names_used, own))
+    return any(method.__name__ == "execute" for method in own) and not calls_up
+
+
+def is_dry_run(operator: Any) -> bool:
+    name = nearest(operator, warehouses.DRY_RUNS)
+    with suppress(AttributeError):  # A team's class may only share the name.
+        return bool(name and warehouses.DRY_RUNS[name](operator))
+    return False
 
 
 def outcome(operator: Any) -> list[Step]:

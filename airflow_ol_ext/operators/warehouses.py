@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from airflow_ol_ext._text import read_text
 from airflow_ol_ext.lineage.steps import File, Query, Table
-from airflow_ol_ext.operators.on_demand import make_hook, services
+from airflow_ol_ext.operators.on_demand import services
+from airflow_ol_ext.operators.transfers import bigquery
 
 if TYPE_CHECKING:
     from airflow_ol_ext.operators.description import TaskLineage
 
 _HIVE_VARIABLE = re.compile(r"\$\{(?:hiveconf:)?([\w.]+)\}")
+
+DRY_RUNS: dict[str, Callable[[Any], object]] = {
+    "BigQueryInsertJobOperator": lambda operator: str(operator.configuration.get("dryRun")).lower() == "true",
+    "CopyFromExternalStageToSnowflakeOperator": lambda operator: operator.validation_mode,
+    "DatabricksCopyIntoOperator": lambda operator: operator._validate,
+}
+"""Whether the operator was told only to check its work."""
 
 
 def athena(operator: Any, lineage: TaskLineage) -> None:
@@ -31,8 +39,10 @@ def bigquery_job(operator: Any, lineage: TaskLineage) -> None:
     default = job.get("defaultDataset") or {}
 
     def database() -> object:
-        project = default.get("projectId") or operator.project_id
-        return services().bigquery_catalog(_bigquery_hook(operator), project, default.get("datasetId"))
+        properties = {each["key"]: each["value"] for each in job.get("connectionProperties") or ()}
+        project = properties.get("dataset_project_id") or operator.project_id
+        hook = operator.hook or bigquery.hook(operator.gcp_conn_id, operator.impersonation_chain)
+        return services().bigquery_catalog(hook, project, default.get("datasetId"), default.get("projectId"))
 
     destination = job.get("destinationTable")
     if not destination:
@@ -102,12 +112,3 @@ def _with_hive_variables(hql: object, variables: Mapping[str, object] | None) ->
     if not isinstance(hql, str) or not variables:
         return hql
     return _HIVE_VARIABLE.sub(lambda found: str(variables.get(found[1], found[0])), hql)
-
-
-def _bigquery_hook(operator: Any) -> Any:
-    """The operator makes its hook only as it runs."""
-    return operator.hook or make_hook(
-        "google.cloud.hooks.bigquery.BigQueryHook",
-        gcp_conn_id=operator.gcp_conn_id,
-        impersonation_chain=operator.impersonation_chain,
-    )

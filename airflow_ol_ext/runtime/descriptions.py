@@ -62,7 +62,7 @@ def built_in(event: TaskEvent, *, after: type | None = None) -> Part:
     )
 
     def describe(lineage: TaskLineage) -> None:
-        if is_known and not speaks_for_itself:
+        if is_known and not (speaks_for_itself or registry.replaces_transfer(event.operator)):
             registry.describe(event.operator, lineage)
             add_steps(lineage, () if event.type is EventType.START else registry.outcome(event.operator))
 

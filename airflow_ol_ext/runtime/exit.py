@@ -6,6 +6,7 @@ what the provider has added by then, and so does each child event. A fault in he
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from airflow.providers.openlineage.extractors.base import OperatorLineage
@@ -13,13 +14,17 @@ from airflow.providers.openlineage.extractors.base import OperatorLineage
 from airflow_ol_ext import settings
 from airflow_ol_ext.compat import hook_lineage, masking
 from airflow_ol_ext.compat.task_events import Lineage
+from airflow_ol_ext.databases.names import has_missing_part
 from airflow_ol_ext.events._typed import typed_event
 from airflow_ol_ext.events._wire import wire_form
-from airflow_ol_ext.runtime.trimming import trim
+from airflow_ol_ext.operators.registry import is_dry_run
+from airflow_ol_ext.runtime.repairs import repair_facets
+from airflow_ol_ext.runtime.trimming import datasets_of, trim
 from airflow_ol_ext.secrets.event import EventScrubber, Policy
 from airflow_ol_ext.secrets.known_values import bound_values
 
 _FACET_MAPS = ("facets", "inputFacets", "outputFacets")
+_CHECKING_COPY = re.compile(r"(?i)\s*COPY\s(?=[^;]*(?:VALIDATION_MODE\s*=|FILEFORMAT\s*=\s*\w+\s+VALIDATE))[^;]*[;\s]*")
 
 
 class Exit:
@@ -43,7 +48,9 @@ class Exit:
         if given["job"].get("facets", {}).get("jobType", {}).get("jobType") == "QUERY":
             # A warehouse reports a query with its values filled in.
             query_id = given["run"].get("facets", {}).get("externalQuery", {}).get("externalQueryId")
-            safe = self._passed(given, set(), query_id and hook_lineage.parameters_of(query_id))
+            sql = given["job"]["facets"].get("sql", {}).get("query", "")
+            true = given | {"outputs": []} if is_dry_run(self.operator) or _CHECKING_COPY.fullmatch(sql) else given
+            safe = self._passed(true, set(), query_id and hook_lineage.parameters_of(query_id))
         else:
             safe, self._new_names = self._passed(given, self._new_names), set()
         return event if safe == given else typed_event(safe)
@@ -54,13 +61,16 @@ class Exit:
         return self._scrubber(plain, policy).scrubbed(only)
 
     def _passed(self, event: dict[str, Any], new_names: set[tuple[str, str]], parameters: object = None) -> Any:
-        if settings.drop_datasets() or settings.rewrite_namespaces() or settings.rewrite_names():
+        lacks_part = any(has_missing_part(each["namespace"], each["name"]) for each in datasets_of(event))
+        if lacks_part or settings.drop_datasets() or settings.rewrite_namespaces() or settings.rewrite_names():
             from airflow_ol_ext.runtime.renaming import NameRules
 
             event = NameRules.in_force(new_names).apply(event)
         event = self._scrubber(event, self._policy(), parameters).scrubbed()
+        for dataset in datasets_of(event):
+            repair_facets(dataset.get("facets", {}))
         if disabled := settings.disabled_facets():
-            for owner in (event["job"], *event.get("inputs", ()), *event.get("outputs", ())):
+            for owner in (event["job"], *datasets_of(event)):
                 for key in owner.keys() & _FACET_MAPS:
                     owner[key] = {name: facet for name, facet in owner[key].items() if name not in disabled}
         trim(event, settings.max_event_bytes())

@@ -18,6 +18,7 @@ from airflow_ol_ext._producer import TASK_FACET, task_facet
 from airflow_ol_ext.compat import metrics, provider
 from airflow_ol_ext.compat.provider_lineage import ProviderLineage
 from airflow_ol_ext.compat.task_events import EventType, Lineage, TaskEvent
+from airflow_ol_ext.databases.names import has_missing_part
 from airflow_ol_ext.databases.snapshot import Database, Snapshot
 from airflow_ol_ext.events._typed import facet_map
 from airflow_ol_ext.lineage import facets
@@ -25,6 +26,7 @@ from airflow_ol_ext.lineage.builder import Builder
 from airflow_ol_ext.lineage.column_lineage import count_copies, limit_edges
 from airflow_ol_ext.lineage.graph import TaskGraph
 from airflow_ol_ext.lineage.merge import adopt
+from airflow_ol_ext.operators import registry
 from airflow_ol_ext.operators.checks import checked
 from airflow_ol_ext.operators.description import TaskLineage, steps_of
 from airflow_ol_ext.operators.python_tasks import row_counts
@@ -148,8 +150,11 @@ class _Extraction:
 
     def _as_lineage(self, *, provider_has_datasets: bool) -> Lineage:
         graph = self._graph
+        if registry.is_dry_run(self._event.operator):
+            graph.outputs.clear()
         # The provider adds these two by itself to an answer that has no datasets, and each asking sends child events.
-        if not all(is_dropped(settings.drop_datasets(), *node.name) for node in graph.nodes()):
+        dropped = partial(is_dropped, settings.drop_datasets())
+        if not all(dropped(*node.name) or has_missing_part(*node.name) for node in graph.nodes()):
             if not provider_has_datasets:
                 self._adopt(self._ask_provider(self._theirs.hook_lineage))
             self._adopt(self._ask_provider(self._theirs.inlets_and_outlets), is_declared=True)
@@ -168,7 +173,8 @@ class _Extraction:
 
     def _adopt(self, theirs: Lineage | None, *, is_declared: bool = False) -> None:
         if theirs:
-            adopt(self._graph, theirs.inputs, theirs.outputs, is_declared=is_declared)
+            is_copy = not is_declared and bool(registry.nearest(self._event.operator, registry.COPIES))
+            adopt(self._graph, theirs.inputs, theirs.outputs, is_declared=is_declared, is_copy=is_copy)
             self._graph.run_facets = theirs.run_facets | self._graph.run_facets
             self._graph.job_facets = theirs.job_facets | self._graph.job_facets
 

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 from airflow_ol_ext import settings
 from airflow_ol_ext._producer import PRODUCER
+from airflow_ol_ext.databases.names import has_missing_part
 from airflow_ol_ext.lineage.column_lineage import summary_of
 from airflow_ol_ext.operators.selection import is_dropped
+from airflow_ol_ext.runtime.trimming import add_error
 from airflow_ol_ext.settings import Patterns, Rewrite
 
 Json = dict[str, Any]
@@ -23,21 +25,27 @@ class NameRules(NamedTuple):
     names: Sequence[Rewrite]
     given: set[tuple[str, str]]
     """The names that the rules have led to. Each stays as it is in a later `apply`."""
+    unknown: set[tuple[str, str]]
+    """Those that were left out for lack of a part."""
 
     @classmethod
     def in_force(cls, given: set[tuple[str, str]]) -> NameRules:
-        return cls(settings.drop_datasets(), settings.rewrite_namespaces(), settings.rewrite_names(), given)
+        return cls(settings.drop_datasets(), settings.rewrite_namespaces(), settings.rewrite_names(), given, set())
 
     def new_name(self, namespace: str, name: str) -> tuple[str, str] | None:
         if (namespace, name) in self.given:
             return namespace, name
         if is_dropped(self.dropped, namespace, name):
             return None
-        return _rewritten(namespace, self.namespaces), _rewritten(name, self.names)
+        new = _rewritten(namespace, self.namespaces), _rewritten(name, self.names)
+        self.unknown.update([new] if has_missing_part(*new) else [])
+        return None if new in self.unknown else new
 
     def apply(self, event: Json) -> Json:
         sides = {side: self._datasets(event.get(side, [])) for side in ("inputs", "outputs")}
         self.given.update((dataset["namespace"], dataset["name"]) for side in sides.values() for dataset in side)
+        for namespace, name in sorted(self.unknown):
+            add_error(event, f"{namespace} {name} is left out: a part of its name is not known")
         return event | sides
 
     def _datasets(self, datasets: list[Json]) -> list[Json]:
@@ -51,7 +59,10 @@ class NameRules(NamedTuple):
                 if (source := facets.get("dataSource")) and new["namespace"] != old["namespace"]:
                     for key in source.keys() & {"name", "uri"}:
                         source[key] = source[key].replace(old["namespace"], new["namespace"], 1)
-                name = new["namespace"], new["name"]
+                name, links = (new["namespace"], new["name"]), old.get("facets", {}).get("symlinks", {})
+                is_as_it_was = name == (old["namespace"], old["name"]) and links == facets.get("symlinks")
+                if links.get("_producer") == PRODUCER and not is_as_it_was:
+                    del facets["symlinks"]  # They would show a hidden name, or join tables that a rule keeps apart.
                 by_name[name] = _folded(by_name[name], new) if name in by_name else new
         for dataset in by_name.values():
             _tidy_column_lineage(dataset["facets"])

@@ -41,7 +41,7 @@ def _shed_descriptions(event: Json, excess: int) -> bool:
         owners += facet.get("fields", {}).values()
         owners += [step for source in _sources(facet) for step in source.get("transformations", ())]
     gone = [owner.pop(key, None) for owner in owners for key in ("description", "transformationDescription")]
-    return any(gone + [dataset.get("facets", {}).pop("documentation", None) for dataset in _datasets(event)])
+    return any(gone + [dataset.get("facets", {}).pop("documentation", None) for dataset in datasets_of(event)])
 
 
 def _shed_copies(event: Json, excess: int) -> bool:
@@ -75,12 +75,12 @@ def _shed_sql(event: Json, excess: int) -> bool:
 def _shed_unused_columns(event: Json, excess: int) -> bool:
     """Marquez drops an edge whose column is in no schema, so those stay."""
     used = set()
-    for dataset in _datasets(event):
+    for dataset in datasets_of(event):
         facet = dataset.get("facets", {}).get("columnLineage", {})
         used |= {(dataset["name"], column) for column in facet.get("fields", ())}
         used |= {(source["name"], source["field"]) for source in _sources(facet)}
     before = _size(event)
-    for dataset in _datasets(event):
+    for dataset in datasets_of(event):
         if schema := dataset.get("facets", {}).get("schema"):
             schema["fields"] = [field for field in schema.get("fields", ()) if (dataset["name"], field["name"]) in used]
             if not schema["fields"]:
@@ -103,7 +103,7 @@ def _shed_edges(event: Json, excess: int) -> bool:
             del owner[name]
             excess, count = excess - size, count + 1
     if count:
-        _add_error(event, f"the lineage of {count:,} columns is left out, to stay under [ol_ext] max_event_bytes")
+        add_error(event, f"the lineage of {count:,} columns is left out, to stay under [ol_ext] max_event_bytes")
     return bool(count)
 
 
@@ -117,19 +117,19 @@ _IN_ORDER: tuple[tuple[str, Callable[[Json, int], bool]], ...] = (
 )
 
 
-def _add_error(event: Json, message: str) -> None:
+def add_error(event: Json, message: str) -> None:
     empty = wire_form(extraction_error_run.ExtractionErrorRunFacet(1, 1, [], producer=PRODUCER))
     event["run"].setdefault("facets", {}).setdefault("extractionError", empty)["errors"].append(
         {"errorMessage": message}
     )
 
 
-def _datasets(event: Json) -> list[Json]:
+def datasets_of(event: Json) -> list[Json]:
     return [*event.get("inputs", ()), *event.get("outputs", ())]
 
 
 def _facets(event: Json, name: str) -> Iterator[Json]:
-    return filter(None, (dataset.get("facets", {}).get(name) for dataset in _datasets(event)))
+    return filter(None, (dataset.get("facets", {}).get(name) for dataset in datasets_of(event)))
 
 
 def _sources(column_lineage: Json) -> Iterator[Json]:

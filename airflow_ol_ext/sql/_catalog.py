@@ -45,3 +45,5 @@ class Defaults(NamedTuple):
 
     database: str | None = None
     schema: str | None = None
+    schema_database: str | None = None
+    """Where ``schema`` is, if not in ``database``: ``t`` is then ``schema_database.schema.t``."""

@@ -9,8 +9,11 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
+from airflow_ol_ext._producer import PRODUCER
 from airflow_ol_ext._text import TextError, read_text
+from airflow_ol_ext.runtime.repairs import UNKNOWN_TYPE
 from airflow_ol_ext.testing._reported import ReportedLineage
 from airflow_ol_ext.testing._running import RunResult
 
@@ -58,7 +61,7 @@ def _saved(file: Path) -> str:
     if not file.exists():
         raise AssertionError(f"there is no snapshot {file}. To write it, run again with {UPDATE}=1.")
     try:
-        return _as_text(json.loads(read_text(file)))
+        return _as_text(_stable(json.loads(read_text(file)), {}))
     except (TextError, ValueError, RecursionError) as error:
         raise AssertionError(f"{file} is not a snapshot ({error}). To replace it, run again with {UPDATE}=1.") from None
 
@@ -102,9 +105,16 @@ def _without_bookkeeping(facets: Mapping[str, Any]) -> dict[str, Any]:
     return kept
 
 
+def _counts(key: str, item: Any) -> bool:
+    """A type that is not known says nothing, and our symlinks follow from the dataset's name."""
+    is_our_link = key == "symlinks" and isinstance(item, Mapping) and item.get("_producer") == PRODUCER
+    return not (key in _SIGNATURES or is_our_link or (key == "type" and item in ("", UNKNOWN_TYPE)))
+
+
 def _stable(value: Any, replacements: Mapping[str, str]) -> Any:
     if isinstance(value, Mapping):
-        return {key: _stable(item, replacements) for key, item in value.items() if key not in _SIGNATURES}
+        kept = {key: unquote(item) if key == "uri" and isinstance(item, str) else item for key, item in value.items()}
+        return {key: _stable(item, replacements) for key, item in kept.items() if _counts(key, item)}
     if isinstance(value, list):
         return [_stable(item, replacements) for item in value]
     if not isinstance(value, str):

@@ -14,11 +14,12 @@ from airflow_ol_ext.operators.transfers.values import Call, IfThere, Value, list
 _TABLE_ID = re.compile(r"(?:(?P<project>.+)[.:])?(?P<dataset>[^.:]+)\.(?P<table>[^.:$]+)(?:\$.*)?")
 
 
+def hook(conn_id: str, chain: object) -> Any:
+    return make_hook("google.cloud.hooks.bigquery.BigQueryHook", gcp_conn_id=conn_id, impersonation_chain=chain)
+
+
 def _database(gcp_conn_id: str, impersonation_chain: object, project_id: str | None = None) -> object:
-    hook = make_hook(
-        "google.cloud.hooks.bigquery.BigQueryHook", gcp_conn_id=gcp_conn_id, impersonation_chain=impersonation_chain
-    )
-    return services().bigquery_catalog(hook, project_id)
+    return services().bigquery_catalog(hook(gcp_conn_id, impersonation_chain), project_id)
 
 
 IN_HOOKS_PROJECT = System("BigQuery", Call(_database, "gcp_conn_id", "impersonation_chain"))
@@ -39,10 +40,11 @@ def schemas_names(schema_fields: Sequence[Mapping[str, Any]] | None) -> list[str
 
 
 def loaded_columns(
-    source_format: str, schema_fields: Sequence[Mapping[str, Any]] | None, src_fmt_configs: Mapping[str, Any]
+    source_format: str, schema_fields: Any, src_fmt_configs: Any, extra_config: Mapping[str, Any] | None = None
 ) -> object:
     """CSV by position; other formats by name, where `schema_fields` gives the names."""
-    if source_format.upper() == "CSV" and src_fmt_configs.get("sourceColumnMatch") != "NAME":
+    options = {**(src_fmt_configs or {}), **(extra_config or {})}
+    if source_format.upper() == "CSV" and options.get("csvOptions", options).get("sourceColumnMatch") != "NAME":
         return "position"
     return {name: name for name in schemas_names(schema_fields)}
 

@@ -14,7 +14,9 @@ from airflow_ol_ext.operators.transfers.values import Call, IfThere, Value
 
 _PLAIN_PAGING = "{} LIMIT {} OFFSET {}"
 # In Airflow's own URLs, what stands before an "@" is a connection's id.
-_AZURE_PATH = re.compile(r"(?:abfss?|az|wasbs?)://(?:(?P<conn_id>[^@/]+)@)?(?P<container>[^./@]+)(?P<blob>/.*)?")
+_AZURE_PATH = re.compile(
+    r"(?P<scheme>abfss?|az|wasbs?)://(?:(?P<conn_id>[^@/]+)@)?(?P<container>[^./@]+)(?P<blob>/.*)?"
+)
 
 
 def _paged_query(sql: Any, page_size: int | None = None, paginated_sql_statement_clause: str = _PLAIN_PAGING) -> Any:
@@ -55,7 +57,7 @@ def _object_storage(path: Value, conn_id: Value) -> Files:
                 return url
             own_id = azure["conn_id"] or getattr(path, "conn_id", None)
             account = stores.storage_account(own_id or conn_id or "wasb_default")
-            return f"wasbs://{azure['container']}@{account}{azure['blob'] or ''}"
+            return f"{azure['scheme']}://{azure['container']}@{account}{azure['blob'] or ''}"
 
         return locate
 

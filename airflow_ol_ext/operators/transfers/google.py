@@ -7,7 +7,7 @@ import posixpath
 import re
 from collections.abc import Collection, Sequence
 
-from airflow_ol_ext.lineage.steps import FileHeader
+from airflow_ol_ext.lineage.steps import IN_TABLE_ORDER, FileHeader
 from airflow_ol_ext.operators.on_demand import services
 from airflow_ol_ext.operators.transfers import bigquery, systems
 from airflow_ol_ext.operators.transfers.bigquery import IN_HOOKS_PROJECT, IN_TASKS_PROJECT
@@ -23,7 +23,7 @@ from airflow_ol_ext.operators.transfers.stores import (
     s3,
     sftp,
 )
-from airflow_ol_ext.operators.transfers.transfer import OneOf, Transfer, by_name, by_position
+from airflow_ol_ext.operators.transfers.transfer import OneOf, Transfer, by_name
 from airflow_ol_ext.operators.transfers.values import Call, Value, listed, or_root
 
 _FILE_NUMBER = re.compile(r"(?<!\{)\{[^{}%]*\}")
@@ -43,11 +43,16 @@ def _sql_to_gcs(system: System) -> Transfer:
     return Transfer(Rows(system, "sql"), Files(gcs("bucket"), _exported_files), _exported_columns)
 
 
-def _bigquery_to_sql(label: str) -> Transfer:
+def _listed_rows() -> str:
+    """By position. BigQuery gives `selected_fields` in its table's order."""
+    return IN_TABLE_ORDER
+
+
+def _bigquery_to_sql(label: str, table: Value = lambda dataset_id, table_id: f"{dataset_id}.{table_id}") -> Transfer:
     return Transfer(
-        bigquery.tables(IN_HOOKS_PROJECT, lambda dataset_id, table_id: f"{dataset_id}.{table_id}", "selected_fields"),
+        bigquery.tables(IN_HOOKS_PROJECT, table, "selected_fields"),
         Tables(System(label, lambda get_sql_hook: get_sql_hook()), "target_table_name", "selected_fields"),
-        by_position,
+        _listed_rows,
     )
 
 
@@ -113,7 +118,10 @@ TRANSFERS: dict[str, Transfer | OneOf] = {
         Files(gcs(), "destination_cloud_storage_uris"),
         by_name,
     ),
-    "BigQueryToMsSqlOperator": _bigquery_to_sql("SQL Server"),
+    # It is given a project, and reads from its hook's all the same.
+    "BigQueryToMsSqlOperator": _bigquery_to_sql(
+        "SQL Server", lambda source_project_dataset_table: source_project_dataset_table.partition(".")[2]
+    ),
     "BigQueryToMySqlOperator": _bigquery_to_sql("MySQL"),
     "BigQueryToPostgresOperator": _bigquery_to_sql("PostgreSQL"),
     "CassandraToGCSOperator": Transfer(
@@ -127,7 +135,7 @@ TRANSFERS: dict[str, Transfer | OneOf] = {
     ),
     "GCSToBigQueryOperator": Transfer(
         Files(gcs("bucket"), "source_objects"),
-        bigquery.tables(IN_TASKS_PROJECT, "destination_project_dataset_table", bigquery.schemas_names),
+        bigquery.tables(IN_HOOKS_PROJECT, "destination_project_dataset_table", bigquery.schemas_names),
         bigquery.loaded_columns,
         lifecycle=bigquery.lifecycle,
     ),

@@ -120,7 +120,7 @@ def _data_lake(conn_id: str, file_system: str | None = None) -> Locate:
         return _under(f"adl://{first_generation}.azuredatalakestore.net")
     if not (file_system and connection.host):
         raise TransferError(f"the connection {conn_id} has no account_name")
-    return _under(f"wasbs://{file_system}@{connection.host}")
+    return _under(f"abfss://{file_system}@{connection.host}")
 
 
 def data_lake(*file_system: Value) -> System:

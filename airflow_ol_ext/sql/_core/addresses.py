@@ -28,6 +28,7 @@ class AddressBook:
         self._default_schema = quirks.default_schema
         self._catalog = catalog
         self._prefix = tuple(NamePart(part, quoted=True) for part in (defaults.database, defaults.schema) if part)
+        self._schema_database = defaults.schema_database
         self._addresses: dict[Parts, Address] = {}
         self._spellings: dict[Key, tuple[str, ...]] = {}
         """Where case is ignored, ``Orders`` and ``ORDERS`` must still be reported as one table."""
@@ -51,6 +52,8 @@ class AddressBook:
 
     def _completed(self, parts: Parts) -> Parts:
         prefix = self._prefix
+        if len(parts) == 1 and self._schema_database:
+            return (NamePart(self._schema_database, quoted=True), prefix[-1], *parts)
         if prefix and len(parts) == 3 and not parts[1].text:  # db..t
             schema = NamePart(self._default_schema, quoted=True) if self._default_schema else prefix[-1]
             return (parts[0], schema, parts[2])

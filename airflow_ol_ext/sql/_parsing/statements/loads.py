@@ -16,6 +16,8 @@ def read_copy(clause: Clause) -> list[Action]:
     clause.skip()
     if clause.at("FROM DATABASE", "FILES INTO"):
         return [Unknown(f"COPY {clause.key}", "copies data that the script does not show")]
+    if clause.has("VALIDATION_MODE =") or clause.has("FILEFORMAT = <any> VALIDATE"):
+        return []  # It only checks its rows.
     is_into = bool(clause.accept("INTO"))
     if is_into and clause.at(LOCATION):
         return _copy_into_location(clause)
