@@ -32,7 +32,8 @@ class LiveCatalog:
         name = platform.spell_setting(database or start.database or "")
         schemas = tuple(dict.fromkeys(map(platform.spell_setting, filter(None, [schema] if schema else start.schemas))))
         place = "" if platform.is_file else name if platform.has_databases else next(iter(schemas), "")
-        is_redshift = platform.dialect == "redshift"
+        # Only its endpoint is sure to be one cluster's: a tunnel's address may lead to several.
+        is_cluster = platform.dialect == "redshift" and ".amazonaws.com" in client.host()
         self.database = Database(
             start.namespace,
             platform.dialect,
@@ -44,10 +45,7 @@ class LiveCatalog:
             ignores_case=platform.ignores_case,
             spelling=platform.spelling,
             files_on=client.host() if platform.files_on is None else platform.files_on,
-            # Only an endpoint is sure to be one cluster's: a tunnel's address may lead to several.
-            other_namespace=client.server("redshift", 5439)
-            if is_redshift and ".amazonaws.com" in client.host()
-            else "",
+            other_namespace=client.server("redshift", 5439) if is_cluster else "",
         )
         self._platform = platform
         self._client = client

@@ -45,10 +45,6 @@ class DatasetName(NamedTuple):
     namespace: str
     name: str
 
-    @property
-    def scheme(self) -> str:
-        return self.namespace.partition(":")[0]
-
 
 class _Url(NamedTuple):
     scheme: str
@@ -69,21 +65,20 @@ def location_name(location: str | os.PathLike[str]) -> DatasetName:
 
 
 def kind_at(location: DatasetName) -> str:
-    return _KINDS.get(location.scheme, "FILE")
+    return _KINDS.get(location.namespace.partition(":")[0], "FILE")
 
 
-def other_names(dataset: DatasetName) -> list[DatasetName]:
+def other_names(namespace: str, name: str) -> list[DatasetName]:
     """What Spark, dbt or the spec call the same dataset."""
-    namespace, name = dataset
-    if dataset.scheme == "wasbs" and "@" in namespace:
+    if namespace.startswith("wasbs:") and "@" in namespace:
         store = namespace.removeprefix("wasbs")
         others = [f"abfss{store}.dfs", f"wasbs{store}.blob", f"wasbs{store}.dfs"]
         return [DatasetName(f"{other}.core.windows.net", name) for other in others]
     parts = name.split(".")
-    if dataset.scheme == "snowflake" and len(parts) == 3 and not name.startswith("@"):
+    if namespace.startswith("snowflake:") and len(parts) == 3 and not name.startswith("@"):
         # dbt keeps the letter case of a project's files, where models are in lower case and the rest may be.
         return [DatasetName(namespace, ".".join([*parts[:kept], *map(str.lower, parts[kept:])])) for kept in range(3)]
-    return [DatasetName(namespace, name.lower())] if dataset.scheme == "awsathena" else []
+    return [DatasetName(namespace, name.lower())] if namespace.startswith("awsathena:") else []
 
 
 def has_missing_part(namespace: str, name: str) -> bool:

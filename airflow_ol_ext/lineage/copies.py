@@ -7,14 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple, get_args
 
 from airflow_ol_ext.lineage.graph import Edge, Node
-from airflow_ol_ext.lineage.steps import (
-    IN_TABLE_ORDER,
-    ColumnEdge,
-    ColumnMatch,
-    DescriptionError,
-    DirectSubtype,
-    FileHeader,
-)
+from airflow_ol_ext.lineage.steps import ColumnEdge, ColumnMatch, DescriptionError, DirectSubtype, FileHeader
 
 _BORROWED_NAMES = "by position; the file's field is named after this column"
 
@@ -30,6 +23,15 @@ class Stored(NamedTuple):
     takes_fewer: bool = False
     """Whether a row with too few values fills the first columns."""
 
+    @property
+    def has_all_columns(self) -> bool:
+        """Of those that the task uses, so that each one's position is known."""
+        return self.columns is not None
+
+    @property
+    def is_headless_file(self) -> bool:
+        return self.node.database is None and self.columns is None
+
 
 class Result(NamedTuple):
     """The rows of a query, which are no dataset."""
@@ -44,19 +46,21 @@ class _Pair(NamedTuple):
     field: str
 
 
-def copy(source: Stored | Result, destination: Stored, match: ColumnMatch | FileHeader) -> None:
+def copy(source: Stored | Result, destination: Stored, match: ColumnMatch | FileHeader | str) -> None:
     if match is None:
         return
     if isinstance(match, FileHeader):
-        match = _mapping_of(match, source.columns or ()) if _has_all_columns(source) else {}
-    if match == IN_TABLE_ORDER and isinstance(source, Stored):
+        match = _mapping_of(match, source.columns or ()) if source.has_all_columns else {}
+    if match == "table order" and isinstance(source, Stored):
         source = _in_table_order(source)
     if isinstance(match, Mapping):
         _copy_mapped(source, destination, match)
-    elif isinstance(source, Stored) and _is_file_without_header(source):
+    elif isinstance(source, Stored) and source.is_headless_file:
         if match == "position":
-            _connect(source, destination, _named_after(destination), note=_BORROWED_NAMES)
-    elif match == "name" or _is_file_without_header(destination):
+            # The task's own spelling is the likelier one of whichever task wrote the file.
+            columns = destination.columns or ()
+            _connect(source, destination, list(map(_Pair, columns, destination.as_given or columns)), _BORROWED_NAMES)
+    elif match == "name" or destination.is_headless_file:
         _connect(source, destination, _by_name(source.columns or (), destination.columns))
     else:
         _connect(source, destination, _by_position(source, destination))
@@ -93,7 +97,8 @@ def _in_table_order(source: Stored) -> Stored:
 
 
 def _copy_mapped(source: Stored | Result, destination: Stored, match: Mapping[str, str]) -> None:
-    known = _all_columns(source)
+    whole = source if isinstance(source, Result) else source.node
+    known = list(whole.columns) if whole.has_all_columns else None
     fields = {field: _find(field, known or source.columns or ()) for field in match.values()}
     missing = [field for field, found in fields.items() if known and not found]
     pairs = [
@@ -106,12 +111,6 @@ def _copy_mapped(source: Stored | Result, destination: Stored, match: Mapping[st
         raise DescriptionError(f"the source of {destination.node.name.name} has no column {', '.join(missing)}")
 
 
-def _named_after(destination: Stored) -> list[_Pair]:
-    """The task's own spelling is the likelier one of whichever task wrote the file."""
-    columns = destination.columns or ()
-    return list(map(_Pair, columns, destination.as_given or columns))
-
-
 def _by_name(fields: Sequence[str], targets: Sequence[str] | None) -> list[_Pair]:
     found = ((_find(field, targets) if targets else field, field) for field in fields)
     return [_Pair(target, field) for target, field in found if target]
@@ -120,7 +119,7 @@ def _by_name(fields: Sequence[str], targets: Sequence[str] | None) -> list[_Pair
 def _by_position(source: Stored | Result, destination: Stored) -> list[_Pair]:
     fields, targets = source.columns or (), destination.columns
     no_edges = f"the copy to {destination.node.name.name} goes by position and has no column edges"
-    if not _has_all_columns(source):
+    if not source.has_all_columns:
         raise DescriptionError(f"{no_edges}, as not all of its source's columns are known")
     if not targets:
         raise DescriptionError(f"{no_edges}, as the columns there are not known")
@@ -159,18 +158,3 @@ def _find(name: str, columns: Sequence[str]) -> str | None:
         return name
     alike = [column for column in columns if column.lower() == name.lower()]
     return alike[0] if len(alike) == 1 else None
-
-
-def _all_columns(source: Stored | Result) -> Sequence[str] | None:
-    if isinstance(source, Result):
-        return source.columns if source.has_all_columns else None
-    return list(source.node.columns) if source.node.has_all_columns else None
-
-
-def _has_all_columns(source: Stored | Result) -> bool:
-    """Whether all the columns that the task reads are known, and so each one's position."""
-    return source.has_all_columns if isinstance(source, Result) else source.columns is not None
-
-
-def _is_file_without_header(place: Stored) -> bool:
-    return place.node.database is None and place.columns is None

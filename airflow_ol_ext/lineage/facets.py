@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from importlib import import_module
 from typing import Any
 
@@ -12,7 +12,6 @@ from openlineage.client.facet_v2 import (
     datasource_dataset,
     documentation_dataset,
     lifecycle_state_change_dataset,
-    output_statistics_output_dataset,
     schema_dataset,
     sql_job,
     symlinks_dataset,
@@ -35,7 +34,7 @@ def input_dataset(node: Node) -> InputDataset:
         namespace=node.name.namespace,
         name=node.name.name,
         facets=_with_schema(node.columns | node.former_columns, dict(_identity(node)) | given),
-        inputFacets=dict(_input_statistics(node.read)) | node.input_facets,
+        inputFacets=dict(_statistics("input", node.read)) | node.input_facets,
     )
 
 
@@ -47,7 +46,7 @@ def output_dataset(node: Node, *, with_copies: bool) -> OutputDataset:
         namespace=node.name.namespace,
         name=node.name.name,
         facets=_with_schema(node.columns, facets),
-        outputFacets=dict(_output_statistics(node.written)) | node.output_facets,
+        outputFacets=dict(_statistics("output", node.written)) | node.output_facets,
     )
 
 
@@ -63,28 +62,22 @@ def job_facets(graph: TaskGraph) -> dict[str, Any]:
 
 
 def _with_schema(columns: Mapping[str, Column], facets: dict[str, Any]) -> dict[str, Any]:
-    return facets | {"schema": _schema(columns.values(), facets.get("schema"))} if columns else facets
-
-
-def _schema(columns: Iterable[Column], given: Any) -> Any:
     """A ready-made schema stays, with any field that an edge needs added: backends drop the edge otherwise."""
-    given_fields = list(getattr(given, "fields", None) or ())
-    given_names = {field.name for field in given_fields}
+    given = list(getattr(facets.get("schema"), "fields", None) or ())
+    given_names = {field.name for field in given}
     added = [
         schema_dataset.SchemaDatasetFacetFields(name=column.name, type=column.type, description=column.description)
-        for column in columns
+        for column in columns.values()
         if column.name not in given_names
     ]
-    if given is not None and not added:
-        return given
-    return schema_dataset.SchemaDatasetFacet(fields=given_fields + added, producer=PRODUCER)
+    return facets | {"schema": schema_dataset.SchemaDatasetFacet(given + added, producer=PRODUCER)} if added else facets
 
 
 def _identity(node: Node) -> Iterator[tuple[str, Any]]:
     namespace, name = node.name
     if node.database and (uri := node.database.uri):
         yield "dataSource", datasource_dataset.DatasourceDatasetFacet(name=namespace, uri=uri, producer=PRODUCER)
-    others: list[tuple[str, str]] = [*other_names(node.name)] if node.database or node.kind else []
+    others: list[tuple[str, str]] = [*other_names(namespace, name)] if node.database or node.kind else []
     others += [(node.database.other_namespace, name)] if node.database and node.database.other_namespace else []
     # DataHub would put a Hive table in the dataset's place if the type were TABLE.
     if links := [symlinks_dataset.Identifier(*other, "ALIAS") for other in dict.fromkeys(others) if other != node.name]:
@@ -108,20 +101,12 @@ def _lifecycle(node: Node) -> Iterator[tuple[str, Any]]:
         yield "lifecycleStateChange", change
 
 
-def _output_statistics(counted: Statistics | None) -> Iterator[tuple[str, Any]]:
-    if counted:
-        yield "outputStatistics", _counts(output_statistics_output_dataset.OutputStatisticsOutputDatasetFacet, counted)
-
-
-def _input_statistics(counted: Statistics | None) -> Iterator[tuple[str, Any]]:
-    if counted and (facet := _newer_facet("input_statistics_input_dataset", "InputStatisticsInputDatasetFacet")):
-        yield "inputStatistics", _counts(facet, counted)
-
-
-def _counts(facet: Any, counted: Statistics) -> Any:
-    values = {"rowCount": counted.rows, "size": counted.size, "fileCount": counted.files}
-    known = attrs.fields_dict(facet)
-    return facet(**{name: value for name, value in values.items() if name in known}, producer=PRODUCER)
+def _statistics(side: str, counted: Statistics | None) -> Iterator[tuple[str, Any]]:
+    module, name = f"{side}_statistics_{side}_dataset", f"{side.title()}Statistics{side.title()}DatasetFacet"
+    if counted and (facet := _newer_facet(module, name)):
+        values = {"rowCount": counted.rows, "size": counted.size, "fileCount": counted.files}
+        known = {key: values[key] for key in attrs.fields_dict(facet) if key in values}
+        yield f"{side}Statistics", facet(**known, producer=PRODUCER)
 
 
 def _newer_facet(module: str, name: str) -> Any:

@@ -16,25 +16,22 @@ def adopt(
 ) -> None:
     """``is_declared`` is for inlets and outlets, which a person wrote. With ``is_copy``, they are ends that we know."""
     ours = {node.name for node in graph.nodes()}
-    read, written = (
-        {_name(each): each for each in datasets if is_declared or not known or _is_whole(_name(each))}
-        for datasets, known in ((inputs, graph.inputs), (outputs, graph.outputs))
-    )
-    usual = _usual_names(read, graph.inputs) | _usual_names(written, graph.outputs) if is_copy else {}
-    for name, dataset in read.items():
-        _adopt_facets(graph.reads(usual.get(name, name)), dataset)
-    for name, dataset in written.items():
-        node = graph.writes(usual.get(name, name))
+    inputs, outputs = _named(inputs, graph.inputs, is_declared), _named(outputs, graph.outputs, is_declared)
+    usual = _usual_names(inputs, graph.inputs) | _usual_names(outputs, graph.outputs) if is_copy else {}
+    for dataset in inputs:
+        _adopt_facets(graph.reads(usual.get(_name(dataset), _name(dataset))), dataset)
+    for dataset in outputs:
+        node = graph.writes(usual.get(_name(dataset), _name(dataset)))
         _adopt_facets(node, dataset)
         copied = [edge._replace(source=usual.get(edge.source, edge.source)) for edge in _copied_columns(dataset)]
         if not (graph.has_run or is_declared):
             # The provider asks its operators the same way after a failure or a skip as after a success.
             node.facets.pop("lifecycleStateChange", None)
-        if node.name in ours and len(written) > 1 and not (is_declared or copied):
+        if node.name in ours and len(outputs) > 1 and not (is_declared or copied):
             # The provider's SQL parser gives each output of a script the edges of them all.
             node.facets.pop("columnLineage", None)
         if node.edges:  # Ours will replace the provider's facet.
-            node.add_edges(edge for edge in copied if edge.source not in ours and _is_whole(edge.source))
+            node.add_edges(edge for edge in copied if edge.source not in ours and all(edge.source))
         elif usual:
             node.add_edges(copied)
     _respell(graph)
@@ -44,28 +41,30 @@ def _name(dataset: Any) -> DatasetName:
     return DatasetName(dataset.namespace, dataset.name)
 
 
-def _is_whole(name: DatasetName) -> bool:
-    """One that is not goes if we have named that end ourselves. An empty part makes the whole event invalid."""
-    return all(name) and not has_missing_part(*name)
+def _named(datasets: Sequence[Any], ours: Collection[DatasetName], is_declared: bool) -> Sequence[Any]:
+    """One that lacks a part goes if we have named that end. A declared one stays, for the exit to report."""
+    whole = [each for each in datasets if all(_name(each)) and (is_declared or not has_missing_part(*_name(each)))]
+    return whole if ours else datasets
 
 
-def _usual_names(theirs: Collection[DatasetName], ours: Mapping[DatasetName, Node]) -> dict[DatasetName, DatasetName]:
+def _usual_names(datasets: Sequence[Any], ours: Mapping[DatasetName, Node]) -> dict[DatasetName, DatasetName]:
     """Operators have their own ways: a host's address, a path with no first slash, a table with no database."""
 
     def ending(name: str, node: Node) -> str:
         return "/" + (name.lower().rpartition(".")[2].strip('"') if node.database else normpath(name).strip("/"))
 
-    endings = {node: ending(name.name, node) for name, node in ours.items() if name not in theirs}
-    alike = {
-        name: [node.name for node, end in endings.items() if end.endswith(ending(name.name, node))]
-        for name in theirs
-        if name not in ours
-    }
+    theirs = set(map(_name, datasets))
+    ends = {node: ending(name.name, node) for name, node in ours.items() if name not in theirs}
+    others = theirs - ours.keys()
+    alike = {name: [node.name for node in ends if ends[node].endswith(ending(name.name, node))] for name in others}
     return {name: found[0] for name, found in alike.items() if len(found) == 1}
 
 
 def _adopt_facets(node: Node, dataset: Any) -> None:
-    node.facets = dict(dataset.facets or {}) | node.facets
+    given = dict(dataset.facets or {})
+    if _name(dataset) != node.name and node.has_all_columns:
+        given.pop("schema", None)  # It may be that of another table than the one that the task used.
+    node.facets = given | node.facets
     node.input_facets = dict(getattr(dataset, "inputFacets", None) or {}) | node.input_facets
     node.output_facets = dict(getattr(dataset, "outputFacets", None) or {}) | node.output_facets
 
@@ -81,9 +80,7 @@ def _copied_columns(dataset: Any) -> Iterator[Edge]:
 def _respell(graph: TaskGraph) -> None:
     """Without a catalog our columns are spelt as in the SQL, and Marquez drops an edge whose letter case differs."""
     spellings = {node.name: changes for node in graph.nodes() if (changes := _other_spellings(node))}
-    if not spellings:
-        return
-    for node in graph.nodes():
+    for node in graph.nodes() if spellings else ():
         own = spellings.get(node.name, {})
         columns, node.columns = node.columns.values(), {}
         node.add_columns(Column(own.get(name, name), *rest) for name, *rest in columns)

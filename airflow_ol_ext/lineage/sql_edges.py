@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from airflow_ol_ext import sql
 from airflow_ol_ext.databases.names import DatasetName, kind_at
@@ -34,22 +33,24 @@ class DatabaseNodes:
         return self._described(self._graph.writes(self.name_of(dataset)), dataset)
 
     def add(self, lineage: sql.Lineage) -> None:
-        graph = self._graph
-        lineage = self._without_skipped_creates(lineage)
-        for statement in lineage.statements:
+        graph, script = self._graph, lineage.statements
+        made = []
+        for statement in script:
             for dataset in statement.inputs:
                 self.reads(dataset)
             for output in statement.outputs:
-                self._add_output(output, statement)
+                self.writes(output.dataset)
+                if not self._is_skipped(output, script):
+                    self._add_output(output, statement)
+                    made.append((output, statement))
         # Edges go in once every table has its last columns.
         for edge in lineage.edges:
             graph.reads(self.name_of(edge.source)).add_read_column(edge.field)
-        for statement in lineage.statements:
-            for output in statement.outputs:
-                found = (edge for edge in statement.edges if edge.target == output.dataset)
-                # A DELETE writes no column, and shapes them all.
-                edges = graph_edges(found, self.name_of, output.columns or None, in_script=len(lineage.statements) > 1)
-                graph.writes(self.name_of(output.dataset)).add_edges(edges)
+        for output, statement in made:
+            found = (edge for edge in statement.edges if edge.target == output.dataset)
+            # A DELETE writes no column, and shapes them all.
+            edges = graph_edges(found, self.name_of, output.columns or None, in_script=len(script) > 1)
+            graph.writes(self.name_of(output.dataset)).add_edges(edges)
         first = graph.statement_count
         graph.statement_count += len(lineage.statements)
         for error in lineage.errors:
@@ -57,22 +58,14 @@ class DatabaseNodes:
         for entry in lineage.unresolved:
             graph.report(f"line {entry.line}: {entry.reference}: {entry.message}", first + entry.statement)
 
-    def _without_skipped_creates(self, lineage: sql.Lineage) -> sql.Lineage:
-        """``CREATE TABLE IF NOT EXISTS t AS ...`` fills nothing if ``t`` was there, as one of other columns must be."""
-        outputs = [output for statement in lineage.statements for output in statement.outputs if output.lifecycle]
-        changed = {table for output in outputs if not output.if_missing for table in (output.dataset, output.previous)}
-        statements = list(lineage.statements)
-        for index, statement in enumerate(statements):
-            for output in statement.outputs:
-                if (
-                    output.if_missing
-                    and output.dataset not in changed
-                    and (known := self.snapshot.table(output.dataset.parts))
-                ):
-                    new = set(map(str.lower, output.columns)).difference(each.name.lower() for each in known.columns)
-                    if new or self._graph.has_run is False:
-                        statements[index] = replace(statement, outputs=(sql.Output(output.dataset),), edges=())
-        return replace(lineage, statements=tuple(statements))
+    def _is_skipped(self, output: sql.Output, script: Sequence[sql.StatementLineage]) -> bool:
+        """``CREATE TABLE IF NOT EXISTS t AS ...`` fills nothing if ``t`` is there, or turns out to lack its columns."""
+        known = output.if_missing and self.snapshot.table(output.dataset.parts)
+        changes = (each for statement in script for each in statement.outputs if each.lifecycle and not each.if_missing)
+        if not known or any(output.dataset in (each.dataset, each.previous) for each in changes):
+            return False
+        lacked = set(map(str.lower, output.columns)).difference(column.name.lower() for column in known.columns)
+        return bool(lacked) or self._graph.has_run is False
 
     def _described(self, node: Node, dataset: sql.Dataset) -> Node:
         if dataset.kind == "location":

@@ -19,8 +19,6 @@ DirectSubtype: TypeAlias = Literal["IDENTITY", "TRANSFORMATION", "AGGREGATION"]
 IndirectSubtype: TypeAlias = Literal["CONDITIONAL", "WINDOW", "SORT", "JOIN", "FILTER", "GROUP_BY"]
 ColumnMatch: TypeAlias = Literal["position", "name"] | Mapping[str, str] | None
 """How a copy fills its destination's columns. A mapping is ``{destination: source}``; ``None`` is not known."""
-IN_TABLE_ORDER = "position in the table"
-"""In place of a ``ColumnMatch``, for a source that gives the columns that were asked for in its own order."""
 
 
 @dataclass(frozen=True)
@@ -143,7 +141,8 @@ class RowCount(NamedTuple):
 class Copy(NamedTuple):
     source: Place
     destination: Place
-    columns: ColumnMatch | FileHeader
+    columns: ColumnMatch | FileHeader | Literal["table order"]
+    """The last is by position, from a source that gives the chosen columns in its own order."""
 
 
 class ColumnEdge(NamedTuple):

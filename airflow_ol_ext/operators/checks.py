@@ -11,7 +11,6 @@ from typing import Any, TypeVar, get_args
 from airflow_ol_ext.databases.names import is_url
 from airflow_ol_ext.lineage.steps import (
     COUNTS,
-    IN_TABLE_ORDER,
     Access,
     ColumnEdge,
     Copy,
@@ -36,7 +35,7 @@ T = TypeVar("T")
 MOST_STEPS = 10_000
 """Following a step is work that no deadline can stop."""
 
-_MATCHES = ("position", "name", IN_TABLE_ORDER)
+_MATCHES = ("position", "name", "table order")
 _DATABASE_SCHEMES = frozenset(
     {"awsathena", "bigquery", "clickhouse", "databricks", "duckdb", "hive", "mariadb", "mssql", "mysql", "oracle"}
     | {"postgres", "postgresql", "presto", "redshift", "snowflake", "sqlite", "teradata", "trino"}
@@ -87,7 +86,8 @@ class _Checker:
     def _access(self, step: Access) -> Access:
         place = self._place(step.place, "what is written" if step.writes else "what is read")
         rows, size, files = (self.attempt(_count, name, getattr(step, name)) for name in COUNTS)
-        lifecycle = self.attempt(_lifecycle, step.lifecycle)
+        given = getattr(step.lifecycle, "value", step.lifecycle)
+        lifecycle = None if given is None else self.attempt(_one_of, "lifecycle", given, get_args(Lifecycle))
         facets = self.attempt(self._facets, step.facets, "output" if step.writes else "input")
         if isinstance(place, Query) and not step.writes and (facets or (rows, size, files) != (None, None, None)):
             self.steps.append(Problem("a Query is no dataset, so it cannot have counts or facets"))
@@ -174,12 +174,6 @@ def _count(name: str, count: object) -> int | None:
     if int(count) < 0:
         raise DescriptionError(f"{name} cannot be negative, and is {count}")
     return int(count)
-
-
-def _lifecycle(lifecycle: Any) -> str | None:
-    if lifecycle is None:
-        return None
-    return _one_of("lifecycle", getattr(lifecycle, "value", lifecycle), get_args(Lifecycle))
 
 
 def _column_match(match: Any) -> Any:

@@ -33,21 +33,19 @@ def threshold_check(operator: Any, lineage: TaskLineage) -> None:
 
 
 def insert_rows(operator: Any, lineage: TaskLineage) -> None:
-    hook = _hook_of(operator)
-    _runs_surrounding_sql(operator, lineage, hook)
-    lineage.writes(Table(hook, operator.table_name_with_schema))
+    lineage.writes(_filled_table(operator, lineage, operator.table_name_with_schema))
 
 
 def bulk_load(operator: Any, lineage: TaskLineage) -> None:
+    lineage.copies(File(operator.tmp_file), _filled_table(operator, lineage, operator.table), columns="position")
+
+
+def _filled_table(operator: Any, lineage: TaskLineage, name: str) -> Table:
+    """With the SQL that runs before and after it is filled."""
     hook = _hook_of(operator)
-    _runs_surrounding_sql(operator, lineage, hook)
-    lineage.copies(File(operator.tmp_file), Table(hook, operator.table), columns="position")
-
-
-def _runs_surrounding_sql(operator: Any, lineage: TaskLineage, hook: object) -> None:
-    for sql in (operator.preoperator, operator.postoperator):
-        if sql:
-            lineage.runs_sql(hook, sql)
+    for sql in filter(None, (operator.preoperator, operator.postoperator)):
+        lineage.runs_sql(hook, sql)
+    return Table(hook, name)
 
 
 def _hook_of(operator: Any) -> object:

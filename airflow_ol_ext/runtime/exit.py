@@ -49,8 +49,8 @@ class Exit:
             # A warehouse reports a query with its values filled in.
             query_id = given["run"].get("facets", {}).get("externalQuery", {}).get("externalQueryId")
             sql = given["job"]["facets"].get("sql", {}).get("query", "")
-            true = given | {"outputs": []} if is_dry_run(self.operator) or _CHECKING_COPY.fullmatch(sql) else given
-            safe = self._passed(true, set(), query_id and hook_lineage.parameters_of(query_id))
+            honest = given | {"outputs": []} if is_dry_run(self.operator) or _CHECKING_COPY.fullmatch(sql) else given
+            safe = self._passed(honest, set(), query_id and hook_lineage.parameters_of(query_id))
         else:
             safe, self._new_names = self._passed(given, self._new_names), set()
         return event if safe == given else typed_event(safe)
@@ -61,7 +61,8 @@ class Exit:
         return self._scrubber(plain, policy).scrubbed(only)
 
     def _passed(self, event: dict[str, Any], new_names: set[tuple[str, str]], parameters: object = None) -> Any:
-        lacks_part = any(has_missing_part(each["namespace"], each["name"]) for each in datasets_of(event))
+        names = ((each.get("namespace", ""), each.get("name", "")) for each in datasets_of(event))
+        lacks_part = any(has_missing_part(*name) for name in names)
         if lacks_part or settings.drop_datasets() or settings.rewrite_namespaces() or settings.rewrite_names():
             from airflow_ol_ext.runtime.renaming import NameRules
 

@@ -78,7 +78,7 @@ class Catalog:
         facets = {key: self._expand(facet) for key, (_, facet) in sorted(said, key=lambda item: item[1][0])}
         for field in mappings(facets.get("schema", {}).get("fields")):
             if text(field.get("name")) and field["name"] not in table.columns:
-                self._new_column(table, field["name"], text(field.get("type")).removeprefix("unknown"))
+                self._new_column(table, field["name"], text(field.get("type") != "unknown" and field.get("type")))
         for key, value, column in _tags(facets.get("tags", {})):
             table.tags.add(Tag(key, value, self.column(table, column).name if column else None))
         kind = facets.get("datasetType", {})

@@ -23,18 +23,6 @@ def _loaded_columns(mysql_extra_options: str) -> str | None:
     return None if _CHOOSES_COLUMNS.search(_QUOTED.sub("", mysql_extra_options)) else "position"
 
 
-MYSQL: dict[str, Transfer | OneOf] = {
-    "PrestoToMySqlOperator": Transfer(
-        Rows(systems.presto("presto_conn_id"), "sql"), _MYSQL_TABLE, by_position, also_runs=_BEFORE
-    ),
-    "S3ToMySqlOperator": Transfer(Files(s3(), "s3_source_key"), _MYSQL_TABLE, _loaded_columns),
-    "TrinoToMySqlOperator": Transfer(
-        Rows(systems.trino("trino_conn_id"), "sql"), _MYSQL_TABLE, by_position, also_runs=_BEFORE
-    ),
-    "VerticaToMySqlOperator": Transfer(_VERTICA_ROWS, _MYSQL_TABLE, by_name, also_runs=_AROUND),
-}
-
-
 def _csv_columns(schema_fields: object, schema_object: str | None) -> str | None:
     """By position, unless the columns are in a `schema_object`."""
     return None if schema_object and not schema_fields else "position"
@@ -44,36 +32,11 @@ def _from_gcs(system: System, table: str) -> Transfer:
     return Transfer(Files(gcs("source_bucket"), "source_object"), Tables(system, table, "schema_fields"), _csv_columns)
 
 
-PRESTO: dict[str, Transfer | OneOf] = {
-    "GCSToPrestoOperator": _from_gcs(systems.presto("presto_conn_id"), "presto_table")
-}
-TRINO: dict[str, Transfer | OneOf] = {"GCSToTrinoOperator": _from_gcs(systems.trino("trino_conn_id"), "trino_table")}
-
-ORACLE: dict[str, Transfer | OneOf] = {
-    "OracleToOracleOperator": Transfer(
-        Rows(systems.oracle("oracle_source_conn_id"), "source_sql"),
-        Tables(systems.oracle("oracle_destination_conn_id"), "destination_table"),
-        by_name,
-    ),
-}
-
-
 def _to_teradata(label: str, location: str) -> Transfer:
     """Teradata writes ``/s3/bucket.s3.amazonaws.com/key`` for ``https://bucket.s3.amazonaws.com/key``."""
     url = Call(lambda text: re.sub(r"^/\w+/", "https://", text), location)
     table = Tables(systems.teradata("teradata_conn_id"), "teradata_table")
     return Transfer(Files(System(label, lambda: str), url), table, lifecycle=lambda: "CREATE")
-
-
-TERADATA: dict[str, Transfer | OneOf] = {
-    "AzureBlobStorageToTeradataOperator": _to_teradata("Azure Blob", "blob_source_key"),
-    "S3ToTeradataOperator": _to_teradata("S3", "s3_source_key"),
-    "TeradataToTeradataOperator": Transfer(
-        Rows(systems.teradata("source_teradata_conn_id"), "sql"),
-        Tables(systems.teradata("dest_teradata_conn_id"), "destination_table"),
-        by_name,
-    ),
-}
 
 
 def _recreated_columns(recreate: bool) -> str | None:
@@ -89,7 +52,30 @@ def _declared_columns(select_expression: str | None) -> str | None:
 _HIVE_CLI = systems.hive_cli("hive_cli_conn_id")
 _HIVE_TABLE = Tables(_HIVE_CLI, "hive_table")
 
-HIVE: dict[str, Transfer | OneOf] = {
+
+TRANSFERS: dict[str, Transfer | OneOf] = {
+    "PrestoToMySqlOperator": Transfer(
+        Rows(systems.presto("presto_conn_id"), "sql"), _MYSQL_TABLE, by_position, also_runs=_BEFORE
+    ),
+    "S3ToMySqlOperator": Transfer(Files(s3(), "s3_source_key"), _MYSQL_TABLE, _loaded_columns),
+    "TrinoToMySqlOperator": Transfer(
+        Rows(systems.trino("trino_conn_id"), "sql"), _MYSQL_TABLE, by_position, also_runs=_BEFORE
+    ),
+    "VerticaToMySqlOperator": Transfer(_VERTICA_ROWS, _MYSQL_TABLE, by_name, also_runs=_AROUND),
+    "GCSToPrestoOperator": _from_gcs(systems.presto("presto_conn_id"), "presto_table"),
+    "GCSToTrinoOperator": _from_gcs(systems.trino("trino_conn_id"), "trino_table"),
+    "OracleToOracleOperator": Transfer(
+        Rows(systems.oracle("oracle_source_conn_id"), "source_sql"),
+        Tables(systems.oracle("oracle_destination_conn_id"), "destination_table"),
+        by_name,
+    ),
+    "AzureBlobStorageToTeradataOperator": _to_teradata("Azure Blob", "blob_source_key"),
+    "S3ToTeradataOperator": _to_teradata("S3", "s3_source_key"),
+    "TeradataToTeradataOperator": Transfer(
+        Rows(systems.teradata("source_teradata_conn_id"), "sql"),
+        Tables(systems.teradata("dest_teradata_conn_id"), "destination_table"),
+        by_name,
+    ),
     "HiveToMySqlOperator": Transfer(Rows(systems.HIVE_SERVER, "sql"), _MYSQL_TABLE, by_position, also_runs=_AROUND),
     "HiveToSambaOperator": Transfer(Rows(systems.HIVE_SERVER, "hql"), Files(SAMBA, "destination_filepath"), by_name),
     "MsSqlToHiveOperator": Transfer(Rows(systems.sql_server("mssql_conn_id"), "sql"), _HIVE_TABLE, _recreated_columns),

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from airflow_ol_ext.databases.names import without_query
 from airflow_ol_ext.lineage.steps import File, Query, Table, is_unrendered
-from airflow_ol_ext.operators.transfers.values import TransferError, Value, attributes_in, listed, value_of
+from airflow_ol_ext.operators.transfers.values import IfThere, TransferError, Value, attributes_in, listed, value_of
 
 MOST_FILES = 100
 
@@ -58,9 +58,6 @@ class Rows(NamedTuple):
     system: System
     sql: Value
 
-    def attributes(self) -> list[str]:
-        return attributes_in(self.system.opener, self.sql)
-
     def places(self, read: Reading) -> list[Query]:
         return [Query(read.connection(self.system), sql) for sql in _some(read, self.sql)]
 
@@ -69,9 +66,6 @@ class Tables(NamedTuple):
     system: System
     name: Value
     columns: Value | None = None
-
-    def attributes(self) -> list[str]:
-        return attributes_in(self.system.opener, self.name, self.columns)
 
     def places(self, read: Reading) -> list[Table]:
         columns = read(self.columns)
@@ -82,9 +76,6 @@ class Tables(NamedTuple):
 class Files(NamedTuple):
     system: System
     path: Value
-
-    def attributes(self) -> list[str]:
-        return attributes_in(self.system.opener, self.path)
 
     def places(self, read: Reading) -> list[File]:
         paths = sorted(set(self.paths(read)))
@@ -117,7 +108,8 @@ def _some(read: Reading, value: Value) -> list[Any]:
 
 
 def _named(value: Value) -> str:
-    return " or ".join(attributes_in(value, only_required=True) or attributes_in(value))
+    names = dict.fromkeys(attributes_in(value))
+    return " or ".join([name for name in names if not isinstance(name, IfThere)] or names)
 
 
 def _common_folders(paths: list[str]) -> Iterator[str]:

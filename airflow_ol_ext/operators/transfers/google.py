@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
-from airflow_ol_ext.lineage.steps import IN_TABLE_ORDER, FileHeader
+from airflow_ol_ext.lineage.steps import FileHeader
 from airflow_ol_ext.operators.on_demand import services
 from airflow_ol_ext.operators.transfers import bigquery, systems
 from airflow_ol_ext.operators.transfers.bigquery import IN_HOOKS_PROJECT, IN_TASKS_PROJECT
@@ -45,7 +45,7 @@ def _sql_to_gcs(system: System) -> Transfer:
 
 def _listed_rows() -> str:
     """By position. BigQuery gives `selected_fields` in its table's order."""
-    return IN_TABLE_ORDER
+    return "table order"
 
 
 def _bigquery_to_sql(label: str, table: Value = lambda dataset_id, table_id: f"{dataset_id}.{table_id}") -> Transfer:
@@ -54,10 +54,6 @@ def _bigquery_to_sql(label: str, table: Value = lambda dataset_id, table_id: f"{
         Tables(System(label, lambda get_sql_hook: get_sql_hook()), "target_table_name", "selected_fields"),
         _listed_rows,
     )
-
-
-def _source_objects(source_object: str | None, source_objects: Sequence[str] | None) -> object:
-    return source_object or source_objects
 
 
 def _copied_objects(sources: object, destination_object: str | None) -> object:
@@ -99,6 +95,7 @@ def _either(first: str, second: str) -> Value:
 _CASSANDRA = System("Cassandra", lambda cassandra_conn_id: services().cassandra_catalog(cassandra_conn_id))
 _SOURCE_BUCKET = gcs("source_bucket")
 _OTHER_BUCKET = gcs(_either("destination_bucket", "source_bucket"))
+_OBJECTS = _either("source_object", "source_objects")
 _SFTP = sftp("sftp_conn_id")
 
 TRANSFERS: dict[str, Transfer | OneOf] = {
@@ -140,8 +137,8 @@ TRANSFERS: dict[str, Transfer | OneOf] = {
         lifecycle=bigquery.lifecycle,
     ),
     "GCSToGCSOperator": Transfer(
-        Files(_SOURCE_BUCKET, _source_objects),
-        Files(_OTHER_BUCKET, Call(_copied_objects, _source_objects, "destination_object")),
+        Files(_SOURCE_BUCKET, _OBJECTS),
+        Files(_OTHER_BUCKET, Call(_copied_objects, _OBJECTS, "destination_object")),
     ),
     "GCSToGoogleDriveOperator": Transfer(
         Files(_SOURCE_BUCKET, "source_object"),

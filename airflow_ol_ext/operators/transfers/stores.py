@@ -23,6 +23,8 @@ def _under(root: str) -> Locate:
 
 
 def _in_bucket(scheme: str, bucket: str | None = None) -> Locate:
+    """With no bucket, keys are URLs."""
+
     def locate(key: str) -> str:
         if is_url(key):
             return key
@@ -31,22 +33,6 @@ def _in_bucket(scheme: str, bucket: str | None = None) -> Locate:
         return f"{scheme}://{bucket.rpartition('://')[2].strip('/')}/{key}"
 
     return locate
-
-
-def s3(*bucket: Value) -> System:
-    """With no bucket, or one that is None, keys are URLs."""
-    return System("S3", Call(partial(_in_bucket, "s3"), *bucket))
-
-
-def gcs(*bucket: Value) -> System:
-    return System("GCS", Call(partial(_in_bucket, "gs"), *bucket))
-
-
-def drive(folder_id: Value) -> System:
-    return System("Google Drive", Call(lambda folder: _under(f"gdrive://{folder or 'root'}"), folder_id))
-
-
-LOCAL = System("local file", lambda: str)
 
 
 def on_host(host: str | None, port: int | None, default_port: int) -> Locate:
@@ -60,14 +46,6 @@ def file_server(default_port: int, conn_id: str, host: str | None = None) -> Loc
     return on_host(host or connection.host, connection.port, default_port)
 
 
-def sftp(conn_id: Value, *host: Value) -> System:
-    return System("SFTP", Call(partial(file_server, 22), conn_id, *host))
-
-
-def ftp(conn_id: Value) -> System:
-    return System("FTP", Call(partial(file_server, 21), conn_id))
-
-
 def _web_server(http_conn_id: str) -> Locate:
     connection = connection_for(http_conn_id)
     host = connection.host or ""
@@ -77,15 +55,9 @@ def _web_server(http_conn_id: str) -> Locate:
     return _under(f"{base}:{connection.port}" if connection.port else base)
 
 
-HTTP = System("HTTP", _web_server)
-
-
 def _share(samba_conn_id: str) -> Locate:
     connection = connection_for(samba_conn_id)
     return _under(f"smb://{connection.host}/{connection.schema}")
-
-
-SAMBA = System("Samba", _share)
 
 
 def storage_account(conn_id: str) -> str:
@@ -123,10 +95,19 @@ def _data_lake(conn_id: str, file_system: str | None = None) -> Locate:
     return _under(f"abfss://{file_system}@{connection.host}")
 
 
-def data_lake(*file_system: Value) -> System:
-    return System("Azure Data Lake", Call(_data_lake, "azure_data_lake_conn_id", *file_system))
+def _store(label: str, opener: Callable[..., Locate], *values: Value) -> System:
+    return System(label, Call(opener, *values))
 
 
+s3 = partial(_store, "S3", partial(_in_bucket, "s3"))
+gcs = partial(_store, "GCS", partial(_in_bucket, "gs"))
+sftp = partial(_store, "SFTP", partial(file_server, 22))
+ftp = partial(_store, "FTP", partial(file_server, 21))
+data_lake = partial(_store, "Azure Data Lake", _data_lake, "azure_data_lake_conn_id")
+drive = partial(_store, "Google Drive", lambda folder: _under(f"gdrive://{folder or 'root'}"))
+LOCAL = System("local file", lambda: str)
+HTTP = System("HTTP", _web_server)
+SAMBA = System("Samba", _share)
 AZURE_BLOB = System("Azure Blob", _container)
 AZURE_FILES = System("Azure Files", _file_share)
 

@@ -8,8 +8,9 @@ from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any
 
 from airflow_ol_ext.databases.names import without_query
+from airflow_ol_ext.lineage.steps import explain
 from airflow_ol_ext.operators.transfers.ends import End, Files, Reading, Tables
-from airflow_ol_ext.operators.transfers.values import TransferError, Value, attributes_in
+from airflow_ol_ext.operators.transfers.values import Value
 
 if TYPE_CHECKING:
     from airflow_ol_ext.operators.description import TaskLineage
@@ -43,48 +44,35 @@ class Transfer:
     def cases(self) -> tuple[Transfer, ...]:
         return (self,)
 
-    def attributes(self) -> list[str]:
-        rest = attributes_in(self.match, *self.also_runs, self.lifecycle, self.rows, self.when)
-        return list(dict.fromkeys([*self.source.attributes(), *self.destination.attributes(), *rest]))
-
     def __call__(self, operator: Any, lineage: TaskLineage) -> None:
         read = Reading(operator, lineage.is_incomplete)
         if self.when is not None and not read(self.when):
             return
         sources: list[Any] = []
         destinations: list[Any] = []
+        match = None
         # Each end is said as soon as it is known: naming the next one may fail, or wait on a connection.
         with _reporting(lineage, "destination"):
             destinations = self.destination.places(read)
             for place in destinations:
                 lineage.writes(place)
-            self._say_more_of(destinations, read, lineage)
+            for sql in filter(None, map(read, self.also_runs)):
+                lineage.runs_sql(read.connection(self.destination.system), sql)
+            for place in destinations if self.lifecycle or self.rows else ():
+                lineage.writes(place, lifecycle=read(self.lifecycle), rows=read(self.rows))
         with _reporting(lineage, "source"):
             sources = self.source.places(read)
-            self._report_patterns(read)
-
-        match = None
+            paths = self.source.paths(read) if isinstance(self.source, Files) else []
+            # The query of `orders?select=*&key=...` is no pattern, and may hold a secret.
+            if patterns := [path for path in map(without_query, paths) if "*" in path]:
+                read.report(f"{patterns[0]} is a pattern, so its folder is reported and not the files that it matches")
         with _reporting(lineage, "columns"):
             match = read(self.match)
-        if match is not None and destinations:
-            for source in sources:
-                for place in destinations:
-                    lineage.copies(source, place, columns=match)
-        else:
-            for source in sources:
+        for source in sources:
+            if match is None or not destinations:
                 lineage.reads(source)
-
-    def _say_more_of(self, destinations: list[Any], read: Reading, lineage: TaskLineage) -> None:
-        for sql in filter(None, map(read, self.also_runs)):
-            lineage.runs_sql(read.connection(self.destination.system), sql)
-        for place in destinations if self.lifecycle or self.rows else ():
-            lineage.writes(place, lifecycle=read(self.lifecycle), rows=read(self.rows))
-
-    def _report_patterns(self, read: Reading) -> None:
-        paths = self.source.paths(read) if isinstance(self.source, Files) else []
-        # The query of `orders?select=*&key=...` is no pattern, and may hold a secret.
-        if patterns := [path for path in map(without_query, paths) if "*" in path]:
-            read.report(f"{patterns[0]} is a pattern, so its folder is reported and not the files that it matches")
+            for place in destinations if match is not None else ():
+                lineage.copies(source, place, columns=match)
 
 
 class OneOf:
@@ -103,5 +91,4 @@ def _reporting(lineage: TaskLineage, part: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        cause = str(error) if isinstance(error, TransferError) else f"{type(error).__name__}: {error}"
-        lineage.is_incomplete(f"the transfer's {part} cannot be told in full: {cause}")
+        lineage.is_incomplete(f"the transfer's {part} cannot be told in full: {explain(error)}")

@@ -6,6 +6,8 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+from airflow_ol_ext.lineage.steps import DescriptionError
+
 
 class Call:
     """``function``, applied to other values."""
@@ -26,7 +28,7 @@ A parameter with a default is like ``IfThere``.
 """
 
 
-class TransferError(Exception):
+class TransferError(DescriptionError):
     """One end of a transfer cannot be named. The message is for the DAG's author."""
 
 
@@ -39,9 +41,8 @@ def value_of(operator: Any, value: Value | None) -> Any:
         if not _has(operator, value):
             raise TransferError(f"{operator.task_type} has no attribute {value}")
         return getattr(operator, value)
-    parameters = inspect.signature(value).parameters.values()
-    wanted = [each.name for each in parameters if each.default is each.empty or _has(operator, each.name)]
-    return value(**{name: value_of(operator, name) for name in wanted})
+    wanted = [name for name in attributes_in(value) if not isinstance(name, IfThere) or _has(operator, name)]
+    return value(**{str(name): value_of(operator, name) for name in wanted})
 
 
 def _has(operator: Any, attribute: str) -> bool:
@@ -49,17 +50,13 @@ def _has(operator: Any, attribute: str) -> bool:
     return inspect.getattr_static(operator, attribute, inspect.Parameter.empty) is not inspect.Parameter.empty
 
 
-def attributes_in(*values: Value | None, only_required: bool = False) -> list[str]:
-    names: list[str] = []
-    for value in filter(None, values):
-        if isinstance(value, Call):
-            names += attributes_in(*value.arguments, only_required=only_required)
-        elif isinstance(value, str):
-            names += [] if only_required and isinstance(value, IfThere) else [value]
-        else:
-            parameters = inspect.signature(value).parameters.values()
-            names += [each.name for each in parameters if each.default is each.empty or not only_required]
-    return list(dict.fromkeys(names))
+def attributes_in(value: Value) -> list[str]:
+    if isinstance(value, Call):
+        return [name for argument in value.arguments for name in attributes_in(argument)]
+    if isinstance(value, str):
+        return [value]
+    parameters = inspect.signature(value).parameters.values()
+    return [each.name if each.default is each.empty else IfThere(each.name) for each in parameters]
 
 
 def listed(value: Any) -> list[Any]:
