@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from airflow_ol_ext.databases.names import location_name
+from airflow_ol_ext.databases.names import has_missing_part, location_name
 
 SPELLINGS = {
     ("s3://lake", "raw/orders.csv"): [
@@ -32,10 +32,26 @@ SPELLINGS = {
     ("wasbs://lake@acme", "raw/orders.csv"): [
         "wasbs://lake@acme/raw/orders.csv",
         "wasb://lake@acme.blob.core.windows.net/raw/orders.csv",
-        "abfss://lake@acme.dfs.core.windows.net/raw/orders.csv",
         "azure://acme.blob.core.windows.net/lake/raw/orders.csv",
         "https://acme.blob.core.windows.net/lake/raw/orders.csv?sv=2024&sig=hunter2",
     ],
+    ("abfss://lake@acme.dfs.core.windows.net", "raw/orders.csv"): [
+        "abfss://lake@acme.dfs.core.windows.net/raw/orders.csv",
+        "abfs://lake@ACME/raw/orders.csv",
+        "abfss://acme.dfs.core.windows.net/lake/raw/orders.csv",
+        "https://acme.dfs.core.windows.net/lake/raw/orders.csv?sig=hunter2",
+    ],
+    ("abfss://ws@onelake.dfs.fabric.microsoft.com", "a/b"): ["abfss://ws@onelake.dfs.fabric.microsoft.com/a/b"],
+    ("kafka://b1:9092", "orders"): ["kafka://b1:9092/orders", "kafka://bob:hunter2@b1:9092,b2:9092/orders/"],
+    ("pubsub", "topic:p:orders"): ["pubsub://projects/p/topics/orders", "pubsub://p/orders"],
+    ("pubsub", "subscription:p:s"): ["pubsub://projects/p/subscriptions/s"],
+    ("cassandra://c:9042", "shop.orders"): ["cassandra://c:9042/shop/orders", "cassandra://c:9042/shop.orders"],
+    ("spanner://p:i", "db.s.t"): ["spanner://p:i/db/s/t"],
+    ("azurecosmos://host/dbs/shop", "colls/orders"): ["azurecosmos://host/dbs/shop/colls/orders"],
+    ("azurekusto://a.kusto.windows.net", "shop/orders"): ["azurekusto://a.kusto.windows.net/shop/orders"],
+    ("mssharepoint://host:443/Our_site", "a b/c"): ["mssharepoint://host:443/Our site/a b/c"],
+    ("inmemory://", "frame"): ["inmemory://frame"],
+    ("hdfs://n1:8020_n2:8020", "/a, b"): ["hdfs://n1:8020,n2:8020/a, b"],
     ("hdfs://namenode:8020", "/raw/orders"): ["hdfs://namenode:8020/raw/orders/"],
     ("hdfs", "/raw/orders"): ["hdfs:///raw/orders", "hdfs:/raw/orders"],
     ("dbfs", "/mnt/raw"): ["dbfs:/mnt/raw/"],
@@ -77,7 +93,10 @@ def test_a_relative_path_starts_in_the_working_folder(tmp_path, monkeypatch):
     assert location_name("out/a.csv") == ("file", str(tmp_path / "out" / "a.csv"))
 
 
-@pytest.mark.parametrize(("location", "message"), [("", "is empty"), ("  ", "is empty"), ("s3://", "names no bucket")])
+@pytest.mark.parametrize(
+    ("location", "message"),
+    [("", "is empty"), ("  ", "is empty"), ("s3://", "names no bucket"), ("kafka://b:9092", "no dataset")],
+)
 def test_a_location_that_names_nothing_is_refused(location, message):
     with pytest.raises(ValueError, match=message):
         location_name(location)
@@ -87,3 +106,22 @@ def test_a_location_that_names_nothing_is_refused(location, message):
 @given(st.sampled_from(["s3", "gs", "sftp", "https", "hdfs", "webdav"]), st.text("aZ9:/+=#?%!. ", max_size=8))
 def test_a_password_changes_no_name(scheme, password):
     assert location_name(f"{scheme}://bob:x{password}@host/a/b") == location_name(f"{scheme}://host/a/b")
+
+
+@pytest.mark.parametrize(
+    ("namespace", "name", "is_missing"),
+    [
+        ("bigquery", "project.None.None", True),
+        ("mysql://db:3306", "None.orders", True),
+        ("postgres://None:5432", "shop.public.orders", True),
+        ("redshift://cluster.None:5439", "shop.public.orders", True),
+        ("gs://None", "a.csv", True),
+        ("file", "/exports/{{ ds }}.csv", True),
+        ("s3://lake", "%7B%7B%20ds%20%7D%7D/a", True),
+        ("s3://lake", "None.csv", False),
+        ("gdrive://root", "/country=None/a.None.csv", False),
+        ("postgres://db:5432", "shop.NoneSuch.orders", False),
+    ],
+)
+def test_a_missing_part_is_told_from_a_true_name(namespace, name, is_missing):
+    assert has_missing_part(namespace, name) is is_missing

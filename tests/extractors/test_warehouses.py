@@ -6,8 +6,10 @@ from unittest.mock import MagicMock
 
 import pytest
 
+from airflow_ol_ext.testing import lineage_of
 from tests.support.events import dangling_edges, errors, event_at, names, sources
 from tests.support.needs import need_module
+from tests.support.shop import sql_task
 
 pytestmark = pytest.mark.server
 TOTALS = "INSERT INTO totals (total) SELECT sum(price) FROM orders"
@@ -132,7 +134,7 @@ def test_databricks_copy_into_has_edges_for_the_fields_that_it_names(configure):
 @pytest.fixture
 def bigquery(monkeypatch):
     schema = need_module("google.cloud.bigquery")
-    tables = {"p.shop.orders": ["Price", "Status"], "p.shop.totals": ["Total"]}
+    tables = {"p.shop.orders": ["Price", "Status"], "p.shop.totals": ["Total"], "job.mart.t": []}
 
     def get_table(name, **_):
         return schema.Table(name, [schema.SchemaField(column, "FLOAT") for column in tables[name]])
@@ -193,3 +195,65 @@ def test_a_bigquery_script_and_a_check_are_known_at_the_start():
 
     assert sources(event_at("start", job)["outputs"][0], "Total") == {"orders.Price IDENTITY"}
     assert names(event_at("start", check)["inputs"]) == ["p.shop.orders"]
+
+
+def query_job(sql, configuration=None, **query):
+    given = {"query": {"query": sql, **query}, **(configuration or {})}
+    return operator("google.cloud.operators.bigquery.BigQueryInsertJobOperator", configuration=given, project_id="job")
+
+
+@pytest.mark.usefixtures("bigquery")
+@pytest.mark.parametrize(
+    ("properties", "project"), [([], "job"), ([{"key": "dataset_project_id", "value": "other"}], "other")]
+)
+def test_bigquerys_default_dataset_is_for_bare_names_only(configure, properties, project):
+    configure(look_up_catalog="false")
+    default = {"projectId": "lake", "datasetId": "shop"}
+    job = query_job("INSERT mart.t (a) SELECT a FROM t", defaultDataset=default, connectionProperties=properties)
+    event = event_at("start", job)
+    assert (names(event["inputs"]), names(event["outputs"])) == (["lake.shop.t"], [f"{project}.mart.t"])
+
+
+@pytest.mark.usefixtures("bigquery")
+def test_bigquery_is_asked_for_a_bare_name_in_the_default_datasets_project():
+    job = query_job("CREATE TABLE mart.t AS SELECT * FROM orders", defaultDataset=table_id(""))
+    [made] = event_at("start", job)["outputs"]
+    assert (made["name"], sources(made, "Price")) == ("job.mart.t", {"orders.Price IDENTITY"})
+
+
+@pytest.mark.parametrize("moment", ["start", "complete"])
+def test_a_bigquery_dry_run_writes_nothing(bigquery, moment):
+    job = query_job("SELECT * FROM p.shop.orders", {"dryRun": True}, destinationTable=table_id("totals"))
+    job.job_id = "j-1"
+    properties = {"status": {"state": "DONE"}, "configuration": {"jobType": "QUERY", **job.configuration}}
+    bigquery.get_job.return_value = SimpleNamespace(_properties=properties)
+    event = event_at(moment, job)
+    assert (names(event["inputs"]), event["outputs"]) == (["p.shop.orders"], [])
+
+
+@pytest.mark.parametrize(("validate", "outputs"), [(True, []), (5, []), (False, ["c.shop.t"])])
+def test_databricks_writes_nothing_while_it_validates(configure, validate, outputs):
+    configure(look_up_catalog="false")
+    arguments = {"table_name": "c.shop.t", "file_location": "s3a://lake/t/", "file_format": "CSV", "http_path": "/p"}
+    load = operator("databricks.operators.databricks_sql.DatabricksCopyIntoOperator", validate=validate, **arguments)
+    load._sql = load._create_sql_query()
+    event = event_at("complete", load)
+    assert ([each["namespace"] for each in event["inputs"]], names(event["outputs"])) == (["s3://lake"], outputs)
+
+
+@pytest.mark.parametrize(
+    ("connection", "namespace", "others"),
+    [
+        ({"host": "c.x.eu-west-1.redshift.amazonaws.com"}, "c.eu-west-1", ["c.x.eu-west-1.redshift.amazonaws.com"]),
+        ({"host": "127.0.0.1", "extra": {"iam": True, "cluster_identifier": "c"}}, "c.eu-west-1", []),
+    ],
+)
+def test_a_redshift_table_has_dbts_name_too_but_not_through_a_tunnel(connection, namespace, others):
+    need_module("airflow.providers.amazon")
+    connections = {"shop": {"conn_type": "redshift", "schema": "dev", **connection}}
+    [table] = lineage_of(sql_task(TOTALS), "start", connections=connections).event["outputs"]
+    links = table["facets"].get("symlinks", {}).get("identifiers", [])
+    assert table["namespace"] == f"redshift://{namespace}:5439"
+    assert [(each["namespace"], each["name"]) for each in links] == [
+        (f"redshift://{each}:5439", "dev.public.totals") for each in others
+    ]

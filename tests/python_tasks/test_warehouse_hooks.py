@@ -59,8 +59,9 @@ def test_the_redshift_data_api_names_each_calls_cluster_and_database():
 
 def test_bigquery_uses_the_jobs_default_dataset(record, monkeypatch):
     hook = hook_to(monkeypatch, {"conn_type": "gcpbigquery"})
-    record(context=hook, sql=COPY, default_db="acme", default_schema="crm")
-    assert direct_edges(last_event(), 3) == {"acme.crm.copies.id <- acme.crm.people.id"}
+    monkeypatch.setattr(type(hook), "get_credentials_and_project_id", lambda _: (None, "own"))
+    record(context=hook, sql=COPY.replace("copies", "mart.copies"), default_db="acme", default_schema="crm")
+    assert direct_edges(last_event(), 3) == {"own.mart.copies.id <- acme.crm.people.id"}
 
 
 def test_databricks_uses_the_statements_catalog_and_schema(record, monkeypatch):

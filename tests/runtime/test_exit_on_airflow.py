@@ -8,7 +8,7 @@ import pytest
 from airflow_ol_ext.compat.hook_lineage import hooks_record_sql
 from airflow_ol_ext.events import validate_event
 from tests.support.dags import run_dags
-from tests.support.events import dangling_edges, names, sources
+from tests.support.events import dangling_edges, errors, names, sources
 
 DAG = Path(__file__).parent / "dags" / "leaky.py"
 
@@ -61,6 +61,14 @@ def test_the_rules_reach_a_task_with_no_sql_and_apply_once(run):
     for event_type in ("START", "COMPLETE"):
         assert names(result.event("declares", event_type)["inputs"]) == ["day"]
         assert names(result.event("create", event_type)["outputs"]) == ["main.shop_people"]
+
+
+@pytest.mark.parametrize("task", ["shell", "declares"])
+@pytest.mark.parametrize("event_type", ["START", "COMPLETE"])
+def test_an_outlet_with_a_template_is_reported_as_not_known(run, task, event_type):
+    event = run[0].event(task, event_type)
+    assert names(event["outputs"]) == ["/exports/all.csv"]
+    assert errors(event) == ["file /exports/{{ ds }}.csv is left out: a part of its name is not known"]
 
 
 def test_child_events_are_sent_and_scrubbed(run):

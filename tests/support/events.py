@@ -34,7 +34,9 @@ def dataset(datasets, name):
 
 
 def columns(dataset):
-    return [(field["name"], field.get("type")) for field in dataset["facets"]["schema"]["fields"]]
+    """The type is None where it is not known."""
+    fields = dataset["facets"]["schema"]["fields"]
+    return [(field["name"], None if field.get("type") == "unknown" else field.get("type")) for field in fields]
 
 
 def sources(dataset, column=None):

@@ -8,6 +8,10 @@ from pathlib import Path
 
 from tests.support.needs import missing, need_module
 
+# Those that every environment has come first.
+PROVIDERS = ["common.sql", "common.io", "amazon", "snowflake", "apache.hive", "ftp", "google", "microsoft.azure"]
+PROVIDERS += ["mysql", "oracle", "presto", "sftp", "teradata", "trino"]
+
 
 @cache
 def modules_by_class(provider):
@@ -25,10 +29,8 @@ def modules_by_class(provider):
 
 
 def operator_class(name):
-    from airflow_ol_ext.operators.transfers import BY_PROVIDER
-
-    [provider] = [provider for provider, entries in BY_PROVIDER.items() if name in entries]
-    return getattr(need_module(modules_by_class(provider)[name]), name)
+    modules = (modules_by_class(provider).get(name) for provider in PROVIDERS)
+    return getattr(need_module(next(filter(None, modules))), name)
 
 
 def transfer(name, /, **arguments):

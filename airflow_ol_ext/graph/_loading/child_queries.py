@@ -21,11 +21,11 @@ class TaskAccount:
     def covers(self, shape: Shape, code: Code) -> bool:
         """Whether a child query has nothing to add."""
         outputs = {dataset[:2] for dataset in shape[1]}
-        if not outputs:
+        if not (outputs or code.problems):
             return False  # Only the child shows that a table was read for no output.
-        if outputs <= (self._typed if shape[0] else self._outputs):
+        if outputs and outputs <= (self._typed if shape[0] else self._outputs):
             return True
-        # Its output may be a temporary table, which the task has traced through.
+        # Its output may be a temporary table, which the task has traced through, or one that it could not name.
         return bool(code.sql) and _words(code.sql) in self._analysed_sql
 
 

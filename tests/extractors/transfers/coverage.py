@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from airflow_ol_ext.operators.transfers import BY_PROVIDER
+from airflow_ol_ext.operators.transfers import ENTRIES
 
 PAGE = Path(__file__).parents[3] / "docs" / "reference" / "transfers.md"
 START, END = "<!-- generated -->\n", "<!-- end of generated -->\n"
@@ -33,6 +33,7 @@ NOT_COVERED = {
         "GoogleApiToS3Operator",
         "GoogleCalendarToGCSOperator",
         "ImapAttachmentToS3Operator",
+        "MongoToGCSOperator",
         "MongoToS3Operator",
         "SalesforceToGcsOperator",
         "SalesforceToS3Operator",
@@ -51,14 +52,12 @@ NOT_COVERED = {
 
 
 def tables():
-    lines = ["| Provider | Operator | From | To | Column edges | Tested on |", "|---|---|---|---|---|---|"]
-    for provider, entries in BY_PROVIDER.items():
-        for name, entry in sorted(entries.items()):
-            sources = _either(case.source.system.label for case in entry.cases)
-            destinations = _either(case.destination.system.label for case in entry.cases)
-            match = _either(case.match.__doc__.removesuffix(".") for case in entry.cases if case.match) or "None"
-            cells = [provider, f"`{name}`", sources, destinations, match, RUN_FOR_REAL.get(name, "mocks")]
-            lines.append(f"| {' | '.join(cells)} |")
+    lines = ["| Operator | From | To | Column edges | Tested on |", "|---|---|---|---|---|"]
+    for name, entry in sorted(ENTRIES.items(), key=lambda item: item[0].lower()):
+        sources = _either(case.source.system.label for case in entry.cases)
+        destinations = _either(case.destination.system.label for case in entry.cases)
+        match = _either(case.match.__doc__.removesuffix(".") for case in entry.cases if case.match) or "None"
+        lines.append(f"| `{name}` | {sources} | {destinations} | {match} | {RUN_FOR_REAL.get(name, 'mocks')} |")
     lines += ["", "| Not covered | Why |", "|---|---|"]
     lines += [f"| {', '.join(f'`{name}`' for name in names)} | {why} |" for why, names in NOT_COVERED.items()]
     return "\n".join(lines) + "\n"

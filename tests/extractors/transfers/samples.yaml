@@ -3,6 +3,7 @@
 connections:
   aws_default: {conn_type: aws, extra: {region_name: eu-west-1}}
   azure_data_lake_default: {conn_type: azure_data_lake, extra: {account_name: acme}}
+  azure_gen2: {conn_type: adls, host: acme}
   azure_fileshare_default: {conn_type: azure_fileshare, login: acme}
   cassandra_default: {conn_type: cassandra, host: "c1,c2", schema: shop}
   exasol_default: {conn_type: exasol, host: exa, port: 8563, schema: shop}
@@ -40,6 +41,7 @@ shared:
 operators:
   ADLSToGCSOperator:
     - [{src_adls: raw/a.csv, dest_gcs: "gs://b/in/", azure_data_lake_conn_id: azure_data_lake_default, file_system_name: fs, return_gcs_uris: true}, "adl://acme.azuredatalakestore.net /raw/a.csv", gs://b in/raw/a.csv]
+    - [{src_adls: a.csv, dest_gcs: "gs://b/", azure_data_lake_conn_id: azure_gen2, file_system_name: fs, return_gcs_uris: true}, abfss://fs@acme.dfs.core.windows.net a.csv, gs://b a.csv]
   AzureBlobStorageToGCSOperator:
     - [{blob_name: a.csv, container_name: c, bucket_name: b, object_name: /in/a.csv, filename: x, gzip: false, unwrap_single: true}, wasbs://c@acme a.csv, gs://b in/a.csv]
   AzureBlobStorageToS3Operator:
@@ -53,9 +55,10 @@ operators:
   BigQueryToGCSOperator:
     - [{source_project_dataset_table: shop.t, project_id: billing, destination_cloud_storage_uris: ["gs://b/out/part-*.csv"]}, *bigquery, gs://b out, *same]
   BigQueryToMsSqlOperator:
-    - [{source_project_dataset_table: proj.shop.t, target_table_name: t, database: mart}, *bigquery, mssql://ms:1433 mart.dbo.t, *same]
+    - [{source_project_dataset_table: ignored.shop.t, target_table_name: t, database: mart}, *bigquery, mssql://ms:1433 mart.dbo.t, *same]
   BigQueryToMySqlOperator:
     - [{dataset_table: shop.t, target_table_name: t, selected_fields: b}, *bigquery, *mysql, [b <- b]]
+    - [{dataset_table: shop.t, target_table_name: t, selected_fields: [b, a]}, *bigquery, *mysql, [b <- a, a <- b]]
   BigQueryToPostgresOperator:
     - [{dataset_table: shop.t, target_table_name: mart.t}, *bigquery, postgres://pg:5432 shop.mart.t, *same]
   CassandraToGCSOperator:
@@ -77,7 +80,7 @@ operators:
     - [{ftp_path: /r/a.csv, s3_bucket: b, s3_key: a.csv}, file://ftp:21 /r/a.csv, s3://b a.csv]
     - [{ftp_path: /r/, s3_bucket: b, s3_key: in/, ftp_filenames: [a.csv], s3_filenames: [b.csv]}, file://ftp:21 /r/a.csv, s3://b in/b.csv]
   FileTransferOperator:
-    - [{src: "s3://aws_default@b/a.csv", dst: "abfs://wasb_default@c/a.csv"}, s3://b a.csv, wasbs://c@acme a.csv]
+    - [{src: "s3://aws_default@b/a.csv", dst: "abfs://wasb_default@c/a.csv"}, s3://b a.csv, abfss://c@acme.dfs.core.windows.net a.csv]
   GCSFileTransformOperator:
     - [{source_bucket: b, source_object: a.csv, destination_bucket: c, transform_script: x}, gs://b a.csv, gs://c a.csv]
   GCSSynchronizeBucketsOperator:
@@ -86,8 +89,9 @@ operators:
     - [{gcs_bucket: b, prefix: raw/, container_name: c, blob_prefix: in}, gs://b raw, wasbs://c@acme in/raw]
   GCSToBigQueryOperator:
     - [{bucket: b, source_objects: a.csv, destination_project_dataset_table: shop.t}, gs://b a.csv, *bigquery, *same]
-    - [{bucket: b, source_objects: [a.json], destination_project_dataset_table: shop.t, project_id: p, source_format: NEWLINE_DELIMITED_JSON, schema_fields: [{name: b}]}, gs://b a.json, bigquery p.shop.t, [b <- b]]
+    - [{bucket: b, source_objects: [a.json], destination_project_dataset_table: shop.t, project_id: p, source_format: NEWLINE_DELIMITED_JSON, schema_fields: [{name: b}]}, gs://b a.json, *bigquery, [b <- b]]
     - [{bucket: b, source_objects: [a.parquet], destination_project_dataset_table: shop.t, source_format: PARQUET}, gs://b a.parquet, *bigquery]
+    - [{bucket: b, source_objects: a.csv, destination_project_dataset_table: shop.t, extra_config: {sourceColumnMatch: NAME}}, gs://b a.csv, *bigquery]
   GCSToGCSOperator:
     - [{source_bucket: b, source_object: raw/a.csv, destination_object: old/}, gs://b raw/a.csv, gs://b old/a.csv]
     - [{source_bucket: b, source_objects: [raw/], destination_bucket: c}, gs://b raw, gs://c raw]

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support.events import as_event, dangling_edges, errors, event_at
+from tests.support.events import as_event, columns, dangling_edges, errors, event_at
 from tests.support.needs import need_module
 from tests.support.transfers import connect, edges, full_names, transfer
 
@@ -69,3 +69,31 @@ def test_all_that_stock_reports_is_still_there(name, arguments):
 def test_start_has_the_edges_that_stock_gives_only_at_the_end():
     event = event_at("start", transfer("GCSToBigQueryOperator", **LOAD, source_objects=["raw/a.csv"]))
     assert (full_names(event["outputs"]), edges(event)) == ([f"bigquery {TABLE}"], {"id <- id"})
+
+
+@pytest.mark.parametrize("moment", ["start", "complete"])
+def test_a_load_goes_to_the_hooks_project_whichever_one_pays(moment, monkeypatch):
+    library = need_module("google.cloud.bigquery")
+    hook = need_module("airflow.providers.google.cloud.hooks.bigquery").BigQueryHook
+
+    def get_client(_, project_id=None, **__):
+        def get_table(name, **_):
+            reference = library.TableReference.from_string(name, project_id)
+            return library.Table(reference, [library.SchemaField(f"of_{reference.project}", "INTEGER")])
+
+        return SimpleNamespace(get_table=get_table)
+
+    monkeypatch.setattr(hook, "get_client", get_client)
+    arguments = LOAD | {"destination_project_dataset_table": "shop.orders", "project_id": "billing"}
+    event = event_at(moment, transfer("GCSToBigQueryOperator", **arguments, source_objects=["a.csv"]))
+    assert (full_names(event["outputs"]), errors(event)) == ([f"bigquery {TABLE}"], [])
+    assert (columns(event["outputs"][0]), edges(event)) == ([("of_proj", "INTEGER")], {"of_proj <- of_proj"})
+
+
+def test_rows_for_sql_have_no_edges_while_the_tables_order_is_not_known(monkeypatch, configure):
+    configure(look_up_catalog="false")
+    connect(monkeypatch, mysql_default={"conn_type": "mysql", "host": "127.0.0.1", "port": 1, "schema": "shop"})
+    arguments = {"dataset_table": "shop.orders", "target_table_name": "t", "selected_fields": ["b", "a"]}
+    event = event_at("start", transfer("BigQueryToMySqlOperator", **arguments))
+    assert (edges(event), len(event["inputs"]), len(event["outputs"])) == (set(), 1, 1)
+    assert "order" in errors(event)[0]

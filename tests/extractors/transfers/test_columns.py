@@ -101,6 +101,40 @@ def test_a_subclass_is_a_transfer_too():
     assert "total <- totalprice AGGREGATION" in edges(event_at("start", operator))
 
 
+class Logs(operator_class("GenericTransfer")):
+    def execute(self, context):
+        self.move(context)
+
+    def move(self, context):
+        super().execute(context)
+
+
+class Purges(operator_class("GenericTransfer")):
+    def execute(self, context):
+        self.destination_hook.get_conn().execute("DELETE FROM customer")
+
+
+@pytest.mark.parametrize("extractor", [None, TransferExtractor])
+def test_a_subclass_with_its_own_execute_is_a_transfer_only_if_it_calls_its_parents(extractor):
+    ends = {"source_conn_id": "shop", "destination_conn_id": "shop", "destination_table": "totals"}
+    logs, purges = (event_at("start", own(task_id="own", sql=TOTALS, **ends), extractor) for own in (Logs, Purges))
+    assert (names(logs["outputs"]), errors(logs)) == (["main.totals"], [])
+    assert (purges["inputs"], purges["outputs"]) == ([], [])
+    assert errors(purges) == ["Purges has an execute() of its own, so what it moves is not known"]
+
+
+def test_local_files_have_one_name_each(tmp_path):
+    event = event_at("complete", transfer("FileTransferOperator", src=f"{tmp_path}/a", dst=f"file://{tmp_path}/b"))
+    assert (names(event["inputs"]), names(event["outputs"])) == ([f"{tmp_path}/a"], [f"{tmp_path}/b"])
+
+
+def test_a_query_into_a_topic():
+    [topic] = copied(Query("shop", "SELECT name FROM customer"), "kafka://broker:9092/orders", "position")["outputs"]
+    assert (topic["namespace"], topic["name"]) == ("kafka://broker:9092", "orders")
+    assert sources(topic, "name") == {"customer.name IDENTITY"}
+    assert topic["facets"].get("datasetType", {"datasetType": "TOPIC"})["datasetType"] == "TOPIC"
+
+
 def test_a_file_takes_a_querys_names_constants_included():
     event = copied(Query("shop", "SELECT upper(name) AS who, 1 AS one FROM customer"), File("s3://b/a"), "position")
     assert (columns(event["outputs"][0]), edges(event)) == (

@@ -8,12 +8,12 @@ import yaml
 
 from airflow_ol_ext.databases.live import LiveCatalog
 from airflow_ol_ext.databases.snapshot import CatalogTable, Column, Snapshot
-from airflow_ol_ext.operators.transfers import BY_PROVIDER, ENTRIES
-from airflow_ol_ext.operators.transfers.values import listed
+from airflow_ol_ext.operators.transfers import ENTRIES
+from airflow_ol_ext.operators.transfers.values import attributes_in, listed
 from tests.extractors.transfers.coverage import NOT_COVERED
 from tests.support.events import dangling_edges, errors, event_at
 from tests.support.needs import need_module
-from tests.support.transfers import connect, edges, full_names, modules_by_class, operator_class, transfer
+from tests.support.transfers import PROVIDERS, connect, edges, full_names, modules_by_class, operator_class, transfer
 
 pytestmark = pytest.mark.server
 
@@ -50,6 +50,12 @@ def no_services(monkeypatch):
     monkeypatch.setattr(google, "get_credentials_and_project_id", no_credentials)
 
 
+def values_of(case):
+    for system, *values in (case.source, case.destination):
+        yield from (system.opener, *values)
+    yield from (case.match, *case.also_runs, case.lifecycle, case.rows, case.when)
+
+
 def make(name, arguments):
     if name not in NO_LONGER_UPSTREAM:
         return transfer(name, **arguments)
@@ -72,7 +78,8 @@ def test_both_ends_and_the_edges(name, arguments, inputs, outputs, expected_edge
 @pytest.mark.parametrize("name", sorted(set(ENTRIES) - NO_LONGER_UPSTREAM))
 def test_an_entry_reads_only_what_its_operator_has(name):
     operator = make(name, SAMPLES["operators"][name][0][0])
-    read = {attribute for case in ENTRIES[name].cases for attribute in case.attributes()} - ONLY_IN_OLDER_RELEASES
+    values = [value for case in ENTRIES[name].cases for value in values_of(case) if value]
+    read = {attribute for value in values for attribute in attributes_in(value)} - ONLY_IN_OLDER_RELEASES
     assert {attribute for attribute in read if not hasattr(operator, attribute)} == set()
 
     # One that the operator does not take could be an attribute of every operator that has the same name by chance.
@@ -82,7 +89,7 @@ def test_an_entry_reads_only_what_its_operator_has(name):
     assert read - taken - derived == set()
 
 
-@pytest.mark.parametrize("provider", BY_PROVIDER)
+@pytest.mark.parametrize("provider", PROVIDERS)
 def test_no_transfer_operator_is_overlooked(provider):
     transfers = {name for name, module in modules_by_class(provider).items() if ".transfers." in module}
     assert transfers - set(ENTRIES) - {name for names in NOT_COVERED.values() for name in names} == set()

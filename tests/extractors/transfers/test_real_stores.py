@@ -43,6 +43,7 @@ def run(name, /, **arguments):
     complete = event_at("complete", operator)
     for side in ("inputs", "outputs"):
         assert set(full_names(start[side])) <= set(full_names(complete[side]))
+    assert len(complete["outputs"]) == 1
     assert errors(start) == errors(complete) == []
     assert PASSWORD not in str(complete)
     return complete
@@ -136,7 +137,7 @@ def test_a_file_keeps_one_name_from_hand_to_hand(bucket, stored, tmp_path, monke
         ]
     assert (tmp_path / "5.csv").read_text() == "1,2\n"
     for writer, reader in [*pairwise(events), *zip(events[4:6], branches, strict=True)]:
-        assert set(full_names(writer["outputs"])) & set(full_names(reader["inputs"]))
+        assert full_names(writer["outputs"]) == full_names(reader["inputs"])
     written = {name for event in events + branches for name in full_names(event["outputs"])}
     assert {name for name in written if name.startswith("s3://")} == set(stored())
 

@@ -9,6 +9,8 @@ from airflow.providers.standard.operators.bash import BashOperator
 from airflow.providers.standard.operators.python import PythonOperator
 from openlineage.client.event_v2 import Dataset
 
+OUTLETS = [Dataset("file", "/exports/{{ ds }}.csv"), Dataset("file", "/exports/all.csv")]
+
 
 def fetches_then_fails():
     password = SqliteHook.get_connection("crm").password
@@ -37,10 +39,11 @@ with DAG("leaky", start_date=datetime(2026, 1, 1), schedule=None):
         SQLCheckOperator(task_id="check", conn_id="shop", sql="SELECT '{{ conn.crm.password }}' = ''"),
         PythonOperator(task_id="fetches", python_callable=fetches_then_fails),
         PythonOperator(task_id="logs_in", python_callable=logs_in),
-        BashOperator(task_id="shell", bash_command="true '{{ var.value.crm_api_key }}'"),
+        BashOperator(task_id="shell", bash_command="true '{{ var.value.crm_api_key }}'", outlets=OUTLETS),
         PythonOperator(
             task_id="declares",
             python_callable=idles,
             inlets=[Dataset("s3://lake", "main.scratch"), Dataset("s3://lake", "day_20260101")],
+            outlets=OUTLETS,
         ),
     ]
