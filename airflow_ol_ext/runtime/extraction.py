@@ -20,7 +20,6 @@ from airflow_ol_ext.compat.provider_lineage import ProviderLineage
 from airflow_ol_ext.compat.task_events import EventType, Lineage, TaskEvent
 from airflow_ol_ext.databases.names import has_missing_part
 from airflow_ol_ext.databases.snapshot import Database, Snapshot
-from airflow_ol_ext.events._typed import facet_map
 from airflow_ol_ext.lineage import facets
 from airflow_ol_ext.lineage.builder import Builder
 from airflow_ol_ext.lineage.column_lineage import count_copies, limit_edges
@@ -31,6 +30,7 @@ from airflow_ol_ext.operators.checks import checked
 from airflow_ol_ext.operators.description import TaskLineage, steps_of
 from airflow_ol_ext.operators.python_tasks import row_counts
 from airflow_ol_ext.operators.selection import is_dropped
+from airflow_ol_ext.protocol.typed import facet_map
 from airflow_ol_ext.runtime.connections import GIVEN_SNAPSHOTS, Connections
 from airflow_ol_ext.runtime.deadline import Deadline
 from airflow_ol_ext.runtime.diagnostics import announce_problems, save_dump

@@ -15,13 +15,13 @@ from airflow_ol_ext.compat import hook_lineage, provider, running_task
 from airflow_ol_ext.compat.provider_lineage import ProviderLineage
 from airflow_ol_ext.compat.task_events import EventType, Lineage, TaskEvent
 from airflow_ol_ext.databases.live import is_mock
-from airflow_ol_ext.events._wire import wire_form
 from airflow_ol_ext.extractors._base import LineageExtractor, RecordedExtractor
 from airflow_ol_ext.extractors._built_in import AutoExtractor
 from airflow_ol_ext.extractors._routing import choose_extractor
 from airflow_ol_ext.mixins import LineageMixin
 from airflow_ol_ext.operators.recording import recorded_steps
 from airflow_ol_ext.operators.selection import is_selected
+from airflow_ol_ext.protocol.wire import wire_form
 from airflow_ol_ext.runtime.entry import exit_of
 from airflow_ol_ext.testing._fakes import Connections, Schemas, fake_connections, fake_schemas
 from airflow_ol_ext.testing._reported import At, ReportedLineage, event_type_at
