@@ -50,6 +50,8 @@ class DatabaseNodes:
             found = (edge for edge in statement.edges if edge.target == output.dataset)
             # A DELETE writes no column, and shapes them all.
             edges = graph_edges(found, self.name_of, output.columns or None, in_script=len(script) > 1)
+            if statement.conditional or output.if_missing:
+                edges = (edge._replace(note=f"{edge.note}, if it ran".removeprefix(", ")) for edge in edges)
             graph.writes(self.name_of(output.dataset)).add_edges(edges)
         first = graph.statement_count
         graph.statement_count += len(lineage.statements)

@@ -89,6 +89,8 @@ class StatementLineage:
     """False where a ``*`` over unknown columns hides some of ``result``, and so the positions of the others."""
     script: int = field(default=0, compare=False)
     """Which of the strings holds it, when several were given."""
+    conditional: bool = field(default=False, compare=False)
+    """True in a branch, a loop or a handler, where it may not be reached."""
 
 
 @dataclass(frozen=True, order=True)

@@ -166,6 +166,7 @@ class Report:
             result=_names(result) if result else None,
             result_complete=bool(result and not result.rests),
             script=statement.script,
+            conditional=statement.conditional,
         )
 
     def unresolved(self) -> list[Unresolved]:

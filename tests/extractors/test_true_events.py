@@ -13,13 +13,13 @@ from airflow_ol_ext._producer import PRODUCER
 from airflow_ol_ext.databases.names import DatasetName
 from airflow_ol_ext.databases.snapshot import Database
 from airflow_ol_ext.events import new_event_time, new_run_id
-from airflow_ol_ext.extractors import LineageExtractor
+from airflow_ol_ext.extractors import AutoExtractor, LineageExtractor
 from airflow_ol_ext.graph import LineageGraph
 from airflow_ol_ext.lineage.facets import output_dataset
 from airflow_ol_ext.lineage.graph import Node
 from airflow_ol_ext.runtime.repairs import repair_facets
 from airflow_ol_ext.sql import analyze
-from airflow_ol_ext.testing import assert_snapshot
+from airflow_ol_ext.testing import assert_snapshot, lineage_of
 from tests.runtime.test_exit import send  # noqa: F401
 from tests.support.events import errors, event_at, names, sources
 from tests.support.shop import sql_task
@@ -59,7 +59,15 @@ def test_a_table_may_be_called_validate():
 def test_if_not_exists_fills_no_table_that_is_known_to_have_been_there(moment, sql, has_edges):
     [table] = event_at(moment, sql_task(sql))["outputs"]
     assert ("columnLineage" in table["facets"]) is has_edges
+    assert ("if it ran" in json.dumps(table)) is has_edges
     assert "email" not in json.dumps(table)
+
+
+def test_an_edge_from_a_branch_says_that_it_may_not_have_run():
+    sql = "INSERT t (a) SELECT a FROM s;\nIF @n > 0 INSERT t (b) SELECT b FROM s"
+    assert [each.conditional for each in analyze(sql, dialect="tsql").statements if each.edges] == [False, True]
+    block = "DO $$ BEGIN IF random() > 0.5 THEN INSERT INTO t (b) SELECT b FROM s; END IF; END $$"
+    assert "if it ran" in json.dumps(lineage_of(sql_task(block), connections={"shop": "postgres://db/shop"}).event)
 
 
 def test_a_template_in_an_outlet_costs_only_that_outlet():
@@ -75,6 +83,17 @@ def test_a_name_with_none_is_left_out_unless_a_rule_mends_it(send, configure):  
     event = send(OperatorLineage([InputDataset(*name) for name in given]), "QUERY")
     assert names(event["inputs"]) == ["a.b.c"]
     assert errors(event) == ["bigquery p.None.t is left out: a part of its name is not known"]
+
+
+def test_a_child_query_that_lost_its_output_is_no_blind_spot_if_its_task_traced_it(send):  # noqa: F811
+    sql = "INSERT INTO totals (note) SELECT name FROM customer"
+    task = send(AutoExtractor(sql_task(sql)).extract()) | {"eventType": "COMPLETE"}
+    untyped = OperatorLineage([], [OutputDataset("db", "None.totals")], job_facets={"sql": sql_job.SQLJobFacet(sql)})
+    child = send(untyped, "QUERY") | {"eventType": "COMPLETE"}
+    child["job"]["name"] += ".query.1"
+    child["run"]["facets"]["parent"] = {"run": task["run"], "job": task["job"]}
+    assert errors(child)
+    assert "left out" not in json.dumps(LineageGraph.from_events([task, child]).impact("customer").to_dict())
 
 
 def test_every_field_has_a_type(send):  # noqa: F811
