@@ -5,12 +5,26 @@ from __future__ import annotations
 import gc
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 
 # Python 3.12 counts a few hundred of its immortal objects as frozen.
 _PYTHONS_OWN_FROZEN = 1000
 
 _task_process: int | None = None
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For work that makes many objects and no garbage: each collection that it set off would walk the heap in vain."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def pause_collector_in_fork() -> None:
