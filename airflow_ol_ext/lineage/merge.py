@@ -84,7 +84,11 @@ def _respell(graph: TaskGraph) -> None:
         own = spellings.get(node.name, {})
         columns, node.columns = node.columns.values(), {}
         node.add_columns(Column(own.get(name, name), *rest) for name, *rest in columns)
-        node.edges = [_respelt(edge, own, spellings.get(edge.source, {})) for edge in node.edges]
+        for index, edge in enumerate(node.edges):
+            field = spellings.get(edge.source, {}).get(edge.field, edge.field)
+            column = edge.column and own.get(edge.column, edge.column)
+            shapes = edge.shapes and tuple(own.get(name, name) for name in edge.shapes)
+            node.edges[index] = edge._replace(column=column, field=field, shapes=shapes)
 
 
 def _other_spellings(node: Node) -> dict[str, str]:
@@ -92,11 +96,3 @@ def _other_spellings(node: Node) -> dict[str, str]:
     by_lower_case = {name.lower(): name for name in given if name not in node.columns}
     missing = set(node.columns).difference(given)
     return {name: by_lower_case[name.lower()] for name in missing if name.lower() in by_lower_case}
-
-
-def _respelt(edge: Edge, columns: dict[str, str], fields: dict[str, str]) -> Edge:
-    return edge._replace(
-        column=edge.column and columns.get(edge.column, edge.column),
-        field=fields.get(edge.field, edge.field),
-        shapes=edge.shapes and tuple(columns.get(name, name) for name in edge.shapes),
-    )

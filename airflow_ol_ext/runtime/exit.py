@@ -30,6 +30,7 @@ _CHECKING_COPY = re.compile(r"(?i)\s*COPY\s(?=[^;]*(?:VALIDATION_MODE\s*=|FILEFO
 class Exit:
     def __init__(self, operator: Any) -> None:
         self.operator = operator
+        self.datasets: list[tuple[str, str]] = []
         self._secrets: set[str] = set()
         """Those that were taken out so far. An error message may still repeat one."""
         self._new_names: set[tuple[str, str]] = set()
@@ -73,7 +74,7 @@ class Exit:
         if any(self._rules) or any(has_missing_part(*name) for name in names):
             from airflow_ol_ext.runtime.renaming import NameRules
 
-            event = NameRules(*self._rules, given=new_names, unknown=set()).apply(event)
+            event = NameRules(*self._rules, given=new_names, known=self.datasets, unknown=set()).apply(event)
         event = self._scrubber(event, self._policy, parameters).scrubbed()
         for dataset in datasets_of(event):
             repair_facets(dataset.get("facets", {}))

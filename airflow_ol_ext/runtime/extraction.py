@@ -150,6 +150,7 @@ class _Extraction:
 
     def _as_lineage(self, *, provider_has_datasets: bool) -> Lineage:
         graph = self._graph
+        self._exit.datasets = [node.name for node in graph.nodes()]
         if registry.is_dry_run(self._event.operator):
             graph.outputs.clear()
         # The provider adds these two by itself to an answer that has no datasets, and each asking sends child events.

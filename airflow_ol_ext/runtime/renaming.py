@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from airflow_ol_ext._producer import PRODUCER
@@ -24,12 +25,18 @@ class NameRules(NamedTuple):
     names: Sequence[Rewrite]
     given: set[tuple[str, str]]
     """The names that the rules have led to. Each stays as it is in a later `apply`."""
+    known: Collection[tuple[str, str]]
+    """The task's own datasets. On MySQL, a child event calls each of them ``None.table``."""
     unknown: set[tuple[str, str]]
     """Those that were left out for lack of a part."""
 
     def new_name(self, namespace: str, name: str) -> tuple[str, str] | None:
         if (namespace, name) in self.given:
             return namespace, name
+        if has_missing_part(namespace, name):
+            pattern = re.compile(re.escape(f"{namespace} {name}").replace("None", ".+"), re.IGNORECASE)
+            fits = [each for each in self.known if pattern.fullmatch(" ".join(each)) and not has_missing_part(*each)]
+            namespace, name = fits[0] if len(fits) == 1 else (namespace, name)
         if is_dropped(self.dropped, namespace, name):
             return None
         new = _rewritten(namespace, self.namespaces), _rewritten(name, self.names)

@@ -9,7 +9,6 @@ from urllib.parse import quote, unquote
 from airflow_ol_ext._producer import PRODUCER
 
 UNKNOWN_TYPE = "unknown"
-
 _SOURCE = re.compile(r"([^:/]*):?/{0,2}(\[[\da-f:.]+])?([^/]*?)(:\d+)?(/.*)?", re.DOTALL)
 
 

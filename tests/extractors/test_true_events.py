@@ -85,6 +85,12 @@ def test_a_name_with_none_is_left_out_unless_a_rule_mends_it(send, configure):  
     assert errors(event) == ["bigquery p.None.t is left out: a part of its name is not known"]
 
 
+def test_a_child_event_takes_a_missing_part_from_its_task(send):  # noqa: F811
+    [table] = AutoExtractor(sql_task("INSERT INTO totals VALUES (1, 2, '')")).extract().outputs
+    child = send(OperatorLineage([], [OutputDataset(table.namespace, "None.TOTALS")]), "QUERY")
+    assert (names(child["outputs"]), errors(child)) == (["main.totals"], [])
+
+
 def test_a_child_query_that_lost_its_output_is_no_blind_spot_if_its_task_traced_it(send):  # noqa: F811
     sql = "INSERT INTO totals (note) SELECT name FROM customer"
     task = send(AutoExtractor(sql_task(sql)).extract()) | {"eventType": "COMPLETE"}

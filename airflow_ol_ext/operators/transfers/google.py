@@ -48,7 +48,7 @@ def _listed_rows() -> str:
     return "table order"
 
 
-def _bigquery_to_sql(label: str, table: Value = lambda dataset_id, table_id: f"{dataset_id}.{table_id}") -> Transfer:
+def _bigquery_to_sql(label: str, table: Value = lambda dataset_id, table_id: dataset_id + "." + table_id) -> Transfer:
     return Transfer(
         bigquery.tables(IN_HOOKS_PROJECT, table, "selected_fields"),
         Tables(System(label, lambda get_sql_hook: get_sql_hook()), "target_table_name", "selected_fields"),
@@ -84,8 +84,8 @@ def _from_s3(dest_gcs: str, prefix: str | None, apply_gcs_prefix: bool) -> str:
     return dest_gcs if apply_gcs_prefix else f"{dest_gcs}/{prefix or ''}"
 
 
-def _in_drive_folder(drive_folder: object, local_paths: object) -> list[str]:
-    return [f"{drive_folder}/{posixpath.basename(os.fspath(path))}" for path in listed(local_paths)]
+def _in_drive_folder(drive_folder: str, local_paths: object) -> list[str]:
+    return [posixpath.join(drive_folder, posixpath.basename(os.fspath(path))) for path in listed(local_paths)]
 
 
 def _either(first: str, second: str) -> Value:
@@ -100,7 +100,8 @@ _SFTP = sftp("sftp_conn_id")
 
 TRANSFERS: dict[str, Transfer | OneOf] = {
     "ADLSToGCSOperator": Transfer(
-        Files(data_lake("file_system_name"), "src_adls"), Files(gcs(), Call("{}/{}".format, "dest_gcs", "src_adls"))
+        Files(data_lake("file_system_name"), "src_adls"),
+        Files(gcs(), lambda dest_gcs, src_adls: dest_gcs + "/" + src_adls),
     ),
     "AzureBlobStorageToGCSOperator": Transfer(Files(AZURE_BLOB, "blob_name"), Files(gcs("bucket_name"), "object_name")),
     "AzureFileShareToGCSOperator": Transfer(Files(AZURE_FILES, or_root("directory_path")), Files(gcs(), "dest_gcs")),

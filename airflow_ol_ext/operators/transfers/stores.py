@@ -57,7 +57,7 @@ def _web_server(http_conn_id: str) -> Locate:
 
 def _share(samba_conn_id: str) -> Locate:
     connection = connection_for(samba_conn_id)
-    return _under(f"smb://{connection.host}/{connection.schema}")
+    return _under(f"smb://{connection.host}/{connection.schema or ''}")
 
 
 def storage_account(conn_id: str) -> str:
@@ -83,7 +83,7 @@ def _container(wasb_conn_id: str, container_name: str) -> Locate:
 
 
 def _file_share(azure_fileshare_conn_id: str, share_name: str) -> Locate:
-    return _under(f"https://{storage_account(azure_fileshare_conn_id)}.file.core.windows.net/{share_name}")
+    return _under(f"https://{storage_account(azure_fileshare_conn_id)}.file.core.windows.net/" + share_name)
 
 
 def _data_lake(conn_id: str, file_system: str | None = None) -> Locate:

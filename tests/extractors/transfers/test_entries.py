@@ -56,6 +56,11 @@ def values_of(case):
     yield from (case.match, *case.also_runs, case.lifecycle, case.rows, case.when)
 
 
+def attributes_read(name):
+    values = [value for case in ENTRIES[name].cases for value in values_of(case) if value]
+    return {attribute for value in values for attribute in attributes_in(value)}
+
+
 def make(name, arguments):
     if name not in NO_LONGER_UPSTREAM:
         return transfer(name, **arguments)
@@ -78,8 +83,7 @@ def test_both_ends_and_the_edges(name, arguments, inputs, outputs, expected_edge
 @pytest.mark.parametrize("name", sorted(set(ENTRIES) - NO_LONGER_UPSTREAM))
 def test_an_entry_reads_only_what_its_operator_has(name):
     operator = make(name, SAMPLES["operators"][name][0][0])
-    values = [value for case in ENTRIES[name].cases for value in values_of(case) if value]
-    read = {attribute for value in values for attribute in attributes_in(value)} - ONLY_IN_OLDER_RELEASES
+    read = attributes_read(name) - ONLY_IN_OLDER_RELEASES
     assert {attribute for attribute in read if not hasattr(operator, attribute)} == set()
 
     # One that the operator does not take could be an attribute of every operator that has the same name by chance.
@@ -87,6 +91,16 @@ def test_an_entry_reads_only_what_its_operator_has(name):
     taken = {parameter for init in filter(None, constructors) for parameter in inspect.signature(init).parameters}
     derived = {"_result", "_rows_processor", "_strip_suffixes", "dst_conn_id", "get_sql_hook"}
     assert read - taken - derived == set()
+
+
+@pytest.mark.parametrize("name", sorted(ENTRIES))
+def test_an_attribute_that_is_none_gets_into_no_name(name):
+    for arguments, *_ in SAMPLES["operators"][name]:
+        for attribute in sorted(attributes_read(name) & vars(make(name, arguments)).keys()):
+            operator = make(name, arguments)
+            vars(operator)[attribute] = None
+            event = event_at("start", operator)
+            assert "none" not in str(full_names(event["inputs"] + event["outputs"])).lower(), attribute
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
