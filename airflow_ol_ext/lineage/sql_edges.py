@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from airflow_ol_ext import sql
-from airflow_ol_ext.databases.names import DatasetName
+from airflow_ol_ext.databases.names import DatasetName, kind_at
 from airflow_ol_ext.databases.snapshot import Column, Snapshot
 from airflow_ol_ext.lineage.graph import Edge, Node, TaskGraph
 
@@ -33,21 +33,26 @@ class DatabaseNodes:
         return self._described(self._graph.writes(self.name_of(dataset)), dataset)
 
     def add(self, lineage: sql.Lineage) -> None:
-        graph = self._graph
-        for statement in lineage.statements:
+        graph, script = self._graph, lineage.statements
+        made = []
+        for statement in script:
             for dataset in statement.inputs:
                 self.reads(dataset)
             for output in statement.outputs:
-                self._add_output(output, statement)
+                self.writes(output.dataset)
+                if not self._is_skipped(output, script):
+                    self._add_output(output, statement)
+                    made.append((output, statement))
         # Edges go in once every table has its last columns.
         for edge in lineage.edges:
             graph.reads(self.name_of(edge.source)).add_read_column(edge.field)
-        for statement in lineage.statements:
-            for output in statement.outputs:
-                found = (edge for edge in statement.edges if edge.target == output.dataset)
-                # A DELETE writes no column, and shapes them all.
-                edges = graph_edges(found, self.name_of, output.columns or None, in_script=len(lineage.statements) > 1)
-                graph.writes(self.name_of(output.dataset)).add_edges(edges)
+        for output, statement in made:
+            found = (edge for edge in statement.edges if edge.target == output.dataset)
+            # A DELETE writes no column, and shapes them all.
+            edges = graph_edges(found, self.name_of, output.columns or None, in_script=len(script) > 1)
+            if statement.conditional or output.if_missing:
+                edges = (edge._replace(note=f"{edge.note}, if it ran".removeprefix(", ")) for edge in edges)
+            graph.writes(self.name_of(output.dataset)).add_edges(edges)
         first = graph.statement_count
         graph.statement_count += len(lineage.statements)
         for error in lineage.errors:
@@ -55,12 +60,21 @@ class DatabaseNodes:
         for entry in lineage.unresolved:
             graph.report(f"line {entry.line}: {entry.reference}: {entry.message}", first + entry.statement)
 
+    def _is_skipped(self, output: sql.Output, script: Sequence[sql.StatementLineage]) -> bool:
+        """``CREATE TABLE IF NOT EXISTS t AS ...`` fills nothing if ``t`` is there, or turns out to lack its columns."""
+        known = output.if_missing and self.snapshot.table(output.dataset.parts)
+        changes = (each for statement in script for each in statement.outputs if each.lifecycle and not each.if_missing)
+        if not known or any(output.dataset in (each.dataset, each.previous) for each in changes):
+            return False
+        lacked = set(map(str.lower, output.columns)).difference(column.name.lower() for column in known.columns)
+        return bool(lacked) or self._graph.has_run is False
+
     def _described(self, node: Node, dataset: sql.Dataset) -> Node:
         if dataset.kind == "location":
-            node.kind = "FILE"
+            node.kind = kind_at(node.name)
             return node
-        if node.source_uri is None:
-            node.source_uri = self.snapshot.database.uri
+        if node.database is None:
+            node.database = self.snapshot.database
             if table := self.snapshot.table(dataset.parts):
                 node.kind = "VIEW" if table.is_view else "TABLE"
                 node.description = table.description

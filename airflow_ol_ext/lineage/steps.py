@@ -141,7 +141,8 @@ class RowCount(NamedTuple):
 class Copy(NamedTuple):
     source: Place
     destination: Place
-    columns: ColumnMatch | FileHeader
+    columns: ColumnMatch | FileHeader | Literal["table order"]
+    """The last is by position, from a source that gives the chosen columns in its own order."""
 
 
 class ColumnEdge(NamedTuple):

@@ -35,6 +35,7 @@ T = TypeVar("T")
 MOST_STEPS = 10_000
 """Following a step is work that no deadline can stop."""
 
+_MATCHES = ("position", "name", "table order")
 _DATABASE_SCHEMES = frozenset(
     {"awsathena", "bigquery", "clickhouse", "databricks", "duckdb", "hive", "mariadb", "mssql", "mysql", "oracle"}
     | {"postgres", "postgresql", "presto", "redshift", "snowflake", "sqlite", "teradata", "trino"}
@@ -85,7 +86,8 @@ class _Checker:
     def _access(self, step: Access) -> Access:
         place = self._place(step.place, "what is written" if step.writes else "what is read")
         rows, size, files = (self.attempt(_count, name, getattr(step, name)) for name in COUNTS)
-        lifecycle = self.attempt(_lifecycle, step.lifecycle)
+        given = getattr(step.lifecycle, "value", step.lifecycle)
+        lifecycle = None if given is None else self.attempt(_one_of, "lifecycle", given, get_args(Lifecycle))
         facets = self.attempt(self._facets, step.facets, "output" if step.writes else "input")
         if isinstance(place, Query) and not step.writes and (facets or (rows, size, files) != (None, None, None)):
             self.steps.append(Problem("a Query is no dataset, so it cannot have counts or facets"))
@@ -174,16 +176,10 @@ def _count(name: str, count: object) -> int | None:
     return int(count)
 
 
-def _lifecycle(lifecycle: Any) -> str | None:
-    if lifecycle is None:
-        return None
-    return _one_of("lifecycle", getattr(lifecycle, "value", lifecycle), get_args(Lifecycle))
-
-
 def _column_match(match: Any) -> Any:
     if isinstance(match, Mapping) and all(map(_is_name, [*match, *match.values()])):
         return dict(match)
-    if match is None or isinstance(match, FileHeader) or (isinstance(match, str) and match in ("position", "name")):
+    if match is None or isinstance(match, FileHeader) or (isinstance(match, str) and match in _MATCHES):
         return match
     raise DescriptionError(f"columns must be 'position', 'name' or {{destination: source}}, and is {_shown(match)}")
 

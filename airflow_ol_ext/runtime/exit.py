@@ -6,6 +6,7 @@ what the provider has added by then, and so does each child event. A fault in he
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from airflow.providers.openlineage.extractors.base import OperatorLineage
@@ -13,18 +14,23 @@ from airflow.providers.openlineage.extractors.base import OperatorLineage
 from airflow_ol_ext import settings
 from airflow_ol_ext.compat import hook_lineage, masking
 from airflow_ol_ext.compat.task_events import Lineage
+from airflow_ol_ext.databases.names import has_missing_part
+from airflow_ol_ext.operators.registry import is_dry_run
 from airflow_ol_ext.protocol.typed import typed_event
 from airflow_ol_ext.protocol.wire import wire_form
-from airflow_ol_ext.runtime.trimming import trim
+from airflow_ol_ext.runtime.repairs import repair_facets
+from airflow_ol_ext.runtime.trimming import datasets_of, trim
 from airflow_ol_ext.secrets.event import EventScrubber, Policy
 from airflow_ol_ext.secrets.known_values import bound_values
 
 _FACET_MAPS = ("facets", "inputFacets", "outputFacets")
+_CHECKING_COPY = re.compile(r"(?i)\s*COPY\s(?=[^;]*(?:VALIDATION_MODE\s*=|FILEFORMAT\s*=\s*\w+\s+VALIDATE))[^;]*[;\s]*")
 
 
 class Exit:
     def __init__(self, operator: Any) -> None:
         self.operator = operator
+        self.datasets: list[tuple[str, str]] = []
         self._secrets: set[str] = set()
         """Those that were taken out so far. An error message may still repeat one."""
         self._new_names: set[tuple[str, str]] = set()
@@ -45,7 +51,9 @@ class Exit:
         if given["job"].get("facets", {}).get("jobType", {}).get("jobType") == "QUERY":
             # A warehouse reports a query with its values filled in.
             query_id = given["run"].get("facets", {}).get("externalQuery", {}).get("externalQueryId")
-            safe = self._passed(given, set(), query_id and hook_lineage.parameters_of(query_id))
+            sql = given["job"]["facets"].get("sql", {}).get("query", "")
+            honest = given | {"outputs": []} if is_dry_run(self.operator) or _CHECKING_COPY.fullmatch(sql) else given
+            safe = self._passed(honest, set(), query_id and hook_lineage.parameters_of(query_id))
         else:
             safe, self._new_names = self._passed(given, self._new_names), set()
         return event if safe == given else typed_event(safe)
@@ -62,12 +70,15 @@ class Exit:
         self._policy = Policy(settings.mask_literals(), hide_sql="sql" in self._disabled, longest_sql=self._most_bytes)
 
     def _passed(self, event: dict[str, Any], new_names: set[tuple[str, str]], parameters: object = None) -> Any:
-        if any(self._rules):
+        names = ((each.get("namespace", ""), each.get("name", "")) for each in datasets_of(event))
+        if any(self._rules) or any(has_missing_part(*name) for name in names):
             from airflow_ol_ext.runtime.renaming import NameRules
 
-            event = NameRules(*self._rules, new_names).apply(event)
+            event = NameRules(*self._rules, given=new_names, known=self.datasets, unknown=set()).apply(event)
         event = self._scrubber(event, self._policy, parameters).scrubbed()
-        for owner in (event["job"], *event.get("inputs", ()), *event.get("outputs", ())) if self._disabled else ():
+        for dataset in datasets_of(event):
+            repair_facets(dataset.get("facets", {}))
+        for owner in (event["job"], *datasets_of(event)) if self._disabled else ():
             for key in owner.keys() & _FACET_MAPS:
                 owner[key] = {name: facet for name, facet in owner[key].items() if name not in self._disabled}
         trim(event, self._most_bytes)

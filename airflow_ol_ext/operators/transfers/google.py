@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from airflow_ol_ext.lineage.steps import FileHeader
 from airflow_ol_ext.operators.on_demand import services
@@ -23,7 +23,7 @@ from airflow_ol_ext.operators.transfers.stores import (
     s3,
     sftp,
 )
-from airflow_ol_ext.operators.transfers.transfer import OneOf, Transfer, by_name, by_position
+from airflow_ol_ext.operators.transfers.transfer import OneOf, Transfer, by_name
 from airflow_ol_ext.operators.transfers.values import Call, Value, listed, or_root
 
 _FILE_NUMBER = re.compile(r"(?<!\{)\{[^{}%]*\}")
@@ -43,16 +43,17 @@ def _sql_to_gcs(system: System) -> Transfer:
     return Transfer(Rows(system, "sql"), Files(gcs("bucket"), _exported_files), _exported_columns)
 
 
-def _bigquery_to_sql(label: str) -> Transfer:
+def _listed_rows() -> str:
+    """By position. BigQuery gives `selected_fields` in its table's order."""
+    return "table order"
+
+
+def _bigquery_to_sql(label: str, table: Value = lambda dataset_id, table_id: dataset_id + "." + table_id) -> Transfer:
     return Transfer(
-        bigquery.tables(IN_HOOKS_PROJECT, lambda dataset_id, table_id: f"{dataset_id}.{table_id}", "selected_fields"),
+        bigquery.tables(IN_HOOKS_PROJECT, table, "selected_fields"),
         Tables(System(label, lambda get_sql_hook: get_sql_hook()), "target_table_name", "selected_fields"),
-        by_position,
+        _listed_rows,
     )
-
-
-def _source_objects(source_object: str | None, source_objects: Sequence[str] | None) -> object:
-    return source_object or source_objects
 
 
 def _copied_objects(sources: object, destination_object: str | None) -> object:
@@ -83,8 +84,8 @@ def _from_s3(dest_gcs: str, prefix: str | None, apply_gcs_prefix: bool) -> str:
     return dest_gcs if apply_gcs_prefix else f"{dest_gcs}/{prefix or ''}"
 
 
-def _in_drive_folder(drive_folder: object, local_paths: object) -> list[str]:
-    return [f"{drive_folder}/{posixpath.basename(os.fspath(path))}" for path in listed(local_paths)]
+def _in_drive_folder(drive_folder: str, local_paths: object) -> list[str]:
+    return [posixpath.join(drive_folder, posixpath.basename(os.fspath(path))) for path in listed(local_paths)]
 
 
 def _either(first: str, second: str) -> Value:
@@ -94,11 +95,13 @@ def _either(first: str, second: str) -> Value:
 _CASSANDRA = System("Cassandra", lambda cassandra_conn_id: services().cassandra_catalog(cassandra_conn_id))
 _SOURCE_BUCKET = gcs("source_bucket")
 _OTHER_BUCKET = gcs(_either("destination_bucket", "source_bucket"))
+_OBJECTS = _either("source_object", "source_objects")
 _SFTP = sftp("sftp_conn_id")
 
 TRANSFERS: dict[str, Transfer | OneOf] = {
     "ADLSToGCSOperator": Transfer(
-        Files(data_lake("file_system_name"), "src_adls"), Files(gcs(), Call("{}/{}".format, "dest_gcs", "src_adls"))
+        Files(data_lake("file_system_name"), "src_adls"),
+        Files(gcs(), lambda dest_gcs, src_adls: dest_gcs + "/" + src_adls),
     ),
     "AzureBlobStorageToGCSOperator": Transfer(Files(AZURE_BLOB, "blob_name"), Files(gcs("bucket_name"), "object_name")),
     "AzureFileShareToGCSOperator": Transfer(Files(AZURE_FILES, or_root("directory_path")), Files(gcs(), "dest_gcs")),
@@ -113,7 +116,10 @@ TRANSFERS: dict[str, Transfer | OneOf] = {
         Files(gcs(), "destination_cloud_storage_uris"),
         by_name,
     ),
-    "BigQueryToMsSqlOperator": _bigquery_to_sql("SQL Server"),
+    # It is given a project, and reads from its hook's all the same.
+    "BigQueryToMsSqlOperator": _bigquery_to_sql(
+        "SQL Server", lambda source_project_dataset_table: source_project_dataset_table.partition(".")[2]
+    ),
     "BigQueryToMySqlOperator": _bigquery_to_sql("MySQL"),
     "BigQueryToPostgresOperator": _bigquery_to_sql("PostgreSQL"),
     "CassandraToGCSOperator": Transfer(
@@ -127,13 +133,13 @@ TRANSFERS: dict[str, Transfer | OneOf] = {
     ),
     "GCSToBigQueryOperator": Transfer(
         Files(gcs("bucket"), "source_objects"),
-        bigquery.tables(IN_TASKS_PROJECT, "destination_project_dataset_table", bigquery.schemas_names),
+        bigquery.tables(IN_HOOKS_PROJECT, "destination_project_dataset_table", bigquery.schemas_names),
         bigquery.loaded_columns,
         lifecycle=bigquery.lifecycle,
     ),
     "GCSToGCSOperator": Transfer(
-        Files(_SOURCE_BUCKET, _source_objects),
-        Files(_OTHER_BUCKET, Call(_copied_objects, _source_objects, "destination_object")),
+        Files(_SOURCE_BUCKET, _OBJECTS),
+        Files(_OTHER_BUCKET, Call(_copied_objects, _OBJECTS, "destination_object")),
     ),
     "GCSToGoogleDriveOperator": Transfer(
         Files(_SOURCE_BUCKET, "source_object"),
