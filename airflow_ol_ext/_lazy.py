@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping
 from importlib import import_module
 
 
-def lazy_exports(package: str, modules: Mapping[str, str]) -> Callable[[str], object]:
-    """Return a module ``__getattr__`` for ``package``; ``modules`` maps each name to the submodule that defines it."""
+def lazy_exports(package: str, names_by_module: Mapping[str, str]) -> Callable[[str], object]:
+    """Return a module's ``__getattr__``. Each key is a module of ``package``, with the names that it defines."""
+    modules = {name: module for module, names in names_by_module.items() for name in names.split()}
 
     def load(name: str) -> object:
         if name not in modules:

@@ -19,7 +19,7 @@ from airflow_ol_ext.cli.column_table import Origin, column_lines
 from airflow_ol_ext.cli.errors import CommandError
 from airflow_ol_ext.cli.sql_input import read_request
 from airflow_ol_ext.sql import Edge, Lineage, StatementLineage
-from airflow_ol_ext.sql._parsing import UnknownDialectError
+from airflow_ol_ext.sql._parsing.parse import UnknownDialectError
 
 _VERBS = {
     "CREATE": "creates",

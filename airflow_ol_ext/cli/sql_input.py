@@ -13,7 +13,8 @@ from airflow_ol_ext.databases.snapshot import CatalogTable, Column, Database, Sn
 from airflow_ol_ext.lineage import dump
 from airflow_ol_ext.lineage.scripts import Script
 from airflow_ol_ext.sql._catalog import KnownTable
-from airflow_ol_ext.sql._parsing import dialect_name, parse, with_room
+from airflow_ol_ext.sql._parsing.parse import dialect_name, parse
+from airflow_ol_ext.sql._parsing.room import with_room
 from airflow_ol_ext.sql._resolve import tables_made
 
 

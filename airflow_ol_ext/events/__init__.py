@@ -21,21 +21,12 @@ else:
     __getattr__ = lazy_exports(
         "airflow_ol_ext",
         {
-            "OPENLINEAGE_PRODUCER": "protocol.version",
-            "OPENLINEAGE_RUN_EVENT_SCHEMA_URL": "protocol.version",
-            "OPENLINEAGE_SCHEMA_URL": "protocol.version",
-            "OPENLINEAGE_SCHEMA_VERSION": "protocol.version",
-            "Fault": "protocol.validation",
-            "InvalidEventError": "protocol.validation",
-            "LineageClient": "events._client",
-            "custom_facet": "events._building",
-            "new_event_time": "events._building",
-            "new_run_id": "events._building",
-            "run_event": "events._building",
-            "tag": "events._building",
-            "to_dict": "protocol.wire",
-            "to_json": "protocol.wire",
-            "validate_event": "protocol.validation",
+            "events._building": "custom_facet new_event_time new_run_id run_event tag",
+            "events._client": "LineageClient",
+            "protocol.validation": "Fault InvalidEventError validate_event",
+            "protocol.version": "OPENLINEAGE_PRODUCER OPENLINEAGE_RUN_EVENT_SCHEMA_URL"
+            " OPENLINEAGE_SCHEMA_URL OPENLINEAGE_SCHEMA_VERSION",
+            "protocol.wire": "to_dict to_json",
         },
     )
 

@@ -27,15 +27,10 @@ __all__ = [
 _load = lazy_exports(
     "airflow_ol_ext",
     {
-        "AutoExtractor": "extractors._built_in",
-        "File": "lineage.steps",
-        "LineageExtractor": "extractors._base",
-        "PythonTaskExtractor": "extractors._built_in",
-        "Query": "lineage.steps",
-        "SqlExtractor": "extractors._built_in",
-        "Table": "lineage.steps",
-        "TaskLineage": "operators.description",
-        "TransferExtractor": "extractors._built_in",
+        "extractors._base": "LineageExtractor",
+        "extractors._built_in": "AutoExtractor PythonTaskExtractor SqlExtractor TransferExtractor",
+        "lineage.steps": "File Query Table",
+        "operators.description": "TaskLineage",
     },
 )
 

@@ -15,7 +15,7 @@ from airflow_ol_ext.databases.snapshot import CatalogTable, Snapshot, TablePath
 from airflow_ol_ext.lineage.sql_edges import makes_anew
 from airflow_ol_ext.lineage.sql_text import keywords_in
 from airflow_ol_ext.sql import Dataset, Lineage, Output, StatementLineage, Unresolved
-from airflow_ol_ext.sql._parsing import Script
+from airflow_ol_ext.sql._parsing.script import Script
 from airflow_ol_ext.sql._statements.lifetimes import ShortName, short_names_changed
 
 _MAY_MOVE_COLUMNS = re.compile(

@@ -13,7 +13,7 @@ from airflow_ol_ext.lineage.graph import Node
 from airflow_ol_ext.lineage.steps import DescriptionError, kind_of
 from airflow_ol_ext.protocol.typed import facet_map
 from airflow_ol_ext.protocol.validation.facet_maps import Home
-from airflow_ol_ext.protocol.validation.faults import Fault, Findings
+from airflow_ol_ext.protocol.validation.shapes import Fault, Findings
 from airflow_ol_ext.protocol.validation.standard_facets import RULES
 from airflow_ol_ext.protocol.wire import NotJsonError, to_dict
 

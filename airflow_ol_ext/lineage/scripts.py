@@ -10,7 +10,10 @@ from airflow_ol_ext.databases.snapshot import Snapshot
 from airflow_ol_ext.lineage.catalog_changes import as_the_script_found_it
 from airflow_ol_ext.lineage.sql_text import first_lines
 from airflow_ol_ext.lineage.steps import Sent
-from airflow_ol_ext.sql import Lineage, _parsing
+from airflow_ol_ext.sql import Lineage
+from airflow_ol_ext.sql._parsing.parse import parse
+from airflow_ol_ext.sql._parsing.room import with_room
+from airflow_ol_ext.sql._parsing.script import Script as Parsed
 from airflow_ol_ext.sql._quirks import quirks_of
 from airflow_ol_ext.sql._resolve import resolve
 
@@ -32,20 +35,20 @@ class Script:
 
     def tables(self) -> list[tuple[str, ...]]:
         """Every name that a catalog may have to be asked about, spelt as the database does."""
-        return _parsing.with_room(self._tables)
+        return with_room(self._tables)
 
     def lineage(self, snapshot: Snapshot, *, has_run: bool | None = False, only_running: bool = True) -> Lineage:
         """``has_run`` says whether the snapshot was taken after the script: None if after only some of it."""
-        return _parsing.with_room(self._lineage, snapshot, has_run, only_running)
+        return with_room(self._lineage, snapshot, has_run, only_running)
 
     def __getstate__(self) -> dict[str, Any]:
         """A process with more room parses for itself."""
         return {name: value for name, value in vars(self).items() if name != "_parsed"}
 
     @cached_property
-    def _parsed(self) -> _parsing.Script | Record:
+    def _parsed(self) -> Parsed | Record:
         if not self.sent:
-            return _parsing.parse(self.texts, self.dialect)
+            return parse(self.texts, self.dialect)
         from airflow_ol_ext.sql._calls.record import Call, read_calls
 
         lines = first_lines(self._shown)
@@ -61,7 +64,7 @@ class Script:
 
     def _lineage(self, snapshot: Snapshot, has_run: bool | None, only_running: bool) -> Lineage:
         defaults = snapshot.database.defaults
-        if isinstance(self._parsed, _parsing.Script):
+        if isinstance(self._parsed, Parsed):
             script, without_guesses = self._parsed, None
         else:
             from airflow_ol_ext.sql._calls import settle

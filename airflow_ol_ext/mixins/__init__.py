@@ -13,7 +13,7 @@ from airflow_ol_ext.mixins._current import current_lineage
 if TYPE_CHECKING:
     from airflow_ol_ext.operators.description import TaskLineage
 else:
-    __getattr__ = lazy_exports("airflow_ol_ext.operators", {"TaskLineage": "description"})
+    __getattr__ = lazy_exports("airflow_ol_ext.operators", {"description": "TaskLineage"})
 
 __all__ = [
     "File",

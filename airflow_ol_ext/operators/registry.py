@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from airflow_ol_ext.operators import cosmos, python_tasks, sql, warehouses
 from airflow_ol_ext.operators.transfers import ENTRIES
-from airflow_ol_ext.operators.transfers.ends import Rows
+from airflow_ol_ext.operators.transfers.transfer import Rows
 
 if TYPE_CHECKING:
     from airflow_ol_ext.lineage.steps import Step

@@ -10,6 +10,6 @@ from airflow_ol_ext.sql._model import Dataset, Edge, Lineage, Output, StatementE
 if TYPE_CHECKING:
     from airflow_ol_ext.sql._analyze import analyze
 else:
-    __getattr__ = lazy_exports(__name__, {"analyze": "_analyze"})
+    __getattr__ = lazy_exports(__name__, {"_analyze": "analyze"})
 
 __all__ = ["Dataset", "Edge", "Lineage", "Output", "StatementError", "StatementLineage", "Unresolved", "analyze"]

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from airflow_ol_ext.sql._catalog import MappingCatalog, known_tables
 from airflow_ol_ext.sql._model import Lineage
-from airflow_ol_ext.sql._parsing import dialect_name, parse, with_room
+from airflow_ol_ext.sql._parsing.parse import dialect_name, parse
+from airflow_ol_ext.sql._parsing.room import with_room
 from airflow_ol_ext.sql._quirks import quirks_of
 from airflow_ol_ext.sql._resolve import resolve
 

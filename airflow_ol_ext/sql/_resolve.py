@@ -25,7 +25,8 @@ from airflow_ol_ext.sql._model import (
     StatementLineage,
     Unresolved,
 )
-from airflow_ol_ext.sql._parsing import Action, Script, Statement, need_room
+from airflow_ol_ext.sql._parsing.room import need_room
+from airflow_ol_ext.sql._parsing.script import Action, Script, Statement
 from airflow_ol_ext.sql._statements.dispatch import perform, relation_of
 from airflow_ol_ext.sql._statements.lifetimes import passing_actions
 from airflow_ol_ext.sql._statements.writing import fill

@@ -16,12 +16,11 @@ else:
     __getattr__ = lazy_exports(
         __name__,
         {
-            "DagResult": "_dags",
-            "LineageError": "_reported",
-            "ReportedLineage": "_reported",
-            "assert_snapshot": "_snapshots",
-            "lineage_of": "_operators",
-            "run_dag": "_fixtures",
+            "_dags": "DagResult",
+            "_fixtures": "run_dag",
+            "_operators": "lineage_of",
+            "_reported": "LineageError ReportedLineage",
+            "_snapshots": "assert_snapshot",
         },
     )
 

@@ -16,14 +16,11 @@ else:
     __getattr__ = lazy_exports(
         __name__,
         {
-            "AccumulatingTransport": "_local",
-            "ConsoleTransport": "_local",
-            "DeliveryError": "_base",
-            "HttpTransport": "_http.transport",
-            "InsecureTlsWarning": "_base",
-            "NoopTransport": "_local",
-            "ScrubbingTransformer": "_transformer",
-            "SpoolTransport": "_spool.transport",
+            "_base": "DeliveryError InsecureTlsWarning",
+            "_http.transport": "HttpTransport",
+            "_local": "AccumulatingTransport ConsoleTransport NoopTransport",
+            "_spool.transport": "SpoolTransport",
+            "_transformer": "ScrubbingTransformer",
         },
     )
 

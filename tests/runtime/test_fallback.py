@@ -55,7 +55,7 @@ def broken(*arguments, **keywords):
 @pytest.mark.parametrize(
     "target",
     [
-        "airflow_ol_ext.sql._parsing.parse",
+        "airflow_ol_ext.lineage.scripts.parse",
         "airflow_ol_ext.lineage.scripts.resolve",
         "airflow_ol_ext.runtime.connections.catalog_of",
         "airflow_ol_ext.runtime.extraction.Builder",

@@ -7,7 +7,7 @@ import pytest
 
 from airflow_ol_ext.sql import Dataset, Output, analyze
 from airflow_ol_ext.sql._catalog import Defaults, KnownTable
-from airflow_ol_ext.sql._parsing import parse
+from airflow_ol_ext.sql._parsing.parse import parse
 from airflow_ol_ext.sql._queries import query
 from airflow_ol_ext.sql._resolve import resolve
 from tests.sql.cases import render

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from airflow_ol_ext.protocol.validation.events import check_edges, check_event
-from airflow_ol_ext.protocol.validation.faults import Fault, Findings, InvalidEventError
+from airflow_ol_ext.protocol.validation.shapes import Fault, Findings, InvalidEventError
 from airflow_ol_ext.protocol.wire import NotJsonError, to_dict
 
 __all__ = ["Fault", "InvalidEventError", "require_valid", "validate_event"]

@@ -6,8 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from airflow_ol_ext.protocol.validation.facet_maps import Home
-from airflow_ol_ext.protocol.validation.faults import Findings, Path, quoted
-from airflow_ol_ext.protocol.validation.shapes import TIME, URI, Shape, array, one_of, record
+from airflow_ol_ext.protocol.validation.shapes import TIME, URI, Findings, Path, Shape, array, one_of, quoted, record
 from airflow_ol_ext.protocol.validation.standard_facets import JOB, NAMED, RULES, RUN
 
 _Name = tuple[str, str]

@@ -6,8 +6,7 @@ import re
 from enum import Enum
 from typing import Any, NamedTuple
 
-from airflow_ol_ext.protocol.validation.faults import Findings, Path
-from airflow_ol_ext.protocol.validation.shapes import OBJECT, URI, Shape, boolean, record
+from airflow_ol_ext.protocol.validation.shapes import OBJECT, URI, Findings, Path, Shape, boolean, record
 
 
 class Home(Enum):

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from airflow_ol_ext.protocol.validation.facet_maps import FacetRules, Home, StandardFacet
-from airflow_ol_ext.protocol.validation.faults import Findings, Path
 from airflow_ol_ext.protocol.validation.shapes import (
     COUNT,
     NAME,
@@ -15,6 +14,8 @@ from airflow_ol_ext.protocol.validation.shapes import (
     TIME,
     URI,
     UUID,
+    Findings,
+    Path,
     Shape,
     array,
     boolean,

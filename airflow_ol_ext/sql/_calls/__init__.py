@@ -14,7 +14,7 @@ from airflow_ol_ext.sql._calls.record import Piece, Record, Tables
 from airflow_ol_ext.sql._catalog import Catalog, Defaults
 from airflow_ol_ext.sql._core.session import Key
 from airflow_ol_ext.sql._model import Lineage
-from airflow_ol_ext.sql._parsing import Script
+from airflow_ol_ext.sql._parsing.script import Script
 
 
 def settle(record: Record, final_catalog: Catalog, defaults: Defaults) -> tuple[Script, Callable[[Lineage], Lineage]]:

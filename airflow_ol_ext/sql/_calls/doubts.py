@@ -15,7 +15,7 @@ from sqlglot import exp
 from airflow_ol_ext.sql._calls.record import Name, Piece, Tables
 from airflow_ol_ext.sql._core.session import Key
 from airflow_ol_ext.sql._model import Dataset, Lineage, StatementLineage, Unresolved
-from airflow_ol_ext.sql._parsing import Load, SearchPath, TableReference, name_parts
+from airflow_ol_ext.sql._parsing.script import Load, SearchPath, TableReference, name_parts
 
 _UNKNOWN_ORDER = "is filled in several ways by statements that ran more than once, and their order is not recorded"
 _TWO_TABLES = "is both a temporary table of an earlier call and a lasting table"

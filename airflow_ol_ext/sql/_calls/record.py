@@ -12,7 +12,8 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._catalog import Catalog, Defaults
 from airflow_ol_ext.sql._core.session import Address, Key, Session
-from airflow_ol_ext.sql._parsing import NamePart, Script, SearchPath, Statement, TableReference, dialect_name, parse
+from airflow_ol_ext.sql._parsing.parse import dialect_name, parse
+from airflow_ol_ext.sql._parsing.script import NamePart, Script, SearchPath, Statement, TableReference
 from airflow_ol_ext.sql._statements.lifetimes import is_temporary, made_by, removed_by
 
 Name = tuple[NamePart, ...]

@@ -14,7 +14,7 @@ from airflow_ol_ext.sql._core.relations import Pile, Relation
 from airflow_ol_ext.sql._core.session import Session
 from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._model import Dataset, Lifecycle
-from airflow_ol_ext.sql._parsing import Statement
+from airflow_ol_ext.sql._parsing.script import Statement
 
 if TYPE_CHECKING:
     from airflow_ol_ext.sql._core.scopes import Scope

@@ -10,7 +10,7 @@ from airflow_ol_ext.sql._core.names import names_under
 from airflow_ol_ext.sql._core.stores import CataloguedColumns, Store
 from airflow_ol_ext.sql._core.values import Value
 from airflow_ol_ext.sql._model import Dataset
-from airflow_ol_ext.sql._parsing import NamePart, SearchPath
+from airflow_ol_ext.sql._parsing.script import NamePart, SearchPath
 from airflow_ol_ext.sql._quirks import Quirks, quirks_of, quirks_resembling
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import NO_ORIGINS
 from airflow_ol_ext.sql._expressions.functions import function_name
 from airflow_ol_ext.sql._model import Dataset
-from airflow_ol_ext.sql._parsing import NamePart, name_parts
+from airflow_ol_ext.sql._parsing.script import NamePart, name_parts
 from airflow_ol_ext.sql._quirks import words
 
 _TAKE_A_NAME = ("IDENTIFIER", "DYNAMIC_IDENTIFIER", "TABLEFROMROWS", "TABLE_CHANGES", "QUERY_TABLE")

@@ -16,7 +16,7 @@ from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._expressions.owners import is_known
 from airflow_ol_ext.sql._expressions.references import path_of
 from airflow_ol_ext.sql._expressions.subqueries import shaped_by
-from airflow_ol_ext.sql._parsing import Assign
+from airflow_ol_ext.sql._parsing.script import Assign
 from airflow_ol_ext.sql._statements.writing import column_behind
 
 

@@ -11,7 +11,7 @@ from airflow_ol_ext.sql._core.relations import Relation
 from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._model import StatementKind
-from airflow_ol_ext.sql._parsing import Action, Assign, Load, MoveRows, Read, Rename, Swap, Unknown
+from airflow_ol_ext.sql._parsing.script import Action, Assign, Load, MoveRows, Read, Rename, Swap, Unknown
 from airflow_ol_ext.sql._queries.ctes import with_ctes
 from airflow_ol_ext.sql._queries.query import query
 from airflow_ol_ext.sql._queries.select_list import with_unique_names

@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._catalog import Defaults
 from airflow_ol_ext.sql._core.session import Key, Parts, Session
-from airflow_ol_ext.sql._parsing import Action, Rename, Script, Statement
+from airflow_ol_ext.sql._parsing.script import Action, Rename, Script, Statement
 from airflow_ol_ext.sql._queries.tables import parts_of
 
 

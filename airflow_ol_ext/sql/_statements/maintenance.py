@@ -11,7 +11,7 @@ from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import CONSTANT
 from airflow_ol_ext.sql._model import Dataset
-from airflow_ol_ext.sql._parsing import Load, MoveRows, NamePart, Rename, Swap
+from airflow_ol_ext.sql._parsing.script import Load, MoveRows, NamePart, Rename, Swap
 from airflow_ol_ext.sql._queries.tables import parts_of
 from airflow_ol_ext.sql._statements.create import declared_types, make, note_special_columns
 from airflow_ol_ext.sql._statements.writing import into_namesakes, target_store

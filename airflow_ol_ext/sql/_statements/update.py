@@ -12,7 +12,7 @@ from airflow_ol_ext.sql._core.scopes import Scope, Source
 from airflow_ol_ext.sql._core.session import Key
 from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._expressions.references import path_of
-from airflow_ol_ext.sql._parsing import NamePart
+from airflow_ol_ext.sql._parsing.script import NamePart
 from airflow_ol_ext.sql._queries.clauses import filter_rows, order_rows
 from airflow_ol_ext.sql._queries.joins import read_attached, read_from
 from airflow_ol_ext.sql._queries.tables import parts_of, stored_table

@@ -8,8 +8,8 @@ import sqlglot
 from sqlglot import exp
 
 from airflow_ol_ext.sql import analyze
-from airflow_ol_ext.sql._parsing import parse
 from airflow_ol_ext.sql._parsing.lexing.lexer import tokenize
+from airflow_ol_ext.sql._parsing.parse import parse
 from airflow_ol_ext.sql._parsing.syntax import COMMON, SYNTAXES
 from airflow_ol_ext.sql._resolve import resolve
 from tests.sql.parsing.expectations import load_cases, observed

@@ -4,9 +4,10 @@ import threading
 import pytest
 
 from airflow_ol_ext.sql import analyze
-from airflow_ol_ext.sql._parsing import limits, parse
+from airflow_ol_ext.sql._parsing import limits
 from airflow_ol_ext.sql._parsing.lexing.lexer import tokenize
 from airflow_ol_ext.sql._parsing.lexing.tokens import Unreadable
+from airflow_ol_ext.sql._parsing.parse import parse
 from airflow_ol_ext.sql._parsing.syntax import COMMON, SYNTAXES
 
 

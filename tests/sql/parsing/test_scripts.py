@@ -3,7 +3,7 @@ import logging
 import pytest
 
 from airflow_ol_ext.sql import analyze
-from airflow_ol_ext.sql._parsing import UnknownDialectError, parse
+from airflow_ol_ext.sql._parsing.parse import UnknownDialectError, parse
 from airflow_ol_ext.sql._parsing.syntax import SYNTAXES
 
 DIALECTS = [None, *SYNTAXES]
