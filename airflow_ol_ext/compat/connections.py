@@ -5,12 +5,11 @@ from __future__ import annotations
 import copy
 import json
 from collections.abc import Mapping
+from importlib import import_module
 from inspect import getattr_static
 from typing import Any
 
 _CACHED_CONNECTION = "_connection"
-# DatabricksSqlHook hands out one open session again and again; closing it would close the task's.
-_OPEN_SESSION = "_sql_conn"
 _PLACE_ATTRIBUTES = ("database", "schema", "catalog", "options", "account", "project_id", "region_name", "host")
 
 
@@ -60,11 +59,32 @@ def spark_master(hook: Any) -> str | None:
     return master
 
 
+def snowflake_account(host: str) -> str:
+    """By the provider's own rule, which has changed between its releases: ``xy1.eu-west-1`` gains ``.aws``."""
+    return str(import_module("airflow.providers.snowflake.utils.openlineage").fix_account_name(host.lower()))
+
+
+def aws_region(hook: Any) -> str | None:
+    """Of a hook or a connection's id, or else of boto's variables and files. No credentials are looked for."""
+    if not hasattr(hook, "region_name"):
+        hook = import_module("airflow.providers.amazon.aws.hooks.base_aws").AwsBaseHook(aws_conn_id=hook)
+    region: str | None = hook.region_name or import_module("boto3").Session().region_name
+    return region
+
+
+def databricks_get(hook: Any, endpoint: str, seconds: float) -> Any:
+    """One attempt at a request to the REST API, with the hook's credentials."""
+    twin = copy.copy(hook)
+    twin.timeout_seconds, twin.retry_args = seconds, {"stop": lambda _: True, "reraise": True}
+    twin.databricks_conn = copy.copy(hook.databricks_conn)
+    if twin.databricks_conn.schema != "http":  # The API takes this field for the URL's scheme, and SQL ignores it.
+        twin.databricks_conn.schema = "https"
+    return twin._do_api_call(("GET", endpoint))
+
+
 def private_copy(hook: Any, connection: Any, extra: Mapping[str, object] | None = None) -> Any:
     """A copy of ``hook`` that uses its own copy of ``connection``, with ``extra`` laid over its extras."""
     twin = copy.copy(hook)
-    if _OPEN_SESSION in vars(twin):
-        setattr(twin, _OPEN_SESSION, None)
     if connection is None:
         return twin
     own = copy.deepcopy(connection)

@@ -30,9 +30,9 @@ _METHODS_TRIED = {
 }
 
 
-def has_users_methods(operator_class: type) -> bool:
+def has_users_methods(operator_class: type, ancestry: tuple[type, ...] = ()) -> bool:
     """Whether the class has OpenLineage methods that no provider wrote: a team's own, or one of our mixins'."""
-    owners = (_owner(operator_class.__mro__, name) for name in (START, COMPLETE, FAILURE))
+    owners = (_owner(ancestry or operator_class.__mro__, name) for name in (START, COMPLETE, FAILURE))
     return any(owner and not owner.__module__.startswith(_PROVIDERS) for owner in owners)
 
 
@@ -42,6 +42,7 @@ class ProviderLineage:
     def __init__(self, event: TaskEvent, *, after: type | None = None, source_code_enabled: bool = True) -> None:
         ancestry = type(event.operator).__mro__
         self._ancestry = ancestry[ancestry.index(after) + 1 :] if after else ancestry
+        self.is_users = has_users_methods(type(event.operator), self._ancestry)
         self._event = event
         self._source_code_enabled = source_code_enabled
         self._answer: Lineage | None = None

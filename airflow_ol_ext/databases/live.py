@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import re
 import sys
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
+from urllib.parse import quote, unquote
 
 from airflow_ol_ext.compat.connections import connection_of, hook_for, private_copy
+from airflow_ol_ext.databases.names import DatasetName
 from airflow_ol_ext.databases.platform import Client, Platform, Start
-from airflow_ol_ext.databases.platforms import platform_of
+from airflow_ol_ext.databases.platforms import ENTRY_BY_HOOK, platform_of
 from airflow_ol_ext.databases.snapshot import Database, Snapshot, TablePath
 
 
@@ -16,13 +20,7 @@ class LiveCatalog:
     """Making one does not connect. Its look-ups share one login, until `close`; they can raise, or hang."""
 
     def __init__(
-        self,
-        platform: Platform,
-        client: Client,
-        start: Start,
-        *,
-        database: str | None = None,
-        schema: str | None = None,
+        self, platform: Platform, client: Client, start: Start, database: str | None = None, schema: str | None = None
     ) -> None:
         """``database`` and ``schema`` replace those of ``start``."""
         if platform.is_file:
@@ -32,45 +30,66 @@ class LiveCatalog:
         name = platform.spell_setting(database or start.database or "")
         schemas = tuple(dict.fromkeys(map(platform.spell_setting, filter(None, [schema] if schema else start.schemas))))
         place = "" if platform.is_file else name if platform.has_databases else next(iter(schemas), "")
-        self.database = Database(
-            start.namespace,
+        namespace = re.sub(r"[\s,]", lambda found: quote(found[0]), start.namespace)  # Marquez refuses these.
+        host = unquote(re.sub(r"^.*://|:\d+$", "", namespace))
+        self.database = client.database = Database(
+            namespace,
             platform.dialect,
             name,
             schemas,
-            uri=("/" if "://" in start.namespace else "://").join(filter(None, [start.namespace, place])),
+            uri=("/" if "://" in namespace else "://").join(filter(None, [namespace, place])),
             home_schema=platform.home_schema,
             schema_optional=platform.schema_optional,
             ignores_case=platform.ignores_case,
             spelling=platform.spelling,
-            files_on=client.host() if platform.files_on is None else platform.files_on,
+            files_on=host if platform.files_on is None else platform.files_on,
         )
-        self._platform = platform
+        self.providers_start = Start(start.namespace, name)
+        """Where the provider believes that a session starts."""
+        self.failures = client.failures
+        self._platform = client.platform = platform
         self._client = client
         self._has_chosen_schema = bool(schema)
 
-    def __repr__(self) -> str:
-        return f"LiveCatalog({self.database.uri!r})"
-
-    def snapshot(self, names: Iterable[Sequence[str]]) -> Snapshot:
+    def snapshot(self, names: Sequence[Sequence[str]]) -> Snapshot:
         """Of these tables, whose parts are spelt as the database does."""
-        database = self.database
-        wanted = sorted({path for parts in names for path in database.paths(parts)})
-        if not wanted or self._platform.catalog is None:
-            return Snapshot(database)
-        with self._client.in_use(self._platform):
-            answer = self._platform.catalog(self._client, database, wanted)
-        # A session that started elsewhere, because the caller chose the place, has nothing to say of it.
-        if database.name.lower() in ("", answer.database.lower()):
-            database = database._replace(name=answer.database)
-        if answer.schemas and not self._has_chosen_schema:
-            database = database._replace(schemas=tuple(dict.fromkeys(answer.schemas)))
-        return Snapshot(database, answer.tables, was_asked=True)
+        client, platform = self._client, self._platform
+        if not names or platform.catalog is None:
+            return Snapshot(self.database)
+        with client.in_use():
+            name, *path = platform.session(client) if platform.session else [None]
+            # A session that started elsewhere, because the caller chose the place, has nothing to say of it.
+            if name and self.database.name.lower() in ("", name.lower()):
+                client.database = client.database._replace(name=name)
+            if any(path) and not self._has_chosen_schema:
+                client.database = client.database._replace(schemas=tuple(dict.fromkeys(filter(None, path))))
+            database = client.database
+            tables = platform.catalog(client, sorted({path for parts in names for path in database.paths(parts)}))
+        # A table that could not be read may hide one of its name that is later on the search path.
+        unsure = {(path.database, path.table) for path in self.failures if path.schema in database.schemas[:-1]}
+        return Snapshot(database, [each for each in tables if each.path[::2] not in unsure], was_asked=True)
+
+    def true_name(self, given: DatasetName) -> DatasetName | None:
+        """Ours for what the provider calls a table. None if that is not through this connection."""
+        theirs, parts = self.providers_start, given.name.split(".")
+        if given.namespace != theirs.namespace:
+            return None
+        # It goes by an operator's `database`, which most hooks are given as their schema, or by its own default.
+        for default in filter(None, [theirs.database, self._client.given("schema")]):
+            if len(parts) > 2 and given.name.lower().startswith(f"{default.lower()}."):
+                parts = given.name[len(default) + 1 :].split(".")
+                parts = parts[1:] if len(parts) > 2 else parts  # A transfer's schema, in front of a longer name.
+                break
+        else:
+            if len(parts) > 2 and given.namespace == self.database.namespace and "None" not in parts:
+                return None
+        return self._client.database.dataset_name([part for part in parts[:-1] if part != "None"] + parts[-1:])
 
     def stage_urls(self, stages: Collection[TablePath]) -> Mapping[TablePath, str]:
         """Of those that are external."""
         if (url_of := self._platform.stage_url) is None:
             return {}
-        with self._client.in_use(self._platform):
+        with self._client.in_use():
             return {stage: url for stage in stages if (url := url_of(self._client, stage))}
 
     def close(self) -> None:
@@ -88,18 +107,27 @@ def catalog_of(hook: Any, *, database: str | None = None, schema: str | None = N
     if database == client.given("schema"):
         database = None
     platform = platform_of(client)
-    info = _provider_info(client, platform)
+    if database and platform and platform.database_attribute:
+        setattr(client.hook, platform.database_attribute, database)
+        database = None
+    describe: Any = connection and client.given("get_openlineage_database_info")
+    # We know what the providers' hooks reach. Any other that names its database is believed.
+    owner = getattr(describe, "__qualname__", "").partition(".")[0]
+    is_known = owner in ENTRY_BY_HOOK and describe.__module__.startswith("airflow.providers.")
+    info = describe(connection) if describe and not is_known else None
     if platform is None:
         from airflow_ol_ext.databases.platforms.unknown import unknown_platform
 
         platform = unknown_platform(client, info)
     start = platform.start(client)
     if info is not None:
-        namespace = f"{info.scheme}://{info.authority}" if info.authority else info.scheme
+        is_named = "None" not in re.split("[.:]", info.authority or "")
+        namespace = _start_of(info).namespace if is_named else client.server(info.scheme)
         start = start._replace(namespace=namespace, database=info.database or start.database)
-    if database and platform.database_attribute:
-        setattr(client.hook, platform.database_attribute, database)
-    return LiveCatalog(platform, client, start, database=database, schema=schema)
+    catalog = LiveCatalog(platform, client, start, database=database, schema=schema)
+    with suppress(Exception):  # The provider then has no name for it at all.
+        catalog.providers_start = _start_of(describe(connection) if is_known and platform.asks_provider else info)
+    return catalog
 
 
 def catalog_for(
@@ -124,8 +152,5 @@ def mock_catalog(conn_id: str = "connection") -> LiveCatalog:
     return LiveCatalog(Platform(None, lambda client: start, has_databases=False), Client(None, None), start)
 
 
-def _provider_info(client: Client, platform: Platform | None) -> Any:
-    describe = client.given("get_openlineage_database_info")
-    if platform and not platform.asks_provider and getattr(describe, "__module__", "").startswith("airflow.providers."):
-        return None
-    return describe(client.connection) if describe and client.connection is not None else None
+def _start_of(info: Any) -> Start:
+    return Start(f"{info.scheme}://{info.authority}" if info.authority else info.scheme, info.database)

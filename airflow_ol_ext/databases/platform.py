@@ -6,11 +6,12 @@ import math
 import re
 import socket
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from airflow_ol_ext._time_limit import seconds_left
 from airflow_ol_ext.compat.connections import conn_id_of, private_copy
@@ -26,53 +27,74 @@ class Client:
     def __init__(self, hook: Any, connection: Any) -> None:
         self.hook = hook
         self.connection = connection
+        self.platform: Platform
+        self.database: Database
+        """With what the server has said of the session. A `LiveCatalog` sets this and the platform."""
+        self.is_given_up = False
+        self.failures: dict[TablePath, Exception] = {}
+        """Of the parts of a look-up that went on without them."""
         self._login: Any = None
         self._cursor: Any = None
         self._lock = threading.Lock()
-        self._is_given_up = False
+        self._end = 0.0
 
     @property
     def seconds(self) -> float:
         """For the database's and the driver's own time-outs, so that a look-up also ends if this process does."""
-        left = seconds_left()
-        return _USUAL_SECONDS if left is None else max(left, 0.001)
+        return max(self._end - time.monotonic(), 0.001)
+
+    def with_limit(self, sql: str, **more: str) -> str:
+        return sql.format(seconds=math.ceil(self.seconds), milliseconds=math.ceil(self.seconds * 1000), **more)
 
     @contextmanager
-    def in_use(self, platform: Platform) -> Iterator[None]:
+    def in_use(self) -> Iterator[None]:
         with self._lock:
-            if platform.timeouts and self._login is None:
-                extra = dict.fromkeys(platform.timeouts, math.ceil(self.seconds))
-                self.hook = private_copy(self.hook, self.connection, extra)
+            left = seconds_left()
+            self._end = time.monotonic() + (_USUAL_SECONDS if left is None else left)
             try:
                 yield
             finally:
-                if self._is_given_up:
-                    self.log_out()
+                if self.is_given_up:
+                    self._log_out()
 
-    def cursor(self) -> Any:
-        """A bare one. The hook's own ``get_records`` would log the query and record it as the task's lineage."""
-        if self._login is None and not self._is_given_up:
-            self._login = self.hook.get_conn()
-        if self._is_given_up:
+    def login(self) -> Any:
+        """One that fails is not tried again."""
+        if self._login is None and not self.is_given_up:
+            extra = dict.fromkeys(self.platform.timeouts, math.ceil(self.seconds))
+            try:
+                self._login = (private_copy(self.hook, self.connection, extra) if extra else self.hook).get_conn()
+            except Exception:
+                self.is_given_up = True
+                raise
+            if self.platform.time_limit:
+                with suppress(Exception):  # It has no rows, and a server may be too old for it or forbid it.
+                    self.fetch(self.with_limit(self.platform.time_limit))
+        if self.is_given_up:
             raise TimeoutError("the look-up was given up")
-        self._cursor = self._login.cursor()
-        return self._cursor
+        return self._login
+
+    def fetch(self, sql: str) -> list[Sequence[Any]]:
+        """With a bare cursor. The hook's ``get_records`` would log the query and record it as the task's lineage."""
+        cursor = self._cursor = self.login().cursor()
+        cursor.execute(sql)
+        # A connection's extras can ask for rows as dictionaries.
+        return [tuple(row.values() if isinstance(row, Mapping) else row) for row in cursor.fetchall()]
 
     def close(self) -> None:
         """A driver's connection must not be closed under another thread, so a busy one is made to fail first."""
-        self._is_given_up = True
+        self.is_given_up = True
         login, cursor = self._login, self._cursor
-        for interrupt in (lambda: login.cancel(), lambda: cursor.cancel(), lambda: _hang_up(login)):
+        for interrupt in (self.platform.cancel, _hang_up):
             if self._lock.locked():
-                with suppress(Exception):  # Each driver has at most some of these.
-                    interrupt()
+                with suppress(Exception):  # Not every driver can.
+                    interrupt(login, cursor)
                     if self._lock.acquire(timeout=_SECONDS_TO_CANCEL):
                         self._lock.release()
         if self._lock.acquire(timeout=_SECONDS_TO_CANCEL):
-            self.log_out()
+            self._log_out()
             self._lock.release()
 
-    def log_out(self) -> None:
+    def _log_out(self) -> None:
         login, self._login, self._cursor = self._login, None, None
         with suppress(Exception):
             login.close()
@@ -88,21 +110,21 @@ class Client:
     def stored(self, name: str) -> Any:
         return getattr(self.connection, name, None)
 
-    def host(self) -> str:
-        return str(self.stored("host") or "localhost").lower()
-
-    def server(self, scheme: str, default_port: int | None = None) -> str:
+    def server(self, scheme: str, default_port: int | None = None, host: str | None = None, port: object = None) -> str:
         """The namespace of a host and port. With no host, the connection's id is all that tells servers apart."""
-        written = self.stored("host") or ""
         # The host may hold a whole URL or connection string, with a password in it.
-        address = urlsplit("//" + re.split("[;?]", written)[0].rpartition("://")[2].rpartition("@")[2])
-        host = address.netloc.lower() if "=" not in address.netloc else ""
-        host = host or ("localhost" if default_port else conn_id_of(self.hook) or "localhost")
-        port = self.stored("port") or default_port
-        return f"{scheme}://{host}:{port}" if port and ":" not in host else f"{scheme}://{host}"
+        host = re.split("[;?]", host or self.stored("host") or "")[0].rpartition("://")[2].rpartition("@")[2]
+        host = host if host.startswith("/") else host.partition("/")[0]
+        if not host or "=" in host:
+            host = "localhost" if default_port else conn_id_of(self.hook) or "localhost"
+        if re.fullmatch(r"[^:,]+:\d+(:\w+)?", host):
+            return f"{scheme}://{host.lower()}"
+        # A socket's folder, an instance or a list of hosts is spelt as in the provider.
+        host, port = urlsplit("//" + quote(host, safe="")).hostname, port or self.stored("port") or default_port
+        return f"{scheme}://{host}:{port}" if port else f"{scheme}://{host}"
 
 
-def _hang_up(login: Any) -> None:
+def _hang_up(login: Any, cursor: Any) -> None:
     with socket.fromfd(login.fileno(), socket.AF_INET, socket.SOCK_STREAM) as copy:
         copy.shutdown(socket.SHUT_RDWR)
 
@@ -115,23 +137,15 @@ class Start(NamedTuple):
     schemas: Sequence[str | None] = ()
 
 
-class Answer(NamedTuple):
-    tables: Sequence[CatalogTable]
-    database: str = ""
-    schemas: Sequence[str] = ()
-
-
-CatalogReader = Callable[[Client, Database, Sequence[TablePath]], Answer]
-StageReader = Callable[[Client, TablePath], "str | None"]
-
-
 class Platform(NamedTuple):
     dialect: str | None
     start: Callable[[Client], Start]
-    """The hook's ``get_openlineage_database_info`` overrules the namespace and database, where it has them."""
+    """What the hook's ``get_conn`` really reaches."""
     asks_provider: bool = True
-    """False where ``start`` gives the same names at less cost. A subclass that names itself is still asked."""
-    catalog: CatalogReader | None = None
+    """False where the provider's namespace is always that of ``start``, and costs more to get."""
+    session: Callable[[Client], Sequence[Any]] | None = None
+    """Asks for the session's database, and the schemas of its search path, where only the server knows them."""
+    catalog: Callable[[Client, Sequence[TablePath]], list[CatalogTable]] | None = None
     has_databases: bool = True
     """Whether a full name has three parts."""
     is_file: bool = False
@@ -140,12 +154,16 @@ class Platform(NamedTuple):
     spell_setting: Callable[[str], str] = str
     """From a database's or schema's name in a connection to its name in the catalog."""
     timeouts: tuple[str, ...] = ()
-    """The connection extras that give its driver a time limit, in whole seconds."""
-    stage_url: StageReader | None = None
+    """Connection extras that give the driver a time limit, in whole seconds. None may hold for the whole process."""
+    time_limit: str = ""
+    """A session's first statement, with ``{seconds}`` or ``{milliseconds}`` in it."""
+    cancel: Callable[[Any, Any], object] = lambda login, cursor: login.cancel()
+    """Called from another thread than the look-up's."""
+    stage_url: Callable[[Client, TablePath], str | None] | None = None
     spelling: str = ""
     """This and the rest are as in ``Database``."""
     ignores_case: bool = False
     home_schema: str = ""
     schema_optional: bool = False
     files_on: str | None = None
-    """None for the connection's host."""
+    """None for the namespace's host."""

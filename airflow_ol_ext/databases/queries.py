@@ -1,18 +1,23 @@
-"""Reading a catalog with one SQL query."""
+"""Reading a catalog: with one SQL query, or part by part."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from airflow_ol_ext.databases.platform import Answer, Client
+from airflow_ol_ext.databases.platform import Client
 from airflow_ol_ext.databases.snapshot import CatalogTable, Column, Database, TablePath
+
+_MISSING = re.compile("not[ _]?found|not[ _]exist|no such|cannot be found|invalid object name", re.IGNORECASE)
+_SECONDS_FOR_A_PART = 0.25
 
 
 class Row(NamedTuple):
-    """What every catalog query selects. A row with no table gives a schema on the session's search path."""
+    """What every catalog query selects."""
 
     database: str
     schema: str
@@ -33,87 +38,75 @@ class Quoting(NamedTuple):
     name_marks: str = '""'
     backslash_escapes: bool = False
     text_prefix: str = ""
-    escaped_quote: str = "''"
+    fold: Callable[[str], str] = str
 
     def text(self, value: str) -> str:
         if self.backslash_escapes:
             value = value.replace("\\", "\\\\")
-        return self.text_prefix + "'" + value.replace("'", self.escaped_quote) + "'"
+        return self.text_prefix + "'" + value.replace("'", "''") + "'"
 
     def texts(self, values: Iterable[str]) -> str:
-        return ", ".join(map(self.text, sorted(set(values) - {""}) or [""]))
+        return ", ".join(map(self.text, sorted(set(map(self.fold, values)) - {""}) or [""]))
 
     def name(self, value: str) -> str:
         left, right = self.name_marks[0], self.name_marks[1]
         return left + value.replace(right, right * 2) + right
 
 
-STANDARD_QUOTING = Quoting()
-
-
+@dataclass
 class CatalogQuery:
-    """``columns`` is a ``SELECT`` of ``Row``, in which ``{tables}``, ``{schemas}`` and ``{databases}`` are lists of
-    literals. If it has ``{database_dot}``, it is repeated for each database, with that database's name and a dot there.
+    """``sql`` selects a ``Row`` for each column. ``{tables}`` and ``{schemas}`` in it are lists of literals.
 
-    ``session`` selects the rows of the search path. It joins the query by ``UNION ALL``, unless ``session_apart``.
-    ``time_limit`` is a statement that comes first, with ``{milliseconds}`` in it.
+    If it has ``{database_dot}``, it is sent for each database, with that database's name and a dot there.
     """
 
-    def __init__(
-        self,
-        columns: str,
-        session: str = "",
-        quoting: Quoting = STANDARD_QUOTING,
-        session_apart: bool = False,
-        time_limit: str = "",
-    ) -> None:
-        self.columns = columns
-        self.session = session
-        self.quoting = quoting
-        self.session_apart = session_apart
-        self.time_limit = time_limit
+    sql: str
+    quoting: Quoting = field(default_factory=Quoting)
 
-    def __call__(self, client: Client, database: Database, wanted: Sequence[TablePath]) -> Answer:
-        cursor = client.cursor()
-        if self.time_limit:
-            cursor.execute(self.time_limit.format(milliseconds=math.ceil(client.seconds * 1000)))
-        return answer_from([row for sql in self.statements(wanted) for row in fetch(cursor, sql)], database)
+    def __call__(self, client: Client, wanted: Sequence[TablePath]) -> list[CatalogTable]:
+        def read(_: Client, place: TablePath) -> list[CatalogTable]:
+            paths = [path for path in wanted if place.database in ("", path.database)]
+            return tables_from(client.fetch(self.statement(client, paths)), client.database)
 
-    def statements(self, wanted: Sequence[TablePath]) -> list[str]:
-        if "{database_dot}" in self.columns:
-            selects = [self._select(list(paths)) for _, paths in groupby(sorted(wanted), lambda path: path.database)]
-        else:
-            selects = [self._select(wanted)]
-        if self.session_apart:
-            return ["\nUNION ALL\n".join(selects), self.session]
-        return ["\nUNION ALL\n".join(filter(None, [*selects, self.session]))]
+        if "{database_dot}" not in self.sql:
+            return read(client, TablePath("", "", ""))
+        return part_by_part(read, client, sorted({TablePath(path.database, "", "") for path in wanted}))
 
-    def _select(self, paths: Sequence[TablePath]) -> str:
+    def statement(self, client: Client, paths: Sequence[TablePath]) -> str:
         databases, schemas, tables = zip(*paths, strict=True)
-        return self.columns.strip().format(
-            databases=self.quoting.texts(databases),
-            schemas=self.quoting.texts(schemas),
-            tables=self.quoting.texts(tables),
-            database_dot=self.quoting.name(databases[0]) + "." if databases[0] else "",
-        )
+        dot = self.quoting.name(databases[0]) + "." if databases[0] else ""
+        texts = self.quoting.texts
+        return client.with_limit(self.sql.strip(), schemas=texts(schemas), tables=texts(tables), database_dot=dot)
 
 
-def fetch(cursor: Any, sql: str) -> list[Sequence[Any]]:
-    cursor.execute(sql)
-    # A connection's extras can ask for rows as dictionaries.
-    return [tuple(row.values() if isinstance(row, Mapping) else row) for row in cursor.fetchall()]
+def part_by_part(
+    read: Callable[[Client, TablePath], list[CatalogTable]],
+    client: Client,
+    parts: Sequence[TablePath],
+    at_once: int = 1,
+) -> list[CatalogTable]:
+    """A table or a database that is missing, or cannot be read, costs only itself."""
+
+    def attempt(part: TablePath) -> list[CatalogTable]:
+        try:
+            if client.is_given_up or client.seconds < _SECONDS_FOR_A_PART:  # To keep the parts that were read in time.
+                raise TimeoutError("no time was left to ask")
+            return read(client, part)
+        except Exception as error:
+            if client.is_given_up:
+                raise
+            if not _MISSING.search(str(error)):
+                client.failures[part] = error
+            return []
+
+    with ThreadPoolExecutor(at_once) as pool:
+        return [table for found in (pool.map if at_once > 1 else map)(attempt, parts) for table in found]
 
 
-def answer_from(selected: Iterable[Sequence[Any]], database: Database) -> Answer:
-    # A database that the SQL spells in two ways answers twice.
+def tables_from(selected: Iterable[Sequence[Any]], database: Database) -> list[CatalogTable]:
     rows = sorted(set(map(_row, selected)), key=lambda row: (row.table, row.database, row.schema, row.position))
-    session = sorted((row for row in rows if not row.table), key=lambda row: row.position)
     by_table = groupby(rows, lambda row: TablePath(row.database or database.name, row.schema, row.table))
-    return Answer(
-        tables=[_table(path, list(columns)) for path, columns in by_table if path.table],
-        database=session[0].database if session else "",
-        schemas=[row.schema for row in session if row.schema],
-    )
+    return [_table(path, list(columns)) for path, columns in by_table]
 
 
 def _row(values: Sequence[Any]) -> Row:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from airflow_ol_ext.compat.connections import connection_for, private_copy
+from airflow_ol_ext.compat.connections import aws_region, connection_for, private_copy
 from airflow_ol_ext.databases.live import LiveCatalog
 from airflow_ol_ext.databases.platform import Client, Start
 from airflow_ol_ext.databases.platforms import athena, redshift
@@ -22,9 +22,10 @@ def bigquery_catalog(hook: Any, project: str | None = None, dataset: str | None 
 def athena_catalog(hook: Any, catalog: str | None = None, database: str | None = None) -> LiveCatalog:
     """``hook`` is an ``AthenaHook``."""
     client = _client(hook)
-    namespace = athena.namespace(client.hook.region_name)
-    start = Start(namespace, catalog or athena.DEFAULT_CATALOG, [database or "default"])
-    return LiveCatalog(athena.ATHENA_API, client, start)
+    start = Start(athena.namespace(aws_region(client.hook)), catalog or athena.DEFAULT_CATALOG, [database or "default"])
+    live = LiveCatalog(athena.ATHENA_API, client, start)
+    live.providers_start = start._replace(namespace=athena.namespace(str(client.hook.region_name)))
+    return live
 
 
 def redshift_data_catalog(
@@ -47,14 +48,16 @@ def redshift_data_catalog(
         "SecretArn": secret_arn,
     }
     client = Client(private_copy(hook, None), {name: value for name, value in access.items() if value})
-    start = Start(f"redshift://{cluster}.{client.hook.region_name}:{redshift.PORT}", database, ["public"])
+    # A workgroup may be given as arn:aws:redshift-serverless:region:account:workgroup/id.
+    region = cluster.split(":")[3] if cluster.startswith("arn:") else aws_region(client.hook)
+    start = Start(redshift.namespace(cluster.rpartition("/")[2], region), database, ["public"])
     return LiveCatalog(redshift.REDSHIFT_DATA_API, client, start)
 
 
 def databricks_catalog(hook: Any, catalog: str | None = None, schema: str | None = None) -> LiveCatalog:
     """``hook`` is a ``DatabricksHook``, which runs no SQL of its own: there is no look-up."""
     client = _client(hook)
-    start = Start(f"databricks://{client.hook.host}", catalog, [schema or "default"])
+    start = Start(DATABRICKS.start(client).namespace, catalog, [schema or "default"])
     return LiveCatalog(DATABRICKS._replace(catalog=None), client, start)
 
 
@@ -69,7 +72,7 @@ def cassandra_catalog(conn_id: str) -> LiveCatalog:
 def dynamodb_catalog(hook: Any) -> LiveCatalog:
     """``hook`` is a ``DynamoDBHook``."""
     client = _client(hook)
-    return LiveCatalog(UNKNOWN, client, Start(f"dynamodb://{client.hook.region_name}"))
+    return LiveCatalog(UNKNOWN, client, Start("://".join(filter(None, ["dynamodb", aws_region(client.hook)]))))
 
 
 def _client(hook: Any) -> Client:

@@ -104,7 +104,8 @@ class Column(NamedTuple):
 class CatalogTable(NamedTuple):
     path: TablePath
     columns: tuple[Column, ...]
-    is_view: bool = False
+    is_view: bool | None = False
+    """None where the catalog does not say."""
     description: str | None = None
     hidden: frozenset[str] = frozenset()
     """Columns that ``*`` leaves out."""

@@ -62,7 +62,7 @@ class DatabaseNodes:
         if node.source_uri is None:
             node.source_uri = self.snapshot.database.uri
             if table := self.snapshot.table(dataset.parts):
-                node.kind = "VIEW" if table.is_view else "TABLE"
+                node.kind = {True: "VIEW", False: "TABLE", None: None}[table.is_view]
                 node.description = table.description
                 node.set_all_columns(table.columns)
         if dataset.kind == "view":

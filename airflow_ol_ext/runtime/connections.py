@@ -14,6 +14,7 @@ from airflow_ol_ext import settings
 from airflow_ol_ext._time_limit import within
 from airflow_ol_ext.compat.connections import conn_id_of
 from airflow_ol_ext.databases.live import LiveCatalog, catalog_for, catalog_of, is_mock, mock_catalog
+from airflow_ol_ext.databases.names import DatasetName
 from airflow_ol_ext.databases.snapshot import Database, Snapshot, TablePath
 from airflow_ol_ext.lineage.graph import TaskGraph
 from airflow_ol_ext.lineage.steps import (
@@ -45,7 +46,7 @@ class Connections:
     def __init__(self, operator: Any, graph: TaskGraph, deadline: Deadline) -> None:
         self._is_of_mock = is_mock(operator) and not GIVEN_SNAPSHOTS.get()
         self._graph = graph
-        self._deadline = deadline
+        self.deadline = deadline
         self._catalogs: dict[Database, LiveCatalog] = {}
         self._found: dict[object, Database | Problem] = {}
         self._by_conn_id: dict[str | None, set[Database]] = {}
@@ -65,7 +66,10 @@ class Connections:
         if given := GIVEN_SNAPSHOTS.get():
             return given(database)
         with self._graph.reporting("Columns are known from the SQL alone. ", loses_datasets=False):
-            return self._ask(catalog, partial(catalog.snapshot, tables), share=0.7)
+            snapshot = self._ask(catalog, partial(catalog.snapshot, tables), share=0.7)
+            for path, error in sorted(catalog.failures.items()):
+                self._graph.report(f"Columns of {'.'.join(path.parts)} are known from the SQL alone. {explain(error)}")
+            return snapshot
         return Snapshot(database, was_asked=True)
 
     def add_stage_urls(self, snapshot: Snapshot, database: Database, stages: Collection[TablePath]) -> None:
@@ -75,13 +79,25 @@ class Connections:
                 catalog = self._catalogs[database]
                 snapshot.stage_urls = self._ask(catalog, partial(catalog.stage_urls, stages), share=0.5)
 
+    def correct_names(self, inputs: Sequence[Any], outputs: Sequence[Any]) -> None:
+        """Rename the provider's tables in place, so that none stays beside ours under a false name."""
+        facets = [getattr((dataset.facets or {}).get("columnLineage"), "fields", {}) for dataset in outputs]
+        sources = [source for fields in facets for entry in fields.values() for source in entry.inputFields]
+        for datasets, ours in (([*inputs, *sources], self._graph.inputs), (outputs, self._graph.outputs)):
+            spellings = {(name.namespace, name.name.lower()): name for name in ours}
+            for dataset in datasets:
+                given = DatasetName(dataset.namespace, dataset.name)
+                names = (catalog.true_name(given) for catalog in self._catalogs.values())
+                if all(given) and given not in ours and (name := next(filter(None, names), None)):
+                    dataset.namespace, dataset.name = spellings.get((name.namespace, name.name.lower()), name)
+
     def close(self) -> None:
         for catalog in self._catalogs.values():
             _close(catalog)
 
     def _ask(self, catalog: LiveCatalog, question: Callable[[], T], share: float) -> T:
         try:
-            return self._deadline.wait_for(f"The catalog of {catalog.database.namespace}", question, share)
+            return self.deadline.wait_for(f"The catalog of {catalog.database.namespace}", question, share)
         except Exception:
             _close(catalog)  # At once: the task may be allowed only one connection, and is about to need it.
             raise
@@ -107,7 +123,7 @@ class Connections:
         key = connection if isinstance(connection, str) else id(connection)
         if key not in self._found:
             try:
-                given, catalog = self._deadline.wait_for("Reading the connection", partial(self._open, connection), 0.6)
+                given, catalog = self.deadline.wait_for("Reading the connection", partial(self._open, connection), 0.6)
             except Exception as error:
                 self._found[key] = Problem(explain(error))
             else:

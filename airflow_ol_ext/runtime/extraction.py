@@ -65,6 +65,7 @@ class _Extraction:
         self._our_seconds = min(settings.deadline() or timeout * _OUR_USUAL_SHARE, timeout * _OUR_LARGEST_SHARE)
         self._last_moment = Deadline(timeout * _SHARE_WITH_PROVIDER)
         self._deadline = Deadline(self._our_seconds, self._last_moment)
+        self._connections = Connections(event.operator, self._graph, self._deadline)
         self._notes: dict[str, object] = {"skipped": True} if event.type is EventType.SKIPPED else {}
 
     def run(self) -> Lineage:
@@ -96,7 +97,7 @@ class _Extraction:
     def _on_top_of_provider(self) -> Lineage:
         """The provider goes first, so that a slow catalog cannot take its time."""
         theirs = self._ask_provider(self._theirs.lineage)
-        self._deadline = Deadline(self._our_seconds, self._last_moment)
+        self._deadline = self._connections.deadline = Deadline(self._our_seconds, self._last_moment)
         self._build_graph()
         return self._merged(theirs)
 
@@ -105,7 +106,7 @@ class _Extraction:
         graph, described = self._graph, TaskLineage()
         with graph.reporting():
             self._deadline.wait_for("Describing the task", partial(self._describe, described), share=0.5)
-        with graph.reporting(), closing(Connections(self._event.operator, graph, self._deadline)) as connections:
+        with graph.reporting(), closing(self._connections) as connections:
             steps = checked(steps_of(described))
             steps += row_counts(self._event.operator, steps) if self._event.type is EventType.COMPLETE else []
             builder = Builder(list(connections.bound(steps)), graph)
@@ -142,6 +143,8 @@ class _Extraction:
     def _merged(self, theirs: Lineage | None) -> Lineage:
         theirs = theirs or OperatorLineage()
         with self._graph.reporting():
+            if not self._theirs.is_users:
+                self._connections.correct_names(theirs.inputs, theirs.outputs)
             self._adopt(theirs)
             return self._as_lineage(provider_has_datasets=bool(theirs.inputs or theirs.outputs))
         return theirs

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import string
 from collections.abc import Callable
+from operator import methodcaller
 from typing import NamedTuple
 
 
@@ -19,14 +21,18 @@ class CaseRule(NamedTuple):
     quoted: Callable[[str], str]
     key: Callable[[str], str]
     """From a spelling to its key."""
+    most_bytes: int | None = None
+    """A longer name is cut, between two characters."""
 
     def spell(self, text: str, quoted: bool) -> str:
-        return self.quoted(text) if quoted else self.unquoted(text)
+        name = self.quoted(text) if quoted else self.unquoted(text)
+        return name.encode(errors="replace")[: self.most_bytes].decode(errors="ignore") if self.most_bytes else name
 
 
 _as_written = str
+_lower_ascii = methodcaller("translate", str.maketrans(string.ascii_uppercase, string.ascii_lowercase))
 
-FOLDS_DOWN = CaseRule(unquoted=str.lower, quoted=_as_written, key=_as_written)
+FOLDS_DOWN = CaseRule(unquoted=_lower_ascii, quoted=_as_written, key=_as_written)
 FOLDS_UP = CaseRule(unquoted=str.upper, quoted=_as_written, key=_as_written)
 ALWAYS_LOWER = CaseRule(unquoted=str.lower, quoted=str.lower, key=str.lower)
 IGNORES_CASE = CaseRule(unquoted=_as_written, quoted=_as_written, key=str.lower)

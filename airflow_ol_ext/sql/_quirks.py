@@ -120,8 +120,8 @@ class Quirks(NamedTuple):
 _JSON_WALKERS = dict.fromkeys(("JSON_EACH", "JSON_TREE"), "key value type atom id parent fullkey path")
 
 _POSTGRES = Quirks(
-    tables=FOLDS_DOWN,
-    columns=FOLDS_DOWN,
+    tables=FOLDS_DOWN._replace(most_bytes=63),
+    columns=FOLDS_DOWN._replace(most_bytes=63),
     default_schema="public",
     temporary_schemas=words("pg_temp"),
     dummy_tables=frozenset(),
@@ -135,8 +135,8 @@ _POSTGRES = Quirks(
     names_through_casts=True,
 )
 _REDSHIFT = _POSTGRES._replace(
-    tables=ALWAYS_LOWER,
-    columns=ALWAYS_LOWER,
+    tables=ALWAYS_LOWER._replace(most_bytes=127),
+    columns=ALWAYS_LOWER._replace(most_bytes=127),
     arrays_as_tables="where plausible",
     inserts_skip_generated=True,
     early_aliases_in=("select", "where"),
@@ -314,7 +314,8 @@ _CLICKHOUSE = Quirks(
 )
 
 _BY_DIALECT = {
-    **dict.fromkeys(("postgres", "materialize", "risingwave"), _POSTGRES),
+    "postgres": _POSTGRES,
+    **dict.fromkeys(("materialize", "risingwave"), _POSTGRES._replace(tables=FOLDS_DOWN, columns=FOLDS_DOWN)),
     **dict.fromkeys(("mysql", "doris", "starrocks", "singlestore"), _MYSQL),
     **dict.fromkeys(("spark", "spark2", "databricks"), _SPARK),
     **dict.fromkeys(("presto", "trino", "athena", "dune"), _PRESTO),

@@ -9,6 +9,7 @@ from airflow.providers.openlineage.sqlparser import DatabaseInfo
 
 from airflow_ol_ext.compat.connections import connection_of, private_copy
 from airflow_ol_ext.databases.live import catalog_for, catalog_of
+from airflow_ol_ext.databases.names import DatasetName
 from tests.support.databases import CONN_ID, described, hook_to
 
 POSTGRES = {"conn_type": "postgres", "host": "db.example.com", "schema": "shop", "password": "hunter2"}
@@ -50,6 +51,7 @@ def strange(monkeypatch, hook_class, **fields):
         ({"host": "jdbc:sqlserver://db;password=a@hunter2"}, "strange://db"),
         ({"host": "jdbc:oracle:thin:bob/hunter2@db:1521:shop"}, "strange://db:1521:shop"),
         ({"host": "DSN=shop;PWD=hunter2"}, f"strange://{CONN_ID}"),
+        ({"host": "db,1433"}, "strange://db%2C1433"),
         ({}, f"strange://{CONN_ID}"),
     ],
 )
@@ -63,6 +65,64 @@ def test_an_unknown_hook_that_describes_itself(monkeypatch):
     assert described(strange(monkeypatch, DescribedHook), "SELECT * FROM orders") == {
         ("strange://host:1", "shop.public.Orders"): [("id", "int")]
     }
+
+
+def test_an_unknown_hook_logs_in_once_and_only_for_a_look_up(monkeypatch):
+    logins, get_conn = [], DescribedHook.get_conn
+    monkeypatch.setattr(DescribedHook, "get_conn", lambda hook: logins.append(hook) or get_conn(hook))
+    catalog = strange(monkeypatch, DescribedHook)
+    assert not logins
+    assert (len(described(catalog, "SELECT * FROM orders")), len(logins)) == (1, 1)
+
+
+def test_a_hook_that_names_no_host_gives_no_none(monkeypatch):
+    class Hostless(DescribedHook):
+        def get_openlineage_database_info(self, connection):
+            return DatabaseInfo("odd", self.get_openlineage_authority_part(connection, 7))
+
+    assert strange(monkeypatch, Hostless).database.namespace == f"odd://{CONN_ID}"
+
+
+@pytest.mark.parametrize("host", ["DB.example.com", "10.0.0.1", "/cloudsql/Acme:eu:shop", "db1,db2"])
+def test_a_host_is_spelt_as_in_the_provider(monkeypatch, host):
+    hook = hook_to(monkeypatch, POSTGRES, host=host)
+    expected = f"postgres://{hook.get_openlineage_database_info(hook.connection).authority}"
+    assert catalog_of(hook).database.namespace == expected
+    assert catalog_of(hook_to(monkeypatch, POSTGRES, host=None, extra={"host": host})).database.namespace == expected
+
+
+@pytest.mark.parametrize(
+    ("fields", "namespace"),
+    [
+        ({"host": None}, "postgres://localhost:5432"),
+        ({"host": "db:5433"}, "postgres://db:5433"),
+        ({"extra": {"host": "a,b", "port": "5433,5434"}}, "postgres://a%2Cb:5433"),
+        ({"extra": {"hostaddr": "10.0.0.1"}}, "postgres://db.example.com:5432"),
+    ],
+)
+def test_postgres_hosts(monkeypatch, fields, namespace):
+    assert catalog_of(hook_to(monkeypatch, POSTGRES, **fields)).database.namespace == namespace
+
+
+def test_the_extras_database_beats_an_operators(monkeypatch):
+    hook_to(monkeypatch, POSTGRES, extra={"dbname": "real"})
+    assert catalog_for(CONN_ID, database="ignored").database.name == "real"
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours"),
+    [
+        ("shop.public.t", "real.public.t"),
+        ("shop.None.t", "real.public.t"),
+        ("shop.public.mart.t", "real.mart.t"),
+        ("other.public.t", None),
+    ],
+)
+def test_our_name_for_the_providers(monkeypatch, theirs, ours):
+    catalog = catalog_of(hook_to(monkeypatch, POSTGRES, extra={"dbname": "real"}))
+    namespace = catalog.database.namespace
+    assert catalog.true_name(DatasetName(namespace, theirs)) == (ours and (namespace, ours))
+    assert catalog.true_name(DatasetName("postgres://another:5432", theirs)) is None
 
 
 def test_a_subclass_that_names_itself_is_believed(monkeypatch):

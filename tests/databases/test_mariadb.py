@@ -1,7 +1,13 @@
+import time
+
 import pytest
 
 from airflow_ol_ext.databases.live import catalog_of
-from tests.support.databases import described, described_by_stock, hook_to, look_up
+from airflow_ol_ext.databases.platforms.mysql import MYSQL
+from tests.support.databases import CONN_ID, described, described_by_stock, hook_to, look_up
+from tests.support.events import errors, event_at
+from tests.support.servers.process import HOST, fresh_name
+from tests.support.shop import sql_task
 
 pytestmark = pytest.mark.server
 
@@ -48,3 +54,27 @@ def test_a_name_with_quotes_stays_a_name(mariadb, monkeypatch):
     mariadb.run(r"CREATE TABLE `it's \' {odd} 100%` (a int); CREATE TABLE other (b int)")
     snapshot = look_up(catalog_of(hook_to(monkeypatch, mariadb)), r"SELECT * FROM `it's \' {odd} 100%`")
     assert [table.path.table for table in snapshot.tables.values()] == [r"it's \' {odd} 100%"]
+
+
+@pytest.mark.parametrize(
+    ("client", "time_limit"),
+    [("mysqlclient", "the server's"), ("mysql-connector-python", "the server's"), ("mysqlclient", "ours alone")],
+)
+def test_a_look_up_that_hangs_gives_its_connection_back(mariadb, monkeypatch, client, time_limit):
+    user = fresh_name()
+    mariadb.run(f"CREATE TABLE t (a int); CREATE USER {user}@'{HOST}' IDENTIFIED BY 'one' WITH MAX_USER_CONNECTIONS 1")
+    mariadb.run(f"GRANT SELECT ON {mariadb.database}.* TO {user}@'{HOST}'")
+    hook = hook_to(monkeypatch, mariadb, login=user, password="one", extra={"client": client})
+    task = sql_task("SELECT * FROM t", conn_id=CONN_ID)
+    assert errors(event_at("start", task)) == []  # Imports are not to count against so short a deadline.
+    # The information schema waits for no lock, so the query is made to.
+    monkeypatch.setattr(MYSQL.catalog, "sql", MYSQL.catalog.sql + " AND SLEEP(600) = 0")
+    if time_limit == "ours alone":
+        monkeypatch.setattr("airflow_ol_ext.databases.platform.seconds_left", lambda: 600)
+    monkeypatch.setenv("AIRFLOW__OL_EXT__DEADLINE", "2")
+    assert errors(event_at("start", task))[0].startswith("Columns are known from the SQL alone")
+    give_up = time.monotonic() + 30  # The server looks for a client that has gone only now and then.
+    while mariadb.run(f"SELECT 1 FROM information_schema.processlist WHERE user = '{user}'"):
+        assert time.monotonic() < give_up
+        time.sleep(0.1)
+    assert tuple(hook.get_first("SELECT 1")) == (1,)

@@ -1,6 +1,7 @@
 """Databases that cannot run here. The providers' real hooks name them; only the driver's connection is a mock."""
 
 import json
+import re
 from types import SimpleNamespace
 from unittest import mock
 
@@ -33,16 +34,6 @@ CASES = {
         ("", "SHOP", "ORDERS"),
         ("oracle://ora:1521", "pdb1.corp.SHOP.ORDERS"),
     ),
-    "athena": (
-        {"conn_type": "athena", "schema": "shop", "extra": {"region_name": "eu-west-1"}},
-        ("awsdatacatalog", "shop", "orders"),
-        ("awsathena://athena.eu-west-1.amazonaws.com", "awsdatacatalog.shop.orders"),
-    ),
-    "databricks": (
-        {"conn_type": "databricks", "host": "https://dbc-1.cloud.databricks.com"},
-        ("main", "default", "orders"),
-        ("databricks://dbc-1.cloud.databricks.com", "main.default.orders"),
-    ),
     "presto": (
         {"conn_type": "presto", "host": "presto", "port": 8889, "schema": "shop"},
         ("hive", "shop", "orders"),
@@ -61,25 +52,40 @@ CASES = {
 }
 
 
-def answering(monkeypatch, hook, *results):
-    """Make the driver give ``results``, one for each query. Returns its cursor."""
-    connection = mock.MagicMock()
-    connection.cursor().fetchall.side_effect = results
+SESSIONS = {"DB_NAME()": ("Shop", "dbo"), "current_database()": ("shop", "public"), "FROM dual": ("", "SHOP")}
+
+
+def answering(monkeypatch, hook, *results, session=None):
+    """Make the driver give ``results``, one for each query of columns. Returns its cursor."""
+    connection, results = mock.MagicMock(), iter(results)
+    cursor = connection.cursor()
+
+    def fetchall():
+        sql = cursor.execute.call_args.args[0]
+        own = [session or row for mark, row in SESSIONS.items() if mark in sql]
+        result = own if own or sql.startswith("SET ") else next(results)
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    cursor.fetchall = fetchall
     monkeypatch.setattr(type(hook), "get_conn", lambda _: connection)
-    return connection.cursor()
+    return cursor
 
 
 def hook_of(monkeypatch, dialect):
-    connection = {**CASES[dialect][0], "password": "hunter2"}
-    if dialect != "databricks":
-        return hook_to(monkeypatch, connection)
-    hook_to(monkeypatch, connection)
-    return need_module("airflow.providers.databricks.hooks.databricks_sql").DatabricksSqlHook(CONN_ID, catalog="main")
+    return hook_to(monkeypatch, {**CASES[dialect][0], "password": "hunter2"})
 
 
 def test_every_dialect_has_an_entry():
-    real = {"postgres", "mysql", "sqlite", "duckdb", "trino", "snowflake"}
-    assert {load(entry).dialect for entry in ENTRY_BY_HOOK.values()} == {*real, *CASES, "bigquery", "hive", "spark"}
+    elsewhere = {"postgres", "mysql", "sqlite", "duckdb", "trino", "snowflake", "athena", "databricks"}
+    assert {load(entry).dialect for entry in ENTRY_BY_HOOK.values()} == {
+        *elsewhere,
+        *CASES,
+        "bigquery",
+        "hive",
+        "spark",
+    }
 
 
 @pytest.mark.parametrize("dialect", CASES)
@@ -89,11 +95,12 @@ def test_names_and_columns(monkeypatch, dialect):
     catalog = catalog_of(hook)
     assert cursor.execute.call_count == 0
     assert described(catalog, "SELECT * FROM orders") == {name: [("a", "int"), ("b", "text")]}
-    assert (catalog.database.dialect, cursor.execute.call_count) == (dialect, 3 if dialect == "redshift" else 1)
-    assert "hunter2" not in repr([catalog, catalog.database.uri])
+    statements = {"redshift": 3, "tsql": 3, "oracle": 2, "presto": 2}.get(dialect, 1)
+    assert (catalog.database.dialect, cursor.execute.call_count) == (dialect, statements)
+    assert "hunter2" not in repr(catalog.database)
 
 
-@pytest.mark.parametrize("dialect", ["redshift", "tsql", "oracle", "athena", "databricks"])
+@pytest.mark.parametrize("dialect", ["redshift", "tsql", "oracle"])
 def test_names_are_stocks(monkeypatch, dialect):
     hook, (_, (database, schema, table), name) = hook_of(monkeypatch, dialect), CASES[dialect]
     answering(monkeypatch, hook, [(schema, table, "a", 1, "int", database or None)])
@@ -103,23 +110,24 @@ def test_names_are_stocks(monkeypatch, dialect):
 
 @pytest.mark.parametrize("dialect", CASES)
 def test_the_query_is_a_select_in_its_dialect_and_a_name_stays_one_literal(monkeypatch, dialect):
-    hook, odd = hook_of(monkeypatch, dialect), "x') OR (1=1 \\"
+    hook, odd = hook_of(monkeypatch, dialect), "X') OR (1=1 \\"
     cursor = answering(monkeypatch, hook, [], [])
     catalog_of(hook).snapshot([[odd], ['o"d]d`', "s", "t"]])
-    sent = (call.args[0] for call in cursor.execute.call_args_list if not call.args[0].startswith("SET "))
-    sql = next(sent).replace("(NOT CASESPECIFIC)", "")
-    (query,) = sqlglot.parse(sql, dialect.replace("athena", "trino"))
+    sql = next(call.args[0] for call in cursor.execute.call_args_list if "1=1" in call.args[0])
+    (query,) = sqlglot.parse(re.sub(r"^{fn teradata_request_timeout\(\d+\)}", "", sql), dialect)
     assert isinstance(query, sqlglot.exp.Query)
     assert odd in {literal.name for literal in query.find_all(sqlglot.exp.Literal, sqlglot.exp.National)}
 
 
-def test_sql_server_tells_its_default_schema_and_identity_columns(monkeypatch):
+def test_sql_server_tells_its_default_schema_and_special_columns(monkeypatch):
     hook = hook_of(monkeypatch, "tsql")
-    session = [("Shop", "etl", "", "", 1, "", "", ""), ("Shop", "dbo", "", "", 2, "", "", "")]
-    cursor = answering(monkeypatch, hook, [("Shop", "dbo", "Orders", "id", 1, "int", "", "GENERATED"), *session])
+    rows = [
+        ("Shop", "dbo", "Orders", name, 1, "int", "", kind) for name, kind in [("id", "GENERATED"), ("at", "HIDDEN")]
+    ]
+    cursor = answering(monkeypatch, hook, rows, session=("Shop", "etl"))
     snapshot = look_up(catalog_of(hook), "SELECT * FROM orders, linked.Other.dbo.t")
     assert snapshot.database.defaults == Defaults("Shop", "etl")
-    assert snapshot.table(["orders"]).generated == {"id"}
+    assert (snapshot.table(["orders"]).hidden, snapshot.table(["orders"]).generated) == ({"at"}, {"id"})
     assert "linked" not in cursor.execute.call_args.args[0]
 
 
@@ -138,6 +146,7 @@ def test_hive_lists_partition_columns_once(monkeypatch):
     assert described(catalog_of(hook), "SELECT * FROM orders, missing, `a b`") == {
         ("hive://hive:10000", "shop.orders"): [("id", "int"), ("day", "string")]
     }
+    assert cursor.execute.call_args_list[0].args[0].startswith("SET hive.query.timeout.seconds=")
     assert cursor.execute.call_args.args == ("DESCRIBE `shop`.`orders`",)
 
 
@@ -147,12 +156,69 @@ def test_hives_command_line_has_the_servers_names(monkeypatch):
     assert catalog.snapshot([]).location_name("/raw/orders/") == ("hdfs", "/raw/orders")
 
 
-def test_databricks_keeps_the_tasks_session_open(monkeypatch):
-    hook = hook_of(monkeypatch, "databricks")
-    hook._sql_conn, hook._http_path = mock.Mock(), "/sql"
-    monkeypatch.setattr("databricks.sql.connect", mock.MagicMock())
+def test_a_login_that_fails_is_not_tried_for_each_table(monkeypatch):
+    hook = hook_to(monkeypatch, {"conn_type": "hiveserver2", "host": "hive"})
+    monkeypatch.setattr(type(hook), "get_conn", log_in := mock.Mock(side_effect=OSError("user not found")))
+    with pytest.raises(OSError, match="user not found"):
+        look_up(catalog_of(hook), "SELECT * FROM a, b")
+    assert log_in.call_count == 1
+
+
+def test_pymssql_is_given_no_option_that_holds_for_the_whole_process(monkeypatch):
+    hook = hook_of(monkeypatch, "tsql")
+    monkeypatch.setattr("pymssql.connect", connect := mock.MagicMock())
+    connect.return_value.cursor().fetchall.side_effect = [[], [("Shop", "dbo")], []]
     look_up(catalog_of(hook), "SELECT * FROM orders")
-    assert hook._sql_conn.mock_calls == []
+    hook.get_conn()
+    ours, tasks = connect.call_args_list
+    assert ours == tasks
+    assert connect.return_value.cursor().execute.call_args_list[0].args[0].startswith("SET LOCK_TIMEOUT ")
+
+
+def test_teradata_compares_names_in_capitals(monkeypatch):
+    hook = hook_of(monkeypatch, "teradata")
+    cursor = answering(monkeypatch, hook, [])
+    look_up(catalog_of(hook), "SELECT * FROM Orders")
+    assert "UPPER(c.DatabaseName) IN ('SHOP') AND UPPER(c.TableName) IN ('ORDERS')" in cursor.execute.call_args.args[0]
+
+
+DESCRIPTOR = "(DESCRIPTION=(ADDRESS=(PROTOCOL=tcp)(HOST=ora)(PORT=1522))(CONNECT_DATA=(SERVICE_NAME=pdb)))"
+
+
+@pytest.mark.parametrize(
+    ("kind", "fields", "name"),
+    [
+        ("oracle", {"extra": {"dsn": "ora:1522/pdb"}}, "oracle://ora:1522 pdb.ME.t"),
+        ("oracle", {"host": "unused", "extra": {"dsn": DESCRIPTOR}}, "oracle://ora:1522 pdb.ME.t"),
+        ("oracle", {"host": "ora/pdb"}, "oracle://ora:1521 pdb.ME.t"),
+        ("oracle", {"host": "ora", "schema": "pdb"}, "oracle://ora:1521 pdb.PDB.t"),
+        ("oracle", {"host": "ora", "schema": "unused", "extra": {"sid": "X"}}, "oracle://ora:1521 X.ME.t"),
+        ("mssql", {"host": "unused", "schema": "d", "extra": {"host": "sql2"}}, "mssql://sql2:1433 d.dbo.t"),
+        ("mssql", {"host": "SQL1\\Sales", "schema": "d"}, "mssql://sql1%5CSales:1433 d.dbo.t"),
+        ("mysql", {"schema": "d"}, "mysql://localhost:3306 d.t"),
+        ("mysql", {"schema": "d", "extra": {"unix_socket": "/run/a"}}, "mysql://%2Frun%2Fa:3306 d.t"),
+        ("mysql", {"host": "my", "schema": "d", "extra": {"unix_socket": "/run/a"}}, "mysql://my:3306 d.t"),
+        ("trino", {"host": "https://tr", "schema": "s"}, "trino://tr:443 hive.s.t"),
+        ("trino", {"host": "tr", "schema": "s", "extra": {"protocol": "https"}}, "trino://tr:443 hive.s.t"),
+        (
+            "redshift",
+            {"extra": {"host": CLUSTER, "database": "d", "port": 1}},
+            "redshift://shop.eu-west-1:1 d.public.t",
+        ),
+        ("redshift", {"extra": {"iam": True, "cluster_identifier": "c"}}, "redshift://c.us-east-1:5439 public.t"),
+        ("redshift", {"extra": {"iam": True, "serverless_work_group": "w"}}, "redshift://w.us-east-1:5439 public.t"),
+        ("postgres", {"host": CLUSTER, "extra": {"redshift": True}}, "redshift://shop.eu-west-1:5439 me.public.t"),
+        ("postgres", {"host": "10.0.0.1", "extra": {"redshift": True}}, "redshift://10.0.0.1:5439 me.public.t"),
+        ("hive_cli", {"host": "zk1,zk2"}, "hive://zk1%2Czk2:10000 default.t"),
+    ],
+)
+def test_the_name_is_of_what_the_hook_reaches(monkeypatch, kind, fields, name):
+    hook = hook_to(monkeypatch, {"conn_type": kind, "login": "me", **fields})
+    assert " ".join(catalog_of(hook).database.dataset_name(["t"])) == name
+
+
+def test_redshift_cuts_names_at_127_bytes(monkeypatch):
+    assert catalog_of(hook_of(monkeypatch, "redshift")).database.name_parts("É" * 70) == ("é" * 63,)
 
 
 @pytest.mark.parametrize(
@@ -196,7 +262,11 @@ def test_bigquery_reads_each_table_and_passes_over_missing_ones(monkeypatch):
 
 @pytest.mark.parametrize(
     ("fields", "namespace"),
-    [({"host": "yarn"}, "spark://yarn"), ({"host": "spark://m", "port": 7077}, "spark://m:7077")],
+    [
+        ({"host": "yarn"}, "spark://yarn"),
+        ({"host": "spark://m", "port": 7077}, "spark://m:7077"),
+        ({"host": "spark://m:1,n:1"}, "spark://m:1%2Cn:1"),
+    ],
 )
 def test_spark(monkeypatch, fields, namespace):
     hooks = need_module("airflow.providers.apache.spark.hooks.spark_sql")
@@ -210,5 +280,5 @@ def test_spark(monkeypatch, fields, namespace):
 
 def test_a_database_in_two_spellings_has_each_column_once(monkeypatch):
     hook = hook_of(monkeypatch, "tsql")
-    answering(monkeypatch, hook, [("Shop", "dbo", "Orders", "id", 1, "int")] * 2)
+    answering(monkeypatch, hook, *[[("Shop", "dbo", "Orders", "id", 1, "int")]] * 2)
     assert list(described(catalog_of(hook), "SELECT * FROM orders, SHOP..orders").values()) == [[("id", "int")]]

@@ -6,7 +6,10 @@ import pytest
 from airflow_ol_ext.databases.live import catalog_for, catalog_of
 from airflow_ol_ext.sql._catalog import Defaults
 from tests.support.databases import CONN_ID, described, described_by_stock, hook_to, look_up
-from tests.support.servers.process import PASSWORD, free_port
+from tests.support.events import dangling_edges, errors, event_at, names, sources
+from tests.support.servers.process import HOST, PASSWORD, free_port
+from tests.support.shop import sql_task
+from tests.support.transfers import full_names
 
 pytestmark = pytest.mark.server
 
@@ -60,8 +63,8 @@ def test_case_views_and_comments(shop, monkeypatch):
 def test_search_path_in_options(shop, monkeypatch, setting):
     catalog = catalog_of(hook_to(monkeypatch, shop, **setting))
     assert catalog.database.defaults == Defaults(shop.database, "mart")
-    names = [name for _, name in described(catalog, 'SELECT * FROM orders, "Customers"')]
-    assert sorted(names) == [f"{shop.database}.mart.orders", f"{shop.database}.public.Customers"]
+    found = [name for _, name in described(catalog, 'SELECT * FROM orders, "Customers"')]
+    assert sorted(found) == [f"{shop.database}.mart.orders", f"{shop.database}.public.Customers"]
 
 
 def test_search_path_that_only_the_server_knows(postgres, monkeypatch):
@@ -100,7 +103,7 @@ def test_a_locked_table_is_not_waited_for(shop, monkeypatch):
         assert len(described(catalog, "SELECT * FROM orders, mart.prices")) == 2
 
 
-def test_one_read_only_query_that_leaves_the_hook_alone(postgres, monkeypatch, caplog):
+def test_one_read_only_session_that_leaves_the_hook_alone(postgres, monkeypatch, caplog):
     postgres.run(f"CREATE TABLE a (x int); ALTER DATABASE {postgres.database} SET default_transaction_read_only = on")
     hook = hook_to(monkeypatch, postgres)
     before, connect, cursors = dict(vars(hook)), type(hook).get_conn, []
@@ -112,11 +115,8 @@ def test_one_read_only_query_that_leaves_the_hook_alone(postgres, monkeypatch, c
 
     monkeypatch.setattr(type(hook), "get_conn", watched)
     assert len(described(catalog_of(hook), "INSERT INTO a SELECT * FROM b, c.d")) == 1
-    # The time limit, and the query.
-    assert ([cursor.execute.call_count for cursor in cursors], vars(hook)) == (
-        [2],
-        before,
-    )
+    # The time limit, the search path and the columns.
+    assert ([cursor.execute.call_count for cursor in cursors], vars(hook)) == ([3], before)
     assert PASSWORD not in caplog.text
 
 
@@ -128,8 +128,57 @@ def test_a_server_that_is_down_still_has_names(shop, monkeypatch):
         look_up(catalog, "SELECT * FROM t")
 
 
-def test_a_connection_with_no_database_has_stocks_names(postgres_server, monkeypatch):
-    postgres_server.new_database("airflow").run("CREATE TABLE t (a int)")  # The login's name is the default.
+def test_a_connection_with_no_database_reaches_that_of_its_login(postgres_server, monkeypatch):
+    postgres_server.new_database("airflow").run("CREATE TABLE t (a int)")
     hook = hook_to(monkeypatch, postgres_server, schema=None)
-    expected = {(postgres_server.namespace, "public.t"): [("a", "int4")]}
-    assert described(catalog_of(hook), "SELECT * FROM t") == described_by_stock(hook, "SELECT * FROM t") == expected
+    expected = {(postgres_server.namespace, "airflow.public.t"): [("a", "int4")]}
+    assert described(catalog_of(hook), "SELECT * FROM t") == expected
+
+
+def elsewhere(way, shop, monkeypatch, folder):
+    """A hook that reaches ``shop``, though the connection's own fields do not say so."""
+    place, blank = {"host": HOST, "port": shop.port, "dbname": shop.database}, dict.fromkeys(["host", "port", "schema"])
+    if way == "extras":
+        return hook_to(monkeypatch, shop, host="localhost", port=free_port(), schema="postgres", extra=place)
+    if way == "hostaddr":
+        return hook_to(monkeypatch, shop, host=None, extra={"hostaddr": HOST})
+    variables = {"PGHOST": HOST, "PGPORT": shop.port, "PGDATABASE": shop.database}
+    if way == "service":
+        (folder / "services").write_text("[shop]\n" + "".join(f"{key}={value}\n" for key, value in place.items()))
+        variables = {"PGSERVICEFILE": folder / "services", "PGDATABASE": "postgres"}
+    for name, value in variables.items():
+        monkeypatch.setenv(name, str(value))
+    return hook_to(monkeypatch, shop, **blank, extra={"service": "shop"} if way == "service" else {})
+
+
+@pytest.mark.parametrize("way", ["extras", "hostaddr", "variables", "service"])
+def test_the_name_is_of_where_the_hook_connects(shop, monkeypatch, tmp_path, way):
+    hook = elsewhere(way, shop, monkeypatch, tmp_path)
+    assert tuple(hook.get_first("SELECT current_database(), inet_server_port()")) == (shop.database, shop.port)
+    assert catalog_of(hook).database.dataset_name(["orders"]) == (shop.namespace, f"{shop.database}.public.orders")
+
+
+@pytest.mark.parametrize("way", ["extras", "variables"])
+def test_the_providers_false_name_does_not_stay_where_its_parse_is_used(shop, monkeypatch, tmp_path, way):
+    elsewhere(way, shop, monkeypatch, tmp_path)
+    sql = ["INSERT INTO mart.orders SELECT price FROM orders", "SELECT FROM WHERE ("]
+    event = event_at("start", sql_task(sql, conn_id=CONN_ID))
+    assert errors(event)
+    assert [full_names(event[side]) for side in ("inputs", "outputs")] == [
+        [f"{shop.namespace} {shop.database}.{schema}.orders"] for schema in ("public", "mart")
+    ]
+    assert not dangling_edges(event)
+
+
+@pytest.mark.parametrize("name", ["Long" * 17, "x" + "é" * 40, "xx" + "É" * 40])
+def test_long_names_are_cut_as_the_server_cuts_them(postgres, monkeypatch, name):
+    hook = hook_to(monkeypatch, postgres)
+    hook.run(f"CREATE SCHEMA {name}; CREATE TABLE {name}.{name} ({name} int)", autocommit=True)
+    [(cut,)] = postgres.run("SELECT schemaname::text FROM pg_tables WHERE tablename = schemaname")
+    sql = f'CREATE TABLE "{name}_copy" AS SELECT {name}_too FROM {name}.{name}'
+    start = event_at("start", sql_task(sql, conn_id=CONN_ID))
+    hook.run(sql, autocommit=True)
+    [(copy,)] = postgres.run("SELECT tablename::text FROM pg_tables WHERE schemaname = 'public'")
+    assert names(start["inputs"]) == [f"{postgres.database}.{cut}.{cut}"]
+    assert names(start["outputs"]) == [f"{postgres.database}.public.{copy}"]
+    assert (sources(start["outputs"][0], cut), errors(start)) == ({f"{cut}.{cut} IDENTITY"}, [])

@@ -5,7 +5,9 @@ from types import SimpleNamespace
 import pytest
 
 from airflow_ol_ext.databases import services
-from tests.support.databases import described
+from airflow_ol_ext.databases.live import catalog_of
+from airflow_ol_ext.databases.names import DatasetName
+from tests.support.databases import described, hook_to, look_up
 from tests.support.needs import need_module
 
 pytestmark = pytest.mark.server
@@ -44,11 +46,51 @@ def test_redshifts_data_api_keeps_only_the_tables_own_columns(stub):
     hooks = need_module("airflow.providers.amazon.aws.hooks.redshift_data")
     hook = hooks.RedshiftDataHook(aws_conn_id=None, region_name="eu-west-1")
     columns = [{"name": "id", "typeName": "int4", "schemaName": "public", "tableName": name} for name in ("a_b", "axb")]
-    place = {"ConnectedDatabase": "shop", "Database": "shop", "Schema": "public", "Table": "a_b"}
+    place = {"Database": "shop", "Schema": "public", "Table": "a_b"}
     stub(hook).add_response("describe_table", {"ColumnList": columns}, {**place, "WorkgroupName": "etl"})
     catalog = services.redshift_data_catalog(hook, "shop", workgroup_name="etl")
     expected = {("redshift://etl.eu-west-1:5439", "shop.public.a_b"): [("id", "int4")]}
     assert described(catalog, "SELECT * FROM a_b") == expected
+
+
+@pytest.mark.parametrize(
+    ("workgroup", "namespace"),
+    [
+        ("etl", "redshift://etl.us-east-1:5439"),
+        ("arn:aws:redshift-serverless:eu-west-1:123456789012:workgroup/shop/etl", "redshift://etl.eu-west-1:5439"),
+    ],
+)
+def test_a_workgroup_with_no_region_in_its_hook(stub, workgroup, namespace):
+    hook = need_module("airflow.providers.amazon.aws.hooks.redshift_data").RedshiftDataHook(aws_conn_id=None)
+    place = {"ConnectedDatabase": "shop", "Database": "other", "Schema": "s", "Table": "t", "WorkgroupName": workgroup}
+    stub(hook).add_response("describe_table", {"ColumnList": [{"name": "id"}]}, place)
+    snapshot = look_up(
+        services.redshift_data_catalog(hook, "shop", workgroup_name=workgroup), "SELECT * FROM other.s.t"
+    )
+    assert (snapshot.database.namespace, snapshot.table(["other", "s", "t"]).is_view) == (namespace, None)
+
+
+def test_athena_with_no_region_in_its_hook():
+    hook = need_module("airflow.providers.amazon.aws.hooks.athena").AthenaHook(aws_conn_id=None)
+    theirs = DatasetName("awsathena://athena.None.amazonaws.com", "AwsDataCatalog.shop.t")
+    ours = services.athena_catalog(hook).true_name(theirs)
+    assert ours == ("awsathena://athena.us-east-1.amazonaws.com", theirs.name)
+
+
+def test_athenas_sql_hook_runs_no_query(monkeypatch):
+    calls = []
+
+    def answer(_, operation, arguments):
+        calls.append((operation, *arguments.values()))
+        return {"TableMetadata": {"Columns": [{"Name": "id", "Type": "int"}]}}
+
+    monkeypatch.setattr(need_module("botocore.client").BaseClient, "_make_api_call", answer)
+    extra = {"region_name": "eu-west-1", "work_group": "primary", "catalog_name": "Lake", "catalog": "unused"}
+    hook = hook_to(monkeypatch, {"conn_type": "athena", "schema": "shop", "extra": extra})
+    assert described(catalog_of(hook), "SELECT * FROM orders") == {
+        ("awsathena://athena.eu-west-1.amazonaws.com", "lake.shop.orders"): [("id", "int")]
+    }
+    assert calls == [("GetTableMetadata", "lake", "shop", "orders")]
 
 
 def test_redshifts_data_api_needs_a_cluster():

@@ -10,7 +10,12 @@ from tests.support.databases import CONN_ID, described, hook_to, look_up
 
 @pytest.fixture
 def file(tmp_path):
-    return tmp_path / "my shop.db"
+    return tmp_path / "my shop, old.db"
+
+
+def namespace_of(file):
+    """Marquez refuses a space or a comma."""
+    return f"sqlite://{file.parent}/my%20shop%2C%20old.db"
 
 
 @pytest.fixture
@@ -28,11 +33,11 @@ def test_names_and_columns(hook, file):
     catalog = catalog_of(hook)
     assert (catalog.database.dialect, catalog.database.uri, catalog.database.defaults) == (
         "sqlite",
-        f"sqlite://{file}",
+        namespace_of(file),
         Defaults(None, "main"),
     )
     assert described(catalog, "SELECT * FROM ORDERS, main.orders, missing") == {
-        (f"sqlite://{file}", "main.Orders"): [("id", "INTEGER"), ("Note", "TEXT"), ("untyped", None)]
+        (namespace_of(file), "main.Orders"): [("id", "INTEGER"), ("Note", "TEXT"), ("untyped", None)]
     }
 
 
@@ -45,7 +50,7 @@ def test_the_engine_gets_the_catalogs_spelling(hook, file):
 def test_a_relative_path_and_options_give_the_same_namespace(file, monkeypatch):
     monkeypatch.chdir(file.parent)
     hook = hook_to(monkeypatch, {"conn_type": "sqlite", "host": file.name, "extra": {"mode": "rwc"}})
-    assert catalog_of(hook).database.namespace == f"sqlite://{file}"
+    assert catalog_of(hook).database.namespace == namespace_of(file)
 
 
 def test_views_and_generated_columns(hook, file):
@@ -76,6 +81,17 @@ def test_a_writer_is_neither_waited_for_nor_held_up(hook, file):
     with closing(sqlite3.connect(file, timeout=0)) as task:
         task.execute("INSERT INTO t VALUES (1)")
         assert look_up(catalog_of(hook), "SELECT * FROM t").table(["t"])
+        task.commit()
+
+
+def test_a_look_up_that_a_lock_holds_up_ends_by_itself(hook, file, monkeypatch):
+    run(file, "CREATE TABLE t (a)")
+    monkeypatch.setattr("airflow_ol_ext.databases.platform.seconds_left", lambda: 0.05)
+    with closing(sqlite3.connect(file, timeout=0)) as task:
+        task.execute("BEGIN EXCLUSIVE")
+        with pytest.raises(sqlite3.OperationalError, match="locked"):
+            look_up(catalog_of(hook), "SELECT * FROM t")
+        task.execute("DROP TABLE t")
         task.commit()
 
 

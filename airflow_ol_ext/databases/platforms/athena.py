@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from functools import partial
 
-from airflow_ol_ext.databases.platform import Answer, Client, Start
-from airflow_ol_ext.databases.platforms.trino import TRINO
-from airflow_ol_ext.databases.snapshot import CatalogTable, Column, Database, TablePath
+from airflow_ol_ext.databases.platform import Client, Platform, Start
+from airflow_ol_ext.databases.queries import part_by_part
+from airflow_ol_ext.databases.snapshot import CatalogTable, Column, TablePath
 
 DEFAULT_CATALOG = "AwsDataCatalog"
 
@@ -17,35 +17,25 @@ def namespace(region: str | None, domain: str = "amazonaws.com") -> str:
 
 
 def _start(client: Client) -> Start:
-    region = client.hook.region_name or client.extra.get("region_name")
+    """The driver is given the extras of both of the hook's connections. It has no option ``catalog``."""
+    extra = client.hook.conn.extra_dejson
     return Start(
-        namespace(region, client.extra.get("aws_domain", "amazonaws.com")),
-        client.extra.get("catalog", DEFAULT_CATALOG),
-        [client.stored("schema") or "default"],
+        namespace(extra.get("region_name") or client.hook.region_name, client.extra.get("aws_domain", "amazonaws.com")),
+        extra.get("catalog_name", DEFAULT_CATALOG),
+        [extra.get("schema_name") or client.stored("schema") or "default"],
     )
 
 
-def _get_tables(client: Client, database: Database, wanted: Sequence[TablePath]) -> Answer:
-    service = client.hook.get_conn()
-    tables = []
-    for path in wanted:
-        try:
-            found = service.get_table_metadata(
-                CatalogName=_catalog_as_in_the_api(path.database), DatabaseName=path.schema, TableName=path.table
-            )["TableMetadata"]
-        except service.exceptions.MetadataException as error:
-            if not re.search("not ?found", str(error), re.IGNORECASE):
-                raise
-            continue
-        fields = [*found.get("Columns", ()), *found.get("PartitionKeys", ())]
-        columns = tuple(Column(field["Name"], field.get("Type"), field.get("Comment")) for field in fields)
-        tables.append(CatalogTable(path, columns, "VIEW" in found.get("TableType", "")))
-    return Answer(tables)
+def _get_table(client: Client, path: TablePath) -> list[CatalogTable]:
+    """A query of the information schema would be billed, and wait in the workgroup's queue."""
+    service = client.login().client if client.connection else client.hook.get_conn()
+    catalog = re.sub(rf"^{DEFAULT_CATALOG}\b", DEFAULT_CATALOG, path.database, flags=re.IGNORECASE)
+    answer = service.get_table_metadata(CatalogName=catalog, DatabaseName=path.schema, TableName=path.table)
+    found = answer["TableMetadata"]
+    fields = [*found.get("Columns", ()), *found.get("PartitionKeys", ())]
+    columns = tuple(Column(field["Name"], field.get("Type"), field.get("Comment")) for field in fields)
+    return [CatalogTable(path, columns, "VIEW" in found.get("TableType", ""))]
 
 
-def _catalog_as_in_the_api(name: str) -> str:
-    return re.sub(rf"^{DEFAULT_CATALOG}\b", DEFAULT_CATALOG, name, flags=re.IGNORECASE)
-
-
-ATHENA = TRINO._replace(dialect="athena", start=_start)
-ATHENA_API = ATHENA._replace(catalog=_get_tables, spell_setting=str, spelling="athena", ignores_case=True)
+ATHENA = Platform("athena", start=_start, catalog=partial(part_by_part, _get_table), spell_setting=str.lower)
+ATHENA_API = ATHENA._replace(spell_setting=str, spelling="athena", ignores_case=True)

@@ -22,7 +22,7 @@ def _start(client: Client) -> Start:
 CLICKHOUSE = Platform(
     "clickhouse",
     start=_start,
-    catalog=CatalogQuery(_COLUMNS, quoting=Quoting("``", backslash_escapes=True)),
+    catalog=CatalogQuery(_COLUMNS, Quoting("``", backslash_escapes=True)),
     has_databases=False,
     timeouts=("connect_timeout", "send_receive_timeout"),
 )

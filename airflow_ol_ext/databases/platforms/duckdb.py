@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from airflow_ol_ext.databases.names import location_name
-from airflow_ol_ext.databases.platform import Answer, Client, Platform, Start
-from airflow_ol_ext.databases.queries import CatalogQuery, answer_from
-from airflow_ol_ext.databases.snapshot import Database, TablePath
+from airflow_ol_ext.databases.platform import Client, Platform, Start
+from airflow_ol_ext.databases.queries import CatalogQuery, tables_from
+from airflow_ol_ext.databases.snapshot import CatalogTable, TablePath
 
 _MEMORY = ":memory:"
 _MOTHERDUCK = ("md:", "motherduck:")
@@ -54,14 +54,14 @@ def _database_in(file: str) -> str:
     return f"{name}_db" if name in ("main", "temp", "system") else name
 
 
-def _read_catalog(client: Client, database: Database, wanted: Sequence[TablePath]) -> Answer:
+def _read_catalog(client: Client, wanted: Sequence[TablePath]) -> list[CatalogTable]:
     target = _target(client)
     if target.startswith(_MOTHERDUCK):
-        return _QUERY(client, database, wanted)
+        return _QUERY(client, wanted)
     file = Path(target).expanduser()
     if not file.is_file():
-        return Answer([])
-    request = {"file": str(file.resolve()), "database": database.name, "sql": _QUERY.statements(wanted)[0]}
+        return []
+    request = {"file": str(file.resolve()), "database": client.database.name, "sql": _QUERY.statement(client, wanted)}
     reader = subprocess.run(
         [sys.executable, "-m", _READER],
         input=json.dumps(request),
@@ -72,7 +72,7 @@ def _read_catalog(client: Client, database: Database, wanted: Sequence[TablePath
     )
     if reader.returncode:
         raise OSError(f"cannot read the catalog of {file}: {reader.stderr.strip()[-300:]}")
-    return answer_from(json.loads(reader.stdout), database)
+    return tables_from(json.loads(reader.stdout), client.database)
 
 
 DUCKDB = Platform(
@@ -80,6 +80,7 @@ DUCKDB = Platform(
     start=_start,
     catalog=_read_catalog,
     is_file=True,
+    cancel=lambda login, cursor: cursor.interrupt(),
     ignores_case=True,
     home_schema="main",
     schema_optional=True,

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from functools import partial
 
-from airflow_ol_ext.databases.platform import Answer, Client, Platform, Start
-from airflow_ol_ext.databases.platforms.postgres import POSTGRES, TIME_LIMIT
-from airflow_ol_ext.databases.queries import CatalogQuery, Quoting
-from airflow_ol_ext.databases.snapshot import CatalogTable, Column, Database, TablePath
+from airflow_ol_ext.compat.connections import aws_region
+from airflow_ol_ext.databases.platform import Client, Platform, Start
+from airflow_ol_ext.databases.platforms.postgres import POSTGRES, libpq_settings
+from airflow_ol_ext.databases.queries import CatalogQuery, Quoting, part_by_part
+from airflow_ol_ext.databases.snapshot import CatalogTable, Column, TablePath
 
-PORT = 5439
-
+_ENDPOINT = re.compile(r"(?P<cluster>[^.]+)\.[^.]+\.(?P<region>[^.]+)\.[^.]+\.amazonaws\.com(\.cn)?")
 _COLUMNS = """
 SELECT c.database_name, c.schema_name, c.table_name, c.column_name, c.ordinal_position, c.data_type,
        t.table_type, CASE WHEN LEFT(c.column_default, 10) = '"identity"' THEN 'GENERATED' ELSE '' END AS column_kind,
@@ -20,41 +21,61 @@ LEFT JOIN svv_all_tables t
   ON t.database_name = c.database_name AND t.schema_name = c.schema_name AND t.table_name = c.table_name
 WHERE c.table_name IN ({tables})
 """
-# These functions run on the leader node alone, and so cannot share a statement with system views.
-_SESSION = "SELECT current_database() AS db, current_schema() AS nsp, '' AS rel, '' AS col, 1 AS pos, '' AS typ"
-_QUERY = CatalogQuery(_COLUMNS, _SESSION, Quoting(backslash_escapes=True), session_apart=True, time_limit=TIME_LIMIT)
 
 
-def _read_catalog(client: Client, database: Database, wanted: Sequence[TablePath]) -> Answer:
-    answer = _QUERY(client, database, wanted)
-    return answer._replace(schemas=[*answer.schemas, *database.schemas])
+def namespace(cluster: str, region: str | None, port: object = None) -> str:
+    return f"redshift://{'.'.join(filter(None, [cluster, region]))}:{port or 5439}"
 
 
-def _describe_tables(client: Client, database: Database, wanted: Sequence[TablePath]) -> Answer:
+def _namespace(host: str, port: object, cluster: str | None, aws_conn_id: str | None) -> str:
+    """An endpoint's own region beats that of the AWS connection, which is the provider's guess."""
+    if endpoint := _ENDPOINT.fullmatch(host):
+        return namespace(cluster or endpoint["cluster"], endpoint["region"], port)
+    return namespace(cluster, aws_region(aws_conn_id), port) if cluster else namespace(host, None, port)
+
+
+def _start(client: Client) -> Start:
+    """The hook passes the extras last, so they win."""
+    own = {"host": client.stored("host"), "port": client.stored("port"), "database": client.stored("schema")}
+    own |= client.extra
+    cluster = (own.get("cluster_identifier") or own.get("serverless_work_group")) if own.get("iam") else None
+    place = _namespace(own["host"] or "localhost", own["port"], cluster, client.given("aws_conn_id"))
+    return Start(place, own["database"], ["public"])
+
+
+def _start_as_postgres(client: Client) -> Start:
+    own = libpq_settings(client)
+    host = own.get("host", "localhost")
+    cluster = own.get("cluster-identifier") or (None if host.replace(".", "").isdigit() else host.partition(".")[0])
+    place = _namespace(host, own.get("port"), cluster, own.get("aws_conn_id", "aws_default"))
+    return POSTGRES.start(client)._replace(namespace=place)
+
+
+def _describe_table(client: Client, path: TablePath) -> list[CatalogTable]:
     """``client.connection`` holds the arguments that tell the Data API which cluster to ask, and as whom."""
-    pages = client.hook.conn.get_paginator("describe_table")
-    tables = []
-    for path in wanted:
-        # Both names are LIKE patterns, so columns of other tables can come too.
-        place = {"ConnectedDatabase": database.name, "Database": path.database, "Schema": path.schema}
-        described = pages.paginate(Table=path.table, **place, **client.connection)
-        columns = tuple(
-            Column(column["name"], column.get("typeName"))
-            for page in described
-            for column in page.get("ColumnList", ())
-            if (column.get("schemaName", path.schema), column.get("tableName", path.table)) == path[1:]
-        )
-        if columns:
-            tables.append(CatalogTable(path, columns))
-    return Answer(tables)
+    place = {"Database": path.database, "Schema": path.schema, "Table": path.table}
+    if path.database != client.database.name:  # A workgroup with the express configuration refuses this argument.
+        place["ConnectedDatabase"] = client.database.name
+    # The names are LIKE patterns, so columns of other tables can come too.
+    columns = tuple(
+        Column(column["name"], column.get("typeName"))
+        for page in client.hook.conn.get_paginator("describe_table").paginate(**place, **client.connection)
+        for column in page.get("ColumnList", ())
+        if (column.get("schemaName", path.schema), column.get("tableName", path.table)) == path[1:]
+    )
+    return [CatalogTable(path, columns, is_view=None)] if columns else []
 
 
 REDSHIFT = Platform(
     "redshift",
-    start=lambda client: Start(client.server("redshift", PORT), client.stored("schema"), ["public"]),
-    catalog=_read_catalog,
+    start=_start,
+    session=lambda client: [*client.fetch("SELECT current_database(), current_schema()")[0], *client.database.schemas],
+    catalog=CatalogQuery(_COLUMNS, Quoting(backslash_escapes=True)),
     spell_setting=str.lower,
     ignores_case=True,
+    time_limit=POSTGRES.time_limit,
 )
-REDSHIFT_AS_POSTGRES = POSTGRES._replace(dialect="redshift", catalog=_read_catalog, ignores_case=True)
-REDSHIFT_DATA_API = REDSHIFT._replace(catalog=_describe_tables)
+REDSHIFT_AS_POSTGRES = REDSHIFT._replace(
+    start=_start_as_postgres, database_attribute="database", spell_setting=str, timeouts=POSTGRES.timeouts
+)
+REDSHIFT_DATA_API = REDSHIFT._replace(session=None, catalog=partial(part_by_part, _describe_table))

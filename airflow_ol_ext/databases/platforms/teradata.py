@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from airflow_ol_ext.databases.platform import Client, Platform, Start
-from airflow_ol_ext.databases.queries import CatalogQuery
+from airflow_ol_ext.databases.queries import CatalogQuery, Quoting
 
 # The dictionary has codes for types, and none for the columns of a view.
+# In ANSI mode a literal is case-specific, and makes any comparison with it so.
 _COLUMNS = """
+{{fn teradata_request_timeout({seconds})}}
 SELECT '' AS db, c.DatabaseName, c.TableName, c.ColumnName, c.ColumnId,
        CASE TRIM(c.ColumnType)
          WHEN 'I1' THEN 'BYTEINT' WHEN 'I2' THEN 'SMALLINT' WHEN 'I' THEN 'INTEGER' WHEN 'I8' THEN 'BIGINT'
@@ -19,7 +21,7 @@ SELECT '' AS db, c.DatabaseName, c.TableName, c.ColumnName, c.ColumnId,
 FROM DBC.ColumnsV c
 JOIN DBC.TablesV t ON t.DatabaseName = c.DatabaseName AND t.TableName = c.TableName
 WHERE t.TableKind IN ('T', 'O', 'Q', 'V')
-  AND c.DatabaseName (NOT CASESPECIFIC) IN ({schemas}) AND c.TableName (NOT CASESPECIFIC) IN ({tables})
+  AND UPPER(c.DatabaseName) IN ({schemas}) AND UPPER(c.TableName) IN ({tables})
 """
 
 
@@ -27,10 +29,5 @@ def _start(client: Client) -> Start:
     return Start(client.server("teradata", 1025), schemas=[client.stored("schema") or client.stored("login") or "dbc"])
 
 
-TERADATA = Platform(
-    "teradata",
-    start=_start,
-    catalog=CatalogQuery(_COLUMNS),
-    has_databases=False,
-    ignores_case=True,
-)
+_QUERY = CatalogQuery(_COLUMNS, Quoting(fold=str.upper))
+TERADATA = Platform("teradata", start=_start, catalog=_QUERY, has_databases=False, ignores_case=True)

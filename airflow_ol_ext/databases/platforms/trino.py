@@ -15,7 +15,9 @@ WHERE c.table_schema IN ({schemas}) AND c.table_name IN ({tables})
 
 
 def _start(scheme: str, client: Client) -> Start:
-    return Start(client.server(scheme, 8080), client.extra.get("catalog", "hive"), [client.stored("schema")])
+    protocol = str(client.stored("host")).rpartition("://")[0] or client.extra.get("protocol")
+    namespace = client.server(scheme, 443 if (scheme, protocol) == ("trino", "https") else 8080)
+    return Start(namespace, client.extra.get("catalog", "hive"), [client.stored("schema")])
 
 
 TRINO = Platform(
@@ -23,5 +25,7 @@ TRINO = Platform(
     start=lambda client: _start("trino", client),
     catalog=_QUERY,
     spell_setting=str.lower,
+    time_limit="SET SESSION query_max_run_time = '{milliseconds}ms'",
+    cancel=lambda login, cursor: cursor.cancel(),
 )
 PRESTO = TRINO._replace(dialect="presto", start=lambda client: _start("presto", client))

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from airflow_ol_ext.databases.platform import Answer, Client, Platform, Start
-from airflow_ol_ext.databases.queries import CatalogQuery, Quoting, fetch
-from airflow_ol_ext.databases.snapshot import Database, TablePath
+from airflow_ol_ext.databases.platform import Client, Platform, Start
+from airflow_ol_ext.databases.queries import CatalogQuery, Quoting
+from airflow_ol_ext.databases.snapshot import CatalogTable, TablePath
 
 
 def unknown_platform(client: Client, info: Any) -> Platform:
@@ -17,23 +17,18 @@ def unknown_platform(client: Client, info: Any) -> Platform:
         return UNKNOWN
     return Platform(
         None,
-        start=_start_from_hook,
+        start=lambda client: Start("", schemas=[_default_schema(client, lambda sql: [[""]])]),
+        session=lambda client: [None, _default_schema(client, client.fetch)],
         catalog=partial(_read_catalog, info),
         spelling="capitals" if info.is_uppercase_names else "",
         ignores_case=True,
     )
 
 
-def _start_from_hook(client: Client) -> Start:
-    def get_first(sql: str) -> Sequence[Any]:
-        try:
-            return fetch(client.cursor(), sql)[0]
-        finally:
-            client.log_out()
-
-    # Hooks ask for their schema with this method, and their own would record the query as the task's.
-    client.hook.get_first = get_first
-    return Start("", schemas=[client.hook.get_openlineage_default_schema()])
+def _default_schema(client: Client, fetch: Callable[[str], Sequence[Sequence[Any]]]) -> Any:
+    # Hooks ask for their schema with this method, and their own would log in and record the query as the task's.
+    client.hook.get_first = lambda sql, *_, **__: fetch(sql)[0]
+    return client.hook.get_openlineage_default_schema()
 
 
 def _start_from_connection(client: Client) -> Start:
@@ -41,17 +36,17 @@ def _start_from_connection(client: Client) -> Start:
     return Start(client.server(scheme), schemas=[client.stored("schema")])
 
 
-def _read_catalog(info: Any, client: Client, database: Database, wanted: Sequence[TablePath]) -> Answer:
+def _read_catalog(info: Any, client: Client, wanted: Sequence[TablePath]) -> list[CatalogTable]:
     schema, table, column, position, type_name, *more = info.information_schema_columns
     by_database = info.is_information_schema_cross_db and not info.use_flat_cross_db_query
     query = CatalogQuery(
         f"SELECT {more[0] if more else repr('')}, {schema}, {table}, {column}, {position}, {type_name}"
         f" FROM {'{database_dot}' if by_database else ''}{info.information_schema_table_name}"
         f" WHERE LOWER({table}) IN ({{tables}})",
-        quoting=Quoting(backslash_escapes=True),
+        quoting=Quoting(backslash_escapes=True, fold=str.lower),
     )
     spell = str.upper if info.is_uppercase_names else info.normalize_name_method
-    return query(client, database, [TablePath(spell(path.database), "", path.table.lower()) for path in wanted])
+    return query(client, [path._replace(database=spell(path.database)) for path in wanted])
 
 
 UNKNOWN = Platform(None, start=_start_from_connection, has_databases=False)

@@ -50,7 +50,7 @@ def running_mariadb():
         common = ["--no-defaults", f"--datadir={folder}/data", "--innodb-log-file-size=8M"]
         process.prepare([install, *common, "--skip-test-db"], folder, **owner)
         account = folder / "account.sql"
-        account.write_text(f"GRANT ALL ON *.* TO airflow@'{HOST}' IDENTIFIED BY '{PASSWORD}';\n")
+        account.write_text(f"GRANT ALL ON *.* TO airflow@'{HOST}' IDENTIFIED BY '{PASSWORD}' WITH GRANT OPTION;\n")
         account.chmod(0o644)
         network = [f"--bind-address={HOST}", f"--port={server.port}", f"--socket={folder}/socket"]
         command = [daemon, *common, *network, "--skip-name-resolve", f"--init-file={account}"]
