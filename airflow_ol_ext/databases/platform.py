@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import re
 import socket
 import threading
@@ -35,6 +36,7 @@ class Client:
         """Of the parts of a look-up that went on without them."""
         self._login: Any = None
         self._cursor: Any = None
+        self._socket: int | None = None
         self._lock = threading.Lock()
         self._end = 0.0
 
@@ -66,6 +68,8 @@ class Client:
             except Exception:
                 self.is_given_up = True
                 raise
+            with suppress(Exception):  # mysqlclient gives its socket only while it is idle.
+                self._socket = None if self.is_given_up else os.dup(self._login.fileno())
             if self.platform.time_limit:
                 with suppress(Exception):  # It has no rows, and a server may be too old for it or forbid it.
                     self.fetch(self.with_limit(self.platform.time_limit))
@@ -83,16 +87,23 @@ class Client:
     def close(self) -> None:
         """A driver's connection must not be closed under another thread, so a busy one is made to fail first."""
         self.is_given_up = True
-        login, cursor = self._login, self._cursor
-        for interrupt in (self.platform.cancel, _hang_up):
+        for interrupt in (self.platform.cancel, self._hang_up):
             if self._lock.locked():
                 with suppress(Exception):  # Not every driver can.
-                    interrupt(login, cursor)
+                    interrupt(self._login, self._cursor)
                     if self._lock.acquire(timeout=_SECONDS_TO_CANCEL):
                         self._lock.release()
+        spare, self._socket = self._socket, None
+        if spare is not None:
+            os.close(spare)
         if self._lock.acquire(timeout=_SECONDS_TO_CANCEL):
             self._log_out()
             self._lock.release()
+
+    def _hang_up(self, login: Any, cursor: Any) -> None:
+        if self._socket is not None:
+            with socket.fromfd(self._socket, socket.AF_INET, socket.SOCK_STREAM) as copy:
+                copy.shutdown(socket.SHUT_RDWR)
 
     def _log_out(self) -> None:
         login, self._login, self._cursor = self._login, None, None
@@ -122,11 +133,6 @@ class Client:
         # A socket's folder, an instance or a list of hosts is spelt as in the provider.
         host, port = urlsplit("//" + quote(host, safe="")).hostname, port or self.stored("port") or default_port
         return f"{scheme}://{host}:{port}" if port else f"{scheme}://{host}"
-
-
-def _hang_up(login: Any, cursor: Any) -> None:
-    with socket.fromfd(login.fileno(), socket.AF_INET, socket.SOCK_STREAM) as copy:
-        copy.shutdown(socket.SHUT_RDWR)
 
 
 class Start(NamedTuple):

@@ -1,4 +1,5 @@
 import time
+from contextlib import closing
 
 import pytest
 
@@ -68,13 +69,15 @@ def test_a_look_up_that_hangs_gives_its_connection_back(mariadb, monkeypatch, cl
     task = sql_task("SELECT * FROM t", conn_id=CONN_ID)
     assert errors(event_at("start", task)) == []  # Imports are not to count against so short a deadline.
     # The information schema waits for no lock, so the query is made to.
-    monkeypatch.setattr(MYSQL.catalog, "sql", MYSQL.catalog.sql + " AND SLEEP(600) = 0")
+    monkeypatch.setattr(MYSQL.catalog, "sql", MYSQL.catalog.sql + " AND EXISTS (SELECT * FROM t)")
     if time_limit == "ours alone":
         monkeypatch.setattr("airflow_ol_ext.databases.platform.seconds_left", lambda: 600)
     monkeypatch.setenv("AIRFLOW__OL_EXT__DEADLINE", "2")
-    assert errors(event_at("start", task))[0].startswith("Columns are known from the SQL alone")
-    give_up = time.monotonic() + 30  # The server looks for a client that has gone only now and then.
-    while mariadb.run(f"SELECT 1 FROM information_schema.processlist WHERE user = '{user}'"):
-        assert time.monotonic() < give_up
-        time.sleep(0.1)
-    assert tuple(hook.get_first("SELECT 1")) == (1,)
+    with closing(mariadb.connect()) as blocker:
+        blocker.cursor().execute("LOCK TABLES t WRITE")
+        assert errors(event_at("start", task))[0].startswith("Columns are known from the SQL alone")
+        give_up = time.monotonic() + 30  # The server looks for a client that has gone only once a second.
+        while mariadb.run(f"SELECT 1 FROM information_schema.processlist WHERE user = '{user}'"):
+            assert time.monotonic() < give_up
+            time.sleep(0.1)
+        assert tuple(hook.get_first("SELECT 1")) == (1,)

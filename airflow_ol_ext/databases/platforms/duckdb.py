@@ -62,14 +62,8 @@ def _read_catalog(client: Client, wanted: Sequence[TablePath]) -> list[CatalogTa
     if not file.is_file():
         return []
     request = {"file": str(file.resolve()), "database": client.database.name, "sql": _QUERY.statement(client, wanted)}
-    reader = subprocess.run(
-        [sys.executable, "-m", _READER],
-        input=json.dumps(request),
-        capture_output=True,
-        text=True,
-        timeout=client.seconds,
-        check=False,
-    )
+    command, sent = [sys.executable, "-m", _READER], json.dumps(request)
+    reader = subprocess.run(command, input=sent, capture_output=True, text=True, timeout=client.seconds, check=False)
     if reader.returncode:
         raise OSError(f"cannot read the catalog of {file}: {reader.stderr.strip()[-300:]}")
     return tables_from(json.loads(reader.stdout), client.database)
