@@ -47,13 +47,13 @@ class LiveCatalog:
         self.providers_start = Start(start.namespace, name)
         """Where the provider believes that a session starts."""
         self.failures = client.failures
-        self._platform = client.platform = platform
+        client.platform = platform
         self._client = client
         self._has_chosen_schema = bool(schema)
 
     def snapshot(self, names: Sequence[Sequence[str]]) -> Snapshot:
         """Of these tables, whose parts are spelt as the database does."""
-        client, platform = self._client, self._platform
+        client, platform = self._client, self._client.platform
         if not names or platform.catalog is None:
             return Snapshot(self.database)
         with client.in_use():
@@ -87,7 +87,7 @@ class LiveCatalog:
 
     def stage_urls(self, stages: Collection[TablePath]) -> Mapping[TablePath, str]:
         """Of those that are external."""
-        if (url_of := self._platform.stage_url) is None:
+        if (url_of := self._client.platform.stage_url) is None:
             return {}
         with self._client.in_use():
             return {stage: url for stage in stages if (url := url_of(self._client, stage))}

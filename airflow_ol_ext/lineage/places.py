@@ -20,6 +20,7 @@ from airflow_ol_ext.lineage.steps import (
     is_unrendered,
 )
 from airflow_ol_ext.sql import Dataset
+from airflow_ol_ext.sql._quirks import quirks_of
 
 _FILL_THE_REST_WITH_DEFAULTS = ("postgres", "redshift")
 
@@ -56,7 +57,8 @@ class Places:
         given = [name[1:-1] if name[0] + name[-1] in ('""', "``", "[]") else name for name in names]
         if not given:
             return found
-        columns = [found.node.spelling_of(name) for name in given]
+        case = quirks_of(database_of(place.connection).dialect if isinstance(place, Table) else None).columns
+        columns = [found.node.spelling_of(case.cut(name)) for name in given]
         found.node.add_columns(map(Column, columns))
         return Stored(found.node, columns, given)
 

@@ -22,10 +22,12 @@ class CaseRule(NamedTuple):
     key: Callable[[str], str]
     """From a spelling to its key."""
     most_bytes: int | None = None
-    """A longer name is cut, between two characters."""
 
     def spell(self, text: str, quoted: bool) -> str:
-        name = self.quoted(text) if quoted else self.unquoted(text)
+        return self.cut(self.quoted(text) if quoted else self.unquoted(text))
+
+    def cut(self, name: str) -> str:
+        """To as much as the database keeps, between two characters."""
         return name.encode(errors="replace")[: self.most_bytes].decode(errors="ignore") if self.most_bytes else name
 
 

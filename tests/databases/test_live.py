@@ -12,7 +12,7 @@ from airflow_ol_ext.databases.live import catalog_for, catalog_of
 from airflow_ol_ext.databases.names import DatasetName
 from tests.support.databases import CONN_ID, described, hook_to
 
-POSTGRES = {"conn_type": "postgres", "host": "db.example.com", "schema": "shop", "password": "hunter2"}
+POSTGRES = {"conn_type": "postgres", "host": "db.example.com", "schema": "shop", "password": "look-up-pw"}
 
 
 class StrangeHook(DbApiHook):

@@ -74,7 +74,7 @@ def answering(monkeypatch, hook, *results, session=None):
 
 
 def hook_of(monkeypatch, dialect):
-    return hook_to(monkeypatch, {**CASES[dialect][0], "password": "hunter2"})
+    return hook_to(monkeypatch, {**CASES[dialect][0], "password": "look-up-pw"})
 
 
 def test_every_dialect_has_an_entry():
@@ -97,7 +97,7 @@ def test_names_and_columns(monkeypatch, dialect):
     assert described(catalog, "SELECT * FROM orders") == {name: [("a", "int"), ("b", "text")]}
     statements = {"redshift": 3, "tsql": 3, "oracle": 2, "presto": 2}.get(dialect, 1)
     assert (catalog.database.dialect, cursor.execute.call_count) == (dialect, statements)
-    assert "hunter2" not in repr(catalog.database)
+    assert "look-up-pw" not in repr(catalog.database)
 
 
 @pytest.mark.parametrize("dialect", ["redshift", "tsql", "oracle"])

@@ -4,9 +4,10 @@ from unittest import mock
 import pytest
 
 from airflow_ol_ext.databases.live import catalog_for, catalog_of
+from airflow_ol_ext.extractors import LineageExtractor, Table
 from airflow_ol_ext.sql._catalog import Defaults
 from tests.support.databases import CONN_ID, described, described_by_stock, hook_to, look_up
-from tests.support.events import dangling_edges, errors, event_at, names, sources
+from tests.support.events import columns, dangling_edges, errors, event_at, names, sources
 from tests.support.servers.process import HOST, PASSWORD, free_port
 from tests.support.shop import sql_task
 from tests.support.transfers import full_names
@@ -182,3 +183,16 @@ def test_long_names_are_cut_as_the_server_cuts_them(postgres, monkeypatch, name)
     assert names(start["inputs"]) == [f"{postgres.database}.{cut}.{cut}"]
     assert names(start["outputs"]) == [f"{postgres.database}.public.{copy}"]
     assert (sources(start["outputs"][0], cut), errors(start)) == ({f"{cut}.{cut} IDENTITY"}, [])
+
+
+def test_a_long_column_that_a_person_names_is_cut_too(postgres, monkeypatch):
+    name = "long" * 17
+    postgres.run(f"CREATE TABLE t ({name} int)")
+    hook_to(monkeypatch, postgres)
+
+    class Described(LineageExtractor):
+        def describe(self, lineage):
+            lineage.writes(Table(CONN_ID, "t", columns=[name]))
+
+    [table] = event_at("start", sql_task("SELECT 1", conn_id=CONN_ID), Described)["outputs"]
+    assert columns(table) == [(name[:63], "int4")]

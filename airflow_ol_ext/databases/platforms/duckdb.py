@@ -44,9 +44,8 @@ def _start(client: Client) -> Start:
         return Start(f"duckdb://{_MEMORY}", "memory", ["main"])
     if target.startswith(_MOTHERDUCK):
         return Start(f"duckdb://{target}", target.partition(":")[2] or "my_db", ["main"])
-    if "://" in target:
-        return Start("duckdb://" + "/".join(location_name(target)), _database_in(target), ["main"])
-    return Start(f"duckdb://{Path(target).expanduser().resolve()}", _database_in(target), ["main"])
+    file = "/".join(location_name(target)) if "://" in target else Path(target).expanduser().resolve()
+    return Start(f"duckdb://{file}", _database_in(target), ["main"])
 
 
 def _database_in(file: str) -> str:

@@ -28,10 +28,5 @@ def _start(client: Client) -> Start:
     return Start(namespace, schemas=[client.given("schema") or client.stored("schema")])
 
 
-MYSQL = Platform(
-    "mysql",
-    start=_start,
-    catalog=CatalogQuery(_COLUMNS, Quoting("``", backslash_escapes=True)),
-    has_databases=False,
-    ignores_case=True,
-)
+_QUERY = CatalogQuery(_COLUMNS, Quoting("``", backslash_escapes=True))
+MYSQL = Platform("mysql", start=_start, catalog=_QUERY, has_databases=False, ignores_case=True)

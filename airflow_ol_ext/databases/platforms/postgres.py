@@ -68,7 +68,7 @@ POSTGRES = Platform(
     session=lambda client: [None, *client.fetch("SELECT current_schemas(false)::text[]")[0][0]],
     catalog=CatalogQuery(_COLUMNS, Quoting(backslash_escapes=True, text_prefix="E")),
     database_attribute="database",
-    spell_setting=lambda name: quirks_of("postgres").tables.spell(name, quoted=True),
+    spell_setting=quirks_of("postgres").tables.cut,
     timeouts=("connect_timeout",),
     # LOCAL, because behind a pooler the session goes on to serve others.
     time_limit="SET LOCAL statement_timeout = {milliseconds}",
