@@ -55,10 +55,10 @@ def redshift_data_catalog(
 
 
 def databricks_catalog(hook: Any, catalog: str | None = None, schema: str | None = None) -> LiveCatalog:
-    """``hook`` is a ``DatabricksHook``, which runs no SQL of its own: there is no look-up."""
+    """``hook`` is a ``DatabricksHook``."""
     client = _client(hook)
     start = Start(DATABRICKS.start(client).namespace, catalog, [schema or "default"])
-    return LiveCatalog(DATABRICKS._replace(catalog=None), client, start)
+    return LiveCatalog(DATABRICKS, client, start)
 
 
 def cassandra_catalog(conn_id: str) -> LiveCatalog:

@@ -9,6 +9,7 @@ import pytest
 
 from airflow_ol_ext.compat.connections import databricks_get
 from airflow_ol_ext.databases.live import catalog_of
+from airflow_ol_ext.databases.services import databricks_catalog
 from tests.support.databases import CONN_ID, described, described_by_stock, hook_to, look_up
 from tests.support.needs import need_module
 from tests.support.servers.process import HOST
@@ -67,6 +68,12 @@ def test_names_are_stocks_and_take_one_request_a_table(hook_with, workspace):
 
 def test_the_workspaces_default_catalog(hook_with):
     assert look_up(catalog_of(hook_with()), "SELECT * FROM orders").table(["orders"]).parts[0] == "main"
+
+
+def test_the_statements_api_has_the_same_names(hook_with):
+    expected = described(catalog_of(hook_with()), "SELECT * FROM orders")
+    hook = need_module("airflow.providers.databricks.hooks.databricks").DatabricksHook(CONN_ID)
+    assert described(databricks_catalog(hook), "SELECT * FROM orders") == expected != {}
 
 
 def test_the_extras_beat_the_hooks_arguments_with_no_look_up(hook_with):

@@ -101,7 +101,8 @@ def test_athena_keeps_its_query_id_symlinks_and_result_location(monkeypatch):
     assert event["run"]["facets"]["externalQuery"]["externalQueryId"] == "q-1"
 
 
-def test_a_databricks_statements_bound_values_stay_out_of_the_sql():
+def test_a_databricks_statements_bound_values_stay_out_of_the_sql(configure):
+    configure(look_up_catalog="false")
     statement = operator(
         "databricks.operators.databricks.DatabricksSQLStatementsOperator",
         statement=f"{TOTALS} WHERE pin = :pin",
