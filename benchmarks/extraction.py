@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.one_task import configure, load_plugins, run_task, side_by_side
-from tests.support.servers.postgres import running_postgres
+from devstack.servers.postgres import running_postgres
 
 ONE_LINE = "INSERT INTO region (r_name) SELECT n_name FROM nation"
 REPEATS = 15

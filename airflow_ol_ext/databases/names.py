@@ -61,7 +61,8 @@ def location_name(location: str | os.PathLike[str]) -> DatasetName:
     url = _split(text)
     if url is None:
         return DatasetName(LOCAL, _path(posixpath.join(os.getcwd(), text)))  # noqa: PTH109
-    return _accepted(*_STORES.get(url.scheme, _other_store)(url))
+    namespace, name = _STORES.get(url.scheme, _other_store)(url)
+    return DatasetName(valid_namespace(namespace), name)
 
 
 def kind_at(location: DatasetName) -> str:
@@ -98,7 +99,7 @@ def without_query(location: str) -> str:
 
 def server_file_name(host: str, path: str) -> DatasetName:
     """Name a file on another machine. A relative path stays so: that machine's working folder is unknown."""
-    return _accepted(f"file://{host}", _path(path))
+    return DatasetName(valid_namespace(f"file://{host}"), _path(path))
 
 
 def path_name(files_on: str, path: str) -> DatasetName:
@@ -111,9 +112,9 @@ def path_name(files_on: str, path: str) -> DatasetName:
     )
 
 
-def _accepted(namespace: str, name: str) -> DatasetName:
+def valid_namespace(namespace: str) -> str:
     """Marquez refuses a namespace with a space or a comma, and also one with a ``%``."""
-    return DatasetName(re.sub(r"[\s,]", "_", namespace), name)
+    return re.sub(r"[\s,]", "_", namespace)
 
 
 def _split(text: str) -> _Url | None:

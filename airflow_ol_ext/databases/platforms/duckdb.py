@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from airflow_ol_ext.databases.names import location_name
-from airflow_ol_ext.databases.platform import Answer, Client, Platform, Start
-from airflow_ol_ext.databases.queries import CatalogQuery, answer_from
-from airflow_ol_ext.databases.snapshot import Database, TablePath
+from airflow_ol_ext.databases.platform import Client, Platform, Start
+from airflow_ol_ext.databases.queries import CatalogQuery, tables_from
+from airflow_ol_ext.databases.snapshot import CatalogTable, TablePath
 
 _MEMORY = ":memory:"
 _MOTHERDUCK = ("md:", "motherduck:")
@@ -44,9 +44,8 @@ def _start(client: Client) -> Start:
         return Start(f"duckdb://{_MEMORY}", "memory", ["main"])
     if target.startswith(_MOTHERDUCK):
         return Start(f"duckdb://{target}", target.partition(":")[2] or "my_db", ["main"])
-    if "://" in target:
-        return Start("duckdb://" + "/".join(location_name(target)), _database_in(target), ["main"])
-    return Start(f"duckdb://{Path(target).expanduser().resolve()}", _database_in(target), ["main"])
+    file = "/".join(location_name(target)) if "://" in target else Path(target).expanduser().resolve()
+    return Start(f"duckdb://{file}", _database_in(target), ["main"])
 
 
 def _database_in(file: str) -> str:
@@ -54,25 +53,19 @@ def _database_in(file: str) -> str:
     return f"{name}_db" if name in ("main", "temp", "system") else name
 
 
-def _read_catalog(client: Client, database: Database, wanted: Sequence[TablePath]) -> Answer:
+def _read_catalog(client: Client, wanted: Sequence[TablePath]) -> list[CatalogTable]:
     target = _target(client)
     if target.startswith(_MOTHERDUCK):
-        return _QUERY(client, database, wanted)
+        return _QUERY(client, wanted)
     file = Path(target).expanduser()
     if not file.is_file():
-        return Answer([])
-    request = {"file": str(file.resolve()), "database": database.name, "sql": _QUERY.statements(wanted)[0]}
-    reader = subprocess.run(
-        [sys.executable, "-m", _READER],
-        input=json.dumps(request),
-        capture_output=True,
-        text=True,
-        timeout=client.seconds,
-        check=False,
-    )
+        return []
+    request = {"file": str(file.resolve()), "database": client.database.name, "sql": _QUERY.statement(client, wanted)}
+    command, sent = [sys.executable, "-m", _READER], json.dumps(request)
+    reader = subprocess.run(command, input=sent, capture_output=True, text=True, timeout=client.seconds, check=False)
     if reader.returncode:
         raise OSError(f"cannot read the catalog of {file}: {reader.stderr.strip()[-300:]}")
-    return answer_from(json.loads(reader.stdout), database)
+    return tables_from(json.loads(reader.stdout), client.database)
 
 
 DUCKDB = Platform(
@@ -80,6 +73,7 @@ DUCKDB = Platform(
     start=_start,
     catalog=_read_catalog,
     is_file=True,
+    cancel=lambda login, cursor: cursor.interrupt(),
     ignores_case=True,
     home_schema="main",
     schema_optional=True,

@@ -1,3 +1,0 @@
-from devstack.servers.postgres import running_postgres
-
-__all__ = ["running_postgres"]

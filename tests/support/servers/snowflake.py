@@ -1,3 +1,0 @@
-from devstack.servers.snowflake import Snowflake
-
-__all__ = ["Snowflake"]
