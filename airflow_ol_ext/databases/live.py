@@ -1,7 +1,5 @@
 """From a hook or a connection's id to its database, and to snapshots of that database's catalog."""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections.abc import Collection, Mapping, Sequence
@@ -33,8 +31,9 @@ class LiveCatalog:
         host = unquote(re.sub(r"^.*://|:\d+$", "", start.namespace))
         # Only its endpoint is sure to be one cluster's: a tunnel's address may lead to several.
         is_cluster = platform.dialect == "redshift" and ".amazonaws.com" in (client.stored("host") or "")
+        namespace = valid_namespace(start.namespace)
         self.database = client.database = Database(
-            valid_namespace(start.namespace),
+            namespace,
             platform.dialect,
             name,
             schemas,
