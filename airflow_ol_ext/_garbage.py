@@ -1,7 +1,5 @@
 """Python's garbage collector."""
 
-from __future__ import annotations
-
 import gc
 import os
 import sys

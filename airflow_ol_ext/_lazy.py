@@ -1,7 +1,5 @@
 """Exports that load on first use, so that importing a package costs next to nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from importlib import import_module
 

@@ -1,7 +1,5 @@
 """Text for a terminal, which must show what users wrote and not obey it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """Users' text, decoded as their editors save it. Libraries choose the encoding."""
 
-from __future__ import annotations
-
 import codecs
 import io
 import json

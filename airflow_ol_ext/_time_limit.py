@@ -4,8 +4,6 @@ It uses a thread, since the provider may itself be running us in one, where ther
 thread from outside: work that is late finds out through `stop_if_late` or `seconds_left`.
 """
 
-from __future__ import annotations
-
 import contextvars
 import math
 import threading

@@ -1,7 +1,5 @@
 """The Airflow plugin, loaded through the ``airflow.plugins`` entry point."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from airflow_ol_ext.compat import provider

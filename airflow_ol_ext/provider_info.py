@@ -1,7 +1,5 @@
 """What Airflow shows of this provider."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from airflow_ol_ext import __version__, settings

@@ -3,8 +3,6 @@
 Airflow imports this module while it builds its own configuration, so Airflow is imported only to read a value.
 """
 
-from __future__ import annotations
-
 import logging
 import math
 import re

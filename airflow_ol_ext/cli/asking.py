@@ -1,7 +1,5 @@
 """What the commands that ask saved events share: their arguments, their graph, and printing an answer."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import os

@@ -3,8 +3,6 @@
 One raw path makes a column raw. Where the events do not say, it is listed as unknown.
 """
 
-from __future__ import annotations
-
 import argparse
 
 from airflow_ol_ext.cli.asking import COLUMN_HELP, add_event_arguments, asking, show_json, show_lines, trailing_columns

@@ -1,7 +1,5 @@
 """Where each column of one output comes from, as text for a person."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple

@@ -6,8 +6,6 @@ lineage will come from: the file is imported, and no task is run. No backend is 
 The exit code is 1 if there is a fault. Warnings alone leave it 0.
 """
 
-from __future__ import annotations
-
 import argparse
 import json
 import math

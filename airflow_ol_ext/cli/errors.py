@@ -1,7 +1,5 @@
 """How a command says that it cannot go on."""
 
-from __future__ import annotations
-
 
 class CommandError(Exception):
     """A fault in the user's input. It is shown as one line, without a traceback, and the exit code is 2."""

@@ -4,8 +4,6 @@ A table that is only a join key or a filter counts too. Failed and skipped runs 
 known write is unknown, not fresh.
 """
 
-from __future__ import annotations
-
 import argparse
 from datetime import timedelta
 

@@ -1,7 +1,5 @@
 """What breaks if I change this? List the columns and jobs downstream of a column, direct apart from indirect."""
 
-from __future__ import annotations
-
 import argparse
 
 from airflow_ol_ext.cli.asking import add_trail_arguments, asking, column_of, show_trail

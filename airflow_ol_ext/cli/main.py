@@ -4,8 +4,6 @@ A command is a module of this package with ``add_arguments(parser)`` and ``run(a
 its help.
 """
 
-from __future__ import annotations
-
 import argparse
 import io
 import os

@@ -1,7 +1,5 @@
 """Progress on standard error, once the wait is long enough to notice."""
 
-from __future__ import annotations
-
 import sys
 import time
 from collections.abc import Callable, Iterator

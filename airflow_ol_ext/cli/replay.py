@@ -4,8 +4,6 @@ The transport is the one in Airflow's own config, unless --transport gives anoth
 while tasks emit and while another replay runs. The exit code is 1 if an event could not be delivered.
 """
 
-from __future__ import annotations
-
 import argparse
 import json
 import logging

@@ -1,7 +1,5 @@
 """Write one HTML page for exploring saved events. It needs no server and no network."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 

@@ -11,8 +11,6 @@ connections and variables as AIRFLOW_CONN_* and AIRFLOW_VAR_*, and settings as A
 The exit code is 1 if a task fails, and 2 if the DAGs could not be run.
 """
 
-from __future__ import annotations
-
 import argparse
 import json
 import os

@@ -1,7 +1,5 @@
 """The lineage in a run's events, as text for a person."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 

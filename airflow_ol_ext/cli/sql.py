@@ -6,8 +6,6 @@ and the columns that its task had.
 The exit code is 1 if a statement could not be read, and 2 if a file or an option could not.
 """
 
-from __future__ import annotations
-
 import argparse
 import json
 import sys

@@ -1,7 +1,5 @@
 """The files that the ``sql`` command is given: SQL, a schema, or a task's dump."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeGuard

@@ -4,8 +4,6 @@ Value sources are shown apart from the joins, filters, groupings and conditions 
 hop and its SQL.
 """
 
-from __future__ import annotations
-
 import argparse
 
 from airflow_ol_ext.cli.asking import add_trail_arguments, asking, column_of, show_trail

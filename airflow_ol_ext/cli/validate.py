@@ -4,8 +4,6 @@ Each fault is shown with its file, the line on which its event starts, and its p
 if there is an error, a damaged event, or no event at all.
 """
 
-from __future__ import annotations
-
 import argparse
 import json
 import sys

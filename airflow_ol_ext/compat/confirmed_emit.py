@@ -1,7 +1,5 @@
 """Emits so that returning means delivered. Several of openlineage-python's transports only queue or log a failure."""
 
-from __future__ import annotations
-
 import copy
 from contextlib import closing
 from functools import partial

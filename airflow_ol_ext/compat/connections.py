@@ -1,7 +1,5 @@
 """Airflow's connections and hooks: which ones a task names, and copies of a hook that share no state with it."""
 
-from __future__ import annotations
-
 import copy
 import json
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Running DAGs inside one process with ``dag.test()``, on Airflow 2 and 3."""
 
-from __future__ import annotations
-
 import re
 from datetime import timedelta
 from importlib import import_module

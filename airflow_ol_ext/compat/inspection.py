@@ -1,7 +1,5 @@
 """Looking at an installation without running anything, for ``doctor``. Airflow is imported only when it is asked."""
 
-from __future__ import annotations
-
 import copy
 import os
 from configparser import ConfigParser

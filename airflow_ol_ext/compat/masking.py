@@ -1,7 +1,5 @@
 """What Airflow would hide in a log at this moment. The provider's own masker is a copy from when the process began."""
 
-from __future__ import annotations
-
 import re
 import sys
 from functools import lru_cache

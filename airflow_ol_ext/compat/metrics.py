@@ -1,7 +1,5 @@
 """Airflow's metrics client, which moved into the Task SDK during Airflow 3."""
 
-from __future__ import annotations
-
 import logging
 from datetime import timedelta
 from importlib import import_module

@@ -1,7 +1,5 @@
 """Names that moved from Airflow's core into the Task SDK, at various points of Airflow 3."""
 
-from __future__ import annotations
-
 from functools import cache
 from importlib import import_module
 from typing import Any

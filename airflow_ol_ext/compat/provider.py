@@ -1,7 +1,5 @@
 """The OpenLineage provider's own state: its settings, its emission policy and its table of extractors."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module

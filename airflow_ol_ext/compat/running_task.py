@@ -1,7 +1,5 @@
 """The task that this process runs: its context, its deferrals, and its XComs."""
 
-from __future__ import annotations
-
 import contextvars
 from importlib import import_module
 from typing import Any

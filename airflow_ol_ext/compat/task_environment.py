@@ -1,7 +1,5 @@
 """Starting Airflow from inside a task, as ``doctor`` and ``replay`` do when a DAG runs them."""
 
-from __future__ import annotations
-
 import os
 
 _BLOCKED_DATABASE = "airflow-db-not-allowed:"

@@ -4,8 +4,6 @@ Its adapter reads ``[openlineage] config_conn_id`` (newer providers), ``config_p
 The client then merges in ``openlineage.yml`` and the ``OPENLINEAGE__`` variables, or falls back on ``OPENLINEAGE_URL``.
 """
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Iterator

@@ -5,8 +5,6 @@ that it reads through fsspec. This is a process of its own because closing any d
 that the process holds on it, the task's too.
 """
 
-from __future__ import annotations
-
 import json
 import sys
 from importlib import import_module

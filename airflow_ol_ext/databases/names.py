@@ -6,8 +6,6 @@ DatasetName(namespace='s3://lake', name='raw/orders.csv')
 DatasetName(namespace='s3://lake', name='raw/orders.csv')
 """
 
-from __future__ import annotations
-
 import os
 import posixpath
 import re

@@ -1,7 +1,5 @@
 """The shape of an entry in ``platforms``: all that sets one kind of database apart."""
 
-from __future__ import annotations
-
 import math
 import os
 import re

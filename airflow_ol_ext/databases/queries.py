@@ -1,7 +1,5 @@
 """Reading a catalog: with one SQL query, or part by part."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor

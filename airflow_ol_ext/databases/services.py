@@ -1,7 +1,5 @@
 """Databases that operators reach through an API or a command line, and not through a ``DbApiHook``."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from airflow_ol_ext.compat.connections import aws_region, connection_for, private_copy

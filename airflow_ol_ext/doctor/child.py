@@ -1,7 +1,5 @@
 """A child's side: run one group of checks, and write each report as a line of JSON as soon as it is made."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys

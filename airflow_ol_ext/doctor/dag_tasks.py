@@ -1,7 +1,5 @@
 """Where each task of a DAG file will get its lineage. The file is imported, and no task is run."""
 
-from __future__ import annotations
-
 import re
 import sys
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The parent's side: check versions, start the children, and gather what they report, however they end."""
 
-from __future__ import annotations
-
 import json
 import os
 import signal

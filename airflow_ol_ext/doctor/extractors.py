@@ -1,7 +1,5 @@
 """The paths in ``[openlineage] extractors``. The provider skips a bad one with one line of log, or with none."""
 
-from __future__ import annotations
-
 import inspect
 import re
 import sys

@@ -1,7 +1,5 @@
 """The ``[ol_ext]`` section. Airflow ignores a key that it does not know, without a word."""
 
-from __future__ import annotations
-
 import re
 from difflib import get_close_matches
 

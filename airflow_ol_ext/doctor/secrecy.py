@@ -1,7 +1,5 @@
 """Keeping known secrets out of findings. Others' error messages may quote one with nothing to mark it as such."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """Whether anything has turned the OpenLineage provider off."""
 
-from __future__ import annotations
-
 import os
 from importlib.metadata import entry_points
 

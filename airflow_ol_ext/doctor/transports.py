@@ -1,7 +1,5 @@
 """Where events will go. No transport is built until a test event is asked for, as building one may connect."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from typing import Any

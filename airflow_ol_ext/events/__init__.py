@@ -1,7 +1,5 @@
 """Build, check and send OpenLineage events. The models are openlineage-python's; nothing here imports Airflow."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from airflow_ol_ext._lazy import lazy_exports

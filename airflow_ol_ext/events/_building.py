@@ -1,7 +1,5 @@
 """What openlineage-python's models leave to the caller: ids, times, defaults, and facets without a class."""
 
-from __future__ import annotations
-
 import copy
 import platform
 from collections.abc import Iterable

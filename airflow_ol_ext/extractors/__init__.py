@@ -1,7 +1,5 @@
 """Extractors for ``[openlineage] extractors``, and the base for your own."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from airflow_ol_ext._lazy import lazy_exports

@@ -1,7 +1,5 @@
 """Steps in just before the provider's listener, in the task's own process and before any fork."""
 
-from __future__ import annotations
-
 import logging
 import traceback
 from collections.abc import Iterator

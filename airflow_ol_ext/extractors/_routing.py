@@ -9,8 +9,6 @@ just before each task we tell it our choice, in this order:
 4. Whatever the provider would do by itself.
 """
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Collection
 from functools import cache

@@ -1,7 +1,5 @@
 """What could make an answer wrong, though no edge leads to it."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple

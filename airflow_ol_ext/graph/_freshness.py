@@ -1,7 +1,5 @@
 """The answer to `freshness`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple

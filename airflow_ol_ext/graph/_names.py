@@ -1,7 +1,5 @@
 """How tables are shown, and how a name that a person typed finds its columns."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections import defaultdict

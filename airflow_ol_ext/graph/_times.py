@@ -1,7 +1,5 @@
 """Times and durations, as events and people write them."""
 
-from __future__ import annotations
-
 import re
 from datetime import datetime, timedelta, timezone
 

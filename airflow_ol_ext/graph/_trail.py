@@ -1,7 +1,5 @@
 """The answer to `trace` and to `impact`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any

@@ -4,8 +4,6 @@ In ``CREATE TABLE copy AS SELECT * FROM t; ALTER TABLE t ADD z INT``, it would p
 ``DROP TABLE t``, the search path leads to another ``t`` than the one that was dropped.
 """
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping

@@ -1,7 +1,5 @@
 """An output's edges as a ``columnLineage`` facet."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The edges that need no SQL: those of a copy from one place to another, and those that a person wrote down."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import NamedTuple, get_args

@@ -1,7 +1,5 @@
 """Typed edges between the datasets that Cosmos reports for a dbt model, under Cosmos's own names."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from airflow_ol_ext import sql

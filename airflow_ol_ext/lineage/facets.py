@@ -1,7 +1,5 @@
 """A task's graph as OpenLineage datasets and facets."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from importlib import import_module
 from typing import Any

@@ -1,7 +1,5 @@
 """Facets that a description brings along: valid, and each in the map where backends look for it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

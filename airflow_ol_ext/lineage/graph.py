@@ -1,7 +1,5 @@
 """One task's lineage while it is being gathered: named datasets, edges between their columns, and what went wrong."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Taking the provider's datasets into a graph, so that all it reports stays and our edges agree with its schemas."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from posixpath import normpath
 from typing import Any

@@ -1,7 +1,5 @@
 """From a place that a step names to its node in the task's graph."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from airflow_ol_ext.databases.names import DatasetName, kind_at, location_name

@@ -1,7 +1,5 @@
 """Row counts, but only those that surely belong to one output."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence

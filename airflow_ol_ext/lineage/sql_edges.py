@@ -1,7 +1,5 @@
 """What the engine found in one database's SQL, as nodes and edges of the task's graph."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from airflow_ol_ext import sql

@@ -1,7 +1,5 @@
 """A task's SQL as text: joined for the event, and in forms that can be compared and searched."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """A recording as JSON text with no secret in it, and back. An XCom is shown in Airflow's UI."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Sequence
 from functools import partial

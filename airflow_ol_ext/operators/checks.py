@@ -1,7 +1,5 @@
 """From the steps that a person wrote to steps that can be followed. A wrong value costs that value only."""
 
-from __future__ import annotations
-
 import numbers
 import os
 from collections.abc import Callable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """What Astronomer Cosmos keeps on an operator after it has run dbt."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from airflow_ol_ext.databases.names import DatasetName

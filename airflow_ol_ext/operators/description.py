@@ -1,7 +1,5 @@
 """The vocabulary that built-in extractors, users' extractors and mixins share."""
 
-from __future__ import annotations
-
 import logging
 import numbers
 import threading

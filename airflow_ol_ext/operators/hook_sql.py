@@ -1,7 +1,5 @@
 """From what hooks recorded to steps: which database each text reached, and what it really was."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Sequence

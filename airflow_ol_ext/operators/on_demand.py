@@ -1,7 +1,5 @@
 """What a built-in entry needs only while its task runs. The scheduler loads every entry, and describes no task."""
 
-from __future__ import annotations
-
 from importlib import import_module
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What a Python task did through hooks. Most run no SQL, and load nothing more of ours than this."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Iterator, Sequence
 from types import CodeType

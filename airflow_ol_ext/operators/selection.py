@@ -1,7 +1,5 @@
 """Which tasks we work on, for a gradual roll-out, and which datasets are left out."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from airflow_ol_ext import settings

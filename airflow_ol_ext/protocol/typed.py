@@ -1,7 +1,5 @@
 """Plain data back into openlineage-python's models, which Kafka's keys and the stock transformers rely on."""
 
-from __future__ import annotations
-
 import typing
 from collections.abc import Callable, Mapping
 from enum import Enum

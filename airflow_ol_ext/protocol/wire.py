@@ -1,7 +1,5 @@
 """Models as the JSON that a backend receives."""
 
-from __future__ import annotations
-
 import datetime
 import json
 import math

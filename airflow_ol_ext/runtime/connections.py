@@ -1,7 +1,5 @@
 """From the hooks and connection ids in a task's steps to databases, and from those to snapshots."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress

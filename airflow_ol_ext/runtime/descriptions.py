@@ -1,7 +1,5 @@
 """One description from several authors: a built-in extractor, a team's own methods, and what the task recorded."""
 
-from __future__ import annotations
-
 import difflib
 import traceback
 from collections.abc import Callable, Collection, Iterable

@@ -1,7 +1,5 @@
 """What an extraction leaves beside its lineage: its problems, in the log and as a facet, and dumps of its SQL."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import logging

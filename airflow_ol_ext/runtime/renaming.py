@@ -1,7 +1,5 @@
 """A platform team's rules for dataset names: which to leave out, and which to call something else."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Mends what a backend would refuse or mishandle in a dataset's facets."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 from urllib.parse import quote, unquote

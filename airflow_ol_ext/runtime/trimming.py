@@ -1,7 +1,5 @@
 """Trims an event to ``max_event_bytes``, least valuable parts first, and says in the event which went."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterator
 from typing import Any

@@ -6,8 +6,6 @@ fail, the whole text is withheld rather than passed on unchecked.
 Most text has no word that could announce a secret, so the modules that take a closer look are imported on demand.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator
 

@@ -1,7 +1,5 @@
 """Which parts of an event are SQL, parameters, errors or names, and what is done to each."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, lru_cache

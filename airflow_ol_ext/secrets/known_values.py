@@ -1,7 +1,5 @@
 """Values that one part of an event shows to be secret, and that may turn up bare in another, such as an error."""
 
-from __future__ import annotations
-
 import ast
 import json
 import re

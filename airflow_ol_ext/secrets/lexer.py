@@ -1,7 +1,5 @@
 """Just enough of a SQL lexer to tell strings, comments and words apart. Any text is accepted."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator

@@ -1,7 +1,5 @@
 """Finds every literal. Numbers that are not data stay: ``GROUP BY 1`` and ``DECIMAL(10, 2)`` keep their meaning."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Which names of options, variables, columns and functions announce a secret, and which are known to be harmless."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Container
 from enum import Enum

@@ -1,7 +1,5 @@
 """Secrets as ``name=value`` or ``--name value``: in connection strings, JSON, YAML, headers, programs and commands."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

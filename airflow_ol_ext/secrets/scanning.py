@@ -1,7 +1,5 @@
 """Walks SQL or prose, and whatever is nested in its strings and comments, for named secrets."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import partial

@@ -3,8 +3,6 @@
 Each pattern comes with a word that the text must contain, which is far quicker to seek, and is compiled on first use.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

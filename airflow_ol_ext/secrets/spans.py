@@ -1,7 +1,5 @@
 """Stretches of a text that are to be hidden."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from typing import NamedTuple

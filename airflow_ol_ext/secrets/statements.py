@@ -4,8 +4,6 @@ A value is an expression, and all of its literals go. It is secret by its name (
 call (``aes_decrypt(card, 'x')``), or because its statement sets up credentials and its name is not a harmless one.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

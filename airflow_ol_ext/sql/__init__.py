@@ -1,7 +1,5 @@
 """Column lineage from SQL text. Only ``analyze`` imports sqlglot, and only when it is first used."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from airflow_ol_ext._lazy import lazy_exports

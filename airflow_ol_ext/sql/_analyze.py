@@ -1,7 +1,5 @@
 """Parse, then resolve."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 
 from airflow_ol_ext.sql._catalog import MappingCatalog, known_tables

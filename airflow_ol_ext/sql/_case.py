@@ -1,7 +1,5 @@
 """How a database treats the letter case of a name."""
 
-from __future__ import annotations
-
 import string
 from collections.abc import Callable
 from operator import methodcaller

@@ -1,7 +1,5 @@
 """What the resolver may ask about the tables that a script did not make itself."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, Protocol

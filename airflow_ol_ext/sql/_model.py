@@ -1,7 +1,5 @@
 """What the engine says about a script. Everything here is frozen, and none of it needs sqlglot."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 

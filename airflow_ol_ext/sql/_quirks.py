@@ -1,7 +1,5 @@
 """What each dialect means by the same syntax. The resolver asks this table, and never a dialect's name."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Literal, NamedTuple

@@ -1,7 +1,5 @@
 """Helpers for testing the lineage of your own operators and DAGs."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from airflow_ol_ext._lazy import lazy_exports

@@ -1,7 +1,5 @@
 """A whole DAG's lineage, from a real run of Airflow."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

@@ -1,7 +1,5 @@
 """One event's lineage, in a form that is easy to assert on."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias

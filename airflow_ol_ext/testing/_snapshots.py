@@ -1,7 +1,5 @@
 """Comparing lineage with a saved copy, without what changes from run to run or from release to release."""
 
-from __future__ import annotations
-
 import difflib
 import json
 import os

@@ -1,7 +1,5 @@
 """Ways to deliver events. Each works from Python, and in Airflow by its dotted name. Nothing here imports Airflow."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from airflow_ol_ext._lazy import lazy_exports

@@ -1,7 +1,5 @@
 """The door into openlineage-python's ``transform`` transport."""
 
-from __future__ import annotations
-
 import logging
 from typing import TYPE_CHECKING, Any
 

@@ -1,7 +1,5 @@
 """One entry for each kind of database. A task imports only the one that it uses."""
 
-from __future__ import annotations
-
 from importlib import import_module
 
 from airflow_ol_ext.databases.platform import Client, Platform

@@ -1,7 +1,5 @@
 """Amazon Athena, through its driver or through its API."""
 
-from __future__ import annotations
-
 import re
 from functools import partial
 

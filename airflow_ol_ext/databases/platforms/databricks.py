@@ -1,7 +1,5 @@
 """Databricks. Unity Catalog's API is asked, as any statement would start a stopped warehouse or cluster."""
 
-from __future__ import annotations
-
 from functools import partial
 from urllib.parse import quote
 

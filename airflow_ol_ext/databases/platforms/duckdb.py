@@ -1,7 +1,5 @@
 """DuckDB and MotherDuck, through Apache's provider or Astronomer's."""
 
-from __future__ import annotations
-
 import json
 import subprocess
 import sys

@@ -1,7 +1,5 @@
 """Hive and Spark SQL."""
 
-from __future__ import annotations
-
 import re
 from functools import partial
 from itertools import takewhile

@@ -1,7 +1,5 @@
 """Oracle. The service's name stands where a database's would."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """PostgreSQL."""
 
-from __future__ import annotations
-
 import os
 import re
 from configparser import RawConfigParser

@@ -1,7 +1,5 @@
 """Amazon Redshift, through a driver or through the Data API."""
 
-from __future__ import annotations
-
 import re
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Snowflake. Its information schema needs a running warehouse, and ``SHOW`` does not."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """SQLite."""
 
-from __future__ import annotations
-
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing

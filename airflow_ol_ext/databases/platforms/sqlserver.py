@@ -1,7 +1,5 @@
 """Microsoft SQL Server and Azure SQL."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from airflow_ol_ext.databases.platform import Client, Platform, Start

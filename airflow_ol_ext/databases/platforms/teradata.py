@@ -1,7 +1,5 @@
 """Teradata."""
 
-from __future__ import annotations
-
 from airflow_ol_ext.databases.platform import Client, Platform, Start
 from airflow_ol_ext.databases.queries import CatalogQuery, Quoting
 

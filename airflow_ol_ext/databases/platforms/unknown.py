@@ -1,7 +1,5 @@
 """A database that has no entry, described by whatever its hook tells the OpenLineage provider."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any

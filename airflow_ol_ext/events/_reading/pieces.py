@@ -1,7 +1,5 @@
 """What the reader gives: events and skipped pieces, each with its place."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """From the paths that a user gave to their events."""
 
-from __future__ import annotations
-
 import gzip
 import io
 import os

@@ -1,7 +1,5 @@
 """Tells events from other JSON, and finds those that a log or an export has wrapped."""
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Iterator

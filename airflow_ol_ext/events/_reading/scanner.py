@@ -3,8 +3,6 @@
 An array's brackets and commas are just text between objects, so an array is streamed like JSON lines.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Works out, from all the records of one job, which runs succeeded and which of those are current."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Hashable
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Builds the lineage from the history: first what is known of each table, then the current runs' edges."""
 
-from __future__ import annotations
-
 import math
 import sys
 from collections.abc import Callable, Iterable

@@ -1,7 +1,5 @@
 """Gives each table and column one object, whichever name or letter case an event used for it."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 

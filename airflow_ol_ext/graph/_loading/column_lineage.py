@@ -1,7 +1,5 @@
 """Reads one `columnLineage` facet."""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections import Counter

@@ -1,7 +1,5 @@
 """Turns the datasets of a run into edges, with a gap wherever its column lineage cannot be the whole story."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

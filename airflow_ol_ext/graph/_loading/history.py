@@ -4,8 +4,6 @@ They go to a temporary SQLite database, which spills to disk and leaves no file 
 once, under its hash. `marshal` is used for its speed, and only ever reads what this process wrote.
 """
 
-from __future__ import annotations
-
 import marshal
 import sqlite3
 from collections.abc import Iterator

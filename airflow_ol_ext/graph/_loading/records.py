@@ -1,7 +1,5 @@
 """Boils an event down to what the graph needs. This runs once an event, so it never looks inside column lineage."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import lru_cache

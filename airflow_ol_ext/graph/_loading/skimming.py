@@ -5,8 +5,6 @@ whole JSON object is that object, so it is enough to guess the length and compar
 text, and a reference stands in its place until `expanded` is asked for it.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """`audit` for a terminal."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 

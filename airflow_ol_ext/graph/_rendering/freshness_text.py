@@ -1,7 +1,5 @@
 """`freshness` for a terminal."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from airflow_ol_ext.graph._freshness import FRESH, STALE, UNKNOWN, VIEW, Freshness, TableAge

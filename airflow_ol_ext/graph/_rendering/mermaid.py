@@ -1,7 +1,5 @@
 """A trail as a Mermaid flowchart."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator

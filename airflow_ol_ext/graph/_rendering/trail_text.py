@@ -1,7 +1,5 @@
 """`trace` and `impact` for a terminal."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Puts the styles, the scripts and the data into one file."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import html

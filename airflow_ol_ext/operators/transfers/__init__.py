@@ -1,7 +1,5 @@
 """The operators that move data from one system to another."""
 
-from __future__ import annotations
-
 from airflow_ol_ext.operators.transfers import amazon, azure, common, databases, google, snowflake
 
 ENTRIES = {

@@ -1,7 +1,5 @@
 """The transfers of the amazon provider."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Mapping, Sequence

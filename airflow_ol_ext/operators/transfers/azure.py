@@ -1,7 +1,5 @@
 """The transfers of the microsoft.azure provider."""
 
-from __future__ import annotations
-
 import posixpath
 
 from airflow_ol_ext.operators.transfers import systems

@@ -1,7 +1,5 @@
 """How the google provider's transfers name BigQuery's tables and fill their columns."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """The transfers of the common.sql, common.io, ftp and sftp providers."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import Any

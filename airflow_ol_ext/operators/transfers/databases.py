@@ -1,7 +1,5 @@
 """The transfers of the providers that are named for a database."""
 
-from __future__ import annotations
-
 import re
 
 from airflow_ol_ext.operators.transfers import systems

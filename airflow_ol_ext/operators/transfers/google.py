@@ -1,7 +1,5 @@
 """The transfers of the google provider."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 import re

@@ -1,7 +1,5 @@
 """Loads into Snowflake from a stage."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """The stores that transfers reach. Each gives a function from a path in it to a location. None of them connects."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import partial

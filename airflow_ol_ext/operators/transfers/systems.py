@@ -1,7 +1,5 @@
 """The databases that transfers reach, each through the hook that its operators use."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from airflow_ol_ext.compat.connections import hook_for

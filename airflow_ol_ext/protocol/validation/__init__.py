@@ -1,7 +1,5 @@
 """Checks events against the OpenLineage spec. Uses the standard library only, and no network."""
 
-from __future__ import annotations
-
 from airflow_ol_ext.protocol.validation.events import check_edges, check_event
 from airflow_ol_ext.protocol.validation.shapes import Fault, Findings, InvalidEventError
 from airflow_ol_ext.protocol.wire import NotJsonError, to_dict

@@ -1,7 +1,5 @@
 """The three kinds of event, and column lineage that points at nothing, which backends drop without a word."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Checks a map of facets: that each one belongs there, and has the fields of its kind."""
 
-from __future__ import annotations
-
 import re
 from enum import Enum
 from typing import Any, NamedTuple

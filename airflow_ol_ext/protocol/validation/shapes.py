@@ -1,7 +1,5 @@
 """A small vocabulary for saying what JSON must look like. A shape is a function that reports each fault."""
 
-from __future__ import annotations
-
 import calendar
 import json
 import math

@@ -1,7 +1,5 @@
 """The fields of OpenLineage's standard facets. Beyond the spec, a name cannot be empty nor a count negative."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from airflow_ol_ext.protocol.validation.facet_maps import FacetRules, Home, StandardFacet

@@ -4,8 +4,6 @@ It does not show where one database session ended and the next began, and a text
 The catalog settles what it can. A statement that is still in doubt keeps the tables that are certain, and no edge.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 

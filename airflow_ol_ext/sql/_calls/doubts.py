@@ -4,8 +4,6 @@ A lasting table has edges of its own, whenever it was written. But a table that 
 traced through, and then it matters what it held at each moment.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Each text read by itself, so that a ``USE`` in one says nothing yet of the next."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """The name of a column or an alias."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 

@@ -1,7 +1,5 @@
 """What a name means at each point of a script."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 

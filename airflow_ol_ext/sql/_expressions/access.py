@@ -1,7 +1,5 @@
 """Building a struct, and reaching into a struct, an array or a JSON value."""
 
-from __future__ import annotations
-
 from sqlglot import exp
 
 from airflow_ol_ext.sql._core.names import Name

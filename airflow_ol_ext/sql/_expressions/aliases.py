@@ -1,7 +1,5 @@
 """When a bare name is an alias of the select list, and not a column of a source."""
 
-from __future__ import annotations
-
 from sqlglot import exp
 
 from airflow_ol_ext.sql._core.context import Context

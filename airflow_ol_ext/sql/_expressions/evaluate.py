@@ -1,7 +1,5 @@
 """The value of an expression, from the part that each operand plays in it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Classes of functions. sqlglot gives a type to those that it knows; the others are known by name."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

@@ -1,7 +1,5 @@
 """Which of several relations a bare column name belongs to."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from airflow_ol_ext.sql._core.context import Context

@@ -1,7 +1,5 @@
 """Which column a name stands for."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import reduce
 

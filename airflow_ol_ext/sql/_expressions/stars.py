@@ -1,7 +1,5 @@
 """What stands for many columns: ``*``, ``t.*``, ``s.*`` and ``COLUMNS(...)``."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """The fields of structs and whole rows."""
 
-from __future__ import annotations
-
 import re
 
 from airflow_ol_ext.sql._core.names import Name

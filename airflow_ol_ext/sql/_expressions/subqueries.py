@@ -1,7 +1,5 @@
 """Queries inside expressions."""
 
-from __future__ import annotations
-
 from sqlglot import exp
 
 from airflow_ol_ext.sql._core.relations import Relation

@@ -1,7 +1,5 @@
 """The leaves of an expression that are not constants: columns, however they are spelt, and variables."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """How much SQL is read. Past a limit comes an error, instead of a crash or a task that hangs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import groupby
 

@@ -1,7 +1,5 @@
 """SQL text to a script."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from functools import cache

@@ -1,7 +1,5 @@
 """With no dialect given: what the text itself shows of how it is written."""
 
-from __future__ import annotations
-
 import re
 
 from airflow_ol_ext.sql._parsing.syntax import COMMON, SYNTAXES, Syntax

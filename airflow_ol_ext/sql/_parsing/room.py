@@ -4,8 +4,6 @@ All of a process's threads share Python's recursion limit, and one of them may b
 needs a higher one is read in a process of its own, which can also be ended in the middle of sqlglot's work.
 """
 
-from __future__ import annotations
-
 import os
 import pickle
 import sys

@@ -1,7 +1,5 @@
 """The result of parsing: what each statement does, as a sqlglot tree where one fits, and the tables it names."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

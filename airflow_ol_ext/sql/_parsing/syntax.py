@@ -1,7 +1,5 @@
 """How each dialect writes SQL. What the SQL then means is the resolver's business."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 

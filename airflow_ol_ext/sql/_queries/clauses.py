@@ -1,7 +1,5 @@
 """The clauses that shape a query's rows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 
 from sqlglot import exp

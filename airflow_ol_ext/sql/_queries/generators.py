@@ -1,7 +1,5 @@
 """The columns of the built-in functions that make rows out of their arguments."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from sqlglot import exp

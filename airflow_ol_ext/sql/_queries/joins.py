@@ -1,7 +1,5 @@
 """FROM and its joins."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from sqlglot import exp

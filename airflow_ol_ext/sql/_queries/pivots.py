@@ -1,7 +1,5 @@
 """Clauses that reshape rows: PIVOT, UNPIVOT and MATCH_RECOGNIZE."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from itertools import product

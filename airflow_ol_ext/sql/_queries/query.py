@@ -1,7 +1,5 @@
 """Any kind of query."""
 
-from __future__ import annotations
-
 from sqlglot import exp
 
 from airflow_ol_ext._time_limit import stop_if_late

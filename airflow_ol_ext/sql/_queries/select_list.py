@@ -1,7 +1,5 @@
 """The columns that a SELECT or a RETURNING clause lists, and their names."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """One entry of FROM: a table, a CTE, a file, a subquery or a function."""
 
-from __future__ import annotations
-
 from sqlglot import exp
 
 from airflow_ol_ext.sql._core.relations import Relation, renamed

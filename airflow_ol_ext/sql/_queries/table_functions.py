@@ -1,7 +1,5 @@
 """Functions and arrays in FROM. Their columns are TRANSFORMATIONs of their arguments, which also JOIN their rows."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from sqlglot import exp

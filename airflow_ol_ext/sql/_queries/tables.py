@@ -1,7 +1,5 @@
 """From the name of a table or a file to its store."""
 
-from __future__ import annotations
-
 import re
 
 from sqlglot import exp

@@ -1,7 +1,5 @@
 """SET: of columns in UPDATE, MERGE and upserts, and of variables, which are traced like temporary tables."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 

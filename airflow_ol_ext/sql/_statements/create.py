@@ -1,7 +1,5 @@
 """CREATE TABLE, CREATE VIEW and SELECT INTO."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from sqlglot import exp

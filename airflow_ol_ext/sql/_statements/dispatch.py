@@ -1,7 +1,5 @@
 """Which function resolves which action."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """INSERT, in all its forms."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from sqlglot import exp

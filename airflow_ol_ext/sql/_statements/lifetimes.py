@@ -1,7 +1,5 @@
 """Which tables live only within the script. That takes a look ahead, as a later DROP decides it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple

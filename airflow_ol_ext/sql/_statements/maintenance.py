@@ -1,7 +1,5 @@
 """Statements that change or move whole tables, and name no expression."""
 
-from __future__ import annotations
-
 from sqlglot import exp
 
 from airflow_ol_ext.sql._core.context import Context, Write

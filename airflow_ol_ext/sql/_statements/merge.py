@@ -1,7 +1,5 @@
 """MERGE."""
 
-from __future__ import annotations
-
 from sqlglot import exp
 
 from airflow_ol_ext.sql._core.context import Write

@@ -1,7 +1,5 @@
 """UPDATE and DELETE."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from sqlglot import exp

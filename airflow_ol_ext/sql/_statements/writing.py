@@ -1,7 +1,5 @@
 """The table that a statement changes, the columns that its values land in, and what a transient store then holds."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The environment of a throwaway Airflow: the user's connections and variables, and nothing of their deployment."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """The parent's side of a run: make a home, start the worker in it, and follow its reports."""
 
-from __future__ import annotations
-
 import json
 import os
 import signal

@@ -1,7 +1,5 @@
 """An empty SQLite metadata database. Migrating one takes many seconds, so a copy is kept in the user's cache."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 import shutil

@@ -1,7 +1,5 @@
 """What comes back from a run."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The child's side of a run: load the DAG files, run their DAGs, and report as JSON lines."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

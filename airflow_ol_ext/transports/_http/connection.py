@@ -1,7 +1,5 @@
 """One POST, and what came of it."""
 
-from __future__ import annotations
-
 import os
 import ssl
 import time

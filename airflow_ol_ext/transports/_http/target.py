@@ -1,7 +1,5 @@
 """Where requests go and what they carry. No error here quotes a value, since any of them may be a secret."""
 
-from __future__ import annotations
-
 import base64
 import json
 import re

@@ -1,7 +1,5 @@
 """The transport: its settings, and when to try again."""
 
-from __future__ import annotations
-
 import gzip as gzip_format
 import os
 import random

@@ -1,7 +1,5 @@
 """Which backend a transport leads to. A new key, other timeouts or another HTTP transport lead to the same one."""
 
-from __future__ import annotations
-
 import re
 import zlib
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """The transport that a spool wraps, and what its failures mean."""
 
-from __future__ import annotations
-
 import copy
 import time
 from collections.abc import Mapping

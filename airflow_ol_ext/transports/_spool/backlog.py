@@ -1,7 +1,5 @@
 """What a spool holds, for people."""
 
-from __future__ import annotations
-
 import json
 import re
 from contextlib import suppress

@@ -4,8 +4,6 @@ A queue has one at a time, which holds the lock on the file ``courier``. That fi
 when last heard from. It is a new program, as a fork would keep the task's memory, pipes and supervisor's socket.
 """
 
-from __future__ import annotations
-
 import os
 import pickle
 import signal

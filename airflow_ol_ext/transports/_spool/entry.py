@@ -1,7 +1,5 @@
 """One waiting event: a file of plain JSON, named ``NUMBER-RUN-CHECKSUM.json``."""
 
-from __future__ import annotations
-
 import hashlib
 import zlib
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Private files, durable writes, and locks that die with their process."""
 
-from __future__ import annotations
-
 import fcntl
 import os
 import time

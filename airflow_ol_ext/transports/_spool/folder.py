@@ -12,8 +12,6 @@
 Paths are strings here: at this rate, building ``Path`` objects costs as much as the system calls.
 """
 
-from __future__ import annotations
-
 import errno
 import os
 import struct

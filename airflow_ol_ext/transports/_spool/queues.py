@@ -4,8 +4,6 @@ Whoever can write to a queue can send events with our key, and whoever can read 
 uses only a queue that its user owns. Others can count its events, and no more.
 """
 
-from __future__ import annotations
-
 import glob
 import os
 import re

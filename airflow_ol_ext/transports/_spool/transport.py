@@ -1,7 +1,5 @@
 """The transport: write first, then send for a short while."""
 
-from __future__ import annotations
-
 import errno
 import logging
 import math

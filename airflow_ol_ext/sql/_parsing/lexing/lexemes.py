@@ -1,7 +1,5 @@
 """A dialect's lexemes: the regular expression whose named groups find them, and what is inside their quotes."""
 
-from __future__ import annotations
-
 import re
 import string
 from functools import cache, lru_cache

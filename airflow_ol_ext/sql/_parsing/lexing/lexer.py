@@ -4,8 +4,6 @@ sqlglot's tokenizer gives up on a whole script at its first fault, hides the sta
 and knows neither drivers' placeholders nor batch separators. This one never raises: a fault is a token.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 

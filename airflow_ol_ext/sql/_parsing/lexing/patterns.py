@@ -15,8 +15,6 @@
 Matching never goes back on a choice.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple

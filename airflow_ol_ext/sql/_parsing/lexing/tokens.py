@@ -1,7 +1,5 @@
 """Tokens, and the text that they point into."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Where a statement ends."""
 
-from __future__ import annotations
-
 from airflow_ol_ext.sql._parsing.lexing.patterns import ENDS, Tokens, key_at, match
 
 STARTERS = frozenset(

@@ -1,7 +1,5 @@
 """The words that steer a script, in all the procedural languages at once. Every branch counts, so they only nest."""
 
-from __future__ import annotations
-
 from enum import Enum, auto
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """SQL that a statement or a shell's command holds as text. It can be read when the text is a literal."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The heading of a procedure, a function or a trigger, up to where its body starts."""
 
-from __future__ import annotations
-
 from enum import Enum, auto
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Go through a script's blocks and routines, and have each statement read."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """ALTER, RENAME, EXCHANGE, DROP and TRUNCATE."""
 
-from __future__ import annotations
-
 from sqlglot import exp
 
 from airflow_ol_ext.sql._parsing.lexing.patterns import split_at_commas

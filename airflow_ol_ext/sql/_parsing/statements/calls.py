@@ -1,7 +1,5 @@
 """Calls of procedures, whose work the script does not show."""
 
-from __future__ import annotations
-
 import re
 
 from sqlglot import exp

@@ -1,7 +1,5 @@
 """Column definitions, in CREATE TABLE and ALTER TABLE."""
 
-from __future__ import annotations
-
 from sqlglot import exp
 
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens

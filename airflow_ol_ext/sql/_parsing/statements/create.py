@@ -4,8 +4,6 @@ Every database has its own storage, distribution and access clauses, and keeps a
 so this reads the few clauses that do and steps over the rest.
 """
 
-from __future__ import annotations
-
 from sqlglot import exp
 
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, by_first_key, match, top_level

@@ -1,7 +1,5 @@
 """Which reader a statement needs, by its first words."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from airflow_ol_ext.sql._parsing.lexing.tokens import added_tokens

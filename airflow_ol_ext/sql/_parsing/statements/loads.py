@@ -1,7 +1,5 @@
 """Statements that read files into a table or write them. Writing becomes an INSERT into a directory."""
 
-from __future__ import annotations
-
 from sqlglot import exp
 
 from airflow_ol_ext.sql._parsing.lexing.lexer import tokenize

@@ -1,7 +1,5 @@
 """What kind of thing a CREATE, ALTER or DROP is about."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from airflow_ol_ext.sql._parsing.lexing.patterns import Cursor, by_first_key

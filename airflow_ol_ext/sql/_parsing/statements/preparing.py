@@ -1,7 +1,5 @@
 """Settle what the tokens of one statement are, where that takes the whole statement to tell."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from airflow_ol_ext.sql._parsing.lexing.lexer import tokenize

@@ -1,7 +1,5 @@
 """Queries, INSERT, UPDATE, DELETE and MERGE. sqlglot reads these, once what is not about tables is taken out."""
 
-from __future__ import annotations
-
 from sqlglot import exp
 
 from airflow_ol_ext.sql._parsing.lexing.patterns import Cursor, Tokens, find, match, split_at_commas, top_level

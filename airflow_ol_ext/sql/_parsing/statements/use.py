@@ -1,7 +1,5 @@
 """Statements that choose the database and schemas in which later names are looked up."""
 
-from __future__ import annotations
-
 from airflow_ol_ext.sql._parsing.lexing.lexer import tokenize
 from airflow_ol_ext.sql._parsing.lexing.patterns import split_at_commas
 from airflow_ol_ext.sql._parsing.lexing.tokens import STRING

@@ -1,7 +1,5 @@
 """Declarations, assignments and cursors, and the queries that hide in a script's expressions."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from sqlglot import exp

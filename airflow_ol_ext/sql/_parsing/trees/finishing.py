@@ -1,7 +1,5 @@
 """Correct the names in a tree that sqlglot cannot know are files or variables."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from sqlglot import exp

@@ -1,7 +1,5 @@
 """Last resorts for valid SQL that sqlglot misjudges, guided by where it stopped."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Syntax that sqlglot misreads or refuses, and what to give it instead. No rule may change the lineage."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Our tokens in the terms of one sqlglot parser."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from functools import cache
