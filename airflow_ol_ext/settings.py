@@ -221,10 +221,10 @@ max_event_bytes = Setting(
     "max_event_bytes",
     "1000000",
     _count,
-    "Size that an event should stay under. Past it, the copied edges are left out, and then the SQL text is cut.",
+    "Size that a whole event stays under. Past it, descriptions, copied edges, SQL text and at last edges are shed.",
 )
 mask_literals = Setting(
-    "mask_literals", "false", _true_if_in_doubt, "Mask every literal in SQL text, not only credentials."
+    "mask_literals", "false", _true_if_in_doubt, "Mask every literal in SQL and errors, and all source code."
 )
 look_up_catalog = Setting(
     "look_up_catalog", "true", _boolean, "Ask the database for columns and types. If false, only the SQL is read."
