@@ -4,6 +4,7 @@ from airflow_ol_ext import __version__
 
 PRODUCER = f"urn:airflow-ol-ext:{__version__}"
 TASK_FACET = "olExtTask"
+UNKNOWN_TYPE = "unknown"
 
 
 def task_facet(**fields: object) -> dict[str, object]:

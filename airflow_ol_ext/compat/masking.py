@@ -19,8 +19,12 @@ _MODULES = (
 def masked_values() -> set[str]:
     # The provider's copy still has those of Airflow's own configuration, which a task's masker may have forgotten.
     maskers = [provider.listener().adapter._redacter, *(masker for _, masker in _maskers())]
-    patterns = {pattern for masker in maskers for pattern in list(masker.patterns)}
-    return {re.sub(r"\\(.)", r"\1", pattern, flags=re.DOTALL) for pattern in patterns}  # They are escaped texts.
+    return {_unescaped(pattern) for masker in maskers for pattern in list(masker.patterns)}
+
+
+@lru_cache(maxsize=4096)
+def _unescaped(pattern: str) -> str:
+    return re.sub(r"\\(.)", r"\1", pattern, flags=re.DOTALL)
 
 
 @lru_cache(maxsize=4096)

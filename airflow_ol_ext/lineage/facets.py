@@ -15,7 +15,7 @@ from openlineage.client.facet_v2 import (
     symlinks_dataset,
 )
 
-from airflow_ol_ext._producer import PRODUCER
+from airflow_ol_ext._producer import PRODUCER, UNKNOWN_TYPE
 from airflow_ol_ext.databases.names import other_names
 from airflow_ol_ext.databases.snapshot import Column
 from airflow_ol_ext.lineage.column_lineage import column_lineage_facet
@@ -64,9 +64,9 @@ def _with_schema(columns: Mapping[str, Column], facets: dict[str, Any]) -> dict[
     given = list(getattr(facets.get("schema"), "fields", None) or ())
     given_names = {field.name for field in given}
     added = [
-        schema_dataset.SchemaDatasetFacetFields(name=column.name, type=column.type, description=column.description)
-        for column in columns.values()
-        if column.name not in given_names
+        schema_dataset.SchemaDatasetFacetFields(name=name, type=kind or UNKNOWN_TYPE, description=description)
+        for name, kind, description in columns.values()
+        if name not in given_names
     ]
     return facets | {"schema": schema_dataset.SchemaDatasetFacet(given + added, producer=PRODUCER)} if added else facets
 

@@ -35,6 +35,7 @@ class Exit:
         """Those that were taken out so far. An error message may still repeat one."""
         self._new_names: set[tuple[str, str]] = set()
         """Those that the rules gave in this event's answer, and that they must not be applied to again."""
+        self._last: EventScrubber | None = None
         self._read_settings()
 
     def answer(self, lineage: Lineage) -> Lineage:
@@ -87,6 +88,6 @@ class Exit:
     def _scrubber(self, plain: dict[str, Any], policy: Policy, parameters: object = None) -> EventScrubber:
         policy = policy._replace(masked=masking.masked_values(), is_sensitive=masking.is_sensitive)
         bound = wire_form([vars(self.operator).get("parameters"), parameters])
-        scrubber = EventScrubber(plain, policy, [*self._secrets, *bound_values(bound)])
+        scrubber = self._last = EventScrubber(plain, policy, [*self._secrets, *bound_values(bound)], self._last)
         self._secrets |= scrubber.found
         return scrubber

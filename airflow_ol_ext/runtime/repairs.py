@@ -4,9 +4,8 @@ import re
 from typing import Any
 from urllib.parse import quote, unquote
 
-from airflow_ol_ext._producer import PRODUCER
+from airflow_ol_ext._producer import PRODUCER, UNKNOWN_TYPE
 
-UNKNOWN_TYPE = "unknown"
 _SOURCE = re.compile(r"([^:/]*):?/{0,2}(\[[\da-f:.]+])?([^/]*?)(:\d+)?(/.*)?", re.DOTALL)
 
 

@@ -46,23 +46,47 @@ class Policy(NamedTuple):
 class EventScrubber:
     """Takes an event, or any other plain JSON with the same keys."""
 
-    def __init__(self, event: Any, policy: Policy, known: Iterable[str] = ()) -> None:
-        """``known`` are secrets that the event itself may not show to be so. `found` has those that it does."""
+    _known: KnownValues
+    _scrub_string: Callable[[str, str, bool], str]
+    _masked: Callable[[str], str]
+    _masked_in_names: Callable[[str], str]
+
+    def __init__(
+        self, event: Any, policy: Policy, known: Iterable[str] = (), earlier: "EventScrubber | None" = None
+    ) -> None:
+        """``known`` are secrets that the event itself may not show to be so. `found` has those that it does.
+
+        What ``earlier`` worked out is used again, unless there is more to hide by now.
+        """
         self._event = event
         self._policy = policy
         sql_facet = event.get("job", {}).get("facets", {}).get("sql") or event
         dialect = str(sql_facet.get("dialect")).lower()
         self._dialect = _DIALECTS.get(dialect, dialect)
-        self._masked = _any_of(policy.masked)
-        # Where the password is "postgres" or "airflow", a name that holds that word is not the password.
-        self._masked_in_names = _any_of([value for value in policy.masked if not _PLAIN_WORD.fullmatch(value)])
         self._is_sensitive = policy.is_sensitive
-        self._scrub_string = cache(self._uncached_string)
-        self.found = set(self._secrets(event, "", in_operator=False))
-        self._known = KnownValues([*known, *self.found, *policy.masked])
+        self._result: dict[str, Any] = {}
+        before = earlier._result if earlier else {}
+        self._done = {side: before[side] for side in ("inputs", "outputs") if before.get(side, ()) == event.get(side)}
+        self.found = set(self._secrets(self._rest(), "", in_operator=False))
+        self._terms: tuple[Policy, str, set[str]] = policy, self._dialect, {*known, *self.found, *policy.masked}
+        if earlier and earlier._terms == self._terms:
+            self._known, self._scrub_string = earlier._known, earlier._scrub_string
+            self._masked, self._masked_in_names = earlier._masked, earlier._masked_in_names
+        else:
+            self._done = {}
+            self._known, self._scrub_string = KnownValues(self._terms[2]), cache(self._uncached_string)
+            self._masked = _any_of(policy.masked)
+            # Where the password is "postgres" or "airflow", a name that holds that word is not the password.
+            self._masked_in_names = _any_of([value for value in policy.masked if not _PLAIN_WORD.fullmatch(value)])
 
     def scrubbed(self, only_key: str | None = None) -> Any:
-        return self._scrub(self._event[only_key] if only_key else self._event, only_key or "", in_operator=False)
+        if only_key:
+            return self._scrub(self._event[only_key], only_key, in_operator=False)
+        self._result = self._scrub(self._rest(), "", in_operator=False) | self._done
+        return self._result
+
+    def _rest(self) -> dict[str, Any]:
+        return {key: value for key, value in self._event.items() if key not in self._done}
 
     def _secrets(self, value: Any, key: str, in_operator: bool) -> Iterator[str]:
         if in_operator and key in _PARAMETER_KEYS:

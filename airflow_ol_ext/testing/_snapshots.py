@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from airflow_ol_ext._producer import PRODUCER
+from airflow_ol_ext._producer import PRODUCER, UNKNOWN_TYPE
 from airflow_ol_ext._text import TextError, read_text
-from airflow_ol_ext.runtime.repairs import UNKNOWN_TYPE
 from airflow_ol_ext.testing._reported import ReportedLineage
 from airflow_ol_ext.testing._running import RunResult
 

@@ -62,6 +62,13 @@ def test_a_secret_that_airflow_learns_while_the_task_runs_is_masked(send):
     assert "learnt" not in json.dumps(send(answer("SELECT 'learnt (late) it''s'"), oops=failure("learnt (late) it's")))
 
 
+def test_a_secret_that_is_learnt_between_the_answer_and_the_event_is_masked_in_datasets(send, mask):
+    lineage = answer("CREATE TABLE t AS SELECT email AS hunter2_ FROM customer")
+    assert "hunter2_" in repr(lineage.outputs)
+    mask("hunter2_")
+    assert "hunter2_" not in json.dumps(send(lineage))
+
+
 def test_what_is_under_a_key_that_airflow_hides_is_hidden_but_for_columns(send):
     conf = custom_facet("https://example.com/a.json", conf={"keyfile_dict": {"id": "hunter2"}})
     event = send(answer("CREATE TABLE t AS SELECT email AS password FROM customer"), mine=conf)
