@@ -13,17 +13,10 @@ from functools import cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 SECTION = "ol_ext"
-OPTIONAL_FACETS = (
-    "columnLineage",
-    "dataSource",
-    "datasetType",
-    "documentation",
-    "inputStatistics",
-    "lifecycleStateChange",
-    "outputStatistics",
-    "schema",
-    "sql",
-)
+OPTIONAL_FACETS = """
+    columnLineage dataSource datasetType documentation inputStatistics lifecycleStateChange outputStatistics schema
+    sql
+""".split()  # noqa: SIM905
 
 _QUOTES = "\"'\u2018\u2019\u201c\u201d"
 _BYTES = {"": 1, "b": 1, "bytes": 1, "k": 1e3, "kb": 1e3, "kib": 2**10, "m": 1e6, "mb": 1e6, "mib": 2**20}

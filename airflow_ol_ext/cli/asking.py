@@ -11,7 +11,7 @@ from datetime import datetime
 from typing import Any
 
 from airflow_ol_ext._terminal import printable
-from airflow_ol_ext.cli.errors import CommandError
+from airflow_ol_ext.cli import CommandError
 from airflow_ol_ext.cli.progress import reading_progress
 from airflow_ol_ext.graph import ColumnNameError, LineageGraph, ReadError, Trail
 from airflow_ol_ext.graph._rendering.lines import Line, render

@@ -5,8 +5,8 @@ One raw path makes a column raw. Where the events do not say, it is listed as un
 
 import argparse
 
+from airflow_ol_ext.cli import CommandError
 from airflow_ol_ext.cli.asking import COLUMN_HELP, add_event_arguments, asking, show_json, show_lines, trailing_columns
-from airflow_ol_ext.cli.errors import CommandError
 from airflow_ol_ext.graph._audit import RAW, UNKNOWN
 from airflow_ol_ext.graph._rendering.audit_text import audit_lines
 

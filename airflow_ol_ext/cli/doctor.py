@@ -14,7 +14,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from airflow_ol_ext._terminal import aligned, counted, printable
-from airflow_ol_ext.cli.errors import CommandError
+from airflow_ol_ext.cli import CommandError
 from airflow_ol_ext.doctor.examination import Diagnosis, examine
 from airflow_ol_ext.doctor.findings import TaskSource
 

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from airflow_ol_ext import __version__
-from airflow_ol_ext.cli.errors import CommandError
+from airflow_ol_ext.cli import CommandError
 
 COMMANDS = {
     "run": "really run a DAG file once, and show its lineage",

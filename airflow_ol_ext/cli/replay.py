@@ -17,7 +17,7 @@ from typing import Any
 from openlineage.client.transport import get_default_factory
 
 from airflow_ol_ext._terminal import counted, printable
-from airflow_ol_ext.cli.errors import CommandError
+from airflow_ol_ext.cli import CommandError
 from airflow_ol_ext.cli.progress import sending_progress
 from airflow_ol_ext.compat.transport_config import configured_transport, nested_transports
 from airflow_ol_ext.events._reading import ReadError, SavedEvent, SkipTally, read_events

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from airflow_ol_ext._terminal import printable
 from airflow_ol_ext._text import STDIN
+from airflow_ol_ext.cli import CommandError
 from airflow_ol_ext.cli.asking import add_event_arguments, asking, show_json, show_lines
-from airflow_ol_ext.cli.errors import CommandError
 from airflow_ol_ext.graph._rendering.lines import BOLD, PLAIN
 
 

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from airflow_ol_ext._terminal import counted, printable
-from airflow_ol_ext.cli.errors import CommandError
+from airflow_ol_ext.cli import CommandError
 from airflow_ol_ext.cli.progress import reading_progress
 from airflow_ol_ext.events._reading import ReadError, SavedEvent, Skipped, SkipTally, read_events
 from airflow_ol_ext.protocol.validation import Fault, validate_event

@@ -14,8 +14,7 @@ from airflow_ol_ext.compat.task_environment import has_metadata_database
 from airflow_ol_ext.doctor.findings import Attempt, Finding, Reports, fault, ok, told, warning
 from airflow_ol_ext.doctor.secrecy import note_secrets
 from airflow_ol_ext.events import new_run_id, run_event
-from airflow_ol_ext.transports._spool.address import inner_configs
-from airflow_ol_ext.transports._spool.backend import Backend
+from airflow_ol_ext.transports._spool.backend import Backend, inner_configs
 
 Config = Mapping[str, Any]
 

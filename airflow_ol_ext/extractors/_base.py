@@ -1,20 +1,15 @@
 """The base of every extractor, built in or a user's."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Collection
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from airflow.providers.openlineage.extractors.base import BaseExtractor
 
 from airflow_ol_ext.compat.provider_lineage import ProviderLineage
 from airflow_ol_ext.compat.task_events import EventType, Lineage, TaskEvent
-from airflow_ol_ext.operators.description import recorded_steps
+from airflow_ol_ext.operators.description import TaskLineage, recorded_steps
 from airflow_ol_ext.runtime.entry import lineage_of
-
-if TYPE_CHECKING:
-    from airflow_ol_ext.operators.description import TaskLineage
 
 log = logging.getLogger("airflow_ol_ext")
 

@@ -1,18 +1,13 @@
 """The built-in extractors: one for each family of operators, and one for them all."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from airflow_ol_ext.compat import provider
 from airflow_ol_ext.compat.task_events import EventType, TaskEvent
 from airflow_ol_ext.extractors._base import LineageExtractor
 from airflow_ol_ext.operators import registry, sql
-from airflow_ol_ext.operators.description import add_steps, recorded_steps
+from airflow_ol_ext.operators.description import TaskLineage, add_steps, recorded_steps
 from airflow_ol_ext.operators.python_tasks import sql_sent
-
-if TYPE_CHECKING:
-    from airflow_ol_ext.operators.description import TaskLineage
 
 
 class BuiltInExtractor(LineageExtractor):

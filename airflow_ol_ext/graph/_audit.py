@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from airflow_ol_ext.graph._blind_spots import BlindSpot
 from airflow_ol_ext.graph._model import AGGREGATION, DIRECT, INDIRECT, Column, Flow, Table, Tag
 from airflow_ol_ext.graph._names import ColumnNameError
-from airflow_ol_ext.graph._walk import Hop, Walk
+from airflow_ol_ext.graph._walk import BlindSpot, Hop, Walk
 
 RAW, UNKNOWN, AGGREGATED, MASKED, INFLUENCE = "raw", "unknown", "aggregated", "masked", "influence"
 EXPOSURES = (RAW, UNKNOWN, AGGREGATED, MASKED, INFLUENCE)

@@ -12,7 +12,6 @@ from typing import Any
 from airflow_ol_ext._garbage import collector_paused
 from airflow_ol_ext.events._reading import Place, ReadError, SavedEvent, SkipTally, read_events
 from airflow_ol_ext.graph._audit import Audit, arrivals_from, columns_matching, columns_tagged
-from airflow_ol_ext.graph._blind_spots import blind_spots
 from airflow_ol_ext.graph._freshness import Freshness, freshness_of
 from airflow_ol_ext.graph._loading.builder import Loaded, load
 from airflow_ol_ext.graph._model import INDIRECT
@@ -20,7 +19,7 @@ from airflow_ol_ext.graph._names import Names
 from airflow_ol_ext.graph._report.page import write_page
 from airflow_ol_ext.graph._times import aware, format_time
 from airflow_ol_ext.graph._trail import Trail
-from airflow_ol_ext.graph._walk import Walk
+from airflow_ol_ext.graph._walk import Walk, blind_spots
 
 _Path = str | os.PathLike[str]
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from airflow_ol_ext.graph._blind_spots import BlindSpot
 from airflow_ol_ext.graph._model import DIRECT, INDIRECT, UNKNOWN, Column, Run
-from airflow_ol_ext.graph._walk import Hop
+from airflow_ol_ext.graph._walk import BlindSpot, Hop
 
 
 @dataclass(frozen=True)

@@ -14,30 +14,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from airflow_ol_ext.databases.names import DatasetName
 from airflow_ol_ext.databases.snapshot import Database, Snapshot, TablePath
+from airflow_ol_ext.lineage import steps
 from airflow_ol_ext.lineage.copies import Result, Stored, add_edge, copy
 from airflow_ol_ext.lineage.graph import Node, Statistics, TaskGraph
 from airflow_ol_ext.lineage.places import Places, database_of, rendered
 from airflow_ol_ext.lineage.row_counts import rows_written
 from airflow_ol_ext.lineage.sql_edges import graph_edges
-from airflow_ol_ext.lineage.steps import (
-    Access,
-    ColumnEdge,
-    Copy,
-    DbtModel,
-    DescriptionError,
-    Facet,
-    File,
-    Place,
-    Problem,
-    Query,
-    RowCount,
-    RunSql,
-    SqlLocation,
-    Step,
-    Table,
-    is_unrendered,
-    total,
-)
 from airflow_ol_ext.sql import Lineage
 
 if TYPE_CHECKING:
@@ -53,12 +35,12 @@ class _Source(NamedTuple):
     """What a script is made from: all that the task declares for a database, all that hooks sent there, or one step."""
 
     database: Database
-    part: str | Query | DbtModel
+    part: str | steps.Query | steps.DbtModel
 
 
 class Builder:
-    def __init__(self, steps: Sequence[Step], graph: TaskGraph) -> None:
-        self._steps = steps
+    def __init__(self, described: Sequence[steps.Step], graph: TaskGraph) -> None:
+        self._steps = described
         self._graph = graph
         self._scripts: dict[_Source, Script] = {}
         self._lineages: dict[_Source, Lineage] = {}
@@ -71,16 +53,16 @@ class Builder:
         for source, script in self._gather_scripts():
             with self._reporting(source):
                 if (size := sum(map(len, script.texts))) > _LONGEST_SQL:
-                    raise DescriptionError(
+                    raise steps.DescriptionError(
                         f"the SQL is not read: it has {size:,} characters, and the limit is {_LONGEST_SQL:,}"
                     )
                 needed[source.database] += run(script.tables)
                 self._scripts[source] = script
-            if isinstance(source.part, DbtModel):
+            if isinstance(source.part, steps.DbtModel):
                 needed[source.database].append(source.database.name_parts(source.part.output.name))
         for place in self._all_places():
-            with suppress(DescriptionError):  # It comes up again when the step is followed.
-                if isinstance(place, Table):
+            with suppress(steps.DescriptionError):  # It comes up again when the step is followed.
+                if isinstance(place, steps.Table):
                     database = database_of(place.connection)
                     needed[database].append(database.name_parts(rendered(place.name, "a table's name")))
         return needed
@@ -94,7 +76,7 @@ class Builder:
         locations = [
             (place.location.connection, place.location.text)
             for place in self._all_places()
-            if isinstance(place, File) and isinstance(place.location, SqlLocation)
+            if isinstance(place, steps.File) and isinstance(place.location, steps.SqlLocation)
         ]
         for source, script in self._scripts.items():
             with self._reporting(source):
@@ -104,7 +86,7 @@ class Builder:
                 locations += [(source.database, each.name) for each in datasets if each.kind == "location"]
         stages: dict[Database, set[TablePath]] = defaultdict(set)
         for database, location in locations:
-            if isinstance(database, Database) and not is_unrendered(location):
+            if isinstance(database, Database) and not steps.is_unrendered(location):
                 stage = self._places.nodes_of(database).snapshot.database.stage_of(location)
                 if stage and not stage.table.startswith(("~", "%")):
                     stages[database].add(stage)
@@ -119,45 +101,45 @@ class Builder:
             with self._reporting(source):
                 self._add_script(source, lineage)
         # Edges go last: they may name any dataset that another step declares.
-        for step in sorted(self._steps, key=lambda step: isinstance(step, ColumnEdge)):
+        for step in sorted(self._steps, key=lambda step: isinstance(step, steps.ColumnEdge)):
             with self._graph.reporting():
                 self._follow(step)
 
     def _gather_scripts(self) -> Iterator[tuple[_Source, Script]]:
         graph = self._graph
-        runs: dict[_Source, list[RunSql]] = defaultdict(list)
+        runs: dict[_Source, list[steps.RunSql]] = defaultdict(list)
         for part in (part for step in self._steps for part in (step, *_places_of(step))):
             with graph.reporting():
-                if isinstance(part, DbtModel):
-                    if isinstance(part.connection, Problem):
+                if isinstance(part, steps.DbtModel):
+                    if isinstance(part.connection, steps.Problem):
                         graph.report(f"Columns are known from the SQL alone. {part.connection.message}")
-                    runs[_Source(_database_of_model(part), part)] = [RunSql(part.connection, [part.sql])]
-                elif isinstance(part, Query):
+                    runs[_Source(_database_of_model(part), part)] = [steps.RunSql(part.connection, [part.sql])]
+                elif isinstance(part, steps.Query):
                     graph.sql += part.sql
-                    runs[_Source(database_of(part.connection), part)] = [RunSql(part.connection, part.sql)]
-                elif isinstance(part, RunSql):
+                    runs[_Source(database_of(part.connection), part)] = [steps.RunSql(part.connection, part.sql)]
+                elif isinstance(part, steps.RunSql):
                     graph.sql += {part.sent.shown}.difference(graph.sql) if part.sent else part.sql
                     runs[_Source(database_of(part.connection), "sent" if part.sent else "declared")].append(part)
-        for source, steps in runs.items():
+        for source, its_runs in runs.items():
             from airflow_ol_ext.lineage.scripts import Script  # A task with no SQL does not pay for sqlglot.
 
-            dialect = source.part.dialect if isinstance(source.part, DbtModel) else source.database.dialect
+            dialect = source.part.dialect if isinstance(source.part, steps.DbtModel) else source.database.dialect
             graph.dialects.add(dialect)
-            texts = [text for step in steps for text in step.sql]
-            yield source, Script(texts, dialect, [step.sent for step in steps if step.sent], graph.sql)
+            texts = [text for step in its_runs for text in step.sql]
+            yield source, Script(texts, dialect, [step.sent for step in its_runs if step.sent], graph.sql)
 
     def _reporting(self, source: _Source) -> AbstractContextManager[None]:
-        if isinstance(source.part, DbtModel):
+        if isinstance(source.part, steps.DbtModel):
             prefix = f"{source.part.output.name} keeps Cosmos's own column lineage: "
             return self._graph.reporting(prefix, loses_datasets=False)
         return self._graph.reporting()
 
-    def _all_places(self) -> list[Place]:
+    def _all_places(self) -> list[steps.Place]:
         return [place for step in self._steps for place in _places_of(step)]
 
     def _add_script(self, source: _Source, lineage: Lineage) -> None:
         nodes, script = self._places.nodes_of(source.database), self._scripts[source]
-        if isinstance(source.part, DbtModel):
+        if isinstance(source.part, steps.DbtModel):
             from airflow_ol_ext.lineage.dbt import add_model
 
             add_model(source.part, lineage, nodes.snapshot, self._graph)
@@ -172,14 +154,16 @@ class Builder:
                 copy(Stored(nodes.reads(files[0]), None), table, "position")
         is_sure = self._graph.has_run and not (lineage.errors or (script.sent and lineage.unresolved))
         if is_sure and isinstance(source.part, str):
-            counts = [step for step in self._steps if isinstance(step, RowCount) and step.connection == source.database]
+            counts = [
+                step for step in self._steps if isinstance(step, steps.RowCount) and step.connection == source.database
+            ]
             for dataset, rows in rows_written(lineage.statements, counts, script.dialect).items():
                 nodes.writes(dataset).written = Statistics(rows=rows)
 
-    def _follow(self, step: Step) -> None:
-        if isinstance(step, Access):
+    def _follow(self, step: steps.Step) -> None:
+        if isinstance(step, steps.Access):
             self._access(step)
-        elif isinstance(step, Copy):
+        elif isinstance(step, steps.Copy):
             source = None
             with self._graph.reporting():  # One end is still worth reporting without the other.
                 source = self._source(step.source)
@@ -187,16 +171,16 @@ class Builder:
             self._note_write(destination.node, is_more_than_sql=True)
             if source is not None:
                 copy(source, destination, step.columns)
-        elif isinstance(step, ColumnEdge):
+        elif isinstance(step, steps.ColumnEdge):
             add_edge(
                 step, self._places.declared(step.source, writes=False), self._places.declared(step.target, writes=True)
             )
-        elif isinstance(step, Facet):
+        elif isinstance(step, steps.Facet):
             (self._graph.run_facets if step.of == "run" else self._graph.job_facets)[step.name] = step.facet
-        elif isinstance(step, Problem):
+        elif isinstance(step, steps.Problem):
             self._graph.problems.append(step)
 
-    def _access(self, step: Access) -> None:
+    def _access(self, step: steps.Access) -> None:
         found = self._places.stored(step.place, writes=True) if step.writes else self._source(step.place)
         if not isinstance(found, Stored):
             return
@@ -209,7 +193,7 @@ class Builder:
         counts = Statistics(step.rows, step.size, step.files)
         if counts != Statistics():
             earlier = self._counted.get((node.name, step.writes), Statistics())
-            self._counted[node.name, step.writes] = Statistics(*map(total, earlier, counts))
+            self._counted[node.name, step.writes] = Statistics(*map(steps.total, earlier, counts))
         if step.writes:
             self._note_write(node, is_more_than_sql=not (step.facets or step.lifecycle))
         else:
@@ -219,8 +203,8 @@ class Builder:
         """A driver counted the SQL's rows only. They are not the total if the task also writes there in another way."""
         node.written = self._counted.get((node.name, True), None if is_more_than_sql else node.written)
 
-    def _source(self, place: Place) -> Stored | Result:
-        if not isinstance(place, Query):
+    def _source(self, place: steps.Place) -> Stored | Result:
+        if not isinstance(place, steps.Query):
             return self._places.stored(place, writes=False)
         nodes = self._places.nodes_of(place.connection)
         lineage = self._lineages.get(_Source(database_of(place.connection), place), Lineage())
@@ -231,13 +215,13 @@ class Builder:
         return Result(list(edges), select.result or (), select.result_complete)
 
 
-def _places_of(step: Step) -> Sequence[Place]:
-    if isinstance(step, Copy):
+def _places_of(step: steps.Step) -> Sequence[steps.Place]:
+    if isinstance(step, steps.Copy):
         return step.source, step.destination
-    return (step.place,) if isinstance(step, Access) else ()
+    return (step.place,) if isinstance(step, steps.Access) else ()
 
 
-def _database_of_model(model: DbtModel) -> Database:
+def _database_of_model(model: steps.DbtModel) -> Database:
     """A profile's arguments can send dbt to another server than its connection's."""
     own = model.connection
     is_there = isinstance(own, Database) and own.namespace.lower() == model.output.namespace.lower()

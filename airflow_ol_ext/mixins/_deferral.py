@@ -4,24 +4,14 @@ It waits in an XCom that is deleted when the task resumes. The trigger's own ``k
 them when the trigger fails or times out, which is when FAIL should say how far the task came.
 """
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from airflow_ol_ext.compat import running_task
-from airflow_ol_ext.operators.description import (
-    has_run,
-    note_that_it_runs,
-    recorded_steps,
-    recording_of,
-    replace_recording,
-)
-
-if TYPE_CHECKING:
-    from airflow_ol_ext.compat.task_events import TaskEvent
+from airflow_ol_ext.compat.task_events import TaskEvent
+from airflow_ol_ext.operators import description
 
 XCOM_KEY = "airflow_ol_ext.recording"
 
@@ -32,7 +22,7 @@ _inside: set[int] = set()
 
 def restore_if_failed_early(event: TaskEvent) -> None:
     """A task that resumes can fail before any of its code runs: in a template, or past its ``execution_timeout``."""
-    if running_task.is_task_instance(event.task_instance) and not has_run(event.operator):
+    if running_task.is_task_instance(event.task_instance) and not description.has_run(event.operator):
         _restore(event.operator, event.task_instance)
 
 
@@ -44,12 +34,12 @@ def keeping_recording(operator: Any, *, resumes: bool) -> Iterator[None]:
     if resumes and (task_instance := _task_instance_of(operator)) and _restore(operator, task_instance):
         with _never_raising("its XCom could not be deleted"):
             running_task.delete_xcom(task_instance, XCOM_KEY)
-    note_that_it_runs(operator)
+    description.note_that_it_runs(operator)
     _inside.add(id(operator))
     try:
         yield
     except BaseException as error:
-        if running_task.is_suspension(error) and recorded_steps(operator):
+        if running_task.is_suspension(error) and description.recorded_steps(operator):
             _save(operator)
         raise
     finally:
@@ -74,7 +64,7 @@ def _save(operator: Any) -> None:
         from airflow_ol_ext.mixins._saving import as_text, loss_as_text
 
         try:
-            text = as_text(recorded_steps(operator), task_instance.try_number)
+            text = as_text(description.recorded_steps(operator), task_instance.try_number)
             running_task.push_xcom(task_instance, XCOM_KEY, text)
         except Exception as error:
             # It may have been too large for the XCom backend. The note is not.
@@ -91,9 +81,9 @@ def _restore(operator: Any, task_instance: Any) -> bool:
         from airflow_ol_ext.mixins._saving import from_text
 
         if steps := from_text(text, task_instance.try_number):
-            replace_recording(operator, steps)
+            description.replace_recording(operator, steps)
     except Exception as error:
-        recording_of(operator).is_incomplete(
+        description.recording_of(operator).is_incomplete(
             f"what was recorded before any deferral could not be read back: {type(error).__name__}: {error}"
         )
     return True

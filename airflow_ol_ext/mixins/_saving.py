@@ -9,21 +9,7 @@ from airflow_ol_ext.compat import masking
 from airflow_ol_ext.compat.connections import conn_id_of
 from airflow_ol_ext.databases.live import LiveCatalog, catalog_for
 from airflow_ol_ext.databases.names import DatasetName, location_name
-from airflow_ol_ext.lineage.steps import (
-    Access,
-    ColumnEdge,
-    Copy,
-    DescriptionError,
-    Facet,
-    File,
-    Problem,
-    Query,
-    RunSql,
-    Step,
-    Table,
-    explain,
-    is_unrendered,
-)
+from airflow_ol_ext.lineage import steps
 from airflow_ol_ext.operators.checks import checked
 from airflow_ol_ext.protocol.wire import to_dict
 from airflow_ol_ext.runtime.connections import called, catalog_behind
@@ -32,30 +18,31 @@ from airflow_ol_ext.secrets.event import EventScrubber, Policy
 _VERSION = 1
 # The format's own words, which stay whatever the classes are called.
 _STEPS: dict[str, Any] = {
-    "Copy": Copy,
-    "Facet": Facet,
-    "Gap": Problem,
-    "Link": ColumnEdge,
-    "RunSql": RunSql,
-    "Touch": Access,
+    "Copy": steps.Copy,
+    "Facet": steps.Facet,
+    "Gap": steps.Problem,
+    "Link": steps.ColumnEdge,
+    "RunSql": steps.RunSql,
+    "Touch": steps.Access,
 }
-_PLACES: dict[str, Any] = {"File": File, "Query": Query, "Table": Table}
+_PLACES: dict[str, Any] = {"File": steps.File, "Query": steps.Query, "Table": steps.Table}
 _KINDS = {kind: word for word, kind in (_STEPS | _PLACES).items()}
 _UNSAVED_FIELDS = frozenset({"sent", "statement"})
 _PLACE_FIELDS = frozenset({"place", "source", "destination", "target"})
 
 
-def as_text(steps: Sequence[Step], try_number: int) -> str:
-    return json.dumps({"version": _VERSION, "try": try_number, "steps": list(_Writer().steps(checked(steps)))})
+def as_text(recorded: Sequence[steps.Step], try_number: int) -> str:
+    return json.dumps({"version": _VERSION, "try": try_number, "steps": list(_Writer().parts(checked(recorded)))})
 
 
 def loss_as_text(error: Exception, try_number: int) -> str:
     return as_text(
-        [Problem(f"what was recorded before the deferral could not be saved: {explain(error)[:300]}")], try_number
+        [steps.Problem(f"what was recorded before the deferral could not be saved: {steps.explain(error)[:300]}")],
+        try_number,
     )
 
 
-def from_text(text: str, try_number: int) -> list[Step]:
+def from_text(text: str, try_number: int) -> list[steps.Step]:
     """Empty if an earlier try left it behind."""
     saved = json.loads(text)
     if saved["version"] != _VERSION:
@@ -69,12 +56,12 @@ class _Writer:
         self._hooks: dict[int, dict[str, Any]] = {}
         self._policy = Policy(masked=masking.masked_values(), is_sensitive=masking.is_sensitive)
 
-    def steps(self, steps: Sequence[Step]) -> Iterator[dict[str, Any]]:
-        for step in steps:
+    def parts(self, recorded: Sequence[steps.Step]) -> Iterator[dict[str, Any]]:
+        for step in recorded:
             try:
                 yield self._part(step, step._asdict())
             except Exception as error:
-                gap = Problem(explain(error))
+                gap = steps.Problem(steps.explain(error))
                 yield self._part(gap, gap._asdict())
 
     def _part(self, part: object, fields: dict[str, Any]) -> dict[str, Any]:
@@ -110,12 +97,12 @@ def _way_back_to(connection: object) -> dict[str, Any]:
         found = catalog_for(**way).database
         if (found.uri, found.defaults) == (database.uri, database.defaults):
             return way
-    raise DescriptionError(f"a {type(hook).__name__} cannot be kept over a deferral: record with a connection id")
+    raise steps.DescriptionError(f"a {type(hook).__name__} cannot be kept over a deferral: record with a connection id")
 
 
 def _file_name(location: Any) -> Any:
     """The name has lost any password or signature, and a relative path is settled on this worker."""
-    is_sound = isinstance(location, str) and location.strip() and not is_unrendered(location)
+    is_sound = isinstance(location, str) and location.strip() and not steps.is_unrendered(location)
     return to_dict(location_name(location) if is_sound else location)  # What is wrong is reported by the event.
 
 

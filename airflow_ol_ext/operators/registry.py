@@ -1,35 +1,23 @@
 """The operators that are known, by family. Going by a class's name means that no provider is imported to ask."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
+from airflow_ol_ext.lineage.steps import Step
 from airflow_ol_ext.operators import cosmos, python_tasks, sql, warehouses
+from airflow_ol_ext.operators.description import TaskLineage
 from airflow_ol_ext.operators.transfers import ENTRIES
-from airflow_ol_ext.operators.transfers.transfer import Rows
+from airflow_ol_ext.operators.transfers.ends import Rows
 
-if TYPE_CHECKING:
-    from airflow_ol_ext.lineage.steps import Step
-    from airflow_ol_ext.operators.description import TaskLineage
+Describer: TypeAlias = Callable[[Any, TaskLineage], None]
 
-Describer: TypeAlias = "Callable[[Any, TaskLineage], None]"
-
-_OLDER_OPERATORS = (
-    "JdbcOperator",
-    "MsSqlOperator",
-    "MySqlOperator",
-    "OracleOperator",
-    "PostgresOperator",
-    "RedshiftSQLOperator",
-    "SnowflakeOperator",
-    "SqliteOperator",
-    "TrinoOperator",
-    "VerticaOperator",
-)
+_OLDER_OPERATORS = """
+    JdbcOperator MsSqlOperator MySqlOperator OracleOperator PostgresOperator RedshiftSQLOperator SnowflakeOperator
+    SqliteOperator TrinoOperator VerticaOperator
+""".split()  # noqa: SIM905
 
 SQL: dict[str, Describer] = {
     "BaseSQLOperator": sql.may_run_sql,

@@ -1,14 +1,10 @@
 """The operators of the common.sql provider, their subclasses, and the older operators that teams keep."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from airflow_ol_ext.compat.connections import conn_ids_of
 from airflow_ol_ext.lineage.steps import DescriptionError, File, Table
-
-if TYPE_CHECKING:
-    from airflow_ol_ext.operators.description import TaskLineage
+from airflow_ol_ext.operators.description import TaskLineage
 
 
 def runs_its_sql(operator: Any, lineage: TaskLineage) -> None:

@@ -1,18 +1,14 @@
 """The warehouse providers' operators that are not built on common.sql."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from airflow_ol_ext._text import read_text
 from airflow_ol_ext.lineage.steps import File, Query, Table
+from airflow_ol_ext.operators.description import TaskLineage
 from airflow_ol_ext.operators.on_demand import services
 from airflow_ol_ext.operators.transfers import bigquery
-
-if TYPE_CHECKING:
-    from airflow_ol_ext.operators.description import TaskLineage
 
 _HIVE_VARIABLE = re.compile(r"\$\{(?:hiveconf:)?([\w.]+)\}")
 

@@ -17,10 +17,10 @@ from airflow_ol_ext._producer import PRODUCER
 from airflow_ol_ext.compat import metrics, provider
 from airflow_ol_ext.compat.provider_lineage import ProviderLineage
 from airflow_ol_ext.compat.task_events import Lineage, TaskEvent
+from airflow_ol_ext.operators.description import TaskLineage
 from airflow_ol_ext.operators.selection import is_selected
 
 if TYPE_CHECKING:
-    from airflow_ol_ext.operators.description import TaskLineage
     from airflow_ol_ext.runtime.exit import Exit
 
 log = logging.getLogger("airflow_ol_ext")

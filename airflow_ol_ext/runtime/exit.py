@@ -4,27 +4,28 @@ An extractor's answer passes it, since anyone may call an extractor. The whole e
 what the provider has added by then, and so does each child event. A fault in here is raised: `entry` then sends less.
 """
 
-from __future__ import annotations
-
 import re
 from typing import Any
+from urllib.parse import quote, unquote
 
 from airflow.providers.openlineage.extractors.base import OperatorLineage
 
 from airflow_ol_ext import settings
+from airflow_ol_ext._producer import PRODUCER, UNKNOWN_TYPE
 from airflow_ol_ext.compat import hook_lineage, masking
 from airflow_ol_ext.compat.task_events import Lineage
 from airflow_ol_ext.databases.names import has_missing_part
 from airflow_ol_ext.operators.registry import is_dry_run
 from airflow_ol_ext.protocol.typed import typed_event
 from airflow_ol_ext.protocol.wire import wire_form
-from airflow_ol_ext.runtime.repairs import repair_facets
 from airflow_ol_ext.runtime.trimming import datasets_of, trim
 from airflow_ol_ext.secrets.event import EventScrubber, Policy
 from airflow_ol_ext.secrets.known_values import bound_values
 
 _FACET_MAPS = ("facets", "inputFacets", "outputFacets")
 _CHECKING_COPY = re.compile(r"(?i)\s*COPY\s(?=[^;]*(?:VALIDATION_MODE\s*=|FILEFORMAT\s*=\s*\w+\s+VALIDATE))[^;]*[;\s]*")
+
+_SOURCE = re.compile(r"([^:/]*):?/{0,2}(\[[\da-f:.]+])?([^/]*?)(:\d+)?(/.*)?", re.DOTALL)
 
 
 class Exit:
@@ -91,3 +92,20 @@ class Exit:
         scrubber = self._last = EventScrubber(plain, policy, [*self._secrets, *bound_values(bound)], self._last)
         self._secrets |= scrubber.found
         return scrubber
+
+
+def repair_facets(facets: dict[str, Any]) -> None:
+    """Mends what a backend would refuse or mishandle in a dataset's facets."""
+    _give_types(facets.get("schema", {}))
+    source = facets.get("dataSource", {})
+    if source.get("_producer") == PRODUCER and (found := _SOURCE.fullmatch(unquote(source.get("uri", "")))):
+        scheme, address, host, port, path = found.groups("")
+        scheme = re.sub(r"[^a-zA-Z\d+.]", "-", scheme)
+        source["uri"] = f"{scheme}://{address}{quote(host)}{port}{quote(path, safe='/:@*')}"
+
+
+def _give_types(owner: dict[str, Any]) -> None:
+    """Marquez keys a field by its name and type, and adds a row on every event for one with no type."""
+    for field in (each for each in owner.get("fields", ()) if isinstance(each, dict)):
+        field["type"] = field.get("type") or UNKNOWN_TYPE
+        _give_types(field)

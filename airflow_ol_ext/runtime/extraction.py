@@ -5,16 +5,22 @@ Whatever goes wrong here, the answer is at least what the provider would have re
 
 from __future__ import annotations
 
+import hashlib
+import json
+import logging
+import os
 import time
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 from airflow.providers.openlineage.extractors.base import OperatorLineage
-from openlineage.client.facet_v2 import RunFacet
+from openlineage.client.facet_v2 import RunFacet, extraction_error_run
 
 from airflow_ol_ext import settings
-from airflow_ol_ext._producer import TASK_FACET, task_facet
+from airflow_ol_ext._producer import PRODUCER, TASK_FACET, task_facet
 from airflow_ol_ext.compat import metrics, provider
 from airflow_ol_ext.compat.provider_lineage import ProviderLineage
 from airflow_ol_ext.compat.task_events import EventType, Lineage, TaskEvent
@@ -22,7 +28,7 @@ from airflow_ol_ext.databases.names import has_missing_part
 from airflow_ol_ext.databases.snapshot import Database, Snapshot
 from airflow_ol_ext.lineage import facets
 from airflow_ol_ext.lineage.builder import Builder
-from airflow_ol_ext.lineage.column_lineage import count_copies, limit_edges
+from airflow_ol_ext.lineage.facets import count_copies, limit_edges
 from airflow_ol_ext.lineage.graph import TaskGraph
 from airflow_ol_ext.lineage.merge import adopt
 from airflow_ol_ext.operators import registry
@@ -33,7 +39,6 @@ from airflow_ol_ext.operators.selection import is_dropped
 from airflow_ol_ext.protocol.typed import facet_map
 from airflow_ol_ext.runtime.connections import GIVEN_SNAPSHOTS, Connections
 from airflow_ol_ext.runtime.deadline import Deadline
-from airflow_ol_ext.runtime.diagnostics import announce_problems, save_dump
 from airflow_ol_ext.runtime.exit import Exit
 
 # Shares of the provider's timeout. What is left after the last is for the exit, and for sending the event.
@@ -43,6 +48,12 @@ _SHARE_WITH_PROVIDER = 0.9
 
 _HAS_RUN = {EventType.START: False, EventType.SKIPPED: False, EventType.FAIL: None, EventType.COMPLETE: True}
 _LEAST_BYTES_AN_EDGE = 150
+
+log = logging.getLogger("airflow_ol_ext")
+
+_MOST_IN_EVENT = 50
+_MOST_IN_LOG = 5
+_LONGEST_MESSAGE = 500
 
 
 def extract(
@@ -132,7 +143,7 @@ class _Extraction:
             from airflow_ol_ext.lineage.dump import Dump
 
             with self._graph.reporting("[ol_ext] dump_folder cannot be written: ", loses_datasets=False):
-                save_dump(Dump(script, snapshots[database], self._graph.has_run).as_json(), self._exit)
+                _save_dump(Dump(script, snapshots[database], self._graph.has_run).as_json(), self._exit)
 
     def _drop_what_did_not_happen(self) -> None:
         """Counts that a failed task recorded itself stay: they say how far it came."""
@@ -186,3 +197,40 @@ class _Extraction:
         with self._graph.reporting(loses_datasets=False):
             return self._last_moment.wait_for("The provider's own extraction", question, share=0.9)
         return None
+
+
+def announce_problems(graph: TaskGraph, way_out: Exit, earlier: Any) -> Any:
+    """Log one warning, and return the facet. ``earlier`` is the provider's own, whose errors stay."""
+    distinct = list(dict.fromkeys((problem.message, problem.statement) for problem in graph.problems))
+    # Scrubbed before they are cut, or half a secret would no longer be recognised. The SQL shows which to look for.
+    texts = {"message": [message for message, _ in distinct[:_MOST_IN_EVENT]], "sql": graph.sql}
+    messages = [_on_one_line(message) for message in way_out.scrubbed(texts, only="message")]
+    shown = messages[:_MOST_IN_LOG] + _rest(len(distinct) - _MOST_IN_LOG)
+    log.warning("The lineage of task %s is incomplete: %s", way_out.operator.task_id, "; ".join(shown))
+    pairs = zip(messages, distinct, strict=False)
+    errors = [extraction_error_run.Error(message, taskNumber=statement) for message, (_, statement) in pairs]
+    errors += map(extraction_error_run.Error, _rest(len(distinct) - _MOST_IN_EVENT))
+    total = max(graph.statement_count, 1)
+    failed = min(total, len({statement for _, statement in distinct}))
+    return extraction_error_run.ExtractionErrorRunFacet(
+        total, failed, errors + list(getattr(earlier, "errors", ())), producer=PRODUCER
+    )
+
+
+def _save_dump(dump: dict[str, Any], way_out: Exit) -> None:
+    content = json.dumps(way_out.scrubbed(dump), indent=1).encode()
+    # Named for its content, so that a task which runs every minute leaves one file for each type of event.
+    path = Path(settings.dump_folder()).expanduser() / f"sql-{hashlib.sha256(content).hexdigest()[:16]}.json"
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(content)
+    log.info("Replay this task's SQL with: airflow-ol-ext sql %s", path)
+
+
+def _rest(count: int) -> list[str]:
+    return [f"and {count} more"] if count > 0 else []
+
+
+def _on_one_line(message: str) -> str:
+    text = " ".join(message.split())
+    return text if len(text) <= _LONGEST_MESSAGE else text[:_LONGEST_MESSAGE] + "..."

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from airflow_ol_ext._producer import PRODUCER
 from airflow_ol_ext.databases.names import has_missing_part
-from airflow_ol_ext.lineage.column_lineage import summary_of
+from airflow_ol_ext.lineage.facets import summary_of
 from airflow_ol_ext.operators.selection import is_dropped
 from airflow_ol_ext.runtime.trimming import add_error
 from airflow_ol_ext.settings import Patterns, Rewrite

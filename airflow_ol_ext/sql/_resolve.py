@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from traceback import format_tb
+from typing import Any
+
+from sqlglot import exp
 
 from airflow_ol_ext._time_limit import stop_if_late
 from airflow_ol_ext.sql._catalog import Catalog, Defaults, KnownTable
@@ -15,6 +18,7 @@ from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._core.session import Session
 from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import DIRECT, MASKED, Origin, Step
+from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._model import (
     Dataset,
     Edge,
@@ -26,12 +30,52 @@ from airflow_ol_ext.sql._model import (
     Unresolved,
 )
 from airflow_ol_ext.sql._parsing.room import need_room
-from airflow_ol_ext.sql._parsing.script import Action, Script, Statement
-from airflow_ol_ext.sql._statements.dispatch import perform, relation_of
-from airflow_ol_ext.sql._statements.lifetimes import passing_actions
+from airflow_ol_ext.sql._parsing.script import (
+    Action,
+    Assign,
+    Load,
+    MoveRows,
+    Read,
+    Rename,
+    Script,
+    Statement,
+    Swap,
+    Unknown,
+)
+from airflow_ol_ext.sql._queries.query import query, with_ctes
+from airflow_ol_ext.sql._queries.select_list import with_unique_names
+from airflow_ol_ext.sql._statements import maintenance
+from airflow_ol_ext.sql._statements.assignments import assign
+from airflow_ol_ext.sql._statements.create import create, select_into_table
+from airflow_ol_ext.sql._statements.insert import insert, multi_table_insert
+from airflow_ol_ext.sql._statements.lifetimes import passing_actions, select_into
+from airflow_ol_ext.sql._statements.update import delete, merge_into, update
 from airflow_ol_ext.sql._statements.writing import fill
 
 log = logging.getLogger(__name__)
+
+_CHANGES: dict[type, tuple[StatementKind, Callable[[exp.Expr, Scope], Relation]]] = {
+    exp.Insert: ("insert", insert),
+    exp.MultitableInserts: ("insert", multi_table_insert),
+    exp.Update: ("update", update),
+    exp.Delete: ("delete", delete),
+    exp.Merge: ("merge", merge_into),
+}
+"""These may also stand where a query does, and give the rows of their RETURNING."""
+
+_OTHERS: dict[type, tuple[StatementKind, Callable[[Any, Scope], object]]] = {
+    exp.Create: ("create", create),
+    exp.Drop: ("drop", maintenance.drop),
+    exp.TruncateTable: ("truncate", maintenance.truncate),
+    exp.Alter: ("alter", maintenance.alter),
+    Rename: ("alter", maintenance.rename),
+    Swap: ("alter", maintenance.swap),
+    MoveRows: ("alter", maintenance.move_rows),
+    Load: ("copy", maintenance.load),
+    Assign: ("other", assign),
+    Read: ("other", lambda action, scope: value_of(action.query, scope)),
+    Unknown: ("other", lambda action, scope: scope.context.doubt(action.reference, action.message)),
+}
 
 
 def resolve(
@@ -98,7 +142,7 @@ def _attempt(statement: Statement, session: Session) -> tuple[Report, str | None
 
 
 def _resolve_action(action: Action, context: Context, report: Report) -> None:
-    report.kind = perform(action, Scope(context))
+    report.kind = _perform(action, Scope(context))
     notes = context.notes.flatten()
     read = frozenset(note for note in notes if isinstance(note, Store))
     report.doubts.update(note for note in notes if isinstance(note, Doubt))
@@ -199,3 +243,29 @@ class Report:
 
 def _names(relation: Relation) -> tuple[str, ...]:
     return tuple([column.name.text for column in relation.columns if column.name])
+
+
+def relation_of(node: exp.Expr, outer: Scope) -> Relation:
+    if change := _CHANGES.get(type(node)):
+        return change[1](node, with_ctes(node, outer))
+    return query(node, outer)
+
+
+def _perform(action: Action, scope: Scope) -> StatementKind:
+    """Resolve one action. What it reads and writes is left in the scope's context."""
+    if entry := _OTHERS.get(type(action)):
+        kind, resolve = entry
+        resolve(action, with_ctes(action, scope) if isinstance(action, exp.Expr) else scope)
+        return kind
+    if isinstance(action, exp.Expr) and type(action) in _CHANGES:
+        relation_of(action, scope)
+        return _CHANGES[type(action)][0]
+    if not isinstance(action, exp.Query | exp.Values | exp.Pivot | exp.Table):
+        scope.context.doubt(type(action).__name__.upper(), "this kind of statement is not understood")
+        return "other"
+    if select_into(action):
+        select_into_table(action, scope)
+        return "create"
+    rows = query(action, scope)
+    scope.context.result = rows.with_items(with_unique_names(rows.items, scope.context))
+    return "select"

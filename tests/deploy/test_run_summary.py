@@ -1,4 +1,4 @@
-from airflow_ol_ext.cli.run_summary import describe_tasks
+from airflow_ol_ext.cli.run import describe_tasks
 
 DROPPED = {"namespace": "db://b", "name": "old", "facets": {"lifecycleStateChange": {"lifecycleStateChange": "DROP"}}}
 

@@ -17,7 +17,7 @@ from airflow_ol_ext.extractors import AutoExtractor, LineageExtractor
 from airflow_ol_ext.graph import LineageGraph
 from airflow_ol_ext.lineage.facets import output_dataset
 from airflow_ol_ext.lineage.graph import Node
-from airflow_ol_ext.runtime.repairs import repair_facets
+from airflow_ol_ext.runtime.exit import repair_facets
 from airflow_ol_ext.sql import analyze
 from airflow_ol_ext.testing import assert_snapshot, lineage_of
 from tests.runtime.test_exit import send  # noqa: F401

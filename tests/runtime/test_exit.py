@@ -63,10 +63,10 @@ def test_a_secret_that_airflow_learns_while_the_task_runs_is_masked(send):
 
 
 def test_a_secret_that_is_learnt_between_the_answer_and_the_event_is_masked_in_datasets(send, mask):
-    lineage = answer("CREATE TABLE t AS SELECT email AS hunter2_ FROM customer")
-    assert "hunter2_" in repr(lineage.outputs)
-    mask("hunter2_")
-    assert "hunter2_" not in json.dumps(send(lineage))
+    lineage = answer("CREATE TABLE t AS SELECT email AS late_word7 FROM customer")
+    assert "late_word7" in repr(lineage.outputs)
+    mask("late_word7")
+    assert "late_word7" not in json.dumps(send(lineage))
 
 
 def test_what_is_under_a_key_that_airflow_hides_is_hidden_but_for_columns(send):

@@ -8,7 +8,7 @@ import pytest
 from airflow_ol_ext.sql import Dataset, Output, analyze
 from airflow_ol_ext.sql._catalog import Defaults, KnownTable
 from airflow_ol_ext.sql._parsing.parse import parse
-from airflow_ol_ext.sql._queries import query
+from airflow_ol_ext.sql._queries import clauses
 from airflow_ol_ext.sql._resolve import resolve
 from tests.sql.cases import render
 
@@ -131,7 +131,7 @@ def test_an_internal_fault_costs_one_statement_and_quotes_nothing(monkeypatch):
         if node.args.get("where"):
             raise KeyError("hunter2")
 
-    monkeypatch.setattr(query, "filter_rows", faulty)
+    monkeypatch.setattr(clauses, "filter_rows", faulty)
     lineage = analyze("SELECT a FROM t WHERE b = 'hunter2'; SELECT c FROM u")
     assert [(error.statement, "KeyError" in error.message) for error in lineage.errors] == [(0, True)]
     assert [dataset.name for dataset in lineage.inputs] == ["u"]

@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql import analyze
 from airflow_ol_ext.sql._expressions import evaluate
-from airflow_ol_ext.sql._queries import joins, query, set_operations
+from airflow_ol_ext.sql._queries import clauses, joins, set_operations
 from tests.sql.generator import SCHEMA, Generator
 from tests.sql.seeds import seeds
 
@@ -97,8 +97,8 @@ def only_the_call(node, scope):
 
 
 BROKEN_RULES = {
-    "WHERE": lambda patch: patch.setattr(query, "filter_rows", nothing),
-    "GROUP BY": lambda patch: patch.setattr(query, "group_rows", nothing),
+    "WHERE": lambda patch: patch.setattr(clauses, "filter_rows", nothing),
+    "GROUP BY": lambda patch: patch.setattr(clauses, "group_rows", nothing),
     " ON ": lambda patch: patch.setattr(joins, "influence", nothing),
     "EXCEPT": lambda patch: patch.setattr(set_operations, "through", lambda *_: ()),
     "OVER": lambda patch: patch.setitem(evaluate.RULES, exp.Window, only_the_call),

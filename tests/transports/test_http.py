@@ -29,7 +29,7 @@ def failure_of(transport):
 def pauses(monkeypatch):
     """Pauses are recorded, and move the transport's clock without taking time."""
     taken = []
-    clock = SimpleNamespace(sleep=taken.append, monotonic=lambda: time.monotonic() + sum(taken))
+    clock = SimpleNamespace(sleep=taken.append, time=time.time, monotonic=lambda: time.monotonic() + sum(taken))
     monkeypatch.setattr(transport_module, "time", clock)
     return taken
 

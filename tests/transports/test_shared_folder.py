@@ -13,7 +13,7 @@ import pytest
 from openlineage.client.transport import get_default_factory
 
 from airflow_ol_ext.transports import HttpTransport, SpoolTransport
-from airflow_ol_ext.transports._spool.address import address_of
+from airflow_ol_ext.transports._spool.backend import address_of
 from airflow_ol_ext.transports._spool.backlog import backlog_of
 from airflow_ol_ext.transports._spool.queues import claim_queue
 from tests.events.samples import names, small_event

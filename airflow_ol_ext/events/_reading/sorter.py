@@ -1,28 +1,77 @@
-"""Sorts what the scanner found in one file into events and skipped pieces."""
+"""Sorts what the scanner found in one file into events, those that a log or an export wrapped, and skipped pieces."""
 
 from __future__ import annotations
 
+import io
 import json
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from airflow_ol_ext.events._reading.pieces import Place, SavedEvent, Skipped
-from airflow_ol_ext.events._reading.recognition import (
-    is_end_of_event,
-    is_event,
-    is_start_of_event,
-    log_message,
-    mentions_event,
-    wrapped_events,
-)
-from airflow_ol_ext.events._reading.scanner import LARGEST_EVENT, TORN, Broken, Object, Text, TooLargeError
+from airflow_ol_ext.events._reading.scanner import LARGEST_EVENT, TORN, Broken, Object, Text, TooLargeError, scan
+
+# Loose, so that an invalid event still reaches `validate`. A `parent` facet has a run and a job, but no envelope.
+_ENVELOPE = frozenset({"eventTime", "eventType", "producer", "schemaURL"})
+_SUBJECT = frozenset({"run", "job", "dataset", "schemaURL"})
+_MESSAGE_KEYS = ("event", "message", "msg", "log", "textPayload")
+_FIRST_KEYS = (*_ENVELOPE, *_SUBJECT, "inputs", "outputs", "timestamp")
+_FIRST_KEY = re.compile(r'\{\s*"([^"\n]*)')
+_WRAPPING_DEPTH = 3
+_EVENT_KEY = re.compile(r'"event(?:Time|Type)\\*"')
 
 _BETWEEN_EVENTS = " \t[],\ufeff\x1a\x1e"
 _KEPT_OF_LINE = 10_000
 
 _LONGEST_PREFIX = 500
 _COST_OF_LINE = 20
+
+
+def _is_event(value: dict[str, Any]) -> bool:
+    return not _ENVELOPE.isdisjoint(value) and not _SUBJECT.isdisjoint(value)
+
+
+def _mentions_event(text: str) -> bool:
+    return _EVENT_KEY.search(text) is not None
+
+
+def _is_start_of_event(opening: str) -> bool:
+    """Whether the first key, or what is left of it, is one of an event or of a log record."""
+    key = _FIRST_KEY.match(opening)
+    return key is None or any(each.startswith(key[1]) for each in _FIRST_KEYS)
+
+
+def _is_end_of_event(line: str, had_objects: bool) -> bool:
+    """Whether this is what log rotation or `tail -c` leaves of an event, once its whole objects are taken out."""
+    is_json = had_objects or '":' in line
+    return is_json and line.rstrip().endswith("}") and line.count("}") > line.count("{")
+
+
+def log_message(record: dict[str, Any]) -> str | None:
+    """Return the message of a structured log record, such as a line of an Airflow 3 task log."""
+    return next((record[key] for key in _MESSAGE_KEYS if isinstance(record.get(key), str)), None)
+
+
+def _wrapped_events(value: object, depth: int = _WRAPPING_DEPTH) -> Iterator[dict[str, Any] | Broken]:
+    """Find the events in a log record's message, in ``{"events": [...]}``, and the like."""
+    if isinstance(value, dict) and _is_event(value):
+        yield value
+    elif isinstance(value, dict | list) and depth:
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _wrapped_events(item, depth - 1)
+    elif isinstance(value, str) and _mentions_event(value):
+        yield from _events_in_text(value, depth)
+
+
+def _events_in_text(text: str, depth: int) -> Iterator[dict[str, Any] | Broken]:
+    broken = None
+    for piece in scan(io.StringIO(text).read):
+        if isinstance(piece, Object):
+            yield from _wrapped_events(piece.value, depth)
+        elif isinstance(piece, Broken):
+            broken = broken or piece
+    if broken:
+        yield broken
 
 
 class Sorter:
@@ -42,7 +91,7 @@ class Sorter:
                 yield from self._text(piece)
             elif isinstance(piece, Broken):
                 yield from self._broken(piece)
-            elif is_event(piece.value):
+            elif _is_event(piece.value):
                 self._line_is_accounted_for, self._torn = True, None
                 yield SavedEvent(piece.value, Place(self._file, piece.line))
             elif not self._in_torn_object(piece.line):
@@ -63,14 +112,14 @@ class Sorter:
                 yield Skipped(Place(self._file, self._foreign_json_at), "JSON, but not an OpenLineage event")
         elif self._in_torn_object(line):
             return
-        elif is_end_of_event(self._line_text, had_objects=self._foreign_json_at is not None):
+        elif _is_end_of_event(self._line_text, had_objects=self._foreign_json_at is not None):
             yield Skipped(Place(self._file, line), TORN, damaged=True)
         else:
             yield from self._joined(self._joiner.add(Line(line, self._line_text)))
 
     def _broken(self, piece: Broken) -> Iterator[Skipped]:
         if not self._in_torn_object(piece.line):
-            if self._line_text.strip(_BETWEEN_EVENTS) and not is_start_of_event(piece.opening):
+            if self._line_text.strip(_BETWEEN_EVENTS) and not _is_start_of_event(piece.opening):
                 self._line_text += "{"  # Other text that only looks like JSON.
                 return
             self._torn = _TornObject(piece.line, _indent(self._line_text))
@@ -79,7 +128,7 @@ class Sorter:
 
     def _other_object(self, piece: Object) -> Iterator[SavedEvent | Skipped]:
         place = Place(self._file, piece.line)
-        found = list(wrapped_events(piece.value))
+        found = list(_wrapped_events(piece.value))
         for item in found:
             yield Skipped(place, item.reason, damaged=True) if isinstance(item, Broken) else SavedEvent(item, place)
         if found:
@@ -169,6 +218,6 @@ class Joiner:
         try:
             value = json.loads(text)
         except (ValueError, RecursionError):
-            yield Joined(numbers, torn=mentions_event(text))
+            yield Joined(numbers, torn=_mentions_event(text))
         else:
-            yield Joined(numbers, value if is_event(value) else None)
+            yield Joined(numbers, value if _is_event(value) else None)

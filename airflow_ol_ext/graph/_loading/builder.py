@@ -10,24 +10,10 @@ from typing import NamedTuple
 
 from airflow_ol_ext._garbage import collector_paused
 from airflow_ol_ext.events._reading import Decode, SavedEvent, Skipped, SkipTally
-from airflow_ol_ext.graph._loading.attempts import Attempt, attempts_of, current
+from airflow_ol_ext.graph._loading import records
 from airflow_ol_ext.graph._loading.catalog import Catalog, Descriptions
-from airflow_ol_ext.graph._loading.column_lineage import TaskAccount
-from airflow_ol_ext.graph._loading.edges import Traits, edges_of
-from airflow_ol_ext.graph._loading.history import Entry, History
-from airflow_ol_ext.graph._loading.records import (
-    DECLARED,
-    SUCCEEDED,
-    Code,
-    Dataset,
-    Json,
-    Name,
-    Record,
-    Shape,
-    UnusableEventError,
-    digest,
-    skipped_tasks,
-)
+from airflow_ol_ext.graph._loading.edges import TaskAccount, Traits, edges_of
+from airflow_ol_ext.graph._loading.history import Attempt, Entry, History, attempts_of, current
 from airflow_ol_ext.graph._loading.skimming import Skimmer, expanded
 from airflow_ol_ext.graph._model import TABLE_LEVEL, Edge, IdleJob, Lineage, Run, Table, Write
 from airflow_ol_ext.graph._times import from_seconds
@@ -41,8 +27,8 @@ class Builder:
         self._history = history
         self._shape_times: dict[int, float] = {}
         self._current: list[Attempt] = []
-        self._idle: list[tuple[Record, str]] = []
-        self._writes: dict[Name, tuple[float, str]] = {}
+        self._idle: list[tuple[records.Record, str]] = []
+        self._writes: dict[records.Name, tuple[float, str]] = {}
 
     def build(self) -> Lineage:
         for entries in self._history.families():
@@ -64,7 +50,7 @@ class Builder:
         latest = self._without_repeated_queries(current(attempts))
         with_tables = [attempt for attempt in latest if attempt.shapes]
         self._current += [attempt for attempt in latest if attempt.shapes or self._code_of(attempt).problems]
-        successes = [attempt for attempt in attempts if attempt.state == SUCCEEDED]
+        successes = [attempt for attempt in attempts if attempt.state == records.SUCCEEDED]
         for attempt in successes:
             write = (attempt.last.time, attempt.last.job[1])
             for name in attempt.written:
@@ -95,7 +81,7 @@ class Builder:
 
         return [*tasks.values(), *filterfalse(is_repeat, queries)]
 
-    def _shape_and_code(self, attempt: Attempt) -> tuple[Shape, Code]:
+    def _shape_and_code(self, attempt: Attempt) -> tuple[records.Shape, records.Code]:
         return self._shape(attempt.shapes), self._code_of(attempt)
 
     def _descriptions(self) -> Descriptions:
@@ -110,7 +96,7 @@ class Builder:
         alike: dict[tuple[tuple[int, ...], Traits], list[Run]] = {}
         for attempt in self._current:
             code = self._code_of(attempt)
-            traits = Traits(bool(code.problems), code.is_python, bool(code.sql), attempt.state == DECLARED)
+            traits = Traits(bool(code.problems), code.is_python, bool(code.sql), attempt.state == records.DECLARED)
             alike.setdefault((attempt.shapes, traits), []).append(_run(attempt, code, catalog))
         for (shapes, traits), runs in alike.items():
             shape = self._shape(shapes)
@@ -123,30 +109,30 @@ class Builder:
                 catalog.table(namespace, name).writers += [run for run in runs if run.time or run.sql]
         return [run for runs in alike.values() for run in runs]
 
-    def _shape(self, keys: tuple[int, ...]) -> Shape:
-        shapes: list[Shape] = [self._history.part(key) for key in keys]
+    def _shape(self, keys: tuple[int, ...]) -> records.Shape:
+        shapes: list[records.Shape] = [self._history.part(key) for key in keys]
         outputs = _merged(shape[1] for shape in shapes)
         for _, _, facets in outputs:
             facets["columnLineage"] = expanded(facets.get("columnLineage"), self._history)
         return _merged(shape[0] for shape in shapes), outputs
 
-    def _code_of(self, attempt: Attempt) -> Code:
+    def _code_of(self, attempt: Attempt) -> records.Code:
         codes = [self._history.code(entry.code) for entry in attempt.entries if entry.code is not None]
         sql = next((code.sql for code in reversed(codes) if code.sql), "")
         problems = tuple(dict.fromkeys(problem for code in codes for problem in code.problems))
-        return Code(sql, problems, any(code.is_python for code in codes))
+        return records.Code(sql, problems, any(code.is_python for code in codes))
 
 
-def _merged(lists: Iterable[list[Dataset]]) -> list[Dataset]:
-    merged: dict[Name, Json] = {}
+def _merged(lists: Iterable[list[records.Dataset]]) -> list[records.Dataset]:
+    merged: dict[records.Name, records.Json] = {}
     for datasets in lists:
         for namespace, name, facets in datasets:
             merged.setdefault((namespace, name), {}).update(facets)
     return [(namespace, name, facets) for (namespace, name), facets in merged.items()]
 
 
-def _run(attempt: Attempt, code: Code, catalog: Catalog) -> Run:
-    record, ran = attempt.last, attempt.state != DECLARED
+def _run(attempt: Attempt, code: records.Code, catalog: Catalog) -> Run:
+    record, ran = attempt.last, attempt.state != records.DECLARED
     counts = (count for entry in attempt.entries for count in entry.record.rows)
     rows = {table: count for namespace, name, count in counts if (table := catalog.find((namespace, name)))}
     run_id, time = (record.run_id, from_seconds(record.time)) if ran else (None, None)
@@ -157,7 +143,7 @@ def _has_sources(table: Table) -> bool:
     return any(edge.source for column in (table.whole, *table.columns.values()) for edge in column.incoming)
 
 
-def _idle_job(record: Record, reason: str, catalog: Catalog) -> IdleJob:
+def _idle_job(record: records.Record, reason: str, catalog: Catalog) -> IdleJob:
     reads, writes = (frozenset(catalog.table(*name) for name in names) for names in (record.read, record.written))
     return IdleJob(record.job[1], reason, reads, writes)
 
@@ -179,8 +165,8 @@ def load(read: Callable[[Decode], Iterable[SavedEvent | Skipped]], as_of: dateti
                 skipped.add(piece)
                 continue
             try:
-                event = digest(piece.event)
-            except UnusableEventError as error:
+                event = records.digest(piece.event)
+            except records.UnusableEventError as error:
                 skipped.add(Skipped(piece.place, str(error), damaged=True))
                 continue
             events += 1
@@ -190,7 +176,7 @@ def load(read: Callable[[Decode], Iterable[SavedEvent | Skipped]], as_of: dateti
                 later_events += 1
             if event.shape is None:
                 # Even from after `as_of`: this is news about earlier runs.
-                for skip in skipped_tasks(piece.event, event.record):
+                for skip in records.skipped_tasks(piece.event, event.record):
                     history.add(skip)
         with collector_paused():
             return Loaded(Builder(history).build(), events, later_events, skipped)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from airflow_ol_ext._terminal import counted, printable_lines
-from airflow_ol_ext.graph._blind_spots import BlindSpot
 from airflow_ol_ext.graph._model import DIRECT, GAP_REASONS, INDIRECT, Column, Run
 from airflow_ol_ext.graph._rendering.lines import (
     BLUE,
@@ -24,7 +23,7 @@ from airflow_ol_ext.graph._rendering.lines import (
 )
 from airflow_ol_ext.graph._times import format_time
 from airflow_ol_ext.graph._trail import Trail
-from airflow_ol_ext.graph._walk import Hop
+from airflow_ol_ext.graph._walk import BlindSpot, Hop
 
 _STATEMENT_LINE = re.compile(r"\bline \d+")
 _STYLES = {DIRECT: BLUE, INDIRECT: YELLOW}

@@ -17,21 +17,10 @@ from airflow_ol_ext.graph._model import GAP_REASONS, IDENTITY, Column, Edge, Flo
 from airflow_ol_ext.graph._times import iso
 
 _STYLES = ("theme.css", "frame.css", "canvas.css", "panel.css")
-_SCRIPTS = (
-    "dom.js",
-    "graph.js",
-    "walk.js",
-    "scene.js",
-    "layout.js",
-    "cards.js",
-    "wires.js",
-    "viewport.js",
-    "panel.js",
-    "search.js",
-    "legend.js",
-    "keyboard.js",
-    "app.js",
-)
+_SCRIPTS = """
+    dom.js graph.js walk.js scene.js layout.js cards.js wires.js viewport.js panel.js search.js legend.js keyboard.js
+    app.js
+""".split()  # noqa: SIM905
 
 _Item = TypeVar("_Item", bound=Hashable)
 _NONE = -1

@@ -8,21 +8,10 @@ from typing import Any
 from airflow_ol_ext.lineage.steps import FileHeader
 from airflow_ol_ext.operators.on_demand import make_hook, services
 from airflow_ol_ext.operators.transfers import systems
+from airflow_ol_ext.operators.transfers.ends import Files, Rows, System, Tables
 from airflow_ol_ext.operators.transfers.stores import AZURE_BLOB, HTTP, LOCAL, ftp, gcs, s3, sftp
-from airflow_ol_ext.operators.transfers.transfer import (
-    Call,
-    Files,
-    IfThere,
-    OneOf,
-    Rows,
-    System,
-    Tables,
-    Transfer,
-    Value,
-    by_name,
-    by_position,
-    or_root,
-)
+from airflow_ol_ext.operators.transfers.transfer import OneOf, Transfer, by_name, by_position
+from airflow_ol_ext.operators.transfers.values import Call, IfThere, Value, or_root
 
 _DATA_SUFFIX = re.compile(r"\.(?:(?:json|csv)(?:\.gz)?|parquet)$")
 _LOADS_BY_NAME = re.compile(r"\b(?:JSON|AVRO|SHAPEFILE|SERIALIZETOJSON|EXPLICIT_IDS)\b", re.IGNORECASE)

@@ -3,8 +3,10 @@
 import posixpath
 
 from airflow_ol_ext.operators.transfers import systems
+from airflow_ol_ext.operators.transfers.ends import Files, Rows
 from airflow_ol_ext.operators.transfers.stores import AZURE_BLOB, LOCAL, data_lake, gcs, s3, sftp
-from airflow_ol_ext.operators.transfers.transfer import Call, Files, OneOf, Rows, Transfer, by_name, or_root
+from airflow_ol_ext.operators.transfers.transfer import OneOf, Transfer, by_name
+from airflow_ol_ext.operators.transfers.values import Call, or_root
 
 
 def _under_gcs_prefix(

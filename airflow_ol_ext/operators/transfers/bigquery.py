@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from airflow_ol_ext.operators.on_demand import make_hook, services
-from airflow_ol_ext.operators.transfers.transfer import Call, IfThere, System, Tables, Value, listed
+from airflow_ol_ext.operators.transfers.ends import System, Tables
+from airflow_ol_ext.operators.transfers.values import Call, IfThere, Value, listed
 
 # A project may be "example.com:shop", and be set off by a dot or by a colon. After "$" comes a partition.
 _TABLE_ID = re.compile(r"(?:(?P<project>.+)[.:])?(?P<dataset>[^.:]+)\.(?P<table>[^.:$]+)(?:\$.*)?")

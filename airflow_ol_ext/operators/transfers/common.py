@@ -5,18 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from airflow_ol_ext.operators.transfers import stores, systems
+from airflow_ol_ext.operators.transfers.ends import Files, Rows, System, Tables
 from airflow_ol_ext.operators.transfers.stores import LOCAL, Locate
-from airflow_ol_ext.operators.transfers.transfer import (
-    Call,
-    Files,
-    IfThere,
-    OneOf,
-    Rows,
-    System,
-    Tables,
-    Transfer,
-    Value,
-)
+from airflow_ol_ext.operators.transfers.transfer import OneOf, Transfer
+from airflow_ol_ext.operators.transfers.values import Call, IfThere, Value
 
 _PLAIN_PAGING = "{} LIMIT {} OFFSET {}"
 # In Airflow's own URLs, what stands before an "@" is a connection's id.

@@ -3,18 +3,10 @@
 import re
 
 from airflow_ol_ext.operators.transfers import systems
+from airflow_ol_ext.operators.transfers.ends import Files, Rows, System, Tables
 from airflow_ol_ext.operators.transfers.stores import SAMBA, gcs, s3
-from airflow_ol_ext.operators.transfers.transfer import (
-    Call,
-    Files,
-    OneOf,
-    Rows,
-    System,
-    Tables,
-    Transfer,
-    by_name,
-    by_position,
-)
+from airflow_ol_ext.operators.transfers.transfer import OneOf, Transfer, by_name, by_position
+from airflow_ol_ext.operators.transfers.values import Call
 
 _QUOTED = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""")
 _CHOOSES_COLUMNS = re.compile(r"\(|\bSET\b", re.IGNORECASE)

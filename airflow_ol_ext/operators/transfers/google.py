@@ -9,6 +9,7 @@ from airflow_ol_ext.lineage.steps import FileHeader
 from airflow_ol_ext.operators.on_demand import services
 from airflow_ol_ext.operators.transfers import bigquery, systems
 from airflow_ol_ext.operators.transfers.bigquery import IN_HOOKS_PROJECT, IN_TASKS_PROJECT
+from airflow_ol_ext.operators.transfers.ends import Files, Rows, System, Tables
 from airflow_ol_ext.operators.transfers.stores import (
     AZURE_BLOB,
     AZURE_FILES,
@@ -20,19 +21,8 @@ from airflow_ol_ext.operators.transfers.stores import (
     s3,
     sftp,
 )
-from airflow_ol_ext.operators.transfers.transfer import (
-    Call,
-    Files,
-    OneOf,
-    Rows,
-    System,
-    Tables,
-    Transfer,
-    Value,
-    by_name,
-    listed,
-    or_root,
-)
+from airflow_ol_ext.operators.transfers.transfer import OneOf, Transfer, by_name
+from airflow_ol_ext.operators.transfers.values import Call, Value, listed, or_root
 
 _FILE_NUMBER = re.compile(r"(?<!\{)\{[^{}%]*\}")
 

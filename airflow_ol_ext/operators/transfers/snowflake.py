@@ -7,18 +7,10 @@ from typing import Any
 from airflow_ol_ext.databases.names import is_url
 from airflow_ol_ext.lineage.steps import SqlLocation
 from airflow_ol_ext.operators.on_demand import make_hook
+from airflow_ol_ext.operators.transfers.ends import Files, System, Tables
 from airflow_ol_ext.operators.transfers.stores import Locate, s3
-from airflow_ol_ext.operators.transfers.transfer import (
-    Call,
-    Files,
-    IfThere,
-    OneOf,
-    System,
-    Tables,
-    Transfer,
-    TransferError,
-    listed,
-)
+from airflow_ol_ext.operators.transfers.transfer import OneOf, Transfer
+from airflow_ol_ext.operators.transfers.values import Call, IfThere, TransferError, listed
 
 _NOT_BY_POSITION = re.compile(
     r"MATCH_BY_COLUMN_NAME\s*=\s*'?CASE|ERROR_ON_COLUMN_COUNT_MISMATCH\s*=\s*FALSE", re.IGNORECASE

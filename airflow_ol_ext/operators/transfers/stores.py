@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 
 from airflow_ol_ext.compat.connections import connection_for
 from airflow_ol_ext.databases.names import is_url, server_file_name
-from airflow_ol_ext.operators.transfers.transfer import Call, System, TransferError, Value
+from airflow_ol_ext.operators.transfers.ends import System
+from airflow_ol_ext.operators.transfers.values import Call, TransferError, Value
 
 Locate: TypeAlias = Callable[[str], object]
 

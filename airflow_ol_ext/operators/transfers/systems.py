@@ -4,7 +4,8 @@ from functools import partial
 
 from airflow_ol_ext.compat.connections import hook_for
 from airflow_ol_ext.operators.on_demand import make_hook
-from airflow_ol_ext.operators.transfers.transfer import Call, System, Value
+from airflow_ol_ext.operators.transfers.ends import System
+from airflow_ol_ext.operators.transfers.values import Call, Value
 
 
 def any_database(conn_id: Value, hook_params: Value) -> System:

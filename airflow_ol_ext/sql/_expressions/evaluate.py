@@ -8,16 +8,7 @@ from sqlglot import exp
 from airflow_ol_ext.sql._core.names import Memo
 from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._core.values import CONSTANT, Origin, Step, Value, merge, through
-from airflow_ol_ext.sql._expressions.functions import (
-    CALLED_BY_NAME,
-    KEEPS_FIELDS,
-    STEP_OF_TYPE,
-    NodeType,
-    function_name,
-    is_aggregate,
-    node_types,
-    step_of_call,
-)
+from airflow_ol_ext.sql._expressions import functions
 from airflow_ol_ext.sql._quirks import words
 
 Reader = Callable[[exp.Expr, Scope], Value]
@@ -35,14 +26,14 @@ WINDOW_KEY: Role = (Step.WINDOW,)
 SORT_KEY: Role = (Step.SORT,)
 
 _COALESCING = words("ISNULL IFNULL NVL ZEROIFNULL NULLIFZERO")
-_ORDERED_SET_TYPES = node_types("PercentileCont PercentileDisc Mode Median Quantile ApproxQuantile")
+_ORDERED_SET_TYPES = functions.node_types("PercentileCont PercentileDisc Mode Median Quantile ApproxQuantile")
 
 
 def _usual_reader(node_type: type) -> Reader:
     if not issubclass(node_type, exp.Expr):  # A flag or a word among a node's arguments.
         return _constant
-    is_plain = node_type not in RULES and node_type not in KEEPS_FIELDS
-    return by_transforming if is_plain and STEP_OF_TYPE[node_type] is Step.TRANSFORMATION else by_operands
+    is_plain = node_type not in RULES and node_type not in functions.KEEPS_FIELDS
+    return by_transforming if is_plain and functions.STEP_OF_TYPE[node_type] is Step.TRANSFORMATION else by_operands
 
 
 _READERS = Memo(_usual_reader)
@@ -52,7 +43,7 @@ def reads(type_names: str) -> Callable[[Reader], Reader]:
     """Register the reader of node types whose value is more than the sum of their operands."""
 
     def register(reader: Reader) -> Reader:
-        _READERS.update(dict.fromkeys(node_types(type_names), reader))
+        _READERS.update(dict.fromkeys(functions.node_types(type_names), reader))
         return reader
 
     return register
@@ -100,7 +91,7 @@ def by_operands(node: exp.Expr, scope: Scope) -> Value:
     """Each operand's value, taken through the part that it plays."""
     found: list[Value] = []
     usual = scope.before_grouping
-    if scope.aliases and is_aggregate(node) and not isinstance(node.parent, exp.Window):
+    if scope.aliases and functions.is_aggregate(node) and not isinstance(node.parent, exp.Window):
         scope.before_grouping = True
     for operand, role in operands(node, scope):
         if isinstance(operand, exp.Expr):
@@ -108,7 +99,7 @@ def by_operands(node: exp.Expr, scope: Scope) -> Value:
             found += map(value.through, role)
     scope.before_grouping = usual
     value = merge(found)
-    return Value(value.origins) if value.shapes and type(node) not in KEEPS_FIELDS else value
+    return Value(value.origins) if value.shapes and type(node) not in functions.KEEPS_FIELDS else value
 
 
 def _by_argument(**roles: Role) -> Rule:
@@ -175,7 +166,7 @@ def _window(node: exp.Expr, scope: Scope) -> Operands:
 def _within_group(node: exp.Expr, scope: Scope) -> Operands:
     """A percentile aggregates its key. ``LISTAGG(a) WITHIN GROUP (ORDER BY b)`` is only sorted by it."""
     yield node.this, SAME
-    takes_key = type(node.this) in _ORDERED_SET_TYPES or "PERCENTILE" in function_name(node.this)
+    takes_key = type(node.this) in _ORDERED_SET_TYPES or "PERCENTILE" in functions.function_name(node.this)
     for key in node.expression.expressions:
         yield key, AGGREGATED if takes_key else SORT_KEY
 
@@ -200,7 +191,7 @@ def _any(node: exp.Expr, scope: Scope) -> Operands:
 
 
 def _call(node: exp.Expr, scope: Scope) -> Operands:
-    name = function_name(node)
+    name = functions.function_name(node)
     arguments = [*node.expressions, *(node.args.get("params") or ())]
     if name in ("IFF", "IIF", "IF", "MULTIIF"):
         yield from _branches(arguments)
@@ -209,21 +200,23 @@ def _call(node: exp.Expr, scope: Scope) -> Operands:
     elif name in _COALESCING and (len(arguments) > 1 or name != "ISNULL"):
         yield from ((argument, VALUE_AND_CONDITION) for argument in arguments)
     else:
-        if node.name.endswith("If") and len(arguments) > 1 and is_aggregate(node):
+        if node.name.endswith("If") and len(arguments) > 1 and functions.is_aggregate(node):
             yield arguments.pop(), CONDITION  # ClickHouse's sumIf(a, b) is SUM(a) FILTER (WHERE b).
-        role = (step_of_call(node),)
+        role = (functions.step_of_call(node),)
         yield from ((argument, role) for argument in arguments)
 
 
 def _arguments(node: exp.Expr, scope: Scope) -> Operands:
-    role = (STEP_OF_TYPE[type(node)],)
+    role = (functions.STEP_OF_TYPE[type(node)],)
     return ((argument, role) for argument in node.iter_expressions())
 
 
-RULES: dict[NodeType, Rule] = {
-    **dict.fromkeys(node_types("Alias Paren IgnoreNulls RespectNulls Ordered Limit"), _by_argument(this=SAME)),
-    **dict.fromkeys(node_types("Kwarg PropertyEQ"), _by_argument(expression=SAME)),
-    **dict.fromkeys(CALLED_BY_NAME, _call),
+RULES: dict[functions.NodeType, Rule] = {
+    **dict.fromkeys(
+        functions.node_types("Alias Paren IgnoreNulls RespectNulls Ordered Limit"), _by_argument(this=SAME)
+    ),
+    **dict.fromkeys(functions.node_types("Kwarg PropertyEQ"), _by_argument(expression=SAME)),
+    **dict.fromkeys(functions.CALLED_BY_NAME, _call),
     exp.Distinct: _by_argument(expressions=SAME),
     exp.Order: _by_argument(this=SAME, expressions=SORT_KEY),
     exp.Filter: _by_argument(this=SAME, expression=CONDITION),

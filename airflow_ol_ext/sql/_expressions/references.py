@@ -1,4 +1,4 @@
-"""Which column a name stands for."""
+"""Which column a name stands for: a source's, or an alias of the select list."""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -7,10 +7,11 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._core.context import Context
 from airflow_ol_ext.sql._core.names import Name
-from airflow_ol_ext.sql._core.scopes import Scope, Source
+from airflow_ol_ext.sql._core.relations import Rest
+from airflow_ol_ext.sql._core.scopes import Alias, AliasRank, Scope, Source
 from airflow_ol_ext.sql._core.values import CONSTANT, Value
-from airflow_ol_ext.sql._expressions.aliases import aliases_come_first, beats_unknown_columns, macro_value, own_name_in
-from airflow_ol_ext.sql._expressions.functions import CALLED_BY_NAME, KEEPS_FIELDS, function_name
+from airflow_ol_ext.sql._expressions.evaluate import value_of
+from airflow_ol_ext.sql._expressions.functions import CALLED_BY_NAME, KEEPS_FIELDS, function_name, is_aggregate
 from airflow_ol_ext.sql._expressions.owners import column_in, column_of_one, is_known, known_column, possible_column
 from airflow_ol_ext.sql._expressions.structs import field_of
 from airflow_ol_ext.sql._quirks import Quirks, words
@@ -44,6 +45,71 @@ _WEEKDAYS = words("SUNDAY MONDAY TUESDAY WEDNESDAY THURSDAY FRIDAY SATURDAY")
 _SUSPECTS = _NORMAL_FORMS | _WEEKDAYS | _DATE_PARTS | _LESS_CERTAIN_PARTS | _SEQUENCE_FIELDS | _HIERARCHY_WORDS
 
 
+def _aliases_come_first(scope: Scope) -> bool:
+    """After ``SELECT a + b AS a``, ``ORDER BY a`` means the alias, but ``ORDER BY SUM(a)`` the column."""
+    if scope.alias_rank is not AliasRank.FIRST:
+        return False
+    return scope.context.quirks.aliases_beat_columns or not scope.before_grouping
+
+
+def _beats_unknown_columns(alias: Alias, scope: Scope) -> bool:
+    """After ``SELECT SUM(a) AS b``, the ``b`` of ``WHERE b``, ``GROUP BY b`` or ``MAX(b)`` can only be a column."""
+    if scope.alias_rank is AliasRank.LAST:
+        return False
+    return not (scope.before_grouping and needs_grouping(alias.expression, scope))
+
+
+def _macro_value(name: Name, scope: Scope) -> Value | None:
+    """ClickHouse's aliases may be used before they are made, and those of WITH in subqueries too."""
+    owner = next((level for level in scope.outwards() if name.key in level.macros), None)
+    if owner is None or (owner is not scope and owner.row):
+        return None
+    if name.key not in scope.macro_values:
+        scope.macro_values[name.key] = None  # Inside its own expression, the name is a column.
+        scope.macro_values[name.key] = value_of(owner.macros[name.key], scope)
+    return scope.macro_values[name.key]
+
+
+def needs_grouping(expression: exp.Expr, scope: Scope) -> bool:
+    """Whether it holds an aggregate or a window, itself or by way of an alias that was asked about before it."""
+    answers = scope.needing_grouping
+    if id(expression) not in answers:
+        answers[id(expression)] = any(_is_grouped(node, scope) for node in expression.walk(prune=_is_query))
+    return answers[id(expression)]
+
+
+def _is_grouped(node: exp.Expr, scope: Scope) -> bool:
+    if type(node) is not exp.Column:
+        return isinstance(node, exp.Window) or is_aggregate(node)
+    key = scope.context.name(node).key
+    if node.table or key not in scope.aliases or any(relation.known(key) for relation in scope.row):
+        return False
+    return scope.needing_grouping.get(id(scope.aliases[key].expression), False)
+
+
+def hidden_by(alias: Name, scope: Scope) -> Rest | None:
+    """``SELECT a AS old, b AS a FROM t`` shows that ``t`` has an ``a``, though no schema says so."""
+    shown = [
+        rest
+        for relation in scope.row
+        for rest in relation.rests
+        if alias.key not in rest.lacks and any(store.has_shown(alias) for store, _, _ in rest.by_name)
+    ]
+    return shown[0] if len(shown) == 1 else None
+
+
+def _own_name_in(alias: Alias, name: Name, context: Context) -> exp.Column | None:
+    """The ``a`` in ``TRIM(a) AS a``."""
+    for node in alias.expression.walk(prune=_is_query):
+        if isinstance(node, exp.Column) and context.name(node).key == name.key:
+            return node
+    return None
+
+
+def _is_query(node: exp.Expr) -> bool:
+    return isinstance(node, exp.Query)
+
+
 def path_of(column: exp.Expr, context: Context) -> list[Name]:
     """``t.s.a`` as three names. Which of them are tables, columns and fields is for the scope to say."""
     args = column.args
@@ -57,7 +123,7 @@ def column_value(node: exp.Expr, scope: Scope) -> Value:
     path = path_of(node, context)
     if is_suspect(path[-1].text.upper(), context.quirks) and _is_no_column(node, path[-1], scope):
         return CONSTANT
-    if scope.may_see_macros and len(path) == 1 and (value := macro_value(path[0], scope)):
+    if scope.may_see_macros and len(path) == 1 and (value := _macro_value(path[0], scope)):
         return value
     if len(path) == 1 and path[0].key not in scope.aliases and (column := known_column(scope.row, path[0], context)):
         return column.value  # By far the most common case.
@@ -121,13 +187,13 @@ def _in_sources(sources: Sequence[Source], path: Sequence[Name], context: Contex
 def _bare(name: Name, node: exp.Expr, scope: Scope) -> Value | None:
     context = scope.context
     alias = scope.aliases.get(name.key)
-    if alias and aliases_come_first(scope):
+    if alias and _aliases_come_first(scope):
         return alias.value
     if column := known_column(scope.row, name, context):
         return column.value
-    if alias and beats_unknown_columns(alias, scope):
+    if alias and _beats_unknown_columns(alias, scope):
         # In "TRIM(t.a) AS a" the table is shown to have a column of the alias's name, and the column wins.
-        namesake = own_name_in(alias, name, context)
+        namesake = _own_name_in(alias, name, context)
         if namesake is None:
             return alias.hides.column(name).value if alias.hides and scope.before_grouping else alias.value
         if namesake.args.get("table"):

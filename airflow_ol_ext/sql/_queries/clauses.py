@@ -7,8 +7,8 @@ from sqlglot import exp
 from airflow_ol_ext.sql._core.relations import Relation
 from airflow_ol_ext.sql._core.scopes import AliasRank, Scope, Source
 from airflow_ol_ext.sql._core.values import Step, through
-from airflow_ol_ext.sql._expressions.aliases import needs_grouping
 from airflow_ol_ext.sql._expressions.evaluate import influence
+from airflow_ol_ext.sql._expressions.references import needs_grouping
 from airflow_ol_ext.sql._queries.select_list import SelectList
 from airflow_ol_ext.sql._quirks import Clause
 

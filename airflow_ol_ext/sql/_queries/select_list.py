@@ -10,11 +10,11 @@ from airflow_ol_ext.sql._core.context import Context
 from airflow_ol_ext.sql._core.names import Name
 from airflow_ol_ext.sql._core.relations import Column, Item, Relation, Rest, renamed
 from airflow_ol_ext.sql._core.scopes import Alias, Scope
-from airflow_ol_ext.sql._expressions.aliases import hidden_by
 from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._expressions.functions import function_name, node_types
+from airflow_ol_ext.sql._expressions.references import hidden_by
 from airflow_ol_ext.sql._expressions.stars import expand_star, is_star
-from airflow_ol_ext.sql._queries.generators import generated_in_select_list, gives_several_columns
+from airflow_ol_ext.sql._queries.table_functions import generated_in_select_list, gives_several_columns
 
 _WRAPPERS = node_types("Window Filter WithinGroup IgnoreNulls RespectNulls")
 _SPELT_ONE_WAY = node_types("""

@@ -12,18 +12,10 @@ from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import CONSTANT, Step
 from airflow_ol_ext.sql._expressions.evaluate import influence, value_of
 from airflow_ol_ext.sql._expressions.owners import is_known
-from airflow_ol_ext.sql._queries.ctes import with_ctes
 from airflow_ol_ext.sql._queries.joins import read_sources
+from airflow_ol_ext.sql._queries.query import with_ctes
+from airflow_ol_ext.sql._statements import writing
 from airflow_ol_ext.sql._statements.assignments import assignments, learn_from_set
-from airflow_ol_ext.sql._statements.returning import returning
-from airflow_ol_ext.sql._statements.writing import (
-    gathered,
-    into_columns,
-    into_namesakes,
-    into_unknown_places,
-    may_go_by_name,
-    target_store,
-)
 
 
 def insert(node: exp.Expr, scope: Scope) -> Relation:
@@ -55,7 +47,7 @@ def multi_table_insert(node: exp.Expr, outer: Scope) -> Relation:
 
 def _insert_rows(node: exp.Expr, rows: Relation, outer: Scope) -> Relation:
     context = outer.context
-    store = target_store(node.this, outer)
+    store = writing.target_store(node.this, outer)
     table = node.this.this if isinstance(node.this, exp.Schema) else node.this
     partition = node.args.get("partition") or table.args.get("partition")
     items = _placed(node, partition.expressions if partition else [], rows, store, context)
@@ -77,7 +69,7 @@ def _insert_rows(node: exp.Expr, rows: Relation, outer: Scope) -> Relation:
     context.writes.append(
         Write(store, written, "OVERWRITE" if overwrites else None, by_position=by_position, empties=empties)
     )
-    return returning(node, target, scope)
+    return writing.returning(node, target, scope)
 
 
 def _placed(
@@ -95,17 +87,20 @@ def _placed(
         known = store.positional_names(len(rows.items) + len(static))
         names = [*(name for name in known if name not in partitions), *dynamic]
     if names:
-        return [*into_columns(names, rows.items, store, context), *constants]
+        return [*writing.into_columns(names, rows.items, store, context), *constants]
 
     items = list(rows.items)
     if isinstance(node.expression, exp.Values):
-        return [*into_unknown_places(items, store, context), *constants]
+        return [*writing.into_unknown_places(items, store, context), *constants]
     partitions_last: list[Item] = []
     if dynamic and all(isinstance(item, Column) for item in items[-len(dynamic) :]):
-        items, partitions_last = items[: -len(dynamic)], into_columns(dynamic, items[-len(dynamic) :], store, context)
-    if node.args.get("by_name") or may_go_by_name(store, context):
-        return [*into_namesakes([*items, *partitions_last], store, context), *constants]
-    return [*into_unknown_places(items, store, context), *partitions_last, *constants]
+        items, partitions_last = (
+            items[: -len(dynamic)],
+            writing.into_columns(dynamic, items[-len(dynamic) :], store, context),
+        )
+    if node.args.get("by_name") or writing.may_go_by_name(store, context):
+        return [*writing.into_namesakes([*items, *partitions_last], store, context), *constants]
+    return [*writing.into_unknown_places(items, store, context), *partitions_last, *constants]
 
 
 def _column_list(target: exp.Expr, context: Context) -> list[Name]:
@@ -136,7 +131,7 @@ def upsert(conflict: exp.Expr, body: exp.Expr | None, inserted: list[Item], targ
     updated = [assignment.column for assignment in assignments(conflict.expressions, [target], scope)]
     if where := conflict.args.get("where"):
         influence(where.this, Step.FILTER, scope)
-    return Relation(gathered([*inserted, *updated]), scope.influences)
+    return Relation(writing.gathered([*inserted, *updated]), scope.influences)
 
 
 def _add_mysql_names(body: exp.Expr, inserted: list[Item], proposed: Relation, scope: Scope) -> None:

@@ -1,22 +1,25 @@
-"""UPDATE and DELETE."""
+"""UPDATE, DELETE and MERGE."""
 
 from collections.abc import Sequence
 
 from sqlglot import exp
 
 from airflow_ol_ext.sql._core.context import Context, Write
-from airflow_ol_ext.sql._core.relations import Relation
+from airflow_ol_ext.sql._core.relations import Column, Item, Relation, without
 from airflow_ol_ext.sql._core.scopes import Scope, Source
 from airflow_ol_ext.sql._core.session import Key
 from airflow_ol_ext.sql._core.stores import Store
+from airflow_ol_ext.sql._core.values import Step, through
+from airflow_ol_ext.sql._expressions.evaluate import influence, value_of
+from airflow_ol_ext.sql._expressions.owners import column_in
 from airflow_ol_ext.sql._expressions.references import path_of
+from airflow_ol_ext.sql._expressions.stars import is_star
 from airflow_ol_ext.sql._parsing.script import NamePart
 from airflow_ol_ext.sql._queries.clauses import filter_rows, order_rows
 from airflow_ol_ext.sql._queries.joins import read_attached, read_from
 from airflow_ol_ext.sql._queries.tables import parts_of, stored_table
+from airflow_ol_ext.sql._statements import writing
 from airflow_ol_ext.sql._statements.assignments import Assignment, assignments, learn_from_set
-from airflow_ol_ext.sql._statements.returning import returning
-from airflow_ol_ext.sql._statements.writing import gathered, store_behind, target_source
 
 
 def update(node: exp.Expr, outer: Scope) -> Relation:
@@ -32,11 +35,11 @@ def update(node: exp.Expr, outer: Scope) -> Relation:
     by_store: dict[Store, list[Assignment]] = {}
     for assignment in assignments(node.expressions, targets, scope):
         by_store.setdefault(assignment.store, []).append(assignment)
-    for store, made in (by_store or {store_behind(targets[0], scope): []}).items():
-        rows = Relation(gathered([assignment.column for assignment in made]), scope.influences)
+    for store, made in (by_store or {writing.store_behind(targets[0], scope): []}).items():
+        rows = Relation(writing.gathered([assignment.column for assignment in made]), scope.influences)
         replaces = _takes_every_row(node, store, scope) and all(each.whole for each in made)
         scope.context.writes.append(Write(store, rows, replaces_values=replaces))
-    return returning(node, targets[0], scope)
+    return writing.returning(node, targets[0], scope)
 
 
 def delete(node: exp.Expr, outer: Scope) -> Relation:
@@ -53,10 +56,10 @@ def delete(node: exp.Expr, outer: Scope) -> Relation:
         targets = _open_targets([node.this], using, scope)
     _choose_rows(node, scope)
     for target in targets:
-        store = store_behind(target, scope)
+        store = writing.store_behind(target, scope)
         empties = _takes_every_row(node, store, scope)
         scope.context.writes.append(Write(store, Relation((), scope.influences), empties=empties))
-    return returning(node, targets[0], scope)
+    return writing.returning(node, targets[0], scope)
 
 
 def _choose_rows(node: exp.Expr, scope: Scope) -> None:
@@ -78,7 +81,7 @@ def _open_targets(
     repeats = [_repeat_of(table, entries, scope) for table in tables]
     targets = []
     for table, repeat in zip(tables, repeats, strict=True):
-        target = target_source(repeat or table, scope)
+        target = writing.target_source(repeat or table, scope)
         targets.append(target)
         if repeat:
             scope.prepared[id(repeat)] = target
@@ -140,3 +143,71 @@ def _alias_of(node: exp.Expr, context: Context) -> str | None:
 
 def _key_of(table: exp.Expr, context: Context) -> Key:
     return context.session.short_key(context.session.address(parts_of(table), context.statement.search_path))
+
+
+def merge_into(node: exp.Expr, outer: Scope) -> Relation:
+    """MERGE."""
+    both = outer.child()
+    target = writing.target_source(node.this, both)
+    store = writing.store_behind(target, both)
+    read_from(node.args["using"], both)
+    source_row = list(both.row)
+    both.add(target)
+    both.influences.include(target.relation.influences)
+    _match(node, target, source_row, both)
+
+    items: list[Item] = []
+    for when in node.args["whens"].expressions:
+        # Without a match there is only one row, so a bare name can only be one of its columns.
+        if when.args.get("matched"):
+            both.row = [target.relation, *source_row]
+        else:
+            both.row = [target.relation] if when.args.get("source") else [*source_row]
+        influence(when.args.get("condition"), Step.FILTER, both)
+        items += _written(when.args["then"], target, store, source_row, both)
+    both.row = [target.relation, *source_row]
+    both.context.writes.append(Write(store, Relation(writing.gathered(items), both.influences)))
+    return writing.returning(node, target, both)
+
+
+def _match(node: exp.Expr, target: Source, source_row: list[Relation], scope: Scope) -> None:
+    influence(node.args.get("on") or None, Step.JOIN, scope)
+    for key in node.args.get("using_cond") or ():
+        for side in ([target.relation], source_row):
+            if column := column_in(side, scope.context.name(key), scope.context):
+                scope.influences.add(through(Step.JOIN, column.value.origins))
+
+
+def _written(action: exp.Expr, target: Source, store: Store, source_row: list[Relation], scope: Scope) -> list[Item]:
+    context = scope.context
+    if not isinstance(action, exp.Update | exp.Insert):
+        return []
+    if where := action.args.get("where"):
+        influence(where.this, Step.FILTER, scope)
+    source = [item for relation in source_row for item in relation.items]
+    if isinstance(action, exp.Update):
+        listed = action.args.get("expressions")
+        if isinstance(listed, list) and listed and not is_star(listed[0]):
+            learn_from_set(listed, target, scope)
+            return [assignment.column for assignment in assignments(listed, [target], scope)]
+        return _all_by_name(source, action, store, scope)
+    if isinstance(action.this, exp.Star):
+        return _all_by_name(source, action, store, scope)
+
+    if not action.expression and isinstance(action.this, exp.Tuple):  # INSERT DEFAULT VALUES
+        return []
+    listed = action.this.iter_expressions() if isinstance(action.this, exp.Tuple | exp.Paren) else ()
+    names = [writing.column_behind(context.name(name), target, scope)[1] for name in listed]
+    if isinstance(action.expression, exp.Tuple | exp.Paren):
+        source = [Column(None, value_of(cell, scope)) for cell in action.expression.iter_expressions()]
+    if names or store.complete:
+        return writing.into_columns(names or store.positional_names(len(source)), source, store, context)
+    by_name = not action.expression and writing.may_go_by_name(store, context)
+    return (writing.into_namesakes if by_name else writing.into_unknown_places)(source, store, context)
+
+
+def _all_by_name(source: list[Item], action: exp.Expr, store: Store, scope: Scope) -> list[Item]:
+    """``UPDATE SET *`` and ``INSERT *``. A source column that the target lacks is not written."""
+    star = action.find(exp.Star)
+    source = without(source, map(scope.context.name, (star.args.get("except_") or ()) if star else ()))
+    return writing.into_known_namesakes(source, store, scope.context)

@@ -13,9 +13,11 @@ from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import CONSTANT, Step, Value, merge
 from airflow_ol_ext.sql._expressions.owners import column_in
 from airflow_ol_ext.sql._model import Dataset
-from airflow_ol_ext.sql._queries.select_list import with_unique_names
+from airflow_ol_ext.sql._queries.select_list import select_list, with_unique_names
 from airflow_ol_ext.sql._queries.sources import aliased
 from airflow_ol_ext.sql._queries.tables import locations_of, parts_of, path_in, stored_table
+
+_ROW_VERSIONS = ("inserted", "deleted", "old", "new")
 
 
 def target_store(node: exp.Expr, scope: Scope) -> Store:
@@ -155,3 +157,27 @@ def _refilled_rest(rest: Rest, written: Relation) -> Rest:
         (new,) = written.rests
         return replace(rest, by_name=rest.by_name | new.by_name, shared=rest.shared | new.shared)
     return replace(rest, shared=rest.shared.union(*[new.by_name for new in written.rests]))
+
+
+def returning(node: exp.Expr, target: Source, scope: Scope) -> Relation:
+    """The rows that a change hands on to a CTE or an ``OUTPUT ... INTO`` table."""
+    clause = node.args.get("returning")
+    into = clause.args.get("into") if clause else None
+    if not clause or (node.parent is None and not into):
+        return Relation(())
+
+    context = scope.context
+    for version in _ROW_VERSIONS:
+        key = context.spell(version).key
+        if not scope.sources_named([key]):
+            scope.add(Source(target.relation, (key,), aliased=True), in_row=False)
+    rows = Relation(select_list(clause.expressions, scope).relation.items, scope.influences)
+    if into:
+        store = target_store(into, scope)
+        names = [context.name(name) for name in into.expressions] or (
+            store.positional_names(len(rows.items)) if store.complete else []
+        )
+        unlisted = into_namesakes if may_go_by_name(store, context) else into_unknown_places
+        items = into_columns(names, rows.items, store, context) if names else unlisted(rows.items, store, context)
+        context.writes.append(Write(store, rows.with_items(items)))
+    return rows

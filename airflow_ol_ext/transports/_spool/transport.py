@@ -14,8 +14,7 @@ from airflow_ol_ext._time_limit import OutOfTimeError, within
 from airflow_ol_ext.protocol.typed import typed_event
 from airflow_ol_ext.protocol.wire import stored_form, wire_form
 from airflow_ol_ext.transports._base import AnyEvent, BaseTransport, DeliveryError, seconds, whole_number
-from airflow_ol_ext.transports._spool.address import address_of
-from airflow_ol_ext.transports._spool.backend import Backend, with_long_timeouts
+from airflow_ol_ext.transports._spool.backend import Backend, address_of, with_long_timeouts
 from airflow_ol_ext.transports._spool.drain import Drain
 from airflow_ol_ext.transports._spool.entry import Entry, describe, run_key
 from airflow_ol_ext.transports._spool.folder import SpoolFolder

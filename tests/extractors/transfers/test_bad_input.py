@@ -7,7 +7,7 @@ from unittest.mock import MagicMock
 import pytest
 from airflow.providers.standard.operators.empty import EmptyOperator
 
-from airflow_ol_ext.operators.transfers.transfer import MOST_FILES
+from airflow_ol_ext.operators.transfers.ends import MOST_FILES
 from tests.extractors.transfers import coverage
 from tests.support.events import errors, event_at, sources
 from tests.support.transfers import full_names

@@ -9,7 +9,7 @@ import yaml
 from airflow_ol_ext.databases.live import LiveCatalog
 from airflow_ol_ext.databases.snapshot import CatalogTable, Column, Snapshot
 from airflow_ol_ext.operators.transfers import ENTRIES
-from airflow_ol_ext.operators.transfers.transfer import attributes_in, listed
+from airflow_ol_ext.operators.transfers.values import attributes_in, listed
 from tests.extractors.transfers.coverage import NOT_COVERED
 from tests.support.events import dangling_edges, errors, event_at
 from tests.support.needs import need_module

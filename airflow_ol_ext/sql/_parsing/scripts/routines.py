@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from airflow_ol_ext.sql._parsing.lexing.patterns import ENDS, Cursor, Tokens, key_at
 from airflow_ol_ext.sql._parsing.lexing.tokens import STRING
-from airflow_ol_ext.sql._parsing.scripts.boundaries import end_at_semicolon
+from airflow_ol_ext.sql._parsing.scripts.control import end_at_semicolon
 from airflow_ol_ext.sql._parsing.statements.clause import Clause
 from airflow_ol_ext.sql._parsing.statements.dispatch import starts_statement
 from airflow_ol_ext.sql._parsing.statements.objects import FUNCTIONS, PROCEDURES, SCHEDULED, read_head

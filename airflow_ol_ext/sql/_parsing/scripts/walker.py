@@ -11,8 +11,13 @@ from airflow_ol_ext.sql._parsing.limits import MAX_EMBEDDING
 from airflow_ol_ext.sql._parsing.room import need_room
 from airflow_ol_ext.sql._parsing.script import Action, Statement, Unknown
 from airflow_ol_ext.sql._parsing.scripts import routines
-from airflow_ol_ext.sql._parsing.scripts.boundaries import end_at_next_statement, end_at_semicolon
-from airflow_ol_ext.sql._parsing.scripts.control import Blocks, Effect, read_control
+from airflow_ol_ext.sql._parsing.scripts.control import (
+    Blocks,
+    Effect,
+    end_at_next_statement,
+    end_at_semicolon,
+    read_control,
+)
 from airflow_ol_ext.sql._parsing.scripts.embedded import (
     Embedded,
     body_in_string,

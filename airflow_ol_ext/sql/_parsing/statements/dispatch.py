@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from airflow_ol_ext.sql._parsing.lexing.tokens import added_tokens
 from airflow_ol_ext.sql._parsing.script import Action, Read, Unknown
-from airflow_ol_ext.sql._parsing.statements import alter, calls, create, loads, use, variables
+from airflow_ol_ext.sql._parsing.statements import alter, calls, create, loads, variables
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, written_name
 from airflow_ol_ext.sql._parsing.statements.objects import LOCKING, RELATIONS, read_head
 from airflow_ol_ext.sql._parsing.statements.queries import read_query_or_write
@@ -59,8 +59,8 @@ def _nothing(clause: Clause) -> list[Action]:
 def _definition(clause: Clause) -> list[Action]:
     """CREATE, ALTER and DROP."""
     verb = clause.key
-    if clause.at(*use.SET_PATH):
-        return use.read_search_path(clause)
+    if clause.at(*variables.SET_PATH):
+        return variables.read_search_path(clause)
     head = read_head(clause)
     if head is None:
         raise clause.over(clause.tokens[1:] or clause.tokens).error(f"this is not a known kind of {verb}")
@@ -87,21 +87,21 @@ def _update_or_delete(clause: Clause) -> list[Action]:
 
 
 def _set(clause: Clause) -> list[Action]:
-    if clause.at(*use.SET_PATH):
-        return use.read_search_path(clause)
-    if clause.at("SET <parameter> = <string> <end>") and clause.tokens[1].text.lower() in use.DEFAULT_DATASET:
-        return use.read_default_dataset(clause)
+    if clause.at(*variables.SET_PATH):
+        return variables.read_search_path(clause)
+    if clause.at("SET <parameter> = <string> <end>") and clause.tokens[1].text.lower() in variables.DEFAULT_DATASET:
+        return variables.read_default_dataset(clause)
     if clause.accept("SET STATEMENT ... FOR"):
         return _the_rest(clause)
     if clause.at("SET CATALOG <name>|<string> <end>"):
-        return use.read_use(clause)
+        return variables.read_use(clause)
     if clause.seek("SELECT"):
         raise clause.error("expected the end of the statement")
     return _nothing(clause.over(clause.tokens)) or variables.read_assignments(clause)
 
 
 def _reset(clause: Clause) -> list[Action]:
-    return use.read_search_path(clause) if clause.at("RESET SEARCH_PATH|ALL <end>") else []
+    return variables.read_search_path(clause) if clause.at("RESET SEARCH_PATH|ALL <end>") else []
 
 
 def _lock(clause: Clause) -> list[Action]:
@@ -154,7 +154,7 @@ _READERS: dict[str, Reader] = {
     "CALL": calls.read_call,
     "COPY": loads.read_copy,
     "CREATE": _definition,
-    "DATABASE": use.read_use,
+    "DATABASE": variables.read_use,
     "DECLARE": variables.read_declaration,
     "DELETE": _update_or_delete,
     "DO": variables.read_subqueries,
@@ -184,5 +184,5 @@ _READERS: dict[str, Reader] = {
     "UNDROP": alter.read_restore,
     "UNLOAD": loads.read_unload,
     "UPDATE": _update_or_delete,
-    "USE": use.read_use,
+    "USE": variables.read_use,
 }
