@@ -1,5 +1,6 @@
 import json
 
+import airflow  # noqa: F401 - its first import replaces the handler that caplog adds
 import pytest
 
 from airflow_ol_ext import settings
