@@ -1,29 +1,33 @@
 """What the commands that ask saved events share: their arguments, their graph, and printing an answer."""
 
 import argparse
+import csv
 import json
 import os
-import sqlite3
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from airflow_ol_ext._terminal import printable
+from airflow_ol_ext._text import TextError, read_text
 from airflow_ol_ext.cli import CommandError
 from airflow_ol_ext.cli.progress import reading_progress
 from airflow_ol_ext.graph import ColumnNameError, LineageGraph, ReadError, Trail
 from airflow_ol_ext.graph._rendering.lines import Line, render
 from airflow_ol_ext.graph._rendering.mermaid import mermaid_lines
+from airflow_ol_ext.graph._rendering.sheets import Sheet, csv_lines, markdown_lines, trail_sheet
 from airflow_ol_ext.graph._rendering.trail_text import trail_lines
 from airflow_ol_ext.graph._times import parse_time
 from airflow_ol_ext.graph._trail import lazy_dict
 
-COLUMN_HELP = "table.column, with as much of the table's name as makes it unique; a table alone means all its columns"
+COLUMN_HELP = "table.column, with as much of the table's name as makes it unique; or a table, a pattern or a job"
+FORMATS = ("tree", "json", "markdown", "csv")
 
 
-def add_event_arguments(parser: argparse.ArgumentParser, formats: tuple[str, ...] = ("tree", "json")) -> None:
+def add_event_arguments(parser: argparse.ArgumentParser, formats: tuple[str, ...] = FORMATS) -> None:
     parser.add_argument(
         "--events",
         nargs="+",
@@ -38,9 +42,29 @@ def add_event_arguments(parser: argparse.ArgumentParser, formats: tuple[str, ...
     parser.add_argument("--format", choices=formats, default=formats[0], help="default: %(default)s")
 
 
+def add_run_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--run", metavar="ID", help="follow this run: Airflow's id of a DAG run, or OpenLineage's")
+    parser.add_argument("--logical-date", type=_date, metavar="DATE", help="follow the runs of this day, or this time")
+
+
+def run_of(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {"run": arguments.run, "logical_date": arguments.logical_date}
+
+
+def names_in(files: list[str]) -> list[str]:
+    """One name or pattern a line, as an editor or a spreadsheet saves a list. ``#`` starts a comment."""
+    try:
+        lines = [line for file in files for line in read_text(file).splitlines()]
+    except TextError as error:
+        raise CommandError(printable(error)) from error
+    rows = csv.reader(re.sub(r"(^|\s)#.*", "", line) for line in lines)
+    return list(filter(None, (".".join(filter(None, map(str.strip, row))) for row in rows)))
+
+
 def add_trail_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("column", nargs="?", metavar="COLUMN", help=COLUMN_HELP)
-    add_event_arguments(parser, ("tree", "json", "mermaid"))
+    add_event_arguments(parser, (*FORMATS, "mermaid"))
+    add_run_arguments(parser)
     parser.add_argument("--direct-only", action="store_true", help="leave out what is known to be only an influence")
     parser.add_argument("--depth", type=_depth, metavar="N", help="follow at most N jobs in a row")
 
@@ -73,8 +97,6 @@ def asking(arguments: argparse.Namespace) -> Iterator[LineageGraph]:
         raise CommandError("\n".join(map(printable, [error, *error.details]))) from error
     except ColumnNameError as error:
         raise CommandError("\n".join(map(printable, error.lines()))) from error
-    except sqlite3.OperationalError as error:
-        raise CommandError(f"cannot use temporary disk space ({error}); set TMPDIR to a folder with room") from error
 
 
 def _time(text: str) -> datetime:
@@ -82,6 +104,11 @@ def _time(text: str) -> datetime:
         return parse_time(text)
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not a time like 2026-03-01 or 2026-03-01T06:00Z") from None
+
+
+def _date(text: str) -> date:
+    time = _time(text)
+    return time.date() if re.fullmatch(r"\d{4}-?\d\d-?\d\d", text.strip()) else time
 
 
 def _depth(text: str) -> int:
@@ -95,8 +122,14 @@ def show_trail(trail: Trail, graph: LineageGraph, output_format: str) -> None:
         show_json(lazy_dict(trail), graph)
     elif output_format == "mermaid":
         _print(mermaid_lines(trail))
-    else:
+    elif output_format == "tree":
         show_lines(trail_lines(trail))
+    else:
+        show_sheet(trail_sheet(trail), output_format)
+
+
+def show_sheet(sheet: Sheet, output_format: str) -> None:
+    _print(csv_lines(sheet) if output_format == "csv" else markdown_lines(sheet))
 
 
 def show_json(answer: dict[str, Any], graph: LineageGraph) -> None:

@@ -22,6 +22,7 @@ COMMANDS = {
     "impact": "list what a change to a column affects",
     "freshness": "show when each upstream of a column was last written",
     "audit": "follow sensitive columns to where they arrive",
+    "list": "list tables, columns, jobs or edges, or those that nothing uses",
     "report": "write a page for exploring saved events",
     "validate": "check saved events against the OpenLineage spec",
     "replay": "deliver spooled or saved events",

@@ -4,37 +4,55 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Iterable, Mapping
-from datetime import datetime, timedelta, timezone
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from datetime import date, datetime, timedelta, timezone
 from pathlib import Path
 from typing import Any
 
 from airflow_ol_ext._garbage import collector_paused
-from airflow_ol_ext.events._reading import Place, ReadError, SavedEvent, SkipTally, read_events
-from airflow_ol_ext.graph._audit import Audit, arrivals_from, columns_matching, columns_tagged
-from airflow_ol_ext.graph._freshness import Freshness, freshness_of
-from airflow_ol_ext.graph._loading.builder import Loaded, load
-from airflow_ol_ext.graph._model import INDIRECT
-from airflow_ol_ext.graph._names import Names
+from airflow_ol_ext.events._reading import Place, ReadError, SavedEvent, Skipped, SkipTally, read_events
+from airflow_ol_ext.graph._audit import Audit, audit_of, columns_commented, columns_matching, columns_tagged
+from airflow_ol_ext.graph._blind_spots import BlindSpots
+from airflow_ol_ext.graph._contents import NOW, Contents
+from airflow_ol_ext.graph._courses import Code, Past
+from airflow_ol_ext.graph._failures import Failure, failures_of
+from airflow_ol_ext.graph._flows import INDIRECT, NEEDED, READ
+from airflow_ol_ext.graph._freshness import Freshness, Limits, Newest, freshness_of, newest_of_each_family
+from airflow_ol_ext.graph._listing import Lister, Listing
+from airflow_ol_ext.graph._loading.builder import build
+from airflow_ol_ext.graph._loading.history import History
+from airflow_ol_ext.graph._model import Column, Edge
+from airflow_ol_ext.graph._names import Names, Patterns
 from airflow_ol_ext.graph._report.page import write_page
-from airflow_ol_ext.graph._times import aware, format_time
+from airflow_ol_ext.graph._runs import chosen_runs
+from airflow_ol_ext.graph._times import aware, format_time, from_seconds
 from airflow_ol_ext.graph._trail import Trail
-from airflow_ol_ext.graph._walk import Walk, blind_spots
+from airflow_ol_ext.graph._walk import Hop, Walk
 
 _Path = str | os.PathLike[str]
 
 
 class LineageGraph:
-    """The current lineage of saved OpenLineage events. Make one with `load` or `from_events`.
+    """The lineage of saved OpenLineage events. Make one with `load` or `from_events`.
 
-    A column is written ``table.column``, with as much of the table's name as makes it unique. A table alone means all
-    its columns. Any other name raises `ColumnNameError`.
+    A column is written ``table.column``, with as much of the table's name as makes it unique. A table, a pattern or a
+    job stands for all its columns. Any other name raises `ColumnNameError`, as does a ``run`` or ``logical_date`` that
+    did not touch the table.
     """
 
-    def __init__(self, loaded: Loaded, as_of: datetime | None) -> None:
-        self._loaded = loaded
-        self._as_of = as_of
-        self._names = Names(loaded.lineage.tables)
+    def __init__(self, pieces: Iterable[SavedEvent | Skipped], as_of: datetime | None) -> None:
+        self._as_of = as_of and aware(as_of)
+        history = History(self._as_of)
+        with collector_paused():
+            history.add_all(pieces)
+            self._lineage = build(history)
+            self._names = Names(self._lineage.tables, self._lineage.jobs)
+        self._events = history.events
+        self._contents = Contents()
+        self._blind_spots = BlindSpots(self._lineage)
+        self.skipped: SkipTally = history.skipped
+        """What was not read: see its ``damaged``, ``summary()`` and ``to_dict()``."""
 
     @classmethod
     def load(
@@ -47,55 +65,111 @@ class LineageGraph:
 
         Raises `ReadError` if a path cannot be read, or if there are no events to answer from.
         """
-        as_of = as_of and aware(as_of)
-        loaded = load(lambda decode: read_events(paths, progress, decode), as_of)
-        if not loaded.events:
+        graph = cls(read_events(paths, progress), as_of)
+        if not graph._events:
             where = ", ".join("standard input" if path == "-" else os.fspath(path) for path in paths)
-            raise ReadError(f"no OpenLineage events in {where}", loaded.skipped.summary())
-        if as_of and loaded.later_events == loaded.events:
-            raise ReadError(f"all {loaded.events:,} events are from after {format_time(as_of)}")
-        return cls(loaded, as_of)
+            raise ReadError(f"no OpenLineage events in {where}", graph.skipped.summary())
+        if as_of and not graph._lineage.events:
+            raise ReadError(f"all {graph._events:,} events are from after {format_time(aware(as_of))}")
+        return graph
 
     @classmethod
     def from_events(cls, events: Iterable[Mapping[str, Any] | str], *, as_of: datetime | None = None) -> LineageGraph:
         """Take events as JSON text, or as the mappings that `json.loads` makes of it."""
-        as_of = as_of and aware(as_of)
-        pieces = (SavedEvent(_plain(event), Place("event", number)) for number, event in enumerate(events, 1))
-        return cls(load(lambda _: pieces, as_of), as_of)
+        return cls((SavedEvent(_plain(event), Place("event", number)) for number, event in enumerate(events, 1)), as_of)
 
-    @property
-    def skipped(self) -> SkipTally:
-        """What was not read: see its ``damaged``, ``summary()`` and ``to_dict()``."""
-        return self._loaded.skipped
+    def trace(
+        self,
+        column: str,
+        *,
+        direct_only: bool = False,
+        depth: int | None = None,
+        run: str | None = None,
+        logical_date: date | None = None,
+    ) -> Trail:
+        """Return where the column's present values came from, or those that a run wrote."""
+        starts = self._names.find(column)
+        course = Past(self._contents, upstream=True, runs=chosen_runs(self._lineage.jobs, starts, run, logical_date))
+        trail = self._trail(starts, course, direct_only, depth)
+        return (
+            trail if trail.hops or course.runs else replace(trail, notes=list(dict.fromkeys(self._emptyings(starts))))
+        )
 
-    def trace(self, column: str, *, direct_only: bool = False, depth: int | None = None) -> Trail:
-        """Return everything upstream. ``direct_only`` drops only the paths that are known to be indirect."""
-        return self._trail(column, direct_only, depth, upstream=True)
+    def impact(
+        self,
+        column: str,
+        *,
+        direct_only: bool = False,
+        depth: int | None = None,
+        run: str | None = None,
+        logical_date: date | None = None,
+    ) -> Trail:
+        """Return what a change to the column would break, or where a run's values went."""
+        starts = self._names.find(column)
+        if runs := chosen_runs(self._lineage.jobs, starts, run, logical_date):
+            return self._trail(starts, Past(self._contents, upstream=False, runs=runs), direct_only, depth)
+        code, asked = Code(self._contents), self._names.job(column)
+        trail = self._trail(starts, code, direct_only, depth)
+        with collector_paused():
+            failures = [each for each in failures_of(starts, code) if each.step.job is not asked]
+        on_trail = {hop.edge.step.job for hop in trail.hops}
+        failures = [each for each in failures if each.step.job in on_trail or not direct_only]
+        needs = [_as_hop(each) for each in failures if each.step.job not in on_trail]
+        return replace(trail, hops=[*needs, *trail.hops], failures=failures)
 
-    def impact(self, column: str, *, direct_only: bool = False, depth: int | None = None) -> Trail:
-        """Return everything downstream. ``direct_only`` drops only the paths that are known to be indirect."""
-        return self._trail(column, direct_only, depth, upstream=False)
+    def freshness(
+        self,
+        column: str,
+        *,
+        max_age: timedelta | None = None,
+        max_lag: timedelta = timedelta(),
+        exempt: Iterable[str] = (),
+        exempt_outside: bool = False,
+        now: datetime | None = None,
+        run: str | None = None,
+        logical_date: date | None = None,
+    ) -> Freshness:
+        """Return how old the data behind a column is. ``now`` defaults to the run's end, ``as_of``, or the clock."""
+        starts = self._names.find(column)
+        runs = chosen_runs(self._lineage.jobs, starts, run, logical_date)
+        course = Newest(self._contents, runs)
+        starts = [each for each in starts if course.first(each)] or starts if runs else newest_of_each_family(starts)
+        then = from_seconds(max(each.seconds for each in runs)) if runs else self._as_of
+        limits = Limits(
+            aware(now or then or datetime.now(timezone.utc)), max_age, max_lag, Patterns(exempt), exempt_outside
+        )
+        course.sightings.clear()
+        return freshness_of(self._trail(starts, course, False, None), course, limits)
 
-    def freshness(self, column: str, *, max_age: timedelta | None = None, now: datetime | None = None) -> Freshness:
-        """Return when each upstream table was last written. ``now`` defaults to ``as_of``, or else to the clock."""
-        return freshness_of(self.trace(column), aware(now or self._as_of or datetime.now(timezone.utc)), max_age)
-
-    def audit(self, *columns: str, patterns: Iterable[str] = (), tags: Iterable[str] = ()) -> Audit:
-        """Return where the data of sensitive columns arrives, and in what form."""
-        tables = self._loaded.lineage.tables
+    def audit(
+        self,
+        *columns: str,
+        patterns: Iterable[str] = (),
+        tags: Iterable[str] = (),
+        comments: Iterable[str] = (),
+        approved: Iterable[str] = (),
+        run: str | None = None,
+        logical_date: date | None = None,
+    ) -> Audit:
+        """Return where the data of sensitive columns is now, or where a run took it, and in what form."""
+        tables = self._lineage.tables
         groups = [
-            *map(self._names.find, columns),
+            *(self._names.find(column, with_former=True) for column in columns),
             *(columns_matching(pattern, tables) for pattern in _strings(patterns)),
             *(columns_tagged(tag, tables) for tag in _strings(tags)),
+            *(columns_commented(word, tables) for word in _strings(comments)),
         ]
         if not groups:
-            raise ValueError("give at least one column, pattern or tag")
+            raise ValueError("give at least one column, pattern, tag or comment")
         sources = list(dict.fromkeys(column for group in groups for column in group))
+        course = Past(self._contents, upstream=False, runs=chosen_runs(self._lineage.jobs, sources, run, logical_date))
         with collector_paused():
-            hops = Walk(sources, upstream=False).hops
-            return Audit(
-                sources, arrivals_from(sources, hops), blind_spots(self._loaded, sources, hops, upstream=False)
-            )
+            return audit_of(sources, course, Patterns(approved), self._blind_spots)
+
+    def listing(self, kind: str, pattern: str = "*", *, unused: bool = False) -> Listing:
+        """Return the ``tables``, ``columns``, ``jobs`` or ``edges``, each as a row."""
+        with collector_paused():
+            return Lister(self._lineage, self._contents).listing(kind, pattern, unused=unused)
 
     def write_report(self, path: _Path, *, title: str = "Lineage", column: str | None = None) -> None:
         """Write one HTML page that works offline. It opens on ``column``, if that is given."""
@@ -104,21 +178,37 @@ class LineageGraph:
             found = self._names.find(column)
             start = found[0] if len(found) == 1 else found[0].table.whole
         with collector_paused():
-            write_page(Path(path), self._loaded, title, start, self._as_of)
+            write_page(Path(path), self._lineage, self._contents, title, start, self._as_of)
 
-    def _trail(self, column: str, direct_only: bool, depth: int | None, *, upstream: bool) -> Trail:
+    def _trail(self, starts: list[Column], course: Past | Code, direct_only: bool, depth: int | None) -> Trail:
         if depth is not None and depth < 1:
             raise ValueError(f"depth must be at least 1, not {depth}")
-        starts = self._names.find(column)
         with collector_paused():
             walk = Walk(
                 starts,
-                upstream=upstream,
+                course,
                 max_depth=depth,
-                follows=lambda flow: not direct_only or flow.type != INDIRECT,
+                follows=lambda flow: not direct_only or (flow.type != INDIRECT and flow != READ),
             )
-        spots = blind_spots(self._loaded, starts, walk.hops, upstream=upstream)
-        return Trail(starts, upstream, walk.hops, spots, walk.cut_short, direct_only)
+            spots = self._blind_spots.around(starts, walk.hops, course)
+        is_past = isinstance(course, Past)
+        return Trail(starts, course.upstream, walk.hops, spots, walk.cut_short, direct_only, is_past=is_past)
+
+    def _emptyings(self, columns: list[Column]) -> Iterator[str]:
+        for column in columns:
+            timeline = self._contents.of(column)
+            if (clear := timeline.last_clear(NOW)) and not any(span.step.fills for span in timeline.held()):
+                when = format_time(from_seconds(clear.run.seconds))
+                what = column.table.label if clear.step.write.clears == "rows" else column
+                yield f"{what} holds nothing since {clear.run.job} ran at {when}."
+
+
+def _as_hop(failure: Failure) -> Hop:
+    """So that a trail has no hops only if nothing is affected."""
+    column = failure.column
+    return Hop(
+        column, None, NEEDED, 1, Edge(column, None, NEEDED, failure.step, failure.reason), None, failure.bits, column
+    )
 
 
 def _plain(event: Mapping[str, Any] | str) -> dict[str, Any]:

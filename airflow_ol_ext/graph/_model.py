@@ -1,80 +1,26 @@
-"""What the graph is made of."""
+"""What the graph is made of: jobs and their runs, tables and their columns, and the steps that join the two.
+
+A step is held once for all the runs that had it. Columns and edges are made when a question first needs them, as a
+table a day would otherwise fill the memory.
+"""
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cache
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from airflow_ol_ext.graph._times import iso
+from airflow_ol_ext.graph._flows import AGGREGATION, IDENTITY, KEPT, Flow
+from airflow_ol_ext.graph._times import from_seconds, iso
 
-DIRECT = "DIRECT"
-INDIRECT = "INDIRECT"
-UNKNOWN = "UNKNOWN"
-AGGREGATION = "AGGREGATION"
+SUCCEEDED, FAILED, SKIPPED, UNFINISHED, DECLARED = "succeeded", "failed", "skipped", "unfinished", "declared"
+FILLING = frozenset({"insert", "update", "merge", "create"})
+"""What a step does that gives a table values."""
 
-GAP_REASONS = {
-    "extraction_error": "part of the job could not be analysed",
-    "python": "a Python step",
-    "no_column_lineage": "the job reports no column lineage",
-    "untyped": "untyped lineage leaves out joins and filters",
-    "unmapped_input": "no column edge comes from this input",
-    "no_outputs": "the job reads it and reports no output",
-    "no_inputs": "the job reports no inputs",
-    "view": "a view whose definition is not in the events",
-}
-
-
-class Flow(NamedTuple):
-    type: str
-    """DIRECT, INDIRECT, or UNKNOWN where an event did not say."""
-    subtype: str | None = None
-    masking: bool = False
-    table_level: bool = False
-    """Some step is known only from table to table, so the path may not exist."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return self._asdict()
-
-    def __str__(self) -> str:
-        if self.table_level:
-            return "influence at most" if self.type == INDIRECT else "may flow"
-        subtype = (self.subtype or "").lower().replace("_", " ")
-        if self.type == UNKNOWN:
-            subtype = f"untyped {subtype}".strip()
-        return (subtype or self.type.lower()) + (" (masked)" if self.masking else "")
-
-
-IDENTITY = Flow(DIRECT, "IDENTITY")
-UNTYPED = Flow(UNKNOWN)
-TABLE_LEVEL = Flow(UNKNOWN, table_level=True)
-TABLE_LEVEL_INFLUENCE = Flow(INDIRECT, table_level=True)
-
-
-@cache
-def combine(first: Flow, then: Flow) -> Flow:
-    """Return the flow of two steps, of which ``then`` is nearer the output.
-
-    >>> combine(Flow(INDIRECT, "JOIN"), Flow(DIRECT, AGGREGATION)).subtype
-    'JOIN'
-    >>> combine(Flow(INDIRECT, "JOIN"), Flow(INDIRECT, "FILTER")).subtype
-    'FILTER'
-    """
-    indirect = then if then.type == INDIRECT else first if first.type == INDIRECT else None
-    table_level = first.table_level or then.table_level
-    if indirect:
-        return TABLE_LEVEL_INFLUENCE if table_level else indirect
-    subtype = max(then.subtype, first.subtype, key=_strength)
-    masking = first.masking or then.masking
-    if UNKNOWN in (first.type, then.type):
-        # Whatever the untyped step did, it cannot undo an aggregate or a mask.
-        return Flow(UNKNOWN, subtype if subtype == AGGREGATION else None, masking, table_level)
-    return Flow(DIRECT, subtype, masking)
-
-
-def _strength(subtype: str | None) -> int:
-    return {"IDENTITY": 0, None: 1, AGGREGATION: 3}.get(subtype, 2)
+_FILE_STORES = ("s3", "s3a", "gs", "abfs", "abfss", "wasbs", "hdfs", "dbfs", "sftp", "ftp", "file")
 
 
 class Tag(NamedTuple):
@@ -83,37 +29,138 @@ class Tag(NamedTuple):
     column: str | None
 
 
-class Write(NamedTuple):
-    time: datetime
-    job: str
+class Field(NamedTuple):
+    name: str
+    type: str = ""
+    comment: str = ""
 
 
-@dataclass(eq=False, slots=True)
+class Change(NamedTuple):
+    """How a table's schema came to differ, at some time after one event and by another."""
+
+    after: float
+    by: float
+    gone: list[str]
+    new: list[str]
+
+
+class Wire(NamedTuple):
+    """An edge as an event gives it. With no ``column`` it shapes all the rows; with no ``field`` it is table level."""
+
+    column: str | None
+    source: int
+    field: str
+    flow: Flow
+    description: str
+
+
+class Access(NamedTuple):
+    """What one step does with one dataset. The manual's page on events explains the fields."""
+
+    step: int = 0
+    since: int = 0
+    does: str = ""
+    columns: tuple[str, ...] = ()
+    """Those that it writes, or that it reads without naming them."""
+    named: tuple[str, ...] = ()
+    unknown: bool = False
+    returned: tuple[str, ...] = ()
+    clears: str = ""
+    renamed: tuple[tuple[str, str], ...] = ()
+    dropped: tuple[str, ...] = ()
+
+
+NO_ACCESS = Access()
+
+
+class Unseen(NamedTuple):
+    """Something that a run did and that could not be followed."""
+
+    message: str
+    scope: str
+    namespace: str = ""
+    database: str = ""
+    sql: str = ""
+    step: int | None = None
+
+
+@dataclass(eq=False)
 class Table:
     """Any dataset: a table, a view, a file or a topic."""
 
     namespace: str
     name: str
+    aliases: list[tuple[str, str]] = field(default_factory=list, repr=False)
     label: str = ""
     """The name that is shown, and that a command takes back."""
-    aliases: list[tuple[str, str]] = field(default_factory=list, repr=False)
-    columns: dict[str, Column] = field(default_factory=dict, repr=False)
-    tags: set[Tag] = field(default_factory=set, repr=False)
+    family: str = ""
+    """The label with ``*`` for its date, where other tables differ from it only in that."""
     is_view: bool = False
-    last_write: Write | None = None
-    writers: list[Run] = field(default_factory=list, repr=False)
-    whole: Column = field(init=False, repr=False)
-    """Stands for the table in edges that name no column of it."""
-
-    def __post_init__(self) -> None:
-        self.whole = Column(self, None)
+    fields: tuple[Field, ...] = field(default=(), repr=False)
+    """Of its newest schema."""
+    has_all_columns: bool = False
+    changes: list[Change] = field(default_factory=list, repr=False)
+    tags: tuple[Tag, ...] = field(default=(), repr=False)
+    readers: list[Step] = field(default_factory=list, repr=False)
+    writers: list[Step] = field(default_factory=list, repr=False)
 
     @property
-    def _is_undefined_view(self) -> bool:
-        return any(edge.gap == "view" for edge in self.whole.incoming)
+    def is_file(self) -> bool:
+        return self.namespace.partition(":")[0] in _FILE_STORES
+
+    @property
+    def is_undefined_view(self) -> bool:
+        return self.is_view and not any(step.reads for step in self.writers)
+
+    @cached_property
+    def whole(self) -> Column:
+        """Stands for the table in edges that name no column of it."""
+        return Column(self, None)
+
+    @cached_property
+    def columns(self) -> dict[str, Column]:
+        """All that it has ever had. Producers disagree on letter case, so it counts only where a schema has both."""
+        columns = {each.name: Column(self, each.name, each.type) for each in self.fields}
+        folded = set(map(str.casefold, columns))
+        for name in (*(name for change in self.changes for name in change.gone), *dict.fromkeys(self._mentioned())):
+            if name.casefold() not in folded:
+                folded.add(name.casefold())
+                columns[name] = Column(self, name, is_gone=self.has_all_columns and "." not in name)
+        return columns
+
+    def column(self, name: str) -> Column:
+        return self.columns.get(name) or self._by_folded_name[name.casefold()]
 
     def every_column(self) -> list[Column]:
         return list(self.columns.values()) or [self.whole]
+
+    def present_columns(self) -> list[Column]:
+        return [column for column in self.columns.values() if not column.is_gone] or [self.whole]
+
+    @cached_property
+    def last_write(self) -> Write | None:
+        runs = (run for step in self.writers if step.fills for run in step.runs if run.state == SUCCEEDED)
+        return max((Write(run.time, run.job) for run in runs if run.time), default=None)
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, Column]:
+        return {name.casefold(): column for name, column in reversed(self.columns.items())}
+
+    def _mentioned(self) -> Iterator[str]:
+        for step in self.writers:
+            write = step.write
+            yield from (
+                *write.columns,
+                *write.named,
+                *write.dropped,
+                *(name for pair in write.renamed for name in pair),
+            )
+            yield from (wire.column for wire in step.wires if wire.column is not None)
+        for step in self.readers:
+            read = step.reads[self]
+            yield from (*read.named, *read.columns, *read.returned)
+            yield from (wire.field for wire in step.wires if wire.field and step.sources[wire.source] is self)
+        yield from (tag.column for tag in self.tags if tag.column)
 
 
 @dataclass(eq=False, slots=True)
@@ -122,8 +169,8 @@ class Column:
     name: str | None
     """None for `Table.whole`."""
     type: str = ""
-    incoming: list[Edge] = field(default_factory=list, repr=False)
-    outgoing: list[Edge] = field(default_factory=list, repr=False)
+    is_gone: bool = False
+    """The table's newest schema lacks it."""
 
     def __str__(self) -> str:
         return self.table.label if self.name is None else f"{self.table.label}.{self.name}"
@@ -132,27 +179,74 @@ class Column:
         return {"namespace": self.table.namespace, "table": self.table.name, "column": self.name}
 
 
+class Write(NamedTuple):
+    time: datetime
+    job: str
+
+
+@dataclass(eq=False, slots=True)
+class Job:
+    namespace: str
+    name: str
+    dag: str | None = None
+    owners: tuple[str, ...] = ()
+    exists: bool = True
+    """False for a task that its DAG no longer has."""
+    runs: list[Run] = field(default_factory=list, repr=False)
+    steps: list[Step] = field(default_factory=list, repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"namespace": self.namespace, "job": self.name, "dag": self.dag, "owners": list(self.owners)}
+
+
 @dataclass(eq=False, slots=True)
 class Run:
-    """A job's current run. A mapped task has one for each instance."""
+    """One try of a job, or of one instance of a mapped task."""
 
     namespace: str
     job: str
     run_id: str | None
     """None, like ``time``, for lineage that was declared and not run."""
-    time: datetime | None
-    sql: str | None = None
+    state: str
+    began: float
+    ended: float
+    """It read and wrote at some time between the two."""
+    seconds: float
+    """The time of the event that gave its state."""
+    parent: str = ""
+    dag_run: str = ""
+    logical_date: str = ""
+    try_number: int | None = None
+    map_index: int | None = None
+    sql_lines: tuple[str, ...] = field(default=(), repr=False)
     problems: tuple[str, ...] = ()
-    rows: dict[Table, int] = field(default_factory=dict, repr=False)
+    row_counts: tuple[tuple[Table, int], ...] = field(default=(), repr=False)
+    verdicts: tuple[tuple[Table | None, str, bool], ...] = field(default=(), repr=False)
+    is_current: bool = False
+    """It ran the code that the job has now, or may have."""
+    may_be_edited: bool = False
+    """A later run did something else, and the events do not say whether the code was the same."""
+
+    @property
+    def time(self) -> datetime | None:
+        return None if self.state == DECLARED else from_seconds(self.seconds)
+
+    @property
+    def sql(self) -> str | None:
+        return "\n".join(self.sql_lines) or None
+
+    def rows_in(self, table: Table | None) -> int | None:
+        return next((count for counted, count in self.row_counts if counted is table), None)
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "namespace": self.namespace,
-            "job": self.job,
             "run_id": self.run_id,
             "time": iso(self.time),
-            "sql": self.sql,
-            "problems": list(self.problems),
+            "state": self.state,
+            "dag_run_id": self.dag_run or None,
+            "logical_date": self.logical_date or None,
+            "try": self.try_number,
+            "map_index": None if self.map_index == -1 else self.map_index,
         }
 
 
@@ -161,25 +255,114 @@ class Edge(NamedTuple):
 
     source: Column | None
     target: Column | None
-    """Either end is None where a gap leads to nothing known."""
+    """Either end is None where the step has nothing known there."""
     flow: Flow
-    runs: list[Run]
-    """Every current run that has this very lineage. The edges of those runs share the list."""
+    step: Step
     description: str = ""
     gap: str | None = None
     """A key of `GAP_REASONS`."""
 
 
-class IdleJob(NamedTuple):
-    """A job that has named tables, though it has no current edges."""
+class Link(NamedTuple):
+    """An edge of a step that no wire gives: from a table, or from one of its fields, to all that the step writes."""
 
-    job: str
-    reason: str
-    reads: frozenset[Table]
-    writes: frozenset[Table]
+    source: Table | None
+    field: str | None
+    flow: Flow
+    gap: str | None
+
+
+@dataclass(eq=False)
+class Step:
+    """A statement or a copy, with one table that it writes, or none. Other producers' runs have one for each output."""
+
+    job: Job
+    runs: list[Run] = field(repr=False)
+    """Oldest first. A set of them is a number, with one bit for each."""
+    siblings: list[Step] = field(repr=False)
+    """All steps of those runs."""
+    reads: dict[Table, Access]
+    target: Table | None = None
+    write: Access = NO_ACCESS
+    wires: tuple[Wire, ...] = field(default=(), repr=False)
+    sources: tuple[Table | None, ...] = field(default=(), repr=False)
+    links: list[Link] = field(default_factory=list, repr=False)
+    kept: tuple[str, ...] = ()
+    aggregates: int = KEPT
+    """What the aggregates of its columns do to values, but for those in ``kept``."""
+    is_exact: bool = False
+    """Our own facets describe it."""
+    is_in_order: bool = False
+    is_view: bool = False
+    """It defines a view, and its runs stand for the times when that was read."""
+
+    @property
+    def fills(self) -> bool:
+        return self.write.does in FILLING or (self.write.does == "alter" and bool(self.wires))
+
+    @cached_property
+    def written(self) -> frozenset[Column]:
+        return frozenset(map(self.target.column, self.write.columns)) if self.target else frozenset()
+
+    @cached_property
+    def edges(self) -> list[Edge]:
+        target, edges = self.target, []
+        for source, name, flow, gap in self.links:
+            origin = (source.whole if name is None else source.column(name)) if source else None
+            edges.append(Edge(origin, target.whole if target else None, flow, self, gap=gap))
+        if target:
+            edges += [Edge(target.column(old), target.column(new), IDENTITY, self) for old, new in self.write.renamed]
+            edges += [self._edge(wire, target) for wire in self.wires]
+        return edges
+
+    @cached_property
+    def edges_into(self) -> dict[Column | None, list[Edge]]:
+        found = defaultdict(list)
+        for edge in self.edges:
+            found[edge.target].append(edge)
+        return dict(found)
+
+    @cached_property
+    def edges_from(self) -> dict[Column | None, list[Edge]]:
+        found = defaultdict(list)
+        for edge in self.edges:
+            found[edge.source].append(edge)
+        return dict(found)
+
+    def runs_in(self, bits: int) -> Iterator[tuple[int, Run]]:
+        """Each with its bit's number, newest first."""
+        while bits:
+            position = bits.bit_length() - 1
+            bits ^= 1 << position
+            yield position, self.runs[position]
+
+    def _edge(self, wire: Wire, target: Table) -> Edge:
+        source, flow = self.sources[wire.source], wire.flow
+        column = target.whole if wire.column is None else target.column(wire.column)
+        if not (source and wire.field):
+            gap = "no_column_lineage" if source else "no_inputs"
+            return Edge(source.whole if source else None, column, flow._replace(table_level=True), self, gap=gap)
+        if flow.subtype == AGGREGATION and wire.column not in self.kept:
+            flow = flow._replace(values=self.aggregates)
+        return Edge(source.column(wire.field), column, flow, self, wire.description)
+
+
+class Hidden(NamedTuple):
+    """A part of some runs that may have used tables which they do not report."""
+
+    job: Job
+    message: str
+    namespaces: frozenset[str]
+    """Empty for any."""
+    database: str = ""
+    words: frozenset[str] | None = None
+    """Those of its SQL, if it can only have used a table that is named there."""
 
 
 class Lineage(NamedTuple):
     tables: list[Table]
-    runs: list[Run]
-    idle_jobs: list[IdleJob]
+    jobs: list[Job]
+    hidden: dict[Hidden, list[Run]]
+    """A task that has never run is here too, with no runs."""
+    events: int
+    damaged: int

@@ -1,16 +1,21 @@
-"""How tables are shown, and how a name that a person typed finds its columns."""
+"""How tables are shown, and how a name or a pattern that a person typed finds its columns."""
 
 import difflib
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fnmatch import translate
 
-from airflow_ol_ext.graph._model import Column, Table
+from airflow_ol_ext.graph._model import Column, Job, Table
 
 _SHOWN_CANDIDATES = 20
-_FILE_STORES = ("s3", "s3a", "gs", "abfs", "abfss", "wasbs", "hdfs", "dbfs", "sftp", "ftp", "file")
 _BOUNDARY = re.compile(r"[./]")
+_GLOB = re.compile(r"[*?]")
 _QUOTES = re.compile(r'["`\[\]]')
+_DATE = re.compile(
+    r"(?<!\d)(?:19|20)\d\d(?:[-_/]|/month=)?(?:0[1-9]|1[0-2])"
+    r"(?:(?:[-_/]|/day=)?[0-3]\d(?:(?:[-_/Tt ]|/hour=)?[0-2]\d(?:[-_:]?[0-5]\d){0,2}(?:\.\d+)?(?:Z|\+00:?00)?)?)?(?!\d)"
+)
 
 
 class ColumnNameError(LookupError):
@@ -33,9 +38,40 @@ def full_name(namespace: str, name: str) -> str:
     return f"{namespace.removesuffix('/')}/{name.removeprefix('/')}"
 
 
+def without_date(name: str) -> str:
+    """
+    >>> without_date("stg.orders_20260301"), without_date("/exports/2026/03/01/orders.csv")
+    ('stg.orders_*', '/exports/*/orders.csv')
+    """
+    return _DATE.sub("*", name)
+
+
+class Patterns:
+    """Globs on the end of a name, in any letter case: ``stg.orders_*`` or ``stg.orders_*.amount``."""
+
+    def __init__(self, globs: Iterable[str]) -> None:
+        folded = [glob.strip().casefold() for glob in ([globs] if isinstance(globs, str) else globs)]
+        self._exact = set(folded)
+        self._globs = re.compile("|".join(translate(glob) for glob in folded if _GLOB.search(glob)) or "(?!)")
+
+    def has_table(self, table: Table) -> bool:
+        return any(map(self.has_name, _endings_of(table)))
+
+    def has_column(self, column: Column) -> bool:
+        return self.has_table(column.table) or bool(column.name and self.columns_in(column.table, [column]))
+
+    def has_name(self, name: str) -> bool:
+        return name.casefold() in self._exact or bool(self._globs.match(name.casefold()))
+
+    def columns_in(self, table: Table, columns: Iterable[Column]) -> list[Column]:
+        endings = _endings_of(table)
+        return [each for each in columns if any(self.has_name(f"{ending}.{each.name}") for ending in endings)]
+
+
 class Names:
-    def __init__(self, tables: list[Table]) -> None:
+    def __init__(self, tables: list[Table], jobs: list[Job]) -> None:
         self._tables = tables
+        self._jobs = jobs
         self._by_last_part: dict[str, list[tuple[str, Table]]] = defaultdict(list)
         endings: dict[str, int] = defaultdict(int)
         for table in tables:
@@ -45,22 +81,61 @@ class Names:
             for ending in {ending for name in names for ending in _endings(name)}:
                 endings[ending] += 1
         for table in tables:
-            is_file = table.namespace.partition(":")[0] in _FILE_STORES
-            is_enough = not is_file and endings.get(table.name) == 1
+            is_enough = not table.is_file and endings.get(table.name) == 1
             table.label = table.name if is_enough else full_name(table.namespace, table.name)
+            table.family = without_date(table.label)
+        members = Counter(table.family for table in tables)
+        for table in tables:
+            table.family = table.family if members[table.family] > 1 else table.label
 
-    def find(self, text: str) -> list[Column]:
-        """Return the column that ``table.column`` names, or all those of ``table`` (or ``table.*``)."""
-        text = text.strip()
+    def find(self, text: str, *, with_former: bool = False) -> list[Column]:
+        """Return the column that ``table.column`` names, or all those of a table, a pattern or a job."""
+        every = Table.every_column if with_former else Table.present_columns
+        return list(
+            dict.fromkeys(
+                each
+                for found in self._find(text.strip())
+                for each in (every(found.table) if found.name is None else [found])
+            )
+        )
+
+    def _find(self, text: str) -> list[Column]:
         for spelling in dict.fromkeys((text, _QUOTES.sub("", text))):
             for fold in (str, str.casefold):
                 found = list(dict.fromkeys(self._matches(spelling, fold)))
                 if len(found) == 1:
-                    return [found[0]] if found[0].name is not None else found[0].table.every_column()
+                    return found
                 if found:
                     names = sorted(str(each) if each.name else f"{each}.*" for each in found)
                     raise ColumnNameError(f"{text} is ambiguous. It could be:", names)
-        return self._in_table_without_columns(text)
+        if job := self.job(text):
+            return _columns_of(job)
+        return self._matching(text) if _GLOB.search(text) else self._in_table_without_columns(text)
+
+    def job(self, text: str) -> Job | None:
+        """``job:`` before the name tells it from a table of the same name."""
+        name = text.strip().removeprefix("job:")
+        if name == text.strip() and any(self._matches(name, str.casefold)):
+            return None
+        found = [job for job in self._jobs if name in (job.name, f"{job.namespace}/{job.name}")]
+        found = found or [job for job in self._jobs if job.name.endswith(f".{name}")]
+        if len(found) > 1:
+            raise ColumnNameError(
+                f"{text} is ambiguous. It could be:", [f"{job.namespace}/{job.name}" for job in found]
+            )
+        return next(iter(found), None)
+
+    def _matching(self, glob: str) -> list[Column]:
+        whole = Patterns([glob])
+        found = [table.whole for table in self._tables if whole.has_table(table)]
+        for table_glob, column_glob in () if found else _splits(glob):
+            tables, names = Patterns([table_glob]), Patterns([column_glob])
+            for table in filter(tables.has_table, self._tables):
+                columns = table.every_column()
+                found += [each for each in columns if each.name is None or names.has_name(each.name)]
+        if not found:
+            raise ColumnNameError(f"no table or column matches {glob}.")
+        return found
 
     def _matches(self, text: str, fold: Callable[[str], str]) -> Iterator[Column]:
         yield from (table.whole for table in self._tables_named(text.removesuffix(".*"), fold))
@@ -93,6 +168,26 @@ class Names:
         close = [match for part in parts for match in difflib.get_close_matches(part, self._by_last_part, n=5)]
         tables = [table.label for match in close for _, table in self._by_last_part[match]]
         return _closest_first(text, list(dict.fromkeys(same_column + tables))) or [t.label for t in self._tables]
+
+
+def _columns_of(job: Job) -> list[Column]:
+    """Those that it writes, or else those that it reads."""
+    written = [
+        column
+        for step in job.steps
+        if step.target
+        for column in step.target.present_columns()
+        if step.write.does != "update" or step.write.unknown or column in step.written
+    ]
+    found = written or [edge.source for step in job.steps for edge in step.edges if edge.source]
+    if not found:
+        raise ColumnNameError(f"the job {job.name} reports no tables.")
+    return found
+
+
+def _endings_of(table: Table) -> list[str]:
+    names = ((table.namespace, table.name), *table.aliases)
+    return [ending for namespace, name in names for ending in (name, *_endings(full_name(namespace, name)))]
 
 
 def _splits(text: str) -> Iterator[tuple[str, str]]:

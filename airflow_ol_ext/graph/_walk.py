@@ -1,176 +1,207 @@
-"""Follows edges breadth first, passing each column once for each flow, and names what no edge could lead to."""
+"""Follows edges breadth first, a level at a time. Which runs lead on from a column is left to a `Course`."""
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
-from airflow_ol_ext.graph._loading.builder import Loaded
-from airflow_ol_ext.graph._model import GAP_REASONS, IDENTITY, Column, Edge, Flow, Table, combine
+from airflow_ol_ext.graph._contents import Joined, Visits
+from airflow_ol_ext.graph._flows import IDENTITY, INDIRECT, USE, Flow, combine
+from airflow_ol_ext.graph._model import SUCCEEDED, Column, Edge, Run, Step
+
+MOST_SOURCES = 20
+"""How many of the columns that were asked about are told apart on one path."""
 
 
-class Hop(NamedTuple):
+@dataclass(eq=False, slots=True)
+class Hop:
     """One step away from the columns that were asked about."""
 
     origin: Column
     column: Column | None
-    """Where the step arrives. `Table.whole` at table level, and None where the trail is lost."""
+    """Where the step arrives. `Table.whole` at table level, and None where it writes nothing that is known."""
     flow: Flow
     """Of the whole path, between ``column`` and the column that was asked about."""
     depth: int
     edge: Edge
     previous: Hop | None
+    bits: int
+    """Which of the step's runs are on the path."""
+    start: Column
+    """The column that was asked about, on the shortest path."""
+    source: Column | None = None
+    """The same, where the walk keeps the paths from different columns apart."""
 
     def __repr__(self) -> str:
         return f"Hop({self.origin} to {self.column}, {self.flow})"
 
-    def path(self) -> list[Hop]:
-        """Return the shortest way here."""
+    @property
+    def runs(self) -> list[Run]:
+        """Oldest first."""
+        return [run for _, run in self.edge.step.runs_in(self.bits)][::-1]
+
+    @property
+    def run(self) -> Run:
+        """The newest that succeeded, or else the newest."""
+        step = self.edge.step
+        succeeded = (run for _, run in step.runs_in(self.bits) if run.state == SUCCEEDED)
+        return next(succeeded, step.runs[self.bits.bit_length() - 1])
+
+    @property
+    def gap(self) -> str | None:
+        """Why the path is known only at table level."""
+        hop = self
+        while hop.flow.table_level and not hop.edge.gap and hop.previous:
+            hop = hop.previous
+        return hop.edge.gap
+
+    def path(self, most: int | None = None) -> list[Hop]:
+        """Return the shortest way here, or its last ``most`` hops."""
         hops = [self]
-        while hops[-1].previous:
+        while hops[-1].previous and len(hops) != most:
             hops.append(hops[-1].previous)
         return hops[::-1]
 
-    def to_dict(self) -> dict[str, Any]:
-        edge = self.edge
-        return {
-            **(self.column.to_dict() if self.column else {"namespace": None, "table": None, "column": None}),
-            **self.flow.to_dict(),
-            "depth": self.depth,
-            "via": self.origin.to_dict(),
-            "jobs": sorted({run.job for run in edge.runs}),
-            "edge": {
-                **edge.flow.to_dict(),
-                "whole_dataset": edge.target is not None and edge.target.name is None,
-                "description": edge.description or None,
-            },
-            "gap": edge.gap and {"reason": edge.gap, "message": GAP_REASONS[edge.gap]},
-        }
+
+class Course(Protocol):
+    upstream: bool
+
+    def first(self, column: Column) -> Visits:
+        """The steps to take from a column that was asked about."""
+
+    def onward(self, column: Column, arrived: Visits) -> Joined:
+        """The steps to take from a column that others have led to."""
+
+    def allows(self, edge: Edge) -> bool: ...
+
+    def columns_of(self, whole: Column) -> list[Column]:
+        """Those that an influence on all of a table's rows reaches."""
+
+
+class _Place(NamedTuple):
+    column: Column
+    flow: Flow
+    source: Column | None
+
+
+_Arrivals = dict[Step, tuple[int, Hop]]
 
 
 class Walk:
     def __init__(
         self,
-        starts: Iterable[Column],
+        starts: list[Column],
+        course: Course,
         *,
-        upstream: bool,
         max_depth: int | None = None,
         follows: Callable[[Flow], bool] = lambda _: True,
+        names_sources: bool = False,
     ) -> None:
         self.hops: list[Hop] = []
         self.cut_short = False
         """``max_depth`` hid something."""
-        self._upstream = upstream
+        self._course = course
+        self._upstream = course.upstream
         self._max_depth = max_depth
         self._follows = follows
-        self._passed: set[tuple[Column, Flow]] = set()
-        self._taken: set[tuple[object, ...]] = set()
-        self._waiting: deque[tuple[Column, Flow, Hop | None]] = deque()
-        for column in starts:
-            self._queue(column, IDENTITY, None)
-        while self._waiting:
-            self._leave(*self._waiting.popleft())
+        self._taken: dict[tuple[object, ...], list[Hop]] = {}
+        self._passed: dict[tuple[object, ...], int] = {}
+        self._sources: dict[tuple[Column, Flow], set[Column]] = {}
+        self._next: dict[_Place, _Arrivals] = {}
+        for column in starts if self._upstream else [*starts, *_whole_tables(starts)]:
+            place = _Place(column, IDENTITY, column if names_sources else None)
+            for step, bits in course.first(column).items():
+                self._take(place, step, bits, None)
+        while self._next:
+            level, self._next = self._next, {}
+            for place, arrivals in level.items():
+                joined = course.onward(place.column, {step: bits for step, (bits, _) in arrivals.items()})
+                for step, (bits, via) in joined.items():
+                    self._take(place, step, bits, arrivals[via][1])
 
-    def _queue(self, column: Column, flow: Flow, hop: Hop | None) -> None:
-        if (column, flow) not in self._passed:
-            self._passed.add((column, flow))
-            self._waiting.append((column, flow, hop))
-
-    def _leave(self, origin: Column, so_far: Flow, previous: Hop | None) -> None:
-        depth = previous.depth + 1 if previous else 1
-        for edge in self._edges(origin):
-            flow = combine(edge.flow, so_far) if self._upstream else combine(so_far, edge.flow)
-            if not self._follows(flow) or self._already_taken(origin, edge, flow):
+    def _take(self, place: _Place, step: Step, bits: int, previous: Hop | None) -> None:
+        for edge in self._edges(place, step, bits):
+            flow = combine(edge.flow, place.flow) if self._upstream else combine(place.flow, edge.flow)
+            if not (self._follows(flow) and self._course.allows(edge)):
                 continue
-            if self._max_depth is not None and depth > self._max_depth:
+            source = place.source if flow.type not in (INDIRECT, USE) and not flow.table_level else None
+            key = (*self._key(place.column, edge, flow), flow, source)
+            hops, depth = self._taken.get(key), previous.depth + 1 if previous else 1
+            if hops is None and self._max_depth is not None and depth > self._max_depth:
                 self.cut_short = True
                 continue
-            for column in self._arrivals(edge, flow):
-                hop = Hop(origin, column, flow, depth, edge, previous)
-                self.hops.append(hop)
-                if column:
-                    self._queue(column, flow, hop)
+            if hops is None:
+                origin, ends = place.column, self._ends(edge, flow)
+                start = previous.start if previous else origin
+                hops = self._taken[key] = [
+                    Hop(origin, end, flow, depth, edge, previous, 0, start, source) for end in ends
+                ]
+                self.hops += hops
+            if hops and (new := bits & ~hops[0].bits):
+                for hop in hops:
+                    hop.bits |= new
+                    self._queue(hop.column, hop, new)
+                if not self._upstream and edge.target and edge.target.name is None and step.write.does != "update":
+                    self._queue(edge.target, hops[0], new)
 
-    def _edges(self, column: Column) -> Iterator[Edge]:
+    def _queue(self, column: Column | None, hop: Hop, bits: int) -> None:
+        if column is None:
+            return
+        source = hop.source
+        if source:
+            named = self._sources.setdefault((column, hop.flow), set())
+            named.update([source] if len(named) < MOST_SOURCES else [])
+            source = source if source in named else None
+        arrivals = self._next.setdefault(_Place(column, hop.flow, source), {})
+        earlier, first = arrivals.get(hop.edge.step, (0, hop))
+        arrivals[hop.edge.step] = earlier | bits, first
+
+    def _edges(self, place: _Place, step: Step, bits: int) -> Iterable[Edge]:
         """A column has its table's edges too, and a table those of all its columns."""
-        table = column.table
-        for each in (column, table.whole) if column.name is not None else (table.whole, *table.columns.values()):
-            yield from each.incoming if self._upstream else each.outgoing
+        column, table = place.column, place.column.table
+        by_near_end = step.edges_into if self._upstream else step.edges_from
+        if column.name is None and (place.flow.table_level or not table.columns):
+            return (edge for end, edges in by_near_end.items() if end and end.table is table for edge in edges)
+        own, shared = by_near_end.get(column, ()), by_near_end.get(table.whole, ())
+        if column.name is None:  # Only its rows are affected.
+            return (edge for edge in shared if edge.gap == "rows_only")
+        if not shared:
+            return own
+        if not self._upstream:
+            return (*own, *(edge for edge in shared if edge.gap != "rows_only"))
+        # A thousand columns may share a thousand edges, which are worth passing only once.
+        passed = self._passed.get((step, place.flow), 0)
+        if bits & ~passed and _shapes(step, column):
+            self._passed[step, place.flow] = passed | bits
+            return (*own, *shared)
+        return own
 
-    def _already_taken(self, origin: Column, edge: Edge, flow: Flow) -> bool:
+    def _key(self, origin: Column, edge: Edge, flow: Flow) -> tuple[object, ...]:
+        """Equal for edges that make one hop."""
         far_end = edge.source if self._upstream else edge.target
-        # At table level, all of a job's edges between two tables are one step.
-        step = (origin.table, far_end and far_end.table, id(edge.runs), edge.gap) if flow.table_level else (id(edge),)
-        key = (*step, flow)
-        if key in self._taken:
-            return True
-        self._taken.add(key)
-        return False
+        if flow.table_level:
+            return origin.table, far_end and far_end.table, edge.step, edge.gap
+        return (edge.step,) if far_end and far_end.name is None and not self._upstream else (id(edge),)
 
-    def _arrivals(self, edge: Edge, flow: Flow) -> Iterable[Column | None]:
+    def _ends(self, edge: Edge, flow: Flow) -> Iterable[Column | None]:
         far_end = edge.source if self._upstream else edge.target
         if far_end is None:
             return (None,)
         if flow.table_level:
             return (far_end.table.whole,)
-        return far_end.table.every_column() if far_end.name is None else (far_end,)
+        if far_end.name is None:
+            return [column for column in self._course.columns_of(far_end) if _shapes(edge.step, column)]
+        return (far_end,)
 
 
-class BlindSpot(NamedTuple):
-    reason: str
-    """One of ``damaged_events``, ``idle_job``, ``extraction_error``, ``view`` and ``letter_case``."""
-    message: str
-
-    def to_dict(self) -> dict[str, Any]:
-        return self._asdict()
+def _shapes(step: Step, column: Column) -> bool:
+    """An UPDATE's conditions bear only on the columns that it sets."""
+    return step.write.does != "update" or step.write.unknown or column in step.written
 
 
-def blind_spots(loaded: Loaded, starts: list[Column], hops: list[Hop], *, upstream: bool) -> list[BlindSpot]:
-    touched = {column.table for column in starts} | {hop.column.table for hop in hops if hop.column}
-    spots = [
-        *_damage(loaded),
-        *_idle_jobs(loaded, touched, upstream),
-        *_twins(loaded, touched),
-        *([] if upstream else _undefined_views(loaded, touched)),
-        *_unread_code(loaded, hops, upstream),
-    ]
-    return list(dict.fromkeys(spots))
-
-
-def _damage(loaded: Loaded) -> Iterator[BlindSpot]:
-    if count := loaded.skipped.damaged:
-        yield BlindSpot("damaged_events", f"{count:,} damaged {'event was' if count == 1 else 'events were'} skipped")
-
-
-def _idle_jobs(loaded: Loaded, touched: set[Table], upstream: bool) -> Iterator[BlindSpot]:
-    for job in loaded.lineage.idle_jobs:
-        if tables := sorted(table.label for table in touched & (job.writes if upstream else job.reads)):
-            verb = "write" if upstream else "read"
-            yield BlindSpot("idle_job", f"{job.job} may {verb} {', '.join(tables)}, but {job.reason}")
-
-
-def _twins(loaded: Loaded, touched: set[Table]) -> Iterator[BlindSpot]:
-    spellings = defaultdict(list)
-    for table in loaded.lineage.tables:
-        spellings[table.namespace.casefold(), table.name.casefold()].append(table)
-    for tables in spellings.values():
-        if not touched.isdisjoint(tables) and not touched.issuperset(tables):
-            names = " and ".join(table.label for table in tables)
-            yield BlindSpot("letter_case", f"{names} differ only in letter case, and are taken for different tables")
-
-
-def _undefined_views(loaded: Loaded, touched: set[Table]) -> Iterator[BlindSpot]:
-    namespaces = {table.namespace for table in touched}
-    for table in loaded.lineage.tables:
-        if table._is_undefined_view and table.namespace in namespaces and table not in touched:
-            yield BlindSpot("view", f"the view {table.label} may read any table: its definition is not in the events")
-
-
-def _unread_code(loaded: Loaded, hops: list[Hop], upstream: bool) -> Iterator[BlindSpot]:
-    runs_on_trail = {id(hop.edge.runs): hop.edge.runs for hop in hops}
-    on_trail = {run for runs in runs_on_trail.values() for run in runs}
-    for run in loaded.lineage.runs:
-        if run.problems and run not in on_trail:
-            verb = "write" if upstream else "read"
-            yield BlindSpot("extraction_error", f"{run.job} may {verb} more than it reports: {run.problems[0]}")
+def _whole_tables(starts: list[Column]) -> Iterator[Column]:
+    asked = set(starts)
+    for table in dict.fromkeys(column.table for column in starts):
+        if table.whole not in asked and asked.issuperset(table.present_columns()):
+            yield table.whole

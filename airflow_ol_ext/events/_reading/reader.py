@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from airflow_ol_ext._text import STDIN, ByteStream, text_stream
 from airflow_ol_ext.events._reading.pieces import Place, ReadError, SavedEvent, Skipped
-from airflow_ol_ext.events._reading.scanner import LARGEST_EVENT, Decode, TooLargeError, decode_object, scan
+from airflow_ol_ext.events._reading.scanner import LARGEST_EVENT, TooLargeError, scan
 from airflow_ol_ext.events._reading.sorter import Sorter
 
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -107,17 +107,17 @@ def open_content(file: File, on_read: Callable[[int], None]) -> Iterator[Content
 
 
 def read_events(
-    paths: Iterable[str | os.PathLike[str]], progress: Progress | None = None, decode: Decode = decode_object
+    paths: Iterable[str | os.PathLike[str]], progress: Progress | None = None
 ) -> Iterator[SavedEvent | Skipped]:
     """Stream the events of files, folders and standard input (``-``), and the pieces that were skipped.
 
     A path that does not exist raises `ReadError` here, before anything is read. A file without events ends with a
     `Skipped` that has no line.
     """
-    return _read_files(find_files(paths), progress, decode)
+    return _read_files(find_files(paths), progress)
 
 
-def _read_files(files: list[File], progress: Progress | None, decode: Decode) -> Iterator[SavedEvent | Skipped]:
+def _read_files(files: list[File], progress: Progress | None) -> Iterator[SavedEvent | Skipped]:
     total = None if any(file.size is None for file in files) else sum(file.size or 0 for file in files)
     done = 0
 
@@ -129,18 +129,18 @@ def _read_files(files: list[File], progress: Progress | None, decode: Decode) ->
 
     for file in files:
         try:
-            yield from _read_file(file, on_read, decode)
+            yield from _read_file(file, on_read)
         except OSError as error:
             if file.named:
                 raise ReadError(f"cannot read {file.label}: {error.strerror}") from error
             yield Skipped(Place(file.label), f"cannot be read: {error.strerror}", damaged=True)
 
 
-def _read_file(file: File, on_read: Callable[[int], None], decode: Decode) -> Iterator[SavedEvent | Skipped]:
+def _read_file(file: File, on_read: Callable[[int], None]) -> Iterator[SavedEvent | Skipped]:
     has_events = False
     with open_content(file, on_read) as content:
         try:
-            for piece in Sorter(file.label).sort(scan(text_stream(content.read).read, decode)):
+            for piece in Sorter(file.label).sort(scan(text_stream(content.read).read)):
                 has_events = has_events or isinstance(piece, SavedEvent)
                 yield piece
         except TooLargeError as error:

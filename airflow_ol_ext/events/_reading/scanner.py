@@ -18,10 +18,7 @@ _LINE_END_OR_OBJECT = re.compile(r'\n|\{\s*(?:"|(?P<undecided>\Z))')
 _EXPORT = re.compile(r"\{[^{\[]{0,1000}\[(?=\s*\{)")
 _OPENING = 80
 _LONGEST_TOKEN = len(r"\ud83d\ude00")
-
-Decode = Callable[[str, int], tuple[Any, int]]
-"""Reads the JSON that starts at a position, and returns it with the position after it."""
-decode_object: Decode = json.JSONDecoder().raw_decode
+_decode = json.JSONDecoder().raw_decode
 
 
 class TooLargeError(Exception):
@@ -52,7 +49,7 @@ class Broken(NamedTuple):
     opening: str
 
 
-def scan(read: Callable[[int], str], decode: Decode = decode_object) -> Iterator[Text | Object | Broken]:
+def scan(read: Callable[[int], str]) -> Iterator[Text | Object | Broken]:
     window = _Window(read)
     while True:
         match = _LINE_END_OR_OBJECT.search(window.text, window.at)
@@ -68,7 +65,7 @@ def scan(read: Callable[[int], str], decode: Decode = decode_object) -> Iterator
         elif match.start() > window.at:
             yield Text(window.line, window.text[window.at : match.start()], ends_line=False)
             window.at = match.start()
-        elif piece := window.take_object(decode):
+        elif piece := window.take_object():
             yield piece
 
 
@@ -98,13 +95,13 @@ class _Window:
         self.at, self.line, self._just_unwrapped = export.end(), self.line + export[0].count("\n"), True
         return True
 
-    def take_object(self, decode: Decode) -> Object | Broken | None:
+    def take_object(self) -> Object | Broken | None:
         """Read the object that starts here. None means that the window was too short, and has been extended."""
         if len(self.text) - self.at < CHUNK // 4 and self.text.find("\n", self.at) < 0:
             self.extend()  # Cheaper than failing on the half of a line that is there.
         start, line = self.at, self.line
         try:
-            value, end = decode(self.text, self.at)
+            value, end = _decode(self.text, self.at)
         except json.JSONDecodeError as error:
             cut_off = error.pos >= len(self.text) - _LONGEST_TOKEN or error.msg.startswith("Unterminated string")
             if cut_off and self.extend():

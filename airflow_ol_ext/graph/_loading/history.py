@@ -1,189 +1,149 @@
-"""Holds the records until all events are in, as any later event may change which run is current.
+"""All that the events have said. They come one at a time, and neither their order nor a repeat changes anything."""
 
-They go to a temporary SQLite database, which spills to disk and leaves no file behind. What many runs share is stored
-once, under its hash. `marshal` is used for its speed, and only ever reads what this process wrote.
-"""
-
-import marshal
-import sqlite3
+import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
-from functools import lru_cache
-from itertools import groupby
-from operator import itemgetter
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import NamedTuple
 
-from airflow_ol_ext.graph._loading import records
-
-_SCHEMA = """
-    PRAGMA journal_mode = OFF;
-    PRAGMA cache_size = -32000;
-    CREATE TABLE records (family TEXT, entry BLOB);
-    CREATE TABLE codes (code BLOB);
-    CREATE TABLE parts (key INTEGER PRIMARY KEY, part BLOB);
-"""
-_REMEMBERED_KEYS = 50_000
-_BATCH = 500
+from airflow_ol_ext.events._reading import SavedEvent, Skipped, SkipTally
+from airflow_ol_ext.graph._loading.datasets import Dataset, DatasetReader
+from airflow_ol_ext.graph._loading.plain import Json, Name
+from airflow_ol_ext.graph._loading.records import (
+    Batch,
+    Record,
+    Shape,
+    Task,
+    TaskList,
+    UnusableEventError,
+    job_and_run,
+    record_of,
+    task_list,
+)
+from airflow_ol_ext.graph._model import DECLARED, FAILED, SKIPPED, SUCCEEDED, UNFINISHED
 
 # Among events of one instant, the later in this list has the last word.
-_ORDER = {
-    state: rank
-    for rank, state in enumerate(
-        (records.DECLARED, records.UNDER_WAY, records.SUCCEEDED, records.SKIPPED, records.FAILED)
-    )
-}
-
-
-class Entry(NamedTuple):
-    record: records.Record
-    shape: int | None
-    """A key for `History.part`."""
-    code: int | None
-    """A key for `History.code`."""
-
-
-class History:
-    def __init__(self) -> None:
-        self._database = sqlite3.connect("")
-        self._database.executescript(_SCHEMA)
-        self._kept: set[int] = set()
-        self._unwritten: list[tuple[str, bytes]] = []
-        # SQL often holds a date, so it is appended, which is quicker than filing it under a hash.
-        self._keep_code = lru_cache(maxsize=64)(self._append_code)
-
-    def add(self, digest: records.Digest) -> None:
-        family, record, shape, code = digest
-        shape_key = self.keep(marshal.dumps(shape)) if shape else None
-        entry = (tuple(record), shape_key, self._keep_code(code) if code else None)
-        self._unwritten.append((repr(family), marshal.dumps(entry)))
-        if len(self._unwritten) == _BATCH:
-            self._write()
-
-    def keep(self, part: bytes | str) -> int:
-        """Store a text, or something marshalled, and return its key, which is its `hash`."""
-        key = hash(part)
-        if key not in self._kept:
-            if len(self._kept) == _REMEMBERED_KEYS:
-                self._kept.clear()
-            self._kept.add(key)
-            data = marshal.dumps(part) if isinstance(part, str) else part
-            self._database.execute("INSERT OR IGNORE INTO parts VALUES (?, ?)", (key, data))
-        return key
-
-    def kept_lately(self, key: int) -> bool:
-        return key in self._kept
-
-    def families(self) -> Iterator[list[Entry]]:
-        self._write()
-        rows = self._database.execute("SELECT family, entry FROM records ORDER BY family")
-        for _, family in groupby(rows, key=itemgetter(0)):
-            # One job's records are in memory together. Most of their fields repeat, and are held once.
-            shared: dict[object, Any] = {}
-            yield [
-                Entry(records.Record._make(map(shared.setdefault, record, record)), shape, code)
-                for record, shape, code in (marshal.loads(row[1]) for row in family)
-            ]
-
-    def part(self, key: int) -> Any:
-        return self._fetch("SELECT part FROM parts WHERE key = ?", key)
-
-    def code(self, key: int) -> records.Code:
-        return records.Code._make(self._fetch("SELECT code FROM codes WHERE rowid = ?", key))
-
-    def close(self) -> None:
-        self._database.close()
-
-    def _append_code(self, code: records.Code) -> int | None:
-        return self._database.execute("INSERT INTO codes VALUES (?)", (marshal.dumps(tuple(code)),)).lastrowid
-
-    def _write(self) -> None:
-        self._database.executemany("INSERT INTO records VALUES (?, ?)", self._unwritten)
-        self._unwritten.clear()
-
-    def _fetch(self, query: str, key: int) -> Any:
-        row = self._database.execute(query, (key,)).fetchone()
-        return marshal.loads(row[0]) if row else None
+_ORDER = (DECLARED, UNFINISHED, "running", SUCCEEDED, SKIPPED, FAILED)
 
 
 class Attempt(NamedTuple):
     """One run, from all of its events."""
 
-    state: str
-    last: records.Record
-    """The event that settled the state."""
-    entries: list[Entry]
-    """Those that describe the run, oldest first."""
-    batch: str
-    map_index: int | None
-
-    @property
-    def order(self) -> tuple[float, str]:
-        return self.last.time, self.last.run_id
-
-    @property
-    def shapes(self) -> tuple[int, ...]:
-        return tuple(dict.fromkeys(entry.shape for entry in self.entries if entry.shape is not None))
-
-    @property
-    def written(self) -> list[records.Name]:
-        return [name for entry in self.entries for name in entry.record.written]
+    job: Name
+    run_id: str
+    began: float
+    ended: float
+    record: Record
 
 
-def attempts_of(entries: list[Entry]) -> list[Attempt]:
-    """Return the runs, oldest first, in the same order whatever the order of the entries."""
-    skipped_in = {entry.record.parent for entry in entries if entry.record.state == records.SKIPPED_BY_DAG}
-    by_run: dict[tuple[records.Name, str], list[Entry]] = defaultdict(list)
-    for entry in sorted((entry for entry in entries if entry.record.state != records.SKIPPED_BY_DAG), key=_entry_order):
-        by_run[entry.record.job, entry.record.run_id].append(entry)
-    return sorted((_attempt(run, skipped_in) for run in by_run.values()), key=lambda attempt: attempt.order)
+class History:
+    def __init__(self, as_of: datetime | None = None) -> None:
+        self.events = 0
+        self.later_events = 0
+        """How many of the events came after ``as_of``, and were left out."""
+        self.skipped = SkipTally()
+        self.task_lists: dict[Name, set[tuple[float, str, TaskList]]] = defaultdict(set)
+        """By DAG, each with its time and its run's id."""
+        self._until = as_of.timestamp() if as_of else math.inf
+        self._reader = DatasetReader()
+        self._records: dict[tuple[Name, str], list[Record]] = defaultdict(list)
+        self._skipped_tasks: set[tuple[str, str]] = set()
+
+    def add_all(self, pieces: Iterable[SavedEvent | Skipped]) -> None:
+        for piece in pieces:
+            if isinstance(piece, Skipped):
+                self.skipped.add(piece)
+                continue
+            try:
+                self.add(piece.event)
+            except UnusableEventError as error:
+                self.skipped.add(Skipped(piece.place, str(error), damaged=True))
+
+    def add(self, event: Json) -> None:
+        job, run_id = job_and_run(event)
+        record, tasks = record_of(event, self._reader), task_list(event)
+        self.events += 1
+        if tasks:  # Even from after `as_of`: the provider's COMPLETE of a task does not show that it was skipped.
+            self._skipped_tasks.update((run_id, f"{job[1]}.{task}") for task in tasks.skipped)
+        if record.time > self._until:
+            self.later_events += 1
+            return
+        if tasks:
+            self.task_lists[job].add((record.time, run_id, self._reader.shared(tasks)))
+        self._records[self._reader.shared(job), run_id].append(record)
+
+    def attempts(self) -> Iterator[Attempt]:
+        for (job, run_id), records in self._records.items():
+            if len({(record.time, record.state) for record in records}) < len(records):
+                records.sort(key=repr)
+            records.sort(key=lambda record: (record.time, _ORDER.index(record.state)))
+            if records[-1].state == DECLARED:  # It holds until the next one, which may bring other facets.
+                record = records[-1]._replace(shape=_newest_declared(records))
+                yield Attempt(job, "", -math.inf, math.inf, record)
+                continue
+            record = _settled(records)
+            # A DAG run gives one state for all instances of a mapped task, so it says nothing sure about any of them.
+            is_skipped = (record.batch.parent, job[1]) in self._skipped_tasks and record.map_index in (None, -1)
+            if record.state == SUCCEEDED and is_skipped:
+                record = record._replace(state=SKIPPED)
+            goes_on = record.task.is_stream and records[-1].state in ("running", UNFINISHED)
+            yield Attempt(job, run_id, records[0].time, math.inf if goes_on else records[-1].time, record)
+
+    def datasets(self) -> Iterator[tuple[float, bool, Dataset]]:
+        """Each mention of a dataset, with its time and whether it shows the dataset as a run left it."""
+        for records in self._records.values():
+            for record in records:
+                yield from ((record.time, False, dataset) for dataset in record.shape.inputs)
+                has_run = record.state in (SUCCEEDED, DECLARED, "running")
+                yield from ((record.time, has_run, dataset) for dataset in record.shape.outputs)
 
 
-def current(attempts: list[Attempt]) -> list[Attempt]:
-    """Return the latest successful run, with its mapped siblings and the queries that they reported."""
-    runs = _latest_batch([attempt for attempt in attempts if not attempt.last.is_query])
-    queries = [attempt for attempt in attempts if attempt.last.is_query and attempt.state == records.SUCCEEDED]
-    parents = {run.last.run_id for run in runs} or {query.last.parent for query in queries[-1:]}
-    return runs + [query for query in queries if query.last.parent in parents]
+def _newest_declared(records: list[Record]) -> Shape:
+    with_lineage = [each.shape for each in records if each.shape.inputs or any(d.sources for d in each.shape.outputs)]
+    return with_lineage[-1] if with_lineage else Shape()
 
 
-def _entry_order(entry: Entry) -> tuple[float, int, bool]:
-    return entry.record.time, _ORDER[entry.record.state], entry.shape is not None
+def _settled(records: list[Record]) -> Record:
+    """A stream counts as written at its last sign of life, however it ended."""
+    ends = [each for each in records if each.state == "running"] if records[-1].state != SUCCEEDED else []
+    last = (ends or [each for each in records if each.state != UNFINISHED] or records)[-1]
+    state = SUCCEEDED if last.state == "running" else last.state
+    named = [each for each in records if any(each.shape)]
+    if not any(each.map_index is not None for each in records):
+        return _added_up(records)._replace(time=last.time, state=state)
+    # In Airflow START is a forecast, which the end replaces. But a script may change the tables that it has read.
+    start = named[0] if named else last
+    is_clearer = last.task.unseen and start.task.has_steps and not start.task.unseen
+    if any(last.shape) and not (is_clearer and _names(last.shape) <= _names(start.shape)):
+        return last
+    task = start.task._replace(code=start.task.code or last.task.code)
+    return start._replace(time=last.time, state=state, task=task, rows=last.rows, verdicts=last.verdicts)
 
 
-def _attempt(entries: list[Entry], skipped_in: set[str]) -> Attempt:
-    last, batch, parent, map_index = entries[0], "", "", None
-    for entry in entries:
-        record = entry.record
-        if record.state != records.UNDER_WAY or last.record.state == records.UNDER_WAY:
-            last = entry
-        batch, parent = record.batch or batch, record.parent or parent
-        map_index = map_index if record.map_index is None else record.map_index
-    state = last.record.state
-    # A DAG run gives one state for all instances of a mapped task, so it says nothing sure about any of them.
-    if state == records.SUCCEEDED and parent in skipped_in and map_index in (None, -1):
-        state = records.SKIPPED
-    # A run's events add up, but in Airflow START is a forecast, which the end event replaces.
-    if map_index is not None and last.shape is not None:
-        entries = [last]
-    return Attempt(state, last.record, entries, batch, map_index)
+def _names(shape: Shape) -> set[tuple[int, Name]]:
+    return {(side, dataset.name) for side, datasets in enumerate(shape) for dataset in datasets}
 
 
-def _latest_batch(attempts: list[Attempt]) -> list[Attempt]:
-    successes = [attempt for attempt in attempts if attempt.state == records.SUCCEEDED]
-    if not successes:
-        return [attempt for attempt in attempts if attempt.state == records.DECLARED][-1:]
-    latest = successes[-1]
-    if latest.map_index == -1 or (latest.map_index is None and not latest.batch):
-        return [latest]
-    # An instance that failed in the latest batch, or is still running, keeps the edges of its own last success.
-    chosen = {_instance(attempt): attempt for attempt in successes}
-    chosen.update((_instance(attempt), attempt) for attempt in successes if attempt.batch == latest.batch)
-    instances = {_instance(attempt) for attempt in attempts if attempt.batch == latest.batch}
-    return [attempt for instance, attempt in chosen.items() if instance in instances]
+def _added_up(records: list[Record]) -> Record:
+    whole = records[0]
+    for record in records[1:]:
+        task = Task._make(new or old for new, old in zip(record.task, whole.task, strict=True))
+        whole = record._replace(
+            shape=Shape(*map(_united, whole.shape, record.shape)),
+            task=task,
+            batch=Batch._make(new or old for new, old in zip(record.batch, whole.batch, strict=True)),
+            sql=record.sql or whole.sql,
+            rows=record.rows or whole.rows,
+            verdicts=record.verdicts or whole.verdicts,
+        )
+    return whole
 
 
-def _instance(attempt: Attempt) -> Hashable:
-    """Without a map index, runs under one parent are told apart by the tables that they name."""
-    if attempt.map_index is not None:
-        return attempt.map_index
-    return frozenset(name for entry in attempt.entries for name in (*entry.record.read, *entry.record.written))
+def _united(earlier: tuple[Dataset, ...], later: tuple[Dataset, ...]) -> tuple[Dataset, ...]:
+    """A later mention replaces an earlier one, unless it says less."""
+    found = {dataset.name: dataset for dataset in earlier}
+    for dataset in later:
+        old = found.setdefault(dataset.name, dataset)
+        if (bool(dataset.sources), bool(dataset.usage.lifecycle)) >= (bool(old.sources), bool(old.usage.lifecycle)):
+            found[dataset.name] = dataset
+    return tuple(found.values())

@@ -1,132 +1,140 @@
-"""Boils an event down to what the graph needs. This runs once an event, so it never looks inside column lineage."""
+"""Boils an event down to a record of what the graph needs."""
 
 import re
+import sys
 from collections.abc import Iterator
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from airflow_ol_ext.graph._loading.datasets import Dataset, DatasetReader
+from airflow_ol_ext.graph._loading.plain import Json, Name, mapping, mappings, name_of, number, text
+from airflow_ol_ext.graph._model import DECLARED, FAILED, SKIPPED, SUCCEEDED, UNFINISHED, Unseen
 from airflow_ol_ext.graph._times import parse_time
 
-Json = dict[str, Any]
-
-_WORD = re.compile(r"\w+")
-_REFERENTIAL_ACTION = re.compile(r"\bon\s+(?:update|delete)\b")
-_DEFINING = frozenset({"create", "alter", "drop"})
-_MOVING = frozenset(
-    {"insert", "into", "select", "values", "copy", "load", "update", "delete", "clone", "rename", "swap"}
-)
-_CALLING = frozenset({"call", "exec", "execute"})
-
-
-def mapping(value: object, *path: str) -> Json:
-    """An event may have anything anywhere. What has the wrong type counts as absent."""
-    for key in path:
-        if not isinstance(value, dict):
-            return {}
-        value = value.get(key)
-    return value if isinstance(value, dict) else {}
-
-
-def mappings(value: object) -> list[Json]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def text(value: object) -> str:
-    return value if isinstance(value, str) else ""
-
-
-SUCCEEDED, FAILED, SKIPPED, UNDER_WAY, DECLARED = "succeeded", "failed", "skipped", "under way", "declared"
-SKIPPED_BY_DAG = "skipped, says its DAG run"
-
 _STATES = {"COMPLETE": SUCCEEDED, "FAIL": FAILED, "ABORT": FAILED}
-_DATASET_FACETS = ("columnLineage", "schema", "tags", "datasetType", "symlinks", "lifecycleStateChange")
-_QUERY_ID = re.compile(r"\d{8}_\d{6}_\d{5}_\w{5}")
 _YEAR_9999 = 253_370_764_800
 _YEAR_2 = -62_104_060_800
-
-Name = tuple[str, str]
-Dataset = tuple[str, str, Json]
-Shape = tuple[list[Dataset], list[Dataset]]
-"""Inputs and outputs, without whatever differs from run to run, so that a job's runs share one."""
-
-
-class Code(NamedTuple):
-    sql: str
-    problems: tuple[str, ...]
-    is_python: bool
+_SILENT_OPERATOR = re.compile(r"\b(?:Empty|Dummy)Operator$")
 
 
 class UnusableEventError(ValueError):
     pass
 
 
-class Record(NamedTuple):
-    job: Name
-    run_id: str
-    state: str
-    time: float
-    parent: str = ""
-    """The parent's run id."""
-    batch: str = ""
-    """What the runs that count together share: an Airflow DAG run, or else a parent run."""
-    map_index: int | None = None
-    """-1 for an Airflow task that is not mapped; None for any other job."""
+class Shape(NamedTuple):
+    inputs: tuple[Dataset, ...] = ()
+    outputs: tuple[Dataset, ...] = ()
+
+
+class Task(NamedTuple):
+    """What seldom differs between a job's runs."""
+
+    dag: str = ""
+    owners: tuple[str, ...] = ()
+    code: str = ""
+    """Equal for runs of the same code, and empty where that is not known."""
+    is_python: bool = False
+    is_stream: bool = False
     is_query: bool = False
     """A query that an Airflow task reported as a child job."""
-    rows: tuple[tuple[str, str, int], ...] = ()
-    read: tuple[Name, ...] = ()
-    written: tuple[Name, ...] = ()
+    parent_job: Name = ("", "")
+    has_steps: bool = False
+    """Our own facets say what each statement did."""
+    is_in_order: bool = False
+    problems: tuple[str, ...] = ()
+    unseen: tuple[Unseen, ...] = ()
 
 
-class Digest(NamedTuple):
-    family: Name
-    """Whose history the record belongs to. Mostly its job's."""
-    record: Record
-    shape: Shape | None = None
-    code: Code | None = None
+class Batch(NamedTuple):
+    """What the runs of one DAG run share."""
+
+    parent: str = ""
+    """The parent's OpenLineage run id."""
+    dag_run: str = ""
+    logical_date: str = ""
+    dag_version: int = 0
 
 
-def digest(event: Json) -> Digest:
-    time = _time(event)
-    job = mapping(event.get("job"))
-    if not job and "dataset" in event:
-        return _dataset_digest(event, time)
-    name = (text(job.get("namespace")), text(job.get("name")))
-    if not name[1]:
+class Record(NamedTuple):
+    time: float
+    state: str
+    shape: Shape
+    task: Task
+    batch: Batch
+    sql: tuple[str, ...] = ()
+    """Its lines, most of which other runs have too."""
+    try_number: int | None = None
+    map_index: int | None = None
+    """-1 for an Airflow task that is not mapped; None for any other job."""
+    rows: tuple[tuple[Name, int], ...] = ()
+    verdicts: tuple[tuple[Name | None, str, bool], ...] = ()
+    """Each check with its dataset, if it has one, and whether it passed."""
+
+
+class TaskList(NamedTuple):
+    """What an event of a DAG run says of the DAG's tasks."""
+
+    names: frozenset[str]
+    reporting: frozenset[str]
+    """Those that are known to send events when they run."""
+    skipped: frozenset[str]
+
+
+def job_and_run(event: Json) -> tuple[Name, str]:
+    if not mapping(event.get("job")) and "dataset" in event:
+        namespace, name = name_of(event["dataset"])
+        if not name:
+            raise UnusableEventError("a dataset event without a dataset name")
+        return (namespace, name), ""
+    job = name_of(event.get("job"))
+    if not job[1]:
         raise UnusableEventError("an event without a job name")
-    run = mapping(event.get("run"))
-    run_facets, job_facets = mapping(run.get("facets")), mapping(job.get("facets"))
-    job_type, airflow = mapping(job_facets.get("jobType")), mapping(run_facets.get("airflow"))
-    run_id, parent = text(run.get("runId")), text(mapping(run_facets, "parent", "run").get("runId"))
-    is_query = bool(parent) and job_type.get("jobType") == "QUERY" and job_type.get("integration") == "AIRFLOW"
-    described_inputs, described_outputs = mappings(event.get("inputs")), mappings(event.get("outputs"))
-    inputs, outputs = _datasets(described_inputs), _datasets(described_outputs)
-    code = _code(run_facets, job_facets, airflow)
-    if len(inputs) + len(outputs) < len(described_inputs) + len(described_outputs):
-        code = code._replace(problems=(*code.problems, "the event has a dataset without a name"))
-    record = Record(
-        name,
-        run_id or text(event["eventTime"]),
-        _state(event, run_facets, job_type),
-        time,
-        parent,
-        text(mapping(airflow.get("dagRun")).get("run_id")) or parent,
-        _map_index(run_facets, airflow),
-        is_query,
-        tuple(_row_counts(described_outputs)),
-        tuple([dataset[:2] for dataset in inputs]),
-        tuple([output[:2] for output in outputs if _is_write(*output[1:], "" if code.is_python else code.sql)]),
+    is_run = event.get("eventType") or event.get("run")
+    return job, text(mapping(event.get("run")).get("runId")) or text(is_run and event.get("eventTime"))
+
+
+def record_of(event: Json, reader: DatasetReader) -> Record:
+    time = _time(event)
+    run_facets, job_facets = mapping(event, "run", "facets"), mapping(event, "job", "facets")
+    inputs, outputs = _datasets(event, job_facets)
+    shape = Shape(
+        tuple([reader.read(each, is_output=False) for each in inputs if text(each.get("name"))]),
+        tuple([reader.read(each, is_output=True) for each in outputs if text(each.get("name"))]),
     )
-    shape = (inputs, outputs) if inputs or outputs else None
-    return Digest(_family(record, run_facets, shape), record, shape, code)
+    airflow, own = mapping(run_facets.get("airflow")), mapping(run_facets.get("olExtTask"))
+    task = _task(run_facets, job_facets, airflow, own)
+    if len(shape.inputs) + len(shape.outputs) < len(inputs) + len(outputs):
+        lost = Unseen("the event has a dataset without a name", "anywhere")
+        task = task._replace(problems=(*task.problems, lost.message), unseen=(*task.unseen, lost))
+    sql = text(mapping(job_facets.get("sql")).get("query"))
+    return Record(
+        time,
+        _state(event, own, task),
+        reader.shared(shape),
+        reader.shared(task),
+        reader.shared(_batch(run_facets, airflow)),
+        tuple(map(sys.intern, sql.split("\n"))) if sql else (),
+        number(mapping(airflow.get("taskInstance")).get("try_number")),
+        _map_index(run_facets, airflow),
+        tuple(_row_counts(outputs, reader)),
+        reader.shared(tuple(_verdicts(run_facets, [*inputs, *outputs]))),
+    )
 
 
-def skipped_tasks(event: Json, dag_run: Record) -> Iterator[Digest]:
-    """Stock's COMPLETE looks the same for a skipped task. Only the DAG run's last event tells."""
-    for task, state in mapping(event, "run", "facets", "airflowState", "tasksState").items():
-        if state == "skipped":
-            job = (dag_run.job[0], f"{dag_run.job[1]}.{task}")
-            yield Digest(job, Record(job, "", SKIPPED_BY_DAG, dag_run.time, parent=dag_run.run_id))
+def task_list(event: Json) -> TaskList | None:
+    tasks = mapping(event, "job", "facets", "airflow", "tasks")
+    states = mapping(event, "run", "facets", "airflowState", "tasksState")
+    if not (tasks or states):
+        return None
+    reporting = [
+        name
+        for name, task in tasks.items()
+        if mapping(task).get("emits_ol_events") and not _SILENT_OPERATOR.search(text(task.get("operator")))
+    ]
+    return TaskList(
+        frozenset([*tasks, *(name for name, state in states.items() if state != "removed")]),
+        frozenset(reporting),
+        frozenset(name for name, state in states.items() if state == "skipped"),
+    )
 
 
 def _time(event: Json) -> float:
@@ -139,104 +147,96 @@ def _time(event: Json) -> float:
     return time
 
 
-def _dataset_digest(event: Json, time: float) -> Digest:
-    datasets = _datasets(mappings([event["dataset"]]))
-    if not datasets:
-        raise UnusableEventError("a dataset event without a dataset name")
-    namespace, name, facets = datasets[0]
-    # Events that bring different facets add up, so each kind has a history of its own.
-    family = (namespace, f"dataset {name} {list(facets)}")
-    return Digest(family, Record((namespace, name), "", DECLARED, time), ([], datasets))
+def _datasets(event: Json, job_facets: Json) -> tuple[list[Json], list[Json]]:
+    """A job's `lineage` facet is turned into that of each dataset, which need not be among the event's."""
+    if not mapping(event.get("job")):
+        return [], mappings([event["dataset"]])
+    inputs, outputs = mappings(event.get("inputs")), mappings(event.get("outputs"))
+    for entry in mappings(mapping(job_facets.get("lineage")).get("entries")):
+        if entry.get("type") == "JOB":
+            is_own = name_of(entry) in (("", ""), name_of(event["job"]))
+            inputs += [each for each in mappings(entry.get("inputs")) if is_own and each.get("type") != "JOB"]
+            continue
+        listed = next((each for each in outputs if name_of(each) == name_of(entry)), entry)
+        outputs = [each for each in outputs if each is not listed]
+        outputs.append(listed | {"facets": mapping(listed.get("facets")) | {"lineage": entry}})
+    return inputs, outputs
 
 
-def _state(event: Json, run_facets: Json, job_type: Json) -> str:
+def _state(event: Json, own: Json, task: Task) -> str:
     event_type = text(event.get("eventType")).upper()
     if not event_type and not event.get("run"):
         return DECLARED
-    if event_type == "RUNNING" and job_type.get("processingType") == "STREAMING":
-        return SUCCEEDED  # A stream never completes.
-    if event_type == "COMPLETE" and mapping(run_facets.get("olExtTask")).get("skipped") is True:
+    if event_type == "COMPLETE" and own.get("skipped") is True:
         return SKIPPED
-    return _STATES.get(event_type, UNDER_WAY)
+    return "running" if event_type == "RUNNING" and task.is_stream else _STATES.get(event_type, UNFINISHED)
+
+
+def _task(run_facets: Json, job_facets: Json, airflow: Json, own: Json) -> Task:
+    job_type, source = mapping(job_facets.get("jobType")), mapping(job_facets.get("sourceCode"))
+    task, parent_job = mapping(airflow.get("task")), name_of(mapping(run_facets, "parent", "job"))
+    owners = [text(owner.get("name")) for owner in mappings(mapping(job_facets.get("ownership")).get("owners"))]
+    errors = tuple(_errors(mapping(run_facets.get("extractionError"))))
+    has_steps = number(own.get("steps")) is not None
+    return Task(
+        dag=text(mapping(airflow.get("dag")).get("dag_id")),
+        owners=tuple(filter(None, owners or [text(task.get("owner"))])),
+        code=text(own.get("code")) or text(mapping(job_facets.get("sourceCodeLocation")).get("version")),
+        is_python=source.get("language") == "python" or "Python" in text(task.get("operator_class")),
+        is_stream=job_type.get("processingType") == "STREAMING",
+        is_query=bool(parent_job[1]) and (job_type.get("jobType"), job_type.get("integration")) == ("QUERY", "AIRFLOW"),
+        parent_job=parent_job,
+        has_steps=has_steps,
+        is_in_order=has_steps and own.get("unordered") is not True,
+        problems=tuple(error.message for error in errors),
+        unseen=(*map(_unseen, mappings(own.get("unseen"))), *(() if has_steps else errors)),
+    )
+
+
+def _errors(facet: Json) -> Iterator[Unseen]:
+    errors = mappings(facet.get("errors")) or ([{}] if facet and facet.get("failedTasks") != 0 else [])
+    for error in errors:
+        yield Unseen(text(error.get("errorMessage")) or "unknown error", "not said", sql=text(error.get("task")))
+
+
+def _unseen(entry: Json) -> Unseen:
+    fields = (text(entry.get(key)) for key in ("message", "scope", "namespace", "database", "sql"))
+    return Unseen._make((*fields, number(entry.get("step"))))
+
+
+def _batch(run_facets: Json, airflow: Json) -> Batch:
+    dag_run = mapping(airflow.get("dagRun"))
+    nominal = mapping(run_facets.get("nominalTime")).get("nominalStartTime")
+    return Batch(
+        text(mapping(run_facets, "parent", "run").get("runId")),
+        text(dag_run.get("run_id")),
+        text(dag_run.get("logical_date") or dag_run.get("execution_date") or nominal),
+        number(dag_run.get("dag_version_number")) or 0,
+    )
 
 
 def _map_index(run_facets: Json, airflow: Json) -> int | None:
-    index = mapping(airflow.get("taskInstance")).get("map_index")
+    index = number(mapping(airflow.get("taskInstance")).get("map_index"))
     if index is None:
-        index = mapping(run_facets.get("airflow_mappedTask")).get("mapIndex")
-    if isinstance(index, int):
-        return index
-    return -1 if "taskInstance" in airflow else None
+        index = number(mapping(run_facets.get("airflow_mappedTask")).get("mapIndex"))
+    return -1 if index is None and "taskInstance" in airflow else index
 
 
-def _family(record: Record, run_facets: Json, shape: Shape | None) -> Name:
-    if record.is_query:
-        parent = mapping(run_facets, "parent", "job")
-        return text(parent.get("namespace")), text(parent.get("name"))
-    if _QUERY_ID.fullmatch(record.job[1]):
-        # Presto and Trino name a job after its query, which runs once. Repeats are told by their tables.
-        inputs, outputs = shape or ([], [])
-        replaces = bool(outputs) and all(lifecycle(output[2]) in ("CREATE", "OVERWRITE") for output in outputs)
-        read = [] if replaces else sorted(dataset[:2] for dataset in inputs)
-        return record.job[0], f"query {read} {sorted(dataset[:2] for dataset in outputs)}"
-    return record.job
+def _facet(dataset: Json, side: str, name: str) -> Json:
+    return mapping(dataset, side, name) or mapping(dataset, "facets", name)
 
 
-def _datasets(described: list[Json]) -> list[Dataset]:
-    datasets = []
-    for dataset in described:
-        if name := text(dataset.get("name")):
-            facets = mapping(dataset.get("facets"))
-            kept = {key: facets[key] for key in _DATASET_FACETS if key in facets}
-            datasets.append((text(dataset.get("namespace")), name, kept))
-    return datasets
-
-
-def _row_counts(outputs: list[Json]) -> Iterator[tuple[str, str, int]]:
+def _row_counts(outputs: list[Json], reader: DatasetReader) -> Iterator[tuple[Name, int]]:
     for output in outputs:
-        statistics = mapping(output, "outputFacets", "outputStatistics") or mapping(
-            output, "facets", "outputStatistics"
-        )
-        count = statistics.get("rowCount")
-        if isinstance(count, int) and count >= 0:
-            yield text(output.get("namespace")), text(output.get("name")), count
+        count = number(_facet(output, "outputFacets", "outputStatistics").get("rowCount"))
+        if count is not None and count >= 0:
+            yield reader.shared(name_of(output)), count
 
 
-def _code(run_facets: Json, job_facets: Json, airflow: Json) -> Code:
-    problems: tuple[str, ...] = ()
-    if errors := mapping(run_facets.get("extractionError")):
-        problems = tuple(text(error.get("errorMessage")) or "unknown error" for error in mappings(errors.get("errors")))
-        if not problems and errors.get("failedTasks") != 0:
-            problems = ("unknown error",)
-    is_python = "sourceCode" in job_facets and mapping(job_facets["sourceCode"]).get("language") == "python"
-    is_python = is_python or "Python" in text(mapping(airflow.get("task")).get("operator_class"))
-    return Code(text(mapping(job_facets.get("sql")).get("query")), problems, is_python)
-
-
-def lifecycle(facets: Json) -> str:
-    return text(mapping(facets.get("lifecycleStateChange")).get("lifecycleStateChange"))
-
-
-def _is_write(name: str, facets: Json, sql: str) -> bool:
-    """A daily `CREATE TABLE IF NOT EXISTS` must not make a table look fresh."""
-    change = lifecycle(facets)
-    if "columnLineage" in facets and change != "DROP":
-        return True
-    return change not in ("DROP", "ALTER") and name.rpartition(".")[2].casefold() not in _only_defined(sql)
-
-
-@lru_cache(maxsize=8)
-def _only_defined(sql: str) -> frozenset[str]:
-    """Return the words that are in definitions, and in no statement that could move rows."""
-    sql = sql.casefold()
-    defined: set[str] = set()
-    moved: set[str] = set()
-    for statement in sql.split(";") if any(word in sql for word in _DEFINING) else ():
-        words = set(_WORD.findall(_REFERENTIAL_ACTION.sub("", statement)))
-        if words & _CALLING:
-            return frozenset()
-        if words & _MOVING:
-            moved |= words
-        elif words & _DEFINING:
-            defined |= words
-    return frozenset(defined - moved)
+def _verdicts(run_facets: Json, datasets: list[Json]) -> Iterator[tuple[Name | None, str, bool]]:
+    for test in mappings(mapping(run_facets.get("test")).get("tests")):
+        yield None, text(test.get("name")), test.get("status") != "fail"
+    for dataset in datasets:
+        for each in mappings(_facet(dataset, "inputFacets", "dataQualityAssertions").get("assertions")):
+            words = " of ".join(filter(None, [text(each.get("assertion")), text(each.get("column"))]))
+            yield name_of(dataset), words, each.get("success") is not False

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from airflow_ol_ext._terminal import printable
-from airflow_ol_ext.graph._model import DIRECT, GAP_REASONS, Column, Table
-from airflow_ol_ext.graph._rendering.trail_text import job_names
+from airflow_ol_ext.graph._flows import DIRECT, GAP_REASONS, NEEDED
+from airflow_ol_ext.graph._model import Column
+from airflow_ol_ext.graph._rendering.trail_text import key_of, name_of
 from airflow_ol_ext.graph._trail import Trail
 from airflow_ol_ext.graph._walk import Hop
 
@@ -15,24 +16,30 @@ _NEEDS_ESCAPE = re.compile(r"[^\w .,/-]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def mermaid_lines(trail: Trail) -> Iterator[str]:
-    ids = {column: f"c{index}" for index, column in enumerate(trail.columns)}
+    ids: dict[object, str] = {}
+    shown: dict[Column, str] = {}
+
+    def node(column: Column) -> str:
+        return shown.setdefault(column, ids.setdefault(key_of(column), f"c{len(ids)}"))
+
+    asked = dict.fromkeys(map(node, trail.columns))
     labels: dict[tuple[str, str, bool], dict[str, None]] = defaultdict(dict)
     loose_ends: dict[str, str] = {}
     for hop in trail.hops:
         ends = []
         for column in _ends(hop):
             if column:
-                ends.append(ids.setdefault(column, f"c{len(ids)}"))
+                ends.append(node(column))
             else:
-                ends.append(loose_ends.setdefault(job_names(hop.edge.runs) or "unknown", f"j{len(loose_ends)}"))
+                ends.append(loose_ends.setdefault(hop.edge.step.job.name or "unknown", f"j{len(loose_ends)}"))
         is_direct = hop.edge.flow.type == DIRECT and not hop.flow.table_level
         labels[ends[0], ends[1], is_direct][_label(hop)] = None
     yield "flowchart LR"
-    yield from _tables(ids)
-    yield from (f'  {node}(["{_escape(name)}"])' for name, node in loose_ends.items())
+    yield from _tables(shown)
+    yield from (f'  {each}(["{_escape(name)}"])' for name, each in loose_ends.items())
     for (source, target, is_direct), words in labels.items():
         yield f'  {source} {"-->" if is_direct else "-.->"}|"{_escape(", ".join(words))}"| {target}'
-    yield from (f"  style {ids[column]} stroke-width:3px" for column in trail.columns)
+    yield from (f"  style {each} stroke-width:3px" for each in asked)
     notes = [spot.message for spot in trail.blind_spots] + ["there is more beyond this depth"] * trail.cut_short
     yield from (f'  n{index}>"{_escape(note)}"]' for index, note in enumerate(notes))
 
@@ -43,21 +50,21 @@ def _ends(hop: Hop) -> list[Column | None]:
 
 
 def _label(hop: Hop) -> str:
+    if hop.flow == NEEDED:
+        return hop.edge.description
     if hop.edge.gap:
         return f"table level, {GAP_REASONS[hop.edge.gap]}"
     return "table level" if hop.flow.table_level else str(hop.edge.flow).replace(" (masked)", ", masked")
 
 
 def _tables(ids: dict[Column, str]) -> Iterator[str]:
-    tables: dict[Table, list[Column]] = defaultdict(list)
+    families: dict[str, list[Column]] = defaultdict(list)
     for column in ids:
-        tables[column.table].append(column)
-    for index, (table, columns) in enumerate(tables.items()):
-        yield f'  subgraph t{index}["{_escape(table.label)}"]'
-        for column in columns:
-            yield (
-                f'    {ids[column]}["{_escape(column.name)}"]' if column.name else f'    {ids[column]}(["whole table"])'
-            )
+        families[column.table.family].append(column)
+    for index, columns in enumerate(families.values()):
+        yield f'  subgraph t{index}["{_escape(name_of([column.table.whole for column in columns]))}"]'
+        for node, name in {ids[column]: column.name for column in columns}.items():
+            yield f'    {node}["{_escape(name)}"]' if name else f'    {node}(["whole table"])'
         yield "  end"
 
 

@@ -12,8 +12,10 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from airflow_ol_ext._terminal import printable
-from airflow_ol_ext.graph._loading.builder import Loaded
-from airflow_ol_ext.graph._model import GAP_REASONS, IDENTITY, Column, Edge, Flow, Run, Table, combine
+from airflow_ol_ext.graph._contents import Contents
+from airflow_ol_ext.graph._flows import GAP_REASONS, IDENTITY, KEPT, USE, Flow, combine
+from airflow_ol_ext.graph._listing import live_edges
+from airflow_ol_ext.graph._model import SKIPPED, Column, Lineage, Run, Step, Table
 from airflow_ol_ext.graph._times import iso
 
 _STYLES = ("theme.css", "frame.css", "canvas.css", "panel.css")
@@ -26,10 +28,12 @@ _Item = TypeVar("_Item", bound=Hashable)
 _NONE = -1
 
 
-def write_page(path: Path, loaded: Loaded, title: str, start: Column | None, as_of: datetime | None) -> None:
+def write_page(
+    path: Path, lineage: Lineage, contents: Contents, title: str, start: Column | None, as_of: datetime | None
+) -> None:
     style = "\n".join(map(_asset, _STYLES))
     script = "\n".join(['"use strict";', *map(_asset, _SCRIPTS)])
-    data = json.dumps(_page_data(loaded, start, as_of), separators=(",", ":"))
+    data = json.dumps(_page_data(lineage, contents, start, as_of), separators=(",", ":"))
     parts = {
         "title": html.escape(printable(title)),
         # The browser itself then refuses any other script, and any request.
@@ -60,34 +64,35 @@ class _Numbering(Generic[_Item]):
         return self.numbers.setdefault(item, len(self.numbers))
 
 
-def _page_data(loaded: Loaded, start: Column | None, as_of: datetime | None) -> dict[str, Any]:
+def _page_data(lineage: Lineage, contents: Contents, start: Column | None, as_of: datetime | None) -> dict[str, Any]:
     """The graph in the compact form that `assets/graph.js` reads. Everything refers to the rest by position."""
-    tables = loaded.lineage.tables
-    columns = _Numbering(column for table in tables for column in (table.whole, *table.columns.values()))
-    runs, flows, gaps = _Numbering(loaded.lineage.runs), _Numbering([IDENTITY]), _Numbering(GAP_REASONS)
-    texts: _Numbering[str] = _Numbering([""])
-    steps: dict[int, tuple[int, list[Run]]] = {}
-    edges: list[int] = []
-    for edge in _edges(columns.numbers):
-        edges += (
-            columns(edge.source) if edge.source else _NONE,
-            columns(edge.target) if edge.target else _NONE,
-            flows(edge.flow),
-            steps.setdefault(id(edge.runs), (len(steps), edge.runs))[0],
-            texts(edge.description),
-            gaps(edge.gap) if edge.gap else _NONE,
-        )
-    combined = _combinations(flows)
+    columns = _Numbering(column for table in lineage.tables for column in (table.whole, *table.columns.values()))
+    flows, gaps, texts = _Numbering([IDENTITY]), _Numbering(GAP_REASONS), _Numbering([""])
+    runs: _Numbering[Run] = _Numbering()
+    steps: _Numbering[Step] = _Numbering()
+    edges: dict[tuple[int, ...], tuple[int, ...]] = {}
+    for edge, is_current in live_edges(lineage, contents):
+        if edge.flow.type != USE:
+            ends = [columns(end) if end else _NONE for end in (edge.source, edge.target)]
+            same = (*ends, flows(edge.flow._replace(values=KEPT)), gaps(edge.gap) if edge.gap else _NONE)
+            edges[(*same, id(edge.step.job), is_current)] = (
+                *same,
+                steps(edge.step),
+                texts(edge.description),
+                is_current,
+            )
+    shown = [[runs(run) for run in _newest_runs([step])] for step in steps.numbers]
+    tables, combined = [_table(table, runs, texts) for table in lineage.tables], _combinations(flows)
     return {
         "version": 1,
         "start": columns(start) if start else _NONE,
-        "events": loaded.events - loaded.later_events,
-        "damaged": loaded.skipped.damaged,
+        "events": lineage.events,
+        "damaged": lineage.damaged,
         "asOf": iso(as_of),
-        "tables": [_table(table, runs, texts) for table in tables],
+        "tables": tables,
         "runs": [_run(run, texts) for run in runs.numbers],
-        "steps": [[runs(run) for run in each] for _, each in steps.values()],
-        "edges": edges,
+        "steps": shown,
+        "edges": [int(number) for edge in edges.values() for number in edge],
         "flows": [{**flow.to_dict(), "label": str(flow)} for flow in flows.numbers],
         "combined": combined,
         "gaps": list(GAP_REASONS.values()),
@@ -95,10 +100,12 @@ def _page_data(loaded: Loaded, start: Column | None, as_of: datetime | None) -> 
     }
 
 
-def _edges(columns: Iterable[Column]) -> Iterable[Edge]:
-    for column in columns:
-        yield from column.incoming
-        yield from (edge for edge in column.outgoing if edge.target is None)
+def _newest_runs(steps: list[Step]) -> list[Run]:
+    """Each job's newest run, with the other instances of a mapped task."""
+    runs = {run: None for step in steps for run in step.runs if run.job and run.state != SKIPPED}
+    newest = {run.job: run for run in sorted(runs, key=lambda run: run.seconds)}
+    instances = {(run.job, run.map_index): run for run in runs if run.parent and run.parent == newest[run.job].parent}
+    return list((instances | {(run.job, run.map_index): run for run in newest.values()}).values())
 
 
 def _combinations(flows: _Numbering[Flow]) -> list[list[int]]:
@@ -111,6 +118,7 @@ def _combinations(flows: _Numbering[Flow]) -> list[list[int]]:
 
 
 def _table(table: Table, runs: _Numbering[Run], texts: _Numbering[str]) -> dict[str, Any]:
+    writers = _newest_runs(table.writers)
     return {
         "namespace": table.namespace,
         "name": table.name,
@@ -120,8 +128,8 @@ def _table(table: Table, runs: _Numbering[Run], texts: _Numbering[str]) -> dict[
         "types": [texts(column.type) for column in table.columns.values()],
         "tags": [[tag.key, tag.value, tag.column] for tag in sorted(table.tags, key=repr)],
         "written": iso(table.last_write.time if table.last_write else None),
-        "rows": [run.rows.get(table) for run in table.writers],
-        "writers": [runs(run) for run in table.writers],
+        "rows": [run.rows_in(table) for run in writers],
+        "writers": [runs(run) for run in writers],
     }
 
 

@@ -1,4 +1,4 @@
-// The graph, from the data that data.py wrote. Each table has a nameless column, `whole`, that stands for it.
+// The graph, from the data that page.py wrote. Each table has a nameless column, `whole`, that stands for it.
 
 const KINDS = ["direct", "untyped", "indirect", "table-level"];
 
@@ -25,8 +25,8 @@ function readGraph(data) {
   markNamesakes(tables);
 
   const edges = [];
-  for (let at = 0; at < data.edges.length; at += 6) {
-    const [source, target, flow, step, description, gap] = data.edges.slice(at, at + 6);
+  for (let at = 0; at < data.edges.length; at += 7) {
+    const [source, target, flow, gap, step, description, isCurrent] = data.edges.slice(at, at + 7);
     const edge = {
       id: edges.length,
       source: columns[source],
@@ -35,6 +35,7 @@ function readGraph(data) {
       runs: steps[step],
       description: data.texts[description],
       gap: data.gaps[gap],
+      isCurrent,
     };
     edges.push(edge);
     edge.source?.outgoing.push(edge);

@@ -18,7 +18,7 @@ class Walk {
         const { whole, columns } = column.table;
         for (const each of column === whole ? [whole, ...columns] : [column, whole]) {
           for (const edge of upstream ? each.incoming : each.outgoing) {
-            if (followed[edge.flow.id]) this.take(edge, soFar, depth, next);
+            if (followed[edge.flow.id] && (upstream || edge.isCurrent)) this.take(edge, soFar, depth, next);
           }
         }
       }

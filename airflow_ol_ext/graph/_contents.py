@@ -1,0 +1,251 @@
+"""What a table held at any time: every write since it was last emptied or replaced.
+
+A run reads and writes at some moment between its start and its end, so a write is gone only if an emptying surely came
+after it and surely before the reader. Within one run, the order of the steps decides.
+"""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from itertools import accumulate
+from operator import itemgetter
+from typing import NamedTuple
+
+from airflow_ol_ext.graph._model import SKIPPED, SUCCEEDED, Column, Run, Step, Table
+
+NOW = math.inf
+
+Visits = dict[Step, int]
+"""Steps, each with some of its runs."""
+Joined = dict[Step, tuple[int, Step]]
+"""The same, each with one of the steps that led to it."""
+
+
+class Span(NamedTuple):
+    began: float
+    ended: float
+    run: Run
+    step: Step
+    position: int
+
+
+class _Spans:
+    """Finds those that overlap any of some others, in time that follows how many are near."""
+
+    def __init__(self, spans: Iterable[Span]) -> None:
+        self.spans = sorted(spans, key=itemgetter(0))
+        self._starts = [span.began for span in self.spans]
+        self._reach = list(accumulate((span.ended for span in self.spans), max))
+
+    def during(self, began: float, ended: float) -> list[Span]:
+        near = self.spans[bisect_left(self._reach, began) : bisect_right(self._starts, ended)]
+        return [span for span in near if span.ended >= began]
+
+    def join(self, others: list[Span], found: Joined) -> None:
+        """A run is not joined to itself."""
+        if not (others and self.spans):
+            return
+        others.sort(key=itemgetter(0))
+        starts, longest = [span.began for span in others], list(_two_longest(others))
+        for span in self.during(starts[0], longest[-1][0].ended):
+            if count := bisect_right(starts, span.ended):
+                first, second = longest[count - 1]
+                other = second if first.run is span.run else first
+                if other and other.ended >= span.began:
+                    bits, via = found.get(span.step, (0, other.step))
+                    found[span.step] = bits | 1 << span.position, via
+
+
+def _two_longest(spans: list[Span]) -> Iterator[tuple[Span, Span | None]]:
+    """Among those so far, the one that ends last, and the one that does so of any other run."""
+    first, second = spans[0], None
+    for span in spans:
+        if span.ended > first.ended:
+            first, second = span, second if span.run is first.run else first
+        elif span.run is not first.run and (second is None or span.ended > second.ended):
+            second = span
+        yield first, second
+
+
+class Timeline:
+    """The writes and reads of a table, or of one column whose values some step replaces, drops or renames."""
+
+    def __init__(self, table: Table, column: Column | None = None) -> None:
+        self._table = table
+        clearing = [step for step in table.writers if step.write.clears == "rows" or column in replaced_by(step)]
+        self._clearing: dict[int, list[int]] = {}
+        for step in clearing:
+            self._clearing.setdefault(id(step.siblings), []).extend([step.write.step] * step.is_in_order)
+        self.clears = sorted(
+            (span for step in clearing for span in _spans(step) if _has_cleared(span)), key=itemgetter(0)
+        )
+        self._clear_starts = [span.began for span in self.clears]
+        self._first_end = [*reversed(list(accumulate((span.ended for span in reversed(self.clears)), min))), NOW]
+        self._joined: dict[object, Joined] = {}
+
+    def held(self, began: float = NOW, ended: float = NOW) -> list[Span]:
+        return self._lasting.during(began, ended)
+
+    def still_held(self, step: Step, bits: int) -> int:
+        return sum(1 << span.position for span in self._lives(step, bits) if span.ended == NOW)
+
+    def last_clear(self, before: float) -> Span | None:
+        earlier = (self.clears[at] for at in range(bisect_left(self._clear_starts, before) - 1, -1, -1))
+        return next((span for span in earlier if span.ended < before), None)
+
+    def writes_seen_by(self, readers: Visits) -> Joined:
+        key = (True, *readers.items())
+        if key not in self._joined:
+            found: Joined = {}
+            for is_shielded, writes in ((False, "_lasting"), (True, "_running")):
+                chosen = [each for each in readers.items() if self.is_shielded(each[0]) == is_shielded]
+                if chosen:
+                    getattr(self, writes).join([span for each in chosen for span in _spans(*each)], found)
+            for reader, bits in readers.items():
+                for writer in reader.siblings:
+                    if self.sees_in_run(reader, writer):
+                        found[writer] = found.get(writer, (0,))[0] | bits, reader
+            self._joined[key] = found
+        return self._joined[key]
+
+    def readers_seeing(self, writers: Visits) -> Joined:
+        key = (False, *writers.items())
+        if key not in self._joined:
+            found: Joined = {}
+            self._open_reads.join([span for each in writers.items() for span in self._lives(*each)], found)
+            if self._shielded_reads.spans:
+                self._shielded_reads.join([span for each in writers.items() for span in _spans(*each)], found)
+            for writer, bits in writers.items():
+                for reader in writer.siblings:
+                    if self.sees_in_run(reader, writer):
+                        found[reader] = found.get(reader, (0,))[0] | bits, writer
+            self._joined[key] = found
+        return self._joined[key]
+
+    def sees_in_run(self, reader: Step, writer: Step) -> bool:
+        read = reader.reads.get(self._table)
+        if read is None or writer.target is not self._table or writer is reader:
+            return False
+        if not (reader.is_in_order and writer.is_in_order):
+            return True
+        written = writer.write.step
+        return written < read.step and not any(written < each < read.since for each in self._own_clears(reader))
+
+    def is_shielded(self, reader: Step) -> bool:
+        """Its own run has emptied the table before, so it sees no earlier run's rows."""
+        return reader.is_in_order and any(each < reader.reads[self._table].since for each in self._own_clears(reader))
+
+    def is_cleared_in_run(self, writer: Step) -> bool:
+        return writer.is_in_order and any(each > writer.write.step for each in self._own_clears(writer))
+
+    def _own_clears(self, step: Step) -> list[int]:
+        return self._clearing.get(id(step.siblings), [])
+
+    def _lives(self, step: Step, bits: int = -1) -> Iterator[Span]:
+        """Each write, until it is surely gone."""
+        is_cleared = self.is_cleared_in_run(step)
+        for span in _spans(step, bits):
+            if step.is_view or (is_cleared and span.run.state == SUCCEEDED):
+                yield span
+            else:
+                yield Span(span.began, self._first_end[bisect_right(self._clear_starts, span.ended)], *span[2:])
+
+    @cached_property
+    def _lasting(self) -> _Spans:
+        return _Spans(span for step in self._table.writers for span in self._lives(step))
+
+    @cached_property
+    def _running(self) -> _Spans:
+        return _Spans(span for step in self._table.writers for span in _spans(step))
+
+    @cached_property
+    def _open_reads(self) -> _Spans:
+        return _Spans(span for step in self._table.readers if not self.is_shielded(step) for span in _spans(step))
+
+    @cached_property
+    def _shielded_reads(self) -> _Spans:
+        return _Spans(span for step in self._table.readers if self.is_shielded(step) for span in _spans(step))
+
+
+def _spans(step: Step, bits: int = -1) -> Iterator[Span]:
+    for position, run in enumerate(step.runs) if bits < 0 else step.runs_in(bits):
+        if run.state != SKIPPED:
+            yield Span(run.began, run.ended, run, step, position)
+
+
+def _has_cleared(span: Span) -> bool:
+    return span.run.state == SUCCEEDED and not span.step.is_view
+
+
+def replaced_by(step: Step) -> set[Column]:
+    write = step.write
+    names = [*(write.columns if write.clears == "columns" else ()), *write.dropped, *sum(write.renamed, ())]
+    return set(map(step.target.column, names)) if step.target else set()
+
+
+def ran(steps: Iterable[Step], runs: set[Run] | None = None) -> Visits:
+    """The steps with their runs that were not skipped, or with those among ``runs``."""
+    found = {
+        step: sum(1 << span.position for span in _spans(step) if runs is None or span.run in runs) for step in steps
+    }
+    return {step: bits for step, bits in found.items() if bits}
+
+
+def visits_of(spans: Iterable[Span]) -> Visits:
+    found: Visits = {}
+    for span in spans:
+        found[span.step] = found.get(span.step, 0) | 1 << span.position
+    return found
+
+
+class Contents:
+    """Each column's timeline, made when it is first needed."""
+
+    def __init__(self) -> None:
+        self._replaced: dict[Table, set[Column]] = {}
+        self._timelines: dict[Column, Timeline] = {}
+
+    def of(self, column: Column) -> Timeline:
+        table = column.table
+        if table not in self._replaced:
+            self._replaced[table] = set().union(*map(replaced_by, table.writers))
+        key = column if column in self._replaced[table] else table.whole
+        if key not in self._timelines:
+            self._timelines[key] = Timeline(table, key)
+        return self._timelines[key]
+
+
+def follow_views(tables: list[Table]) -> None:
+    """A view shows what its tables hold when it is read. So its definition gets a run for each read, and for now."""
+    views = [table for table in tables if table.is_view and table.writers]
+    readers_first = TopologicalSorter({view: [step.target for step in view.readers] for view in views})
+    with suppress(CycleError):
+        views = [table for table in readers_first.static_order() if table and table.is_view]
+    for view in views:
+        timeline = Timeline(view)
+        times = sorted({span[:2] for step in view.readers for span in _spans(step)} | {(NOW, NOW)})
+        # The definitions stay, as if skipped, for `impact`.
+        glimpses = {
+            step: [replace(run, state=SKIPPED) for run in step.runs if run.is_current][-1:]
+            for step in view.writers
+            if step.reads
+            and step.write.does in ("create", "insert")
+            and (step.write.does == "create" or not step.is_exact)
+        }
+        for began, ended in times:
+            # Where no event says that a definition replaced another, the newest is the one.
+            held = [span for span in timeline.held(began, ended) if span.step in glimpses]
+            sure = max(
+                (span.began for span in held if span.run.state == SUCCEEDED and span.run.ended < began), default=-NOW
+            )
+            for step, span in {span.step: span for span in held if span.run.ended >= sure}.items():
+                glimpses[step].append(replace(span.run, began=began, ended=ended))
+        for step, runs in glimpses.items():
+            step.siblings[:] = [each for each in step.siblings if each is not step]
+            step.runs, step.siblings, step.is_view = runs, [step], True

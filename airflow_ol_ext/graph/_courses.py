@@ -1,0 +1,132 @@
+"""The two rules by which a walk goes on from a column: by what the table held, or by the code that jobs have now."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from airflow_ol_ext.graph._contents import Contents, Joined, Timeline, Visits, ran, visits_of
+from airflow_ol_ext.graph._model import Column, Edge, Job, Run, Step, Table
+
+
+class Past:
+    """Joins a reader to what the table held when it read it. It starts from today's contents, or from some runs."""
+
+    def __init__(self, contents: Contents, *, upstream: bool, runs: set[Run] | None = None) -> None:
+        self.upstream = upstream
+        self.contents = contents
+        self.runs = runs
+        self._first: dict[Timeline, Visits] = {}
+
+    def first(self, column: Column) -> Visits:
+        timeline, table = self.contents.of(column), column.table
+        if timeline not in self._first:
+            self._first[timeline] = (self._writes if self.upstream else self._reads)(table, timeline)
+        return self._first[timeline]
+
+    def onward(self, column: Column, arrived: Visits) -> Joined:
+        timeline = self.contents.of(column)
+        return timeline.writes_seen_by(arrived) if self.upstream else timeline.readers_seeing(arrived)
+
+    def allows(self, edge: Edge) -> bool:
+        return True
+
+    def columns_of(self, whole: Column) -> list[Column]:
+        return whole.table.every_column()
+
+    def _writes(self, table: Table, timeline: Timeline) -> Visits:
+        if self.runs is None:
+            return visits_of(timeline.held())
+        if own := ran((step for step in table.writers if not step.is_view), self.runs):
+            return {step: bits for step, bits in own.items() if not timeline.is_cleared_in_run(step)} or own
+        return {step: bits for step, (bits, _) in timeline.writes_seen_by(ran(table.readers, self.runs)).items()}
+
+    def _reads(self, table: Table, timeline: Timeline) -> Visits:
+        found = ran(table.readers, self.runs)
+        for step, (bits, _) in timeline.readers_seeing(ran(table.writers, self.runs) if self.runs else {}).items():
+            found[step] = found.get(step, 0) | bits
+        return found
+
+
+class Code:
+    """Joins each job's current code to that of the jobs which would read what it writes."""
+
+    upstream = False
+
+    def __init__(self, contents: Contents) -> None:
+        self._contents = contents
+        self._current = cache(_current)
+        self._by_job = cache(_steps_by_job)
+        self._newest = cache(_newest_by_job)
+        self._seen_by = cache(self._jobs_seeing)
+        self._reaches = cache(self._would_reach)
+
+    def current(self, steps: list[Step]) -> Visits:
+        return {step: bits for step in steps if (bits := self._current(step))}
+
+    def first(self, column: Column) -> Visits:
+        return self.current(column.table.readers)
+
+    def onward(self, column: Column, arrived: Visits) -> Joined:
+        table, timeline = column.table, self._contents.of(column)
+        lasting = {step.job: step for step in arrived if not timeline.is_cleared_in_run(step)}
+        found: Joined = {}
+        for reader, bits in self.first(column).items():
+            jobs = () if timeline.is_shielded(reader) else lasting
+            if job := next((job for job in jobs if self._reaches(table, timeline, job, reader.job)), None):
+                found[reader] = bits, lasting[job]
+        for writer, bits in arrived.items():
+            found |= {each: (bits, writer) for each in writer.siblings if timeline.sees_in_run(each, writer)}
+        return found
+
+    def allows(self, edge: Edge) -> bool:
+        source, target = edge.source, edge.target
+        return (not (source and source.is_gone) or self.still_uses(edge.step, source)) and (
+            not (target and target.is_gone) or self.still_uses(edge.step, target)
+        )
+
+    def columns_of(self, whole: Column) -> list[Column]:
+        return whole.table.present_columns()
+
+    def still_uses(self, step: Step, column: Column) -> bool:
+        """A column that was dropped counts only as a job's newest run on its table has it."""
+        return not column.is_gone or self._newest(column.table)[step.job] <= step.runs[-1].began
+
+    def _jobs_seeing(self, table: Table, timeline: Timeline, writer: Job) -> set[Job]:
+        return {step.job for step in timeline.readers_seeing(ran(self._by_job(table, True)[writer]))}
+
+    def _would_reach(self, table: Table, timeline: Timeline, writer: Job, reader: Job) -> bool:
+        """True unless the past shows that the table is emptied between the two, as a work table is."""
+        writes, reads = (list(_runs(self._by_job(table, side)[job])) for side, job in ((True, writer), (False, reader)))
+        if not (writes and reads) or reader in self._seen_by(table, timeline, writer):
+            return True
+        write, read = min(writes, key=lambda run: run.ended), max(reads, key=lambda run: run.began)
+        if write.ended < read.began:
+            return False
+        before, between = timeline.last_clear(read.began), timeline.last_clear(write.ended + _MOMENT)
+        if not (before and between and between.began > read.ended):
+            return True
+        return not (read.parent and before.run.parent == read.parent == between.run.parent)
+
+
+_MOMENT = 1e-6
+
+
+def _current(step: Step) -> int:
+    return sum(1 << position for position, run in enumerate(step.runs) if run.is_current)
+
+
+def _runs(steps: list[Step]) -> Iterator[Run]:
+    return (run for step, bits in ran(steps).items() for _, run in step.runs_in(bits))
+
+
+def _steps_by_job(table: Table, writes: bool) -> dict[Job, list[Step]]:
+    found: dict[Job, list[Step]] = {}
+    for step in table.writers if writes else table.readers:
+        found.setdefault(step.job, []).append(step)
+    return found
+
+
+def _newest_by_job(table: Table) -> dict[Job, float]:
+    steps = sorted(
+        (step for step in (*table.readers, *table.writers) if step.runs), key=lambda each: each.runs[-1].began
+    )
+    return {step.job: step.runs[-1].began for step in steps}

@@ -1,0 +1,114 @@
+"""Which jobs fail if a column is dropped or renamed, as against those whose values only change."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from airflow_ol_ext.graph._contents import Visits
+from airflow_ol_ext.graph._courses import Code
+from airflow_ol_ext.graph._flows import DIRECT
+from airflow_ol_ext.graph._loading import sql_words
+from airflow_ol_ext.graph._model import Column, Step, Table
+
+
+class Failure(NamedTuple):
+    step: Step
+    bits: int
+    column: Column
+    """The one that was asked about, or one that goes with it because a ``*`` made it."""
+    reason: str
+    is_sure: bool
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**self.step.job.to_dict(), "column": self.column.to_dict(), "reason": self.reason}
+
+
+def failures_of(starts: list[Column], code: Code) -> list[Failure]:
+    """Each job once for each table, under its surest reason."""
+    needs = _Needs()
+    waiting = deque((column, code.first(column)) for column in starts)
+    passed: set[tuple[Column, Step]] = set()
+    found: dict[object, Failure] = {}
+    while waiting:
+        column, readers = waiting.popleft()
+        steps: Visits = readers | code.current(column.table.writers)
+        for step, bits in steps.items():
+            if (column, step) in passed or not code.still_uses(step, column):
+                continue
+            passed.add((column, step))
+            if step in readers and (copy := needs.copy_of(column, step)):
+                waiting.append((copy, {each: bits for each, (bits, _) in code.onward(copy, {step: bits}).items()}))
+            for reason, is_sure in needs.reasons(column, step, reads=step in readers):
+                if all(run.may_be_edited for _, run in step.runs_in(bits)):
+                    reason, is_sure = f"{reason} in an earlier run, and may have been edited since", False
+                known = found.get((step.job, column.table))
+                if known is None or is_sure > known.is_sure:
+                    found[step.job, column.table] = Failure(step, bits, column, reason, is_sure)
+    return list(found.values())
+
+
+class _Needs:
+    def __init__(self) -> None:
+        self._columns: dict[tuple[Table, int], set[Column]] = {}
+
+    def reasons(self, column: Column, step: Step, *, reads: bool) -> Iterator[tuple[str, bool]]:
+        """Why the step needs the column, and whether that is sure."""
+        table, write = column.table, step.write
+        if column.name is None:
+            yield f"{'reads' if reads else 'writes'} its table", False
+            return
+        if reads:
+            read = step.reads[table]
+            if self._has(read.named, column) or any(old == column.name for old, _ in write.renamed):
+                yield "names it" if step.is_exact else "reads it", True
+            elif self._has(read.columns, column) and step.target and not self.copy_of(column, step):
+                yield "reads it without naming it", not _makes_its_columns(step)
+            elif read.unknown:
+                yield "reads its table in a way that is not known", False
+        if step.target is table and not _makes_its_columns(step) and write.does not in ("drop", "truncate"):
+            is_removal = column.is_gone and write.does == "alter"
+            if self._has(write.columns, column) and write.does != "alter":
+                yield "writes it", True
+            elif not is_removal and (self._has(write.named, column) or self._has(write.dropped, column)):
+                yield "names it", True
+            elif step.fills and (write.unknown or not step.is_exact) and _may_write(column, step):
+                yield "may write it", False
+        if not step.is_exact and _is_only_in_the_text(column, step):
+            yield "has its name in its SQL", False
+
+    def copy_of(self, column: Column, step: Step) -> Column | None:
+        """``CREATE TABLE b AS SELECT * FROM a`` does not fail. It leaves the column out of ``b``."""
+        read = step.reads[column.table]
+        if not (_makes_its_columns(step) and self._has(read.columns, column)) or self._has(read.named, column):
+            return None
+        targets = (edge.target for edge in step.edges_from.get(column, ()) if edge.flow.type == DIRECT)
+        return next((each for each in targets if each and str(each.name).lower() == str(column.name).lower()), None)
+
+    def _has(self, names: tuple[str, ...], column: Column) -> bool:
+        key = column.table, id(names)
+        if key not in self._columns:
+            self._columns[key] = set(map(column.table.column, names))
+        return column in self._columns[key]
+
+
+def _makes_its_columns(step: Step) -> bool:
+    return step.write.does in ("create", "define") or bool(step.target and step.target.is_file)
+
+
+def _may_write(column: Column, step: Step) -> bool:
+    """Column lineage does not list a column that is given a constant."""
+    sql = step.runs[-1].sql
+    if step.is_exact or not sql:
+        return True
+    return sql_words.inserts_by_position(sql) or sql_words.words_in(str(column.name)) <= sql_words.words_in(sql)
+
+
+def _is_only_in_the_text(column: Column, step: Step) -> bool:
+    """No edge accounts for the word, so it may be in an unused CTE, a conflict key or a SELECT beside the rest."""
+    name, sql = str(column.name), step.runs[-1].sql
+    if not (sql and sql_words.words_in(name) <= sql_words.words_in(sql)):
+        return False
+    if step.target is column.table and _makes_its_columns(step):
+        return False
+    ends = ((wire.field.lower(), str(wire.column).lower()) for each in step.siblings for wire in each.wires)
+    return not any(name.lower() in pair for pair in ends)

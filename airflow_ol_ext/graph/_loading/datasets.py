@@ -1,0 +1,208 @@
+"""What one event says of one dataset. A job repeats most of it on every run, so each distinct part is held once."""
+
+import marshal
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeVar
+
+from airflow_ol_ext.graph._flows import DIRECT, IDENTITY, INDIRECT, UNKNOWN, UNTYPED, Flow
+from airflow_ol_ext.graph._loading.plain import Json, Name, mapping, mappings, name_of, number, text, texts
+from airflow_ol_ext.graph._model import Access, Field, Tag, Wire
+
+_Part = TypeVar("_Part")
+
+_OLDER_TYPES = {"IDENTITY": IDENTITY, "MASKED": Flow(DIRECT, "TRANSFORMATION", masking=True)}
+_WHOLE_DATASET_SUBTYPES = frozenset({"JOIN", "FILTER", "GROUP_BY", "SORT"})
+_REMEMBERED = 50_000
+
+
+@dataclass(eq=False, slots=True)
+class Description:
+    """What a dataset is. None stands for a facet that the event does not have."""
+
+    fields: tuple[Field, ...] | None
+    has_all_columns: bool
+    tags: tuple[Tag, ...] | None
+    is_view: bool | None
+    links: tuple[Name, ...]
+
+
+@dataclass(eq=False, slots=True)
+class Usage:
+    """What a run did with a dataset. It names no other, so that the tables of different days share one."""
+
+    wires: tuple[Wire, ...]
+    fields: tuple[tuple[str, ...], ...]
+    """Those that the wires take from each source."""
+    columns: tuple[str, ...]
+    """Those that its column lineage lists."""
+    is_typed: bool
+    is_explicit: bool
+    """A `lineage` facet lists all its sources."""
+    lifecycle: str
+    accesses: tuple[Access, ...] | None
+    """From our own facets."""
+    kept: tuple[str, ...]
+
+
+class Dataset(NamedTuple):
+    name: Name
+    description: Description
+    usage: Usage
+    sources: tuple[Name, ...]
+    """What the wires' numbers stand for. A job, as a source, has no name."""
+    previous: Name | None
+
+
+class DatasetReader:
+    def __init__(self) -> None:
+        self._read_before: dict[int, Any] = {}
+        self._parts: dict[object, Any] = {}
+
+    def read(self, described: Json, *, is_output: bool) -> Dataset:
+        facets = mapping(described.get("facets"))
+        own = mapping(described, *(("outputFacets", "olExtWrites") if is_output else ("inputFacets", "olExtReads")))
+        schema = facets.get("schema"), own.get("allColumns") is True or (is_output and not own)
+        description = self._once(
+            self._description, *schema, facets.get("tags"), facets.get("datasetType"), facets.get("symlinks")
+        )
+        written = facets if is_output else {}
+        change = mapping(written.get("lifecycleStateChange"))
+        lifecycle, previous = text(change.get("lifecycleStateChange")), name_of(change.get("previousIdentifier"))
+        usage, sources = self._once(
+            self._usage,
+            written.get("columnLineage"),
+            written.get("lineage"),
+            lifecycle,
+            own,
+            len(description.fields or ()),
+        )
+        return self.shared(Dataset(name_of(described), description, usage, sources, previous if previous[1] else None))
+
+    def shared(self, value: _Part) -> _Part:
+        found: _Part = self._parts.setdefault(value, value)
+        return found
+
+    def _once(self, read: Callable[..., _Part], *facets: Any) -> _Part:
+        """`marshal` tells equal facets apart several times faster than they can be read."""
+        key = hash(marshal.dumps(facets, 2))
+        if key not in self._read_before:
+            if len(self._read_before) == _REMEMBERED:
+                self._read_before.clear()
+            self._read_before[key] = read(*facets)
+        found: _Part = self._read_before[key]
+        return found
+
+    def _one(self, kind: Callable[..., _Part], *fields: object) -> _Part:
+        if (kind, fields) not in self._parts:
+            self._parts[kind, fields] = kind(*fields)
+        found: _Part = self._parts[kind, fields]
+        return found
+
+    def _description(self, schema: object, is_whole: bool, tags: object, kind: object, links: object) -> Description:
+        fields = tuple(
+            self.shared(
+                Field(each["name"], text(each.get("type")).replace("unknown", ""), text(each.get("description")))
+            )
+            for each in mappings(mapping(schema).get("fields"))
+            if text(each.get("name"))
+        )
+        tagged = tuple(
+            Tag(text(tag.get("key")), str(tag.get("value", "")), text(tag.get("field")) or None)
+            for tag in mappings(mapping(tags).get("tags"))
+        )
+        kinds = [text(mapping(kind).get(key)).upper() for key in ("datasetType", "subType")]
+        is_view = kinds[0] == "VIEW" and "MATERIALIZED" not in kinds[1] if kind else None
+        others = tuple(name for name in map(name_of, mappings(mapping(links).get("identifiers"))) if name[1])
+        return self._one(
+            Description, fields or None, is_whole and bool(fields), tagged if tags else None, is_view, others
+        )
+
+    def _usage(
+        self, columns: object, explicit: object, lifecycle: str, own: Json, width: int
+    ) -> tuple[Usage, tuple[Name, ...]]:
+        sources: dict[Name, int] = {}
+        by_column = _wires_by_column(mapping(columns), mapping(explicit), sources)
+        is_typed = any(key[2].type != UNKNOWN for each in by_column.values() for key in each)
+        wires = tuple(map(self.shared, _without_copies(by_column, width)))
+        fields: list[dict[str, None]] = [{} for _ in sources]
+        for wire in wires:
+            if wire.field:
+                fields[wire.source][wire.field] = None
+        accesses = tuple(map(_access, mappings(own["steps"]))) if "steps" in own else None
+        listed = tuple(sys.intern(column) for column in by_column if column)
+        parts = (wires, tuple(map(tuple, fields)), listed, is_typed, isinstance(explicit, dict), lifecycle, accesses)
+        return self._one(Usage, *parts, texts(own.get("kept"))), tuple(map(self.shared, sources))
+
+
+_Sources = dict[tuple[int, str, Flow], str]
+"""Each source's number, field and flow, with the description of that."""
+
+
+def _wires_by_column(columns: Json, explicit: Json, numbers: dict[Name, int]) -> dict[str | None, _Sources]:
+    found: dict[str | None, _Sources] = {None: {}}
+    for facet, in_field, in_whole in ((columns, "inputFields", "dataset"), (explicit, "inputs", "inputs")):
+        for name, field in mapping(facet.get("fields")).items():
+            untyped = _OLDER_TYPES.get(text(mapping(field).get("transformationType")), UNTYPED)
+            _add_sources(found.setdefault(name, {}), mapping(field).get(in_field), untyped, numbers)
+        _add_sources(found[None], facet.get(in_whole), Flow(INDIRECT), numbers)
+    return found
+
+
+def _add_sources(found: _Sources, inputs: object, untyped: Flow, numbers: dict[Name, int]) -> None:
+    for source in mappings(inputs):
+        name = ("", "") if source.get("type") == "JOB" else name_of(source)
+        position, field = numbers.setdefault(name, len(numbers)), text(name[1] and source.get("field"))
+        transformations = mappings(source.get("transformations")) if field else ()
+        if not transformations:
+            found[position, field, untyped if field else UNTYPED] = ""
+        for each in transformations:
+            flow = _flow(text(each.get("type")), text(each.get("subtype")), each.get("masking") is True)
+            found[position, field, flow] = text(each.get("description"))
+
+
+@lru_cache(maxsize=256)
+def _flow(type_name: str, subtype: str, masking: bool) -> Flow:
+    if type_name.upper() == INDIRECT:
+        return Flow(INDIRECT, subtype.upper() or None)
+    if type_name.upper() == DIRECT:
+        return Flow(DIRECT, subtype.upper() or None, masking)
+    return UNTYPED
+
+
+def _without_copies(by_column: dict[str | None, _Sources], width: int) -> Iterator[Wire]:
+    """An influence on the whole dataset is given once, though an event may repeat it on every column."""
+    whole = by_column.pop(None) or _shared_by_all(by_column, width)
+    for column, sources in by_column.items():
+        for key, description in sources.items():
+            if key not in whole or key[2].type != INDIRECT:
+                yield Wire(column, *key, description)
+    yield from (Wire(None, *key, description) for key, description in whole.items())
+
+
+def _shared_by_all(by_column: dict[str | None, _Sources], width: int) -> _Sources:
+    """Presto has no `dataset` list: it only repeats a join or a filter on every column."""
+    if len(by_column) < max(2, width):
+        return {}
+    counts = Counter(key for each in by_column.values() for key in each if key[2].subtype in _WHOLE_DATASET_SUBTYPES)
+    first = next(iter(by_column.values()))
+    return {key: description for key, description in first.items() if counts[key] == len(by_column)}
+
+
+def _access(step: Json) -> Access:
+    position, since = number(step.get("step")) or 0, number(step.get("since"))
+    return Access(
+        step=position,
+        since=position if since is None else since,
+        does="drop" if step.get("gone") is True else text(step.get("does")),
+        columns=texts(step.get("columns")) + texts(step.get("unnamed")),
+        named=texts(step.get("named")),
+        unknown=step.get("unknown") is True,
+        returned=texts(step.get("returned")),
+        clears=text(step.get("clears")),
+        renamed=tuple((text(each.get("from")), text(each.get("to"))) for each in mappings(step.get("renamed"))),
+        dropped=texts(step.get("dropped")),
+    )

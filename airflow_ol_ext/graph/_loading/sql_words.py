@@ -1,0 +1,65 @@
+"""The little that the words of some SQL show, for events that say no more. The graph has no parser."""
+
+import re
+from functools import lru_cache
+
+_WORD = re.compile(r"\w+")
+_COMMENT = re.compile(r"--[^\n]*|/\*.*?\*/", re.DOTALL)
+_DYNAMIC = frozenset({"call", "exec", "execute", "sp_executesql", "identifier", "prepare", "max_event_bytes"})
+_BODY = re.compile(r"\b(?:select|values|using|where|set|like|clone)\b|\(")
+_GIVING_ROWS = frozenset({"select", "values", "clone", "rename", "swap", "switch", "exchange", "location"})
+_NO_COLUMN_LIST = re.compile(r"\binsert\s+(?:\w+\s+){0,2}[^\s(]+[\s(]+(?:select|values|with|table|partition)\b")
+_PART_OF_A_TABLE = re.compile(r"\bpartition\s*\(|\breplace\s+where\b")
+_KEEPING_AGGREGATE = re.compile(
+    r"\b(?:\w*agg\w*|\w*(?:concat|collect|array|list|first|last|percentile|quantile)\w*|(?:arg_?)?(?:max|min)(?:_by)?"
+    r"|any\w*|arbitrary|median|mode|histogram)\s*\("
+)
+_STRONGEST_FIRST = ("insert", "update", "delete", "truncate", "alter", "define", "drop")
+
+
+@lru_cache(maxsize=64)
+def words_in(sql: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(sql.casefold()))
+
+
+def spelt_out(sql: str) -> str:
+    return " {} ".format(" ".join(_WORD.findall(sql.casefold())))
+
+
+def names_in(sql: str) -> frozenset[str] | None:
+    """The words that the names of its tables are made of. None if it is dynamic, was cut, or is not there."""
+    words = words_in(sql)
+    return words if words and words.isdisjoint(_DYNAMIC) else None
+
+
+def what_is_done(sql: str, table: str) -> str:
+    """The most that the statements do to a table: a DELETE, or a daily CREATE TABLE IF NOT EXISTS, gives it nothing."""
+    name = words_in(table.rpartition(".")[2])
+    done = {verb for verb, target in _statements(sql) if name <= target}
+    return next((verb for verb in _STRONGEST_FIRST if verb in done), "insert")
+
+
+@lru_cache(maxsize=8)
+def _statements(sql: str) -> list[tuple[str, frozenset[str]]]:
+    found = []
+    for statement in _COMMENT.sub(" ", sql.casefold()).split(";") if sql else ():
+        head = _WORD.findall(_BODY.split(statement, maxsplit=1)[0]) or [""]
+        verb = "define" if head[0] == "create" else head[0]
+        if verb in _DYNAMIC:
+            return []
+        if verb not in _STRONGEST_FIRST or (verb in ("define", "alter") and words_in(statement) & _GIVING_ROWS):
+            verb = "insert"
+        found.append((verb, words_in(statement) if head[0] == "with" else frozenset(head)))
+    return found
+
+
+def inserts_by_position(sql: str) -> bool:
+    return bool(_NO_COLUMN_LIST.search(sql.casefold()))
+
+
+def replaces_only_a_part(sql: str) -> bool:
+    return bool(_PART_OF_A_TABLE.search(sql.casefold()))
+
+
+def may_keep_values(sql: str) -> bool:
+    return bool(_KEEPING_AGGREGATE.search(sql.casefold()))

@@ -1,0 +1,227 @@
+"""Turns the datasets of a run into steps, with a gap wherever its column lineage cannot be the whole story."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from airflow_ol_ext.graph._flows import (
+    AGGREGATION,
+    LOST,
+    MAY_BE_KEPT,
+    NOT_SAID,
+    READ,
+    RETURNED,
+    TABLE_LEVEL,
+    TABLE_LEVEL_INFLUENCE,
+    UNKNOWN,
+)
+from airflow_ol_ext.graph._loading import sql_words
+from airflow_ol_ext.graph._loading.catalog import Catalog
+from airflow_ol_ext.graph._loading.datasets import Dataset
+from airflow_ol_ext.graph._loading.records import Record, Shape
+from airflow_ol_ext.graph._model import DECLARED, FILLING, NO_ACCESS, Access, Job, Link, Run, Step, Table, Wire
+
+_CLEARING = ("CREATE", "OVERWRITE", "TRUNCATE", "DROP", "RENAME")
+_LAST = sys.maxsize
+
+
+class Traits(NamedTuple):
+    """What, beside its datasets, decides a run's steps."""
+
+    has_steps: bool
+    is_in_order: bool
+    is_python: bool
+    says_all: bool
+    """An output with no input then comes from literals."""
+    in_doubt: frozenset[int | None]
+    """The steps whose edges are not all known. None stands for all."""
+    writes: tuple[tuple[str, bool], ...]
+    """For each output, where only its SQL tells: what is done to it, and whether that leaves no earlier row."""
+    aggregates: int
+
+
+def traits_of(record: Record) -> Traits:
+    task, outputs = record.task, record.shape.outputs
+    sql = "" if task.has_steps or task.is_python else "\n".join(record.sql)
+    in_doubt = frozenset(each.step for each in task.unseen if each.scope in ("step", "datasets", "not said"))
+    aggregates = LOST
+    if not task.has_steps and any(wire.flow.subtype == AGGREGATION for each in outputs for wire in each.usage.wires):
+        aggregates = MAY_BE_KEPT if sql_words.may_keep_values(sql) else LOST if sql else NOT_SAID
+    says_all = bool(record.sql or record.state == DECLARED) and not task.is_python
+    writes = tuple(_guessed_write(output, sql, task.is_stream) for output in outputs)
+    return Traits(task.has_steps, task.is_in_order, task.is_python, says_all, in_doubt, writes, aggregates)
+
+
+def _guessed_write(output: Dataset, sql: str, is_stream: bool) -> tuple[str, bool]:
+    change, does = output.usage.lifecycle, sql_words.what_is_done(sql, output.name[1])
+    if change == "DROP":
+        does = "drop"
+    elif change in ("ALTER", "TRUNCATE") and not (output.usage.wires or sql):
+        does = change.lower()
+    elif output.usage.columns and does != "update":
+        does = "insert"
+    if change in ("CREATE", "RENAME") and does == "insert":
+        does = "create"
+    return does, change in _CLEARING and not is_stream and not sql_words.replaces_only_a_part(sql)
+
+
+def steps_of(shape: Shape, traits: Traits, job: Job, runs: list[Run], catalog: Catalog) -> list[Step]:
+    steps: list[Step] = []
+
+    def add(reads: dict[Table, Access], target: Table | None = None, write: Access = NO_ACCESS) -> Step:
+        steps.append(Step(job, runs, steps, reads, target, write, aggregates=traits.aggregates))
+        steps[-1].is_in_order = traits.is_in_order
+        return steps[-1]
+
+    by_number, undescribed = _reads(shape, traits, catalog)
+    for output, (does, clears) in zip(shape.outputs, traits.writes, strict=True):
+        usage, target = output.usage, catalog.table(output.name)
+        guessed = Access(does=does, columns=usage.columns, unknown=not usage.columns, clears="rows" * clears)
+        described = usage.accesses if traits.has_steps else None
+        own = [add(dict(by_number.get(each.step, {})), target, each) for each in described or ()]
+        for step in own:
+            step.is_exact = True
+        _share_wires(output, own or [add({}, target, guessed)], catalog)
+        if not own:
+            steps[-1].is_in_order = False
+        if output.previous and not own:
+            undescribed[catalog.table(output.previous)] = None
+            add({}, catalog.table(output.previous), Access(does="drop", clears="rows"))
+    writing = {step.write.step for step in steps if step.is_exact}
+    for position, reads in by_number.items():
+        if position not in writing:
+            add(reads, write=Access(position)).is_exact = True
+        for table in (table for table, read in reads.items() if read.does == "drop"):
+            add({}, table, Access(position, does="drop", clears="rows")).is_exact = True
+    mapped = {source for step in steps for source in step.sources}
+    unmapped = [table for table in undescribed if table not in mapped]
+    if not any(step.fills or step.write.does == "delete" for step in steps) and unmapped:
+        add(dict.fromkeys(unmapped, Access(unknown=True)))
+    _add_links(steps, shape, traits, undescribed, unmapped, catalog)
+    return steps
+
+
+def _reads(shape: Shape, traits: Traits, catalog: Catalog) -> tuple[dict[int, dict[Table, Access]], dict[Table, None]]:
+    """What each step reads, and the inputs of which that is not said."""
+    by_number: dict[int, dict[Table, Access]] = defaultdict(dict)
+    undescribed: dict[Table, None] = {}
+    for dataset in shape.inputs:
+        table = catalog.table(dataset.name)
+        if traits.has_steps and dataset.usage.accesses:
+            for read in dataset.usage.accesses:
+                known = by_number[read.step].setdefault(table, read)
+                if known is not read:  # Several shards are reported under one name.
+                    by_number[read.step][table] = known._replace(
+                        columns=known.columns + read.columns, named=known.named + read.named, unknown=known.unknown or read.unknown
+                    )
+        else:
+            undescribed[table] = None
+    return by_number, undescribed
+
+
+def _share_wires(output: Dataset, steps: list[Step], catalog: Catalog) -> None:
+    """An edge goes to each step that writes its column and reads its field. One that fits none is never lost."""
+    usage = output.usage
+    sources = tuple([catalog.table(name) if name[1] else None for name in output.sources])
+    takers = [step for step in steps if step.reads] or [step for step in steps if step.fills] or steps[-1:]
+    if len(takers) == 1 and takers[0].write.does != "drop":
+        takers[0].wires = usage.wires
+    elif len(takers) > 1:
+        fitting = [set(_fitting(step, usage.wires, sources)) for step in takers]
+        spare = set(usage.wires).difference(*fitting)
+        for step, wires in zip(takers, fitting, strict=True):
+            step.wires = tuple(wire for wire in usage.wires if wire in wires or wire in spare)
+    for step in takers:
+        step.sources, step.kept = sources, usage.kept
+        used = range(len(sources)) if step.wires is usage.wires else {wire.source for wire in step.wires}
+        for position in sorted(used):
+            if (source := sources[position]) and source not in step.reads:
+                step.reads[source] = Access(_LAST, 0, named=usage.fields[position])
+    for step in steps:
+        if step.write.renamed and step.target:
+            step.reads.setdefault(step.target, Access(step.write.step, step.write.step))
+
+
+def _fitting(step: Step, wires: tuple[Wire, ...], sources: tuple[Table | None, ...]) -> Iterator[Wire]:
+    used = {table: {*read.named, *read.columns} for table, read in step.reads.items()}
+    written = {None, *step.write.columns}
+    for wire in wires:
+        source = sources[wire.source]
+        if source in used and wire.field in used[source] and wire.column in written:
+            yield wire
+
+
+def _add_links(
+    steps: list[Step], shape: Shape, traits: Traits, inputs: dict[Table, None], unmapped: list[Table], catalog: Catalog
+) -> None:
+    usages = {catalog.table(output.name): output.usage for output in shape.outputs}
+    everything = list({table: None for step in steps for table in step.reads} | inputs)
+    mapped = {source for step in steps for source in step.sources}
+    queries = [step for step in steps if not step.target]
+    for step in queries:
+        is_sure = traits.in_doubt.isdisjoint((None, step.write.step))
+        step.links = [link for table in step.reads for link in _uses(table, step.reads[table], is_sure, mapped)]
+    for step in steps:
+        if not step.target or not (step.write.does in (*FILLING, "delete") or step.wires):
+            continue
+        usage = usages[step.target]
+        if None in traits.in_doubt:
+            _link(step, everything or [None], "extraction_error")
+        elif step.is_exact:
+            _link_exact(step, traits, queries)
+            _link(step, [each for each in unmapped if each is not step.target], "unmapped_input")
+        elif usage.is_explicit:
+            _link(step, [each for each in unmapped if each is not step.target], "unmapped_input")
+        elif not everything:
+            _link(step, [] if traits.says_all else [None], "no_inputs")
+        elif not step.wires:
+            _link(step, everything, "python" if traits.is_python else "no_column_lineage")
+        elif not usage.is_typed or any(wire.flow.type == UNKNOWN for wire in step.wires):
+            _link(step, everything, "untyped")
+        else:
+            others = [each for each in unmapped if each is not step.target]
+            _link(step, others, "python" if traits.is_python else "unmapped_input")
+
+
+def _uses(table: Table, read: Access, is_sure: bool, mapped: set[Table | None]) -> Iterator[Link]:
+    """Of a step that writes nothing: a check, a bare SELECT, or a read that a person declared."""
+    for name in dict.fromkeys((*read.named, *read.columns, *read.returned)):
+        yield Link(table, name, RETURNED if name in read.returned else READ, None)
+    if not is_sure or (read.unknown and table not in mapped):
+        yield Link(table, None, TABLE_LEVEL, "no_outputs")
+    elif not (read.named or read.columns or read.unknown):
+        yield Link(table, None, READ, "rows_only")
+
+
+def _link_exact(step: Step, traits: Traits, queries: list[Step]) -> None:
+    wired = {step.sources[wire.source] for wire in step.wires}
+    for table, read in step.reads.items():
+        if step.write.step in traits.in_doubt:
+            step.links.append(Link(table, None, TABLE_LEVEL, "extraction_error"))
+        elif read.unknown or (table not in wired and (read.columns or table.is_file)):
+            step.links.append(Link(table, None, TABLE_LEVEL, "no_column_lineage"))
+        elif table not in wired and table is not step.target:
+            step.links.append(Link(table, None, TABLE_LEVEL_INFLUENCE, "rows_only"))
+    if not step.fills or (step.reads and not traits.is_python):
+        return
+    # What a task has fetched, it may write back.
+    reason = "python" if traits.is_python else "no_column_lineage"
+    for query in queries:
+        for table, name, flow, gap in query.links if not traits.says_all or query.write.step < step.write.step else ():
+            assert table
+            known = step.reads.get(table, query.reads[table])
+            step.reads[table] = known._replace(
+                step=max(known.step, step.write.step), since=min(known.since, query.reads[table].since)
+            )
+            passed = TABLE_LEVEL_INFLUENCE if flow == READ else TABLE_LEVEL
+            step.links.append(Link(table, name, passed, "rows_only" if gap == "rows_only" else reason))
+    if not (step.reads or traits.says_all):
+        step.links.append(Link(None, None, TABLE_LEVEL, "no_inputs"))
+
+
+def _link(step: Step, sources: Sequence[Table | None], reason: str) -> None:
+    for source in sources:
+        step.links.append(Link(source, None, TABLE_LEVEL, reason))
+        if source:
+            step.reads[source] = step.reads.get(source, Access())._replace(step=_LAST, since=0, unknown=True)
