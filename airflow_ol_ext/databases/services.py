@@ -17,7 +17,7 @@ def bigquery_catalog(
     """``hook`` is a ``BigQueryHook``. Its own project is asked for only if none is given, as that takes credentials."""
     client = _client(hook)
     catalog = LiveCatalog(BIGQUERY, client, Start("bigquery", project or client.hook.project_id, [dataset]))
-    catalog.database = catalog.database._replace(schema_database=datasets_project or "")
+    catalog.database = client.database = catalog.database._replace(schema_database=datasets_project or "")
     return catalog
 
 
