@@ -109,5 +109,6 @@ def frozen_copy(hook: Any) -> Any:
     """One that stays in the place where the hook is now."""
     twin = copy.copy(hook)
     if vars(twin).get(_CACHED_CONNECTION) is not None:
-        setattr(twin, _CACHED_CONNECTION, copy.copy(vars(twin)[_CACHED_CONNECTION]))
+        # On Airflow 2 it is an ORM object, whose shallow copy breaks once the original is gone.
+        setattr(twin, _CACHED_CONNECTION, copy.deepcopy(vars(twin)[_CACHED_CONNECTION]))
     return twin
