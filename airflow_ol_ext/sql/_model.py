@@ -9,6 +9,7 @@ EdgeSubtype = Literal[
     "IDENTITY", "TRANSFORMATION", "AGGREGATION", "CONDITIONAL", "WINDOW", "SORT", "JOIN", "FILTER", "GROUP_BY"
 ]
 Lifecycle = Literal["CREATE", "OVERWRITE", "TRUNCATE", "DROP", "ALTER", "RENAME"]
+Clearing = Literal["rows", "columns"]
 StatementKind = Literal[
     "select", "insert", "update", "delete", "merge", "copy", "create", "alter", "drop", "truncate", "other"
 ]
@@ -47,6 +48,8 @@ class Edge(NamedTuple):
     statement: int
     """The index of the statement that wrote the target."""
     line: int
+    keeps_values: bool = False
+    """An AGGREGATION edge through which source values survive: ``max`` or ``array_agg``, but not ``sum``."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,15 @@ class Output:
     """The old name, on RENAME."""
     if_missing: bool = field(default=False, compare=False)
     """``CREATE TABLE IF NOT EXISTS``, which creates nothing on most days."""
+    clears: Clearing | None = field(default=None, compare=False)
+    """What is surely gone if the script succeeds: every earlier row, or every earlier value of ``columns``."""
+    has_rows: bool = field(default=True, compare=False)
+    """False for a CREATE TABLE that only defines."""
+    unknown_columns: bool = field(default=False, compare=False)
+    """Whether it writes columns that are not in ``columns``."""
+    renamed_columns: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+    """``(old, new)`` for each column that it renames."""
+    dropped_columns: tuple[str, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)
@@ -89,6 +101,12 @@ class StatementLineage:
     """Which of the strings holds it, when several were given."""
     conditional: bool = field(default=False, compare=False)
     """True in a branch, a loop or a handler, where it may not be reached."""
+    named: tuple[tuple[Dataset, str], ...] = field(default=(), compare=False)
+    """The columns of lasting tables without which it would fail, whether or not they give an edge."""
+    also_named: tuple[Dataset, ...] = field(default=(), compare=False)
+    """The tables that it names without reading or writing them, as in an unused CTE."""
+    read_since: tuple[tuple[Dataset, int], ...] = field(default=(), compare=False)
+    """For an input that comes through a temporary table or a variable, the first statement that set its rows aside."""
 
 
 @dataclass(frozen=True, order=True)
@@ -99,6 +117,8 @@ class Unresolved:
     line: int
     reference: str
     message: str
+    hides_tables: bool = field(default=True, compare=False)
+    """Whether the statement may read or write tables that are not reported. If not, only columns are in doubt."""
 
 
 @dataclass(frozen=True, order=True)
@@ -108,6 +128,8 @@ class StatementError:
     statement: int
     line: int
     message: str
+    is_dynamic: bool = field(default=True, compare=False)
+    """Whether the text may run SQL or routines that it does not spell out."""
 
 
 @dataclass(frozen=True)

@@ -238,7 +238,7 @@ class Report:
             else:
                 named.append((store.dataset.parts, field, step, store.dataset))
         for _, field, step, source in sorted(named):
-            self._edges.append(Edge._make((target, column, source, field, *_DESCRIPTIONS[step], *place)))
+            self._edges.append(Edge._make((target, column, source, field, *_DESCRIPTIONS[step], *place, False)))
 
 
 def _names(relation: Relation) -> tuple[str, ...]:
