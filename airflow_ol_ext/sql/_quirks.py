@@ -48,6 +48,8 @@ class Quirks(NamedTuple):
     """In ``CREATE TABLE t (a int) SELECT b``, ``b`` is a second column."""
     inserts_skip_generated: bool = False
     """An INSERT without a column list passes over identity and computed columns."""
+    overwrites_whole_tables: bool = False
+    """OVERWRITE without a PARTITION clause leaves no old row, even in a partition that gets no new one."""
     rename_keeps_schema: bool = True
     """``ALTER TABLE s.a RENAME TO b`` makes ``s.b``."""
 
@@ -197,6 +199,7 @@ _SNOWFLAKE = Quirks(
     tables=FOLDS_UP,
     columns=FOLDS_UP,
     default_schema="PUBLIC",
+    overwrites_whole_tables=True,
     dollar_columns=True,
     pivot_string="'{}'",
     generator_columns={"EXPLODE": "seq key path index value this"},
@@ -211,6 +214,7 @@ _SNOWFLAKE = Quirks(
 _BIGQUERY = Quirks(
     tables=EXACT,
     temporary_schemas=words("_session"),
+    overwrites_whole_tables=True,
     dummy_tables=frozenset(),
     arrays_as_tables="always",
     recursion_needs_keyword=True,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from traceback import format_tb
 from typing import Any
@@ -12,12 +13,13 @@ from sqlglot import exp
 
 from airflow_ol_ext._time_limit import stop_if_late
 from airflow_ol_ext.sql._catalog import Catalog, Defaults, KnownTable
-from airflow_ol_ext.sql._core.context import Context, Doubt, Write, unknown_columns
+from airflow_ol_ext.sql._core.context import Context, Doubt, Write, keep_earliest, unknown_columns
+from airflow_ol_ext.sql._core.mentions import Mentions
 from airflow_ol_ext.sql._core.relations import Relation
 from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._core.session import Session
 from airflow_ol_ext.sql._core.stores import Store
-from airflow_ol_ext.sql._core.values import DIRECT, MASKED, Origin, Step
+from airflow_ol_ext.sql._core.values import DIRECT, MASKED, Origins, Step
 from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._model import (
     Dataset,
@@ -34,6 +36,7 @@ from airflow_ol_ext.sql._parsing.script import (
     Action,
     Assign,
     Load,
+    Mention,
     MoveRows,
     Read,
     Rename,
@@ -42,10 +45,12 @@ from airflow_ol_ext.sql._parsing.script import (
     Swap,
     Unknown,
 )
+from airflow_ol_ext.sql._parsing.statements.calls import may_run_more
 from airflow_ol_ext.sql._queries.query import query, with_ctes
 from airflow_ol_ext.sql._queries.select_list import with_unique_names
 from airflow_ol_ext.sql._statements import maintenance
 from airflow_ol_ext.sql._statements.assignments import assign
+from airflow_ol_ext.sql._statements.clearing import cleared_by, in_doubt
 from airflow_ol_ext.sql._statements.create import create, select_into_table
 from airflow_ol_ext.sql._statements.insert import insert, multi_table_insert
 from airflow_ol_ext.sql._statements.lifetimes import passing_actions, select_into
@@ -74,7 +79,8 @@ _OTHERS: dict[type, tuple[StatementKind, Callable[[Any, Scope], object]]] = {
     Load: ("copy", maintenance.load),
     Assign: ("other", assign),
     Read: ("other", lambda action, scope: value_of(action.query, scope)),
-    Unknown: ("other", lambda action, scope: scope.context.doubt(action.reference, action.message)),
+    Mention: ("other", maintenance.mention),
+    Unknown: ("other", lambda action, scope: scope.context.doubt(action.reference, action.message, hides_tables=True)),
 }
 
 
@@ -100,9 +106,13 @@ def resolve(
         for report, error in _follow(timeline, session):
             found.append(report.lineage())
             unresolved += report.unresolved()
-            errors += [StatementError(report.statement.number, report.statement.line, error)] if error else []
+            errors += [_error(report.statement, error)] if error else []
     found.sort(key=lambda statement: statement.index)
     return Lineage(tuple(found), tuple(sorted(unresolved)), tuple(sorted(errors)))
+
+
+def _error(statement: Statement, message: str) -> StatementError:
+    return StatementError(statement.number, statement.line, message, may_run_more(statement.text, message))
 
 
 def tables_made(script: Script) -> list[KnownTable]:
@@ -114,7 +124,8 @@ def tables_made(script: Script) -> list[KnownTable]:
 
 def _follow(timeline: Sequence[Statement], session: Session) -> list[tuple[Report, str | None]]:
     session.passing = passing_actions(timeline, session)
-    return [_attempt(statement, session) for statement in timeline]
+    doubted = in_doubt(timeline)
+    return [_attempt(statement, session, holds=statement.number not in doubted) for statement in timeline]
 
 
 def _timelines(statements: Sequence[Statement]) -> Iterator[list[Statement]]:
@@ -125,9 +136,9 @@ def _timelines(statements: Sequence[Statement]) -> Iterator[list[Statement]]:
             yield list(body)
 
 
-def _attempt(statement: Statement, session: Session) -> tuple[Report, str | None]:
+def _attempt(statement: Statement, session: Session, *, holds: bool) -> tuple[Report, str | None]:
     stop_if_late()
-    report = Report(statement)
+    report = Report(statement, holds=holds)
     try:
         for action in statement.actions:
             _resolve_action(action, Context(session, statement, relation_of), report)
@@ -142,7 +153,9 @@ def _attempt(statement: Statement, session: Session) -> tuple[Report, str | None
 
 
 def _resolve_action(action: Action, context: Context, report: Report) -> None:
-    report.kind = _perform(action, Scope(context))
+    kind = _perform(action, Scope(context))
+    if not isinstance(action, Mention):
+        report.kind = kind
     notes = context.notes.flatten()
     read = frozenset(note for note in notes if isinstance(note, Store))
     report.doubts.update(note for note in notes if isinstance(note, Doubt))
@@ -150,17 +163,20 @@ def _resolve_action(action: Action, context: Context, report: Report) -> None:
     if context.result:
         report.add_result(context.result)
     sources = [read | write.moved_from.lasting if write.moved_from else read for write in context.writes]
+    for moved in filter(None, (write.moved_from for write in context.writes)):
+        context.note_since(moved.since)
+    report.add_names(context)
     for write, stores in zip(context.writes, sources, strict=True):
         if write.store.transient:
-            fill(write, stores, certain=not context.statement.conditional)
+            fill(write, stores, context)
         else:
             report.add_inputs(stores)
-            report.add_write(write)
+            report.add_write(write, has_more=context.writes_unknown_columns)
 
 
 def _describe(step: Step) -> tuple[str, str, bool, bool]:
     """An edge's ``type``, ``subtype``, ``masking`` and ``distinct_key``."""
-    subtype = "GROUP_BY" if step is Step.DISTINCT else step.name.removeprefix("MASKED_")
+    subtype = {Step.DISTINCT: "GROUP_BY", Step.REDUCTION: "AGGREGATION"}.get(step, step.name.removeprefix("MASKED_"))
     return "DIRECT" if step in DIRECT else "INDIRECT", subtype, step in MASKED, step is Step.DISTINCT
 
 
@@ -170,49 +186,83 @@ _DESCRIPTIONS = {step: _describe(step) for step in Step}
 class Report:
     """Gathers the lineage of one statement."""
 
-    def __init__(self, statement: Statement) -> None:
+    def __init__(self, statement: Statement, *, holds: bool = False) -> None:
         self.statement = statement
+        self._holds = holds
         self.kind: StatementKind = "other"
         self.doubts: set[Doubt] = set()
         self._inputs: set[Store] = set()
-        self._outputs: list[Output] = []
+        self._mentions: list[Mentions] = []
+        self._since: dict[Store, int] = {}
+        self._outputs: dict[Output, Output] = {}
         self._edges: list[Edge] = []
         self._result: Relation | None = None
 
     def add_inputs(self, stores: Iterable[Store]) -> None:
         self._inputs.update(stores)
 
+    def add_names(self, context: Context) -> None:
+        self._mentions.append(context.mentions)
+        keep_earliest(self._since, context.since)
+
     def add_result(self, rows: Relation) -> None:
         self._result = rows
         self._add_edges(None, rows, implied=False)
 
-    def add_write(self, write: Write) -> None:
+    def add_write(self, write: Write, *, has_more: bool) -> None:
         store, rows = write.store, write.rows
         self._add_edges(store.dataset, rows, implied=write.implied)
         columns = _names(rows)
         is_whole = store.complete and columns == _names(store.relation)
         complete = is_whole or (write.whole_schema and not rows.rests)
-        types = tuple(write.declared_types)
-        self._outputs.append(
-            Output(store.dataset, columns, complete, types, write.lifecycle, write.previous, write.if_missing)
+        output = Output(
+            store.dataset,
+            columns,
+            complete,
+            tuple(write.declared_types),
+            write.lifecycle,
+            write.previous,
+            write.if_missing,
+            clears=cleared_by(write, self.statement.text) if self._holds else None,
+            has_rows=write.has_rows,
+            unknown_columns=has_more or bool(rows.rests),
+            renamed_columns=tuple(write.renamed_columns),
+            dropped_columns=tuple(write.dropped_columns),
         )
+        if twin := self._outputs.get(output):
+            clears = output.clears if output.clears == twin.clears else None
+            output = replace(output, clears=clears, unknown_columns=output.unknown_columns or twin.unknown_columns)
+        self._outputs[output] = output
 
     def lineage(self) -> StatementLineage:
         statement, result = self.statement, self._result
+        inputs = {store.dataset for store in self._inputs}
+        fields = {field for mentions in self._mentions for field in mentions.fields()}
+        tables = {store for store, _ in fields}.union(*[mentions.tables for mentions in self._mentions])
+        named = {(store.dataset.parts, field): (store.dataset, field) for store, field in fields}
         return StatementLineage(
             index=statement.number,
             line=statement.line,
             kind=self.kind,
             text=statement.text,
             runs=statement.runs and not statement.heads_procedure,
-            inputs=tuple(sorted({store.dataset for store in self._inputs})),
-            outputs=tuple(dict.fromkeys(self._outputs)),
+            inputs=tuple(sorted(inputs)),
+            outputs=tuple(self._outputs.values()),
             edges=tuple(self._edges),
             result=_names(result) if result else None,
             result_complete=bool(result and not result.rests),
             script=statement.script,
             conditional=statement.conditional,
+            named=tuple([named[key] for key in sorted(named)]),
+            also_named=tuple(sorted({store.dataset for store in tables} - inputs - {o.dataset for o in self._outputs})),
+            read_since=self._read_since(),
         )
+
+    def _read_since(self) -> tuple[tuple[Dataset, int], ...]:
+        """A table that was replaced is two stores under one name."""
+        latest_first = sorted(self._since.items(), key=lambda entry: -entry[1])
+        since = {store.dataset: number for store, number in latest_first if store in self._inputs}
+        return tuple(sorted(entry for entry in since.items() if entry[1] < self.statement.number))
 
     def unresolved(self) -> list[Unresolved]:
         return [Unresolved(self.statement.number, self.statement.line, *doubt) for doubt in sorted(self.doubts)]
@@ -228,17 +278,18 @@ class Report:
                 labels = {store.dataset.name for store, field, _ in rest.value.origins if field is None}
                 self.doubts |= {unknown_columns(label) for label in labels or [rest.label]}
 
-    def _add_origins(self, target: Dataset | None, column: str | None, origins: Iterable[Origin]) -> None:
+    def _add_origins(self, target: Dataset | None, column: str | None, origins: Origins) -> None:
         place = (self.statement.number, self.statement.line)
         named = []
         for store, field, step in origins:
             self._inputs.add(store)
             if field is None:
                 self.doubts.add(unknown_columns(store.dataset.name))
-            else:
+            elif step is not Step.REDUCTION or (store, field, Step.AGGREGATION) not in origins:
                 named.append((store.dataset.parts, field, step, store.dataset))
         for _, field, step, source in sorted(named):
-            self._edges.append(Edge._make((target, column, source, field, *_DESCRIPTIONS[step], *place, False)))
+            keeps = step is Step.AGGREGATION
+            self._edges.append(Edge._make((target, column, source, field, *_DESCRIPTIONS[step], *place, keeps)))
 
 
 def _names(relation: Relation) -> tuple[str, ...]:
@@ -261,7 +312,9 @@ def _perform(action: Action, scope: Scope) -> StatementKind:
         relation_of(action, scope)
         return _CHANGES[type(action)][0]
     if not isinstance(action, exp.Query | exp.Values | exp.Pivot | exp.Table):
-        scope.context.doubt(type(action).__name__.upper(), "this kind of statement is not understood")
+        scope.context.doubt(
+            type(action).__name__.upper(), "this kind of statement is not understood", hides_tables=True
+        )
         return "other"
     if select_into(action):
         select_into_table(action, scope)

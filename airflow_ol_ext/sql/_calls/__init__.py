@@ -16,7 +16,7 @@ from airflow_ol_ext.sql._calls.record import Name, Piece, Record, Tables
 from airflow_ol_ext.sql._catalog import Catalog, Defaults
 from airflow_ol_ext.sql._core.session import Key
 from airflow_ol_ext.sql._model import Dataset, Lineage, StatementLineage, Unresolved
-from airflow_ol_ext.sql._parsing.script import Load, Script, SearchPath, TableReference, name_parts
+from airflow_ol_ext.sql._parsing.script import Load, Mention, Script, SearchPath, TableReference, name_parts
 
 _UNKNOWN_ORDER = "is filled in several ways by statements that ran more than once, and their order is not recorded"
 _TWO_TABLES = "is both a temporary table of an earlier call and a lasting table"
@@ -86,7 +86,9 @@ def _with_last_repeats(pieces: Sequence[Piece], tables: Tables) -> list[Piece]:
 
 def _again(piece: Piece) -> Piece:
     # It has been counted already. It is copied because the engine tells actions apart by their identity.
-    return Piece(deepcopy(piece.statement), piece.call._replace(times=0), piece.paths, piece.doubt)
+    return Piece(
+        deepcopy(piece.statement)._replace(may_not_hold=True), piece.call._replace(times=0), piece.paths, piece.doubt
+    )
 
 
 def _mark_doubts(pieces: Sequence[Piece], tables: Tables) -> None:
@@ -125,8 +127,16 @@ def _only_the_certain(found: StatementLineage, piece: Piece, passing: set[Key], 
     def is_certain(dataset: Dataset) -> bool:
         return dataset.kind == "location" or dataset.parts in certain
 
-    outputs = (replace(output, columns=(), complete=False) for output in found.outputs if is_certain(output.dataset))
-    return replace(found, inputs=tuple(filter(is_certain, found.inputs)), outputs=tuple(outputs), edges=())
+    outputs = [output for output in found.outputs if is_certain(output.dataset)]
+    return replace(
+        found,
+        inputs=tuple(filter(is_certain, found.inputs)),
+        outputs=tuple(replace(each, columns=(), complete=False, clears=None, unknown_columns=True) for each in outputs),
+        edges=(),
+        named=tuple(entry for entry in found.named if is_certain(entry[0])),
+        also_named=tuple(filter(is_certain, found.also_named)),
+        read_since=tuple(entry for entry in found.read_since if is_certain(entry[0])),
+    )
 
 
 def _passing_tables(pieces: Sequence[Piece], tables: Tables) -> set[Key]:
@@ -170,7 +180,7 @@ def _written_by(piece: Piece, tables: Tables) -> set[Key]:
     """Where its target is not plain, as in a swap or a multi-table INSERT, any of its tables may be."""
     names = tables.made_by(piece)
     for action in piece.statement.actions:
-        if isinstance(action, exp.Query | exp.Create):
+        if isinstance(action, exp.Query | exp.Create | Mention):
             continue
         target = action.target if isinstance(action, Load) else getattr(action, "this", None)
         target = target.this if isinstance(target, exp.Schema) else target

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from sqlglot import exp
 
+from airflow_ol_ext.sql._core.mentions import Mentions
 from airflow_ol_ext.sql._core.names import Name
-from airflow_ol_ext.sql._core.relations import Pile, Relation
+from airflow_ol_ext.sql._core.relations import Pile, Relation, renamed
 from airflow_ol_ext.sql._core.session import Session
 from airflow_ol_ext.sql._core.stores import Store
+from airflow_ol_ext.sql._core.values import Value
 from airflow_ol_ext.sql._model import Dataset, Lifecycle
 from airflow_ol_ext.sql._parsing.script import Statement
 
@@ -25,6 +27,7 @@ class Doubt(NamedTuple):
 
     reference: str
     message: str
+    hides_tables: bool = False
 
 
 def unknown_columns(owner: str) -> Doubt:
@@ -57,6 +60,18 @@ class Write:
     """No old row is left."""
     replaces_values: bool = False
     """No old value of the written columns is left."""
+    may_keep_rows: bool = False
+    """It seems to replace the store's rows, but some may stay: in other partitions, or in files that outlive it."""
+    has_rows: bool = True
+    is_live: bool = False
+    """It makes a view, which takes no rows until it is read."""
+    renamed_columns: list[tuple[str, str]] = field(default_factory=list)
+    dropped_columns: list[str] = field(default_factory=list)
+
+
+def keep_earliest(since: dict[Store, int], more: Mapping[Store, int]) -> None:
+    for store, number in more.items():
+        since[store] = min(number, since.get(store, number))
 
 
 class Context:
@@ -72,7 +87,11 @@ class Context:
         self.statement_notes = self.notes
         self.transient_tables: set[Store] = set()
         """Those that it has read."""
+        self.mentions = Mentions()
+        self.since: dict[Store, int] = {}
+        """For each lasting store that it reads by way of a transient one or a variable, when that took its rows."""
         self.writes: list[Write] = []
+        self.writes_unknown_columns = False
         self.result: Relation | None = None
         self._names = session.column_names
 
@@ -93,10 +112,33 @@ class Context:
         elif store.transient and store.dataset.kind == "table":
             self.transient_tables.add(store)
         self.notes.add(store.lasting)
+        self.mentions.add_table(store)
+        self.note_since(store.since)
         return store.relation
 
-    def doubt(self, reference: str, message: str) -> None:
-        self.notes.add((Doubt(reference, message),))
+    def note_since(self, since: Mapping[Store, int]) -> None:
+        keep_earliest(self.since, since)
+
+    def set_aside(self, stores: Iterable[Store]) -> dict[Store, int]:
+        """When the rows that this statement takes from each of ``stores`` were read there."""
+        return {store: self.since.get(store, self.statement.number) for store in stores}
+
+    def assign(self, variable: str, value: Value) -> None:
+        self.session.variables[variable] = value
+        self.session.variables_since[variable] = self.set_aside(store for store, _, _ in value.origins)
+
+    def recall(self, variable: str) -> Value | None:
+        self.note_since(self.session.variables_since.get(variable, {}))
+        return self.session.variables.get(variable)
+
+    def aliased(self, relation: Relation, names: Sequence[Name]) -> Relation:
+        """Apply a list of column aliases, which relies on each column that it covers."""
+        if names:
+            self.mentions.add(relation.items[: len(names)])
+        return renamed(relation, names)
+
+    def doubt(self, reference: str, message: str, *, hides_tables: bool = False) -> None:
+        self.notes.add((Doubt(reference, message, hides_tables),))
 
     @contextmanager
     def noting(self, notes: Notes) -> Iterator[Notes]:

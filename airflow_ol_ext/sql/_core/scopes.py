@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
@@ -88,6 +89,16 @@ class Scope:
 
     def child(self) -> Scope:
         return Scope(self.context, self)
+
+    @contextmanager
+    def only_naming(self) -> Iterator[None]:
+        """What is read meanwhile gives no edge, input or doubt. Only the names in it count."""
+        usual, self.influences = self.influences, Pile()
+        try:
+            with self.context.noting(Pile()):
+                yield
+        finally:
+            self.influences = usual
 
     def outwards(self) -> Iterator[Scope]:
         scope: Scope | None = self

@@ -81,6 +81,8 @@ class Session:
         self.passing: set[int] = set()
         """The ``id`` of each action on a table that will not outlast the script."""
         self.variables: dict[str, Value] = {}
+        self.variables_since: dict[str, dict[Store, int]] = {}
+        """For each variable, what ``Store.since`` is for a table."""
         self.live_views: dict[Store, Callable[[Context], None]] = {}
         """For each view that must follow its tables' changes, what brings it up to date."""
         self._book = AddressBook(self.quirks, catalog, defaults)

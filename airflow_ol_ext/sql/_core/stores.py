@@ -20,13 +20,29 @@ class Store:
     reported: its columns hold the lineage of whatever was written to them, so that readers see through it.
     """
 
-    __slots__ = ("_spellings", "dataset", "filled_from", "generated", "relation", "transient")
+    __slots__ = (
+        "_spellings",
+        "dataset",
+        "filled_from",
+        "generated",
+        "is_one_piece",
+        "models",
+        "relation",
+        "since",
+        "transient",
+    )
 
     def __init__(self, dataset: Dataset, *, transient: bool = False) -> None:
         self.dataset = dataset
         self.transient = transient
         self.filled_from: frozenset[Store] = frozenset()
         """The lasting stores whose rows a transient one holds."""
+        self.since: dict[Store, int] = {}
+        """For each of those, the first statement that set its rows aside."""
+        self.models: frozenset[Store] = frozenset()
+        """The lasting stores that lent a transient one their columns, through LIKE."""
+        self.is_one_piece = False
+        """Whether it is known to have no partitions."""
         self.generated: frozenset[str] = frozenset()
         self._spellings: dict[str, str] = {}
         self.relation = Relation([self._unknown_columns()], base=self)
@@ -77,6 +93,9 @@ class Store:
     @property
     def complete(self) -> bool:
         return not self.relation.rests
+
+    def may_have(self, name: Name) -> bool:
+        return bool(self.relation.known(name.key) or self.relation.possible(name.key))
 
     def own_name(self, name: Name) -> Name:
         """``name`` as this store spells it."""

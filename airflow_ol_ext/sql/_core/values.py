@@ -18,20 +18,22 @@ class Step(IntEnum):
     IDENTITY = 0
     TRANSFORMATION = 1
     AGGREGATION = 2
-    MASKED_TRANSFORMATION = 3
-    MASKED_AGGREGATION = 4
+    REDUCTION = 3
+    """An aggregation through which no source value survives."""
+    MASKED_TRANSFORMATION = 4
+    MASKED_AGGREGATION = 5
     # Indirect: the value only shapes the result.
-    CONDITIONAL = 5
-    WINDOW = 6
-    SORT = 7
-    JOIN = 8
-    FILTER = 9
-    GROUP_BY = 10
-    DISTINCT = 11
+    CONDITIONAL = 6
+    WINDOW = 7
+    SORT = 8
+    JOIN = 9
+    FILTER = 10
+    GROUP_BY = 11
+    DISTINCT = 12
 
 
 MASKED = frozenset({Step.MASKED_TRANSFORMATION, Step.MASKED_AGGREGATION})
-AGGREGATED = frozenset({Step.AGGREGATION, Step.MASKED_AGGREGATION})
+AGGREGATED = frozenset({Step.AGGREGATION, Step.REDUCTION, Step.MASKED_AGGREGATION})
 DIRECT = MASKED | AGGREGATED | {Step.IDENTITY, Step.TRANSFORMATION}
 
 

@@ -10,8 +10,9 @@ from airflow_ol_ext.sql._expressions.evaluate import by_operands, reads, value_o
 from airflow_ol_ext.sql._expressions.functions import function_name, step_of_name
 from airflow_ol_ext.sql._expressions.owners import is_known
 from airflow_ol_ext.sql._expressions.references import path_value
+from airflow_ol_ext.sql._expressions.removed_keys import removed_keys, snowflake_row
 from airflow_ol_ext.sql._expressions.stars import expand_star, is_star, star_value
-from airflow_ol_ext.sql._expressions.structs import field_of
+from airflow_ol_ext.sql._expressions.structs import field_of, named_field
 
 _NAMING_NODES = (exp.Column, exp.Table, exp.TableAlias, exp.ColumnDef, exp.DataType, exp.Parameter, exp.Placeholder)
 _NAMED_FIRST = (exp.Anonymous, exp.PropertyEQ, exp.XMLElement)
@@ -20,19 +21,28 @@ _NAMED_FIRST = (exp.Anonymous, exp.PropertyEQ, exp.XMLElement)
 @reads("Struct Tuple")
 def struct_value(node: exp.Expr, scope: Scope) -> Value:
     fields: list[Item] = []
+    removed = removed_keys(node) if type(node) is exp.Struct else set()
     for field in node.expressions:
-        fields += expand_star(field, scope) if is_star(field) else [_struct_field(field, scope)]
+        items = expand_star(field, scope) if is_star(field) else [_struct_field(field, scope)]
+        if not (isinstance(field, exp.PropertyEQ) and field.this.is_string and field.this.name in removed):
+            fields += items
     return Relation(fields).as_struct().through(Step.TRANSFORMATION)
 
 
 @reads("JSONObject")
 def json_object_value(node: exp.Expr, scope: Scope) -> Value:
     """``JSON_OBJECT('a': x)`` and ``JSON_BUILD_OBJECT('a', x)`` keep their fields apart, like a struct."""
+    if len(node.expressions) == 1 and is_star(node.expressions[0]):
+        return snowflake_row(node, scope)
     arguments = [part for each in node.expressions for part in _key_and_value(each)]
     keys, values = arguments[::2], arguments[1::2]
     if len(keys) != len(values) or not all(key.is_string for key in keys):
         return by_operands(node, scope)
-    fields = [Column(scope.context.name(key), value_of(value, scope)) for key, value in zip(keys, values, strict=True)]
+    pairs, removed = (
+        [(key, value_of(value, scope)) for key, value in zip(keys, values, strict=True)],
+        removed_keys(node),
+    )
+    fields = [Column(scope.context.name(key), value) for key, value in pairs if key.name not in removed]
     return Relation(fields).as_struct().through(Step.TRANSFORMATION)
 
 
@@ -73,7 +83,7 @@ def _dot(node: exp.Expr, scope: Scope) -> Value:
     if isinstance(right, exp.Star):
         return star_value(node, scope)
     if isinstance(right, exp.Identifier | exp.Literal):
-        return field_of(value_of(left, scope), scope.context.name(right))
+        return named_field(value_of(left, scope), [scope.context.name(right)], scope.context)
     if not isinstance(right, exp.Func):
         return merge([value_of(left, scope), value_of(right, scope)]).through(Step.TRANSFORMATION)
     receiver = receiver_of(node, scope).through(step_of_name(function_name(right)))
@@ -85,7 +95,7 @@ def _bracket(node: exp.Expr, scope: Scope) -> Value:
     """``s['a']`` is a field. ``a[i]`` is an element, which has the fields that the array's elements have."""
     container = value_of(node.this, scope)
     if container.shapes and len(node.expressions) == 1 and node.expressions[0].is_string:
-        return field_of(container, scope.context.name(node.expressions[0]))
+        return named_field(container, [scope.context.name(node.expressions[0])], scope.context)
     return merge([container, *(value_of(index, scope) for index in node.expressions)]).through(Step.TRANSFORMATION)
 
 
@@ -93,7 +103,7 @@ def _bracket(node: exp.Expr, scope: Scope) -> Value:
 def _struct_extract(node: exp.Expr, scope: Scope) -> Value:
     if not (node.expression.is_string or isinstance(node.expression, exp.Identifier)):
         return merge([value_of(node.this, scope), value_of(node.expression, scope)]).through(Step.TRANSFORMATION)
-    return field_of(value_of(node.this, scope), scope.context.name(node.expression))
+    return named_field(value_of(node.this, scope), [scope.context.name(node.expression)], scope.context)
 
 
 @reads("JSONExtract JSONExtractScalar")

@@ -6,7 +6,7 @@ from functools import lru_cache
 from sqlglot import exp
 
 from airflow_ol_ext.sql._core.names import Memo
-from airflow_ol_ext.sql._core.values import Step
+from airflow_ol_ext.sql._core.values import AGGREGATED, Step
 from airflow_ol_ext.sql._quirks import words
 
 NodeType = type[exp.Expr]
@@ -24,6 +24,11 @@ _HASH_TYPES = node_types(
     "CityHash64"
 )
 _COUNT_TYPES = node_types("Count CountIf ApproxDistinct RegrCount Hll HashAgg Minhash")
+_REDUCING_TYPES = node_types("""
+    Avg BitwiseAndAgg BitwiseOrAgg BitwiseXorAgg BoolxorAgg Corr CovarPop CovarSamp CumeDist DenseRank Grouping
+    GroupingId Kurtosis LogicalAnd LogicalOr PercentRank Rank RegrAvgx RegrAvgy RegrIntercept RegrR2 RegrSlope RegrSxx
+    RegrSxy RegrSyy Skewness Stddev StddevPop StddevSamp Sum Variance VariancePop
+""")
 _NOT_AGGREGATES = node_types("Lag Lead FirstValue LastValue NthValue Ntile RegrValx RegrValy")
 
 # These are compiled on first use: most SQL never needs them.
@@ -37,6 +42,11 @@ _HASH_NAMES = r"""(?x)
 _COUNT_NAMES = r"""(?x)
     ( COUNT(_BIG|_?DISTINCT)? | APPROX\w*_DISTINCT | UNIQ(EXACT|COMBINED|COMBINED64|HLL12|THETA|UPTO)? | NDV
     | CHECKSUM_AGG | HASH_AGG ) (_?IF)? (STATE|MERGE)?
+"""
+_REDUCING_NAMES = r"""(?x)
+    ( (TRY_|KAHAN_|F|WEIGHTED_)?(SUM|AVG) | AVE(RAGE)? | (GEO|GEOMETRIC_)?MEAN | TOTAL | PRODUCT | ENTROPY | SEM | CORR
+    | (STD|STDD?EV|VAR|VARIANCE|COVAR|SKEW|SKEWNESS|KURTOSIS)(P|_?POP|_?SAMP)? | REGR_\w+
+    | (BIT|BOOL|LOGICAL)_?(AND|OR|XOR)(_AGG)? | EVERY | SOME ) (IF|STATE|MERGE|ORNULL)*
 """
 _AGGREGATE_NAMES = words("""
     ANY ANY_VALUE APPROX_MEDIAN APPROX_MOST_FREQUENT APPROX_PERCENTILE APPROX_QUANTILE APPROX_SET ARBITRARY ARGMAX
@@ -68,6 +78,8 @@ def _step_of_type(node_type: NodeType) -> Step:
         return Step.MASKED_TRANSFORMATION
     if node_type in _COUNT_TYPES:
         return Step.MASKED_AGGREGATION
+    if node_type in _REDUCING_TYPES:
+        return Step.REDUCTION
     if issubclass(node_type, exp.AggFunc) and node_type not in _NOT_AGGREGATES:
         return Step.AGGREGATION
     return Step.TRANSFORMATION
@@ -81,8 +93,12 @@ def step_of_call(call: exp.Expr) -> Step:
     name = function_name(call)
     step = step_of_name(name)
     if step is Step.TRANSFORMATION and name not in _WINDOW_NAMES and _is_used_as_aggregate(call):
-        return Step.AGGREGATION
+        return _step_of_aggregate(name)
     return step
+
+
+def _step_of_aggregate(name: str) -> Step:
+    return Step.REDUCTION if re.fullmatch(_REDUCING_NAMES, name) else Step.AGGREGATION
 
 
 def function_name(call: exp.Expr) -> str:
@@ -97,7 +113,7 @@ def function_name(call: exp.Expr) -> str:
 
 def is_aggregate(node: exp.Expr) -> bool:
     step = step_of_call(node) if type(node) in CALLED_BY_NAME else STEP_OF_TYPE[type(node)]
-    return step in (Step.AGGREGATION, Step.MASKED_AGGREGATION)
+    return step in AGGREGATED
 
 
 @lru_cache(maxsize=1024)
@@ -105,7 +121,7 @@ def step_of_name(name: str) -> Step:
     if re.fullmatch(_COUNT_NAMES, name):
         return Step.MASKED_AGGREGATION
     if name in _AGGREGATE_NAMES or name.endswith("AGG"):
-        return Step.AGGREGATION
+        return _step_of_aggregate(name)
     if re.fullmatch(_HASH_NAMES, name):
         return Step.MASKED_TRANSFORMATION
     return STEP_OF_TYPE[exp.FUNCTION_BY_NAME.get(name, exp.Anonymous)]

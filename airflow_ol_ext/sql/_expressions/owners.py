@@ -23,7 +23,12 @@ def known_column(relations: Sequence[Relation], name: Name, context: Context) ->
     for relation in relations:
         if columns := relation.known(name.key):
             found = [*found, *columns] if found else columns
-    if len(found) > 1 and len({column.value.origins for column in found}) > 1:
+    if len(found) == 1:
+        column = found[0]
+        context.mentions.columns.add((column.name, column.value))
+        return column
+    context.mentions.add(found)
+    if found and len({column.value.origins for column in found}) > 1:
         tables = {store.dataset.name for column in found for store, _, _ in column.value.origins}
         return _ambiguous(name, sorted(tables), context)
     return found[0] if found else None
@@ -35,6 +40,7 @@ def possible_column(relations: Sequence[Relation], name: Name, context: Context)
 
 
 def column_of_one(rests: Sequence[Rest], name: Name, context: Context) -> Column:
+    context.mentions.add_among(rests, name)
     if len(rests) > 1 and len({(rest.by_name, rest.shared) for rest in rests}) > 1:
         return _ambiguous(name, [rest.label for rest in rests], context)
     if rests[0].filled_by_position:

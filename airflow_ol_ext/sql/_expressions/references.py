@@ -1,7 +1,6 @@
 """Which column a name stands for: a source's, or an alias of the select list."""
 
 from collections.abc import Sequence
-from functools import reduce
 
 from sqlglot import exp
 
@@ -13,7 +12,7 @@ from airflow_ol_ext.sql._core.values import CONSTANT, Value
 from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._expressions.functions import CALLED_BY_NAME, KEEPS_FIELDS, function_name, is_aggregate
 from airflow_ol_ext.sql._expressions.owners import column_in, column_of_one, is_known, known_column, possible_column
-from airflow_ol_ext.sql._expressions.structs import field_of
+from airflow_ol_ext.sql._expressions.structs import named_field
 from airflow_ol_ext.sql._quirks import Quirks, words
 
 _PARTS = ("catalog", "db", "table", "this")
@@ -148,7 +147,8 @@ def _qualified(path: Sequence[Name], scope: Scope) -> Value | None:
     for level in scope.outwards():
         for length in range(len(path) - 1, 0, -1):
             if sources := level.sources_named(keys[:length]):
-                return reduce(field_of, path[length + 1 :], _in_sources(sources, path[: length + 1], scope.context))
+                column = _in_sources(sources, path[: length + 1], scope.context)
+                return named_field(column, path[length + 1 :], scope.context)
     return None
 
 
@@ -160,8 +160,8 @@ def _field_of_column(path: Sequence[Name], node: exp.Expr, scope: Scope) -> Valu
     if first.text.upper() in context.quirks.pseudo_columns:
         return CONSTANT
     if context.quirks.dotted_fields or is_known(first, scope) or first.key in scope.aliases:
-        return reduce(field_of, path[1:], path_value([first], node, scope))
-    context.doubt(_dotted(path), "no table in scope has this name")
+        return named_field(path_value([first], node, scope), path[1:], context)
+    context.doubt(_dotted(path), "no table in scope has this name", hides_tables=context.quirks.joins_by_naming)
     return CONSTANT
 
 
@@ -177,7 +177,7 @@ def _in_sources(sources: Sequence[Source], path: Sequence[Name], context: Contex
     if column := column_in([source.relation for source in sources], name, context):
         return column.value
     if struct := sources[0].relation.known(path[-2].key):
-        return field_of(struct[0].value, name)
+        return named_field(struct[0].value, [name], context)
     if element := sources[0].element:
         return element.column(name).value
     context.doubt(_dotted(path), f"{_dotted(path[:-1])} has no such column")
@@ -201,10 +201,18 @@ def _bare(name: Name, node: exp.Expr, scope: Scope) -> Value | None:
     if (sources := scope.sources_named([name.key])) and _means_whole_row(sources[0], node, scope):
         return sources[0].relation.as_struct()
     if column := possible_column(scope.row, name, context):
+        _mention_further_out(name, scope)
         return column.value
     if alias:
         return alias.value
     return _field_of_element(name, node, scope)
+
+
+def _mention_further_out(name: Name, scope: Scope) -> None:
+    """If a subquery's unknown columns turn out to lack the name, it is the enclosing query's."""
+    for level in scope.parent.outwards() if scope.parent else ():
+        for relation in level.row:
+            scope.context.mentions.add_in(relation, name)
 
 
 def _dotted(path: Sequence[Name]) -> str:

@@ -91,6 +91,7 @@ def _modified(items: list[Item], star: exp.Expr, scope: Scope) -> list[Item]:
         items = _excluding(items, excluded, scope)
     for replacement in _aliases_in(star, "replace", scope):
         name = context.name(replacement.args["alias"])
+        context.mentions.add_in(Relation(items), name)
         items = _swapping(items, name, name, value_of(replacement.this, scope))
     for renaming in _aliases_in(star, "rename", scope):
         old, new = context.name(renaming.this), context.name(renaming.args["alias"])
@@ -110,6 +111,8 @@ def _excluding(items: list[Item], column: exp.Expr, scope: Scope) -> list[Item]:
     """``* EXCLUDE (a)`` drops every ``a``, and ``* EXCLUDE (t.a)`` only that of ``t``."""
     *qualifier, name = path_of(column, scope.context) if type(column) is exp.Column else [scope.context.name(column)]
     sources = scope.sources_named([part.key for part in qualifier]) if qualifier else []
+    for relation in [source.relation for source in sources] if qualifier else scope.row:
+        scope.context.mentions.add_in(relation, name)
     if not sources:
         return items if qualifier else without(items, [name])
     own = sources[0].relation

@@ -1,7 +1,9 @@
 """The fields of structs and whole rows."""
 
 import re
+from collections.abc import Sequence
 
+from airflow_ol_ext.sql._core.context import Context
 from airflow_ol_ext.sql._core.names import Name
 from airflow_ol_ext.sql._core.relations import Column, Item, Relation, Rest
 from airflow_ol_ext.sql._core.values import CHAINED, Step, Value, merge
@@ -16,6 +18,15 @@ def field_of(struct: Value, name: Name) -> Value:
     first = struct.shapes[0].fields
     found = [_field(shape.fields, name, first).through(shape.step) for shape in struct.shapes]
     return merge([*found, Value(struct.shared)]).through(Step.TRANSFORMATION)
+
+
+def named_field(struct: Value, path: Sequence[Name], context: Context) -> Value:
+    """The same for ``s.a.b`` as the SQL writes it. If ``s`` is a table's row, that names the table's column."""
+    for name in path:
+        for shape in struct.shapes:
+            context.mentions.add_in(shape.fields, name)
+        struct = field_of(struct, name)
+    return struct
 
 
 def fields_of(struct: Value, label: str) -> list[Item]:

@@ -11,6 +11,7 @@ from airflow_ol_ext.sql._expressions.evaluate import by_operands, by_transformin
 @reads("Subquery Select Union Except Intersect Values")
 def _subquery(node: exp.Expr, scope: Scope) -> Value:
     relation = scope.context.relation_of(node, scope)
+    scope.context.mentions.add(relation.items)  # What takes its value relies on how many columns it has.
     is_scalar = len(relation.items) == 1 and not relation.rests
     return shaped_by(relation, relation.items[0].value if is_scalar else relation.as_struct(), scope)
 

@@ -12,6 +12,7 @@ from airflow_ol_ext.sql._expressions.access import json_object_value, struct_val
 from airflow_ol_ext.sql._expressions.evaluate import by_operands, reads, value_of
 from airflow_ol_ext.sql._expressions.owners import column_in, is_known
 from airflow_ol_ext.sql._expressions.references import column_value, is_suspect, path_of, path_value
+from airflow_ol_ext.sql._expressions.removed_keys import row_as_json
 from airflow_ol_ext.sql._expressions.stars import star_value
 
 _POSITION = r"\$(\d+)"
@@ -56,7 +57,7 @@ def _variable(node: exp.Expr, scope: Scope) -> Value:
     if column is not None and is_known(scope.context.name(column), scope):  # A column hides a variable of its name.
         return column_value(column, scope)
     name, *fields = node.name.lower().split(".")
-    value = scope.context.session.variables.get(name, CONSTANT)
+    value = scope.context.recall(name) or CONSTANT
     for field in fields:
         value = _field_of_record(value, field, scope)
     return value
@@ -88,6 +89,8 @@ def _call(node: exp.Expr, scope: Scope) -> Value:
         return struct_value(node, scope)
     if name in ("JSON_BUILD_OBJECT", "JSONB_BUILD_OBJECT"):
         return json_object_value(node, scope)
+    if name in ("TO_JSON", "TO_JSONB", "ROW_TO_JSON"):
+        return row_as_json(node, scope)
     if name == "IDENTIFIER":
         return _named_at_run_time(node, scope)
     return by_operands(node, scope)
@@ -105,6 +108,7 @@ def _at_position(number: int, node: exp.Expr, scope: Scope) -> Value:
         sources = scope.sources_named([path_of(node, scope.context)[-2].key])
         items = [item for source in sources for item in source.relation.items]
     if column := Relation(items).at(number):
+        scope.context.mentions.add(items[:number])
         return column.value
     if len(items) == 1 and isinstance(file := items[0], Rest) and _is_of_files(file):
         return file.column(scope.context.spell(f"${number}")).value

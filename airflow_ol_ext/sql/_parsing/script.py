@@ -57,6 +57,13 @@ class Assign(NamedTuple):
     """Whether the rows are those that RETURNING hands back. Their table is an input only if the values are used."""
 
 
+class Mention(NamedTuple):
+    """An index, a constraint or a change of type names columns, and moves no data."""
+
+    table: exp.Table
+    columns: tuple[exp.Identifier, ...]
+
+
 class Unknown(NamedTuple):
     """Data may move in a way that the text does not show: ``CALL refresh_all()``."""
 
@@ -64,7 +71,7 @@ class Unknown(NamedTuple):
     message: str
 
 
-Action = exp.Expr | Load | Rename | Swap | MoveRows | Read | Assign | Unknown
+Action = exp.Expr | Load | Rename | Swap | MoveRows | Read | Assign | Mention | Unknown
 
 
 class NamePart(NamedTuple):
@@ -153,6 +160,8 @@ class Statement(NamedTuple):
     script: int = 0
     """Which of the strings holds it, when several were given."""
     search_path: SearchPath = SearchPath()
+    may_not_hold: bool = False
+    """The script may succeed though this statement was skipped or undone, as when a handler catches its error."""
 
 
 class Script(NamedTuple):

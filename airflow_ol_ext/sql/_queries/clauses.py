@@ -1,6 +1,7 @@
 """The clauses that shape a query's rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 
 from sqlglot import exp
 
@@ -76,25 +77,37 @@ def _is_column(key: str, scope: Scope) -> bool:
 
 def deduplicate_rows(node: exp.Select, outputs: Relation, scope: Scope) -> None:
     distinct = node.args.get("distinct")
-    if not distinct or rows_only(node):
+    if not distinct:
         return
     if on := distinct.args.get("on"):
-        _by_output_keys(_grouping_keys([on]), Step.GROUP_BY, outputs, scope)
-    else:
+        with scope.only_naming() if rows_only(node) else nullcontext():
+            _by_output_keys(_grouping_keys([on]), Step.GROUP_BY, outputs, scope)
+    elif not rows_only(node):
         scope.influences.add(through(Step.DISTINCT, outputs.origins()))
 
 
 def order_rows(node: exp.Expr, outputs: Relation, scope: Scope) -> None:
     """ORDER BY, Hive's SORT BY and CLUSTER BY, and ClickHouse's LIMIT BY."""
     for clause in ("order", "sort", "cluster"):
-        if (order := node.args.get(clause) or _stray(node, clause)) and _order_matters(node):
+        if order := node.args.get(clause) or _stray(node, clause):
             keys = [key.this if isinstance(key, exp.Ordered) else key for key in order.expressions]
-            _by_output_keys(keys, Step.SORT, outputs, scope)
+            with nullcontext() if _order_matters(node) else scope.only_naming():
+                _by_output_keys(keys, Step.SORT, outputs, scope)
     if limit := node.args.get("limit"):
         _by_output_keys(limit.expressions, Step.GROUP_BY, outputs, scope)
     for clause in ("limit", "offset"):
         if limit := node.args.get(clause):
             influence(limit.args.get("expression"), Step.FILTER, scope)
+
+
+def mention_idle_keys(node: exp.Select, outputs: Relation, scope: Scope) -> None:
+    """Those of DISTRIBUTE BY, and of windows that may be unused."""
+    keys = list(spread.expressions) if (spread := node.args.get("distribute")) else []
+    for window in scope.windows.values():
+        keys += filter(None, [*(window.args.get("partition_by") or ()), window.args.get("order")])
+    if keys:
+        with scope.only_naming():
+            _by_output_keys(keys, Step.SORT, outputs, scope)
 
 
 def _stray(node: exp.Expr, clause: str) -> exp.Expr | None:
@@ -129,6 +142,7 @@ def _by_output_keys(keys: Iterable[exp.Expr], step: Step, outputs: Relation, sco
     for key in keys:
         is_bare = type(key) is exp.Column and (not key.args.get("table") or outputs in scope.row)
         if is_bare and (columns := outputs.known(scope.context.name(key).key)):
+            scope.context.mentions.add(columns)
             scope.influences.add(through(step, columns[0].value.origins))
         elif (is_bare or isinstance(key, exp.Var)) and key.name.upper() == "ALL":
             scope.influences.add(through(step, outputs.origins()))
@@ -143,6 +157,7 @@ def _by_keys(keys: Iterable[exp.Expr], step: Step, outputs: Relation, scope: Sco
             continue
         number = int(key.name)
         if column := outputs.at(number):
+            scope.context.mentions.add(outputs.items if number == len(outputs.items) else [column])
             scope.influences.add(through(step, column.value.origins))
         else:
             scope.context.doubt(f"column {number}", "the column at this position is not known")

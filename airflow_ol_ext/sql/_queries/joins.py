@@ -45,7 +45,9 @@ def _doubt_unread(node: exp.Expr, understood: frozenset[str], scope: Scope) -> N
         clause = node.args[key]
         for part in clause if isinstance(clause, list) else [clause]:
             if isinstance(part, exp.Expr) and part.find(exp.Column, exp.Table):
-                scope.context.doubt(key.strip("_").upper(), "this clause is not understood")
+                scope.context.doubt(
+                    key.strip("_").upper(), "this clause is not understood", hides_tables=bool(part.find(exp.Table))
+                )
 
 
 def read_from(node: exp.Expr, scope: Scope) -> None:

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._core.context import Context
 from airflow_ol_ext.sql._core.names import Name
-from airflow_ol_ext.sql._core.relations import Column, Item, Relation, Rest, renamed, without
+from airflow_ol_ext.sql._core.relations import Column, Item, Relation, Rest, without
 from airflow_ol_ext.sql._core.scopes import Scope, Source
 from airflow_ol_ext.sql._core.values import CONSTANT, Step, Value, merge, through
 from airflow_ol_ext.sql._expressions.evaluate import influence, value_of
@@ -30,7 +30,7 @@ def pivot(node: exp.Expr, source: Source, outer: Scope) -> Source:
     alias = node.args.get("alias")
     if not alias:
         return Source(relation, source.keys, source.aliased)
-    relation = renamed(relation, [scope.context.name(column) for column in alias.columns])
+    relation = scope.context.aliased(relation, [scope.context.name(column) for column in alias.columns])
     return Source(relation, (scope.context.name(alias).key,), aliased=True)
 
 

@@ -4,7 +4,7 @@ from sqlglot import exp
 
 from airflow_ol_ext._time_limit import stop_if_late
 from airflow_ol_ext.sql._core.context import Notes
-from airflow_ol_ext.sql._core.relations import Column, Pile, Relation, renamed, without
+from airflow_ol_ext.sql._core.relations import Column, Pile, Relation, without
 from airflow_ol_ext.sql._core.scopes import Alias, Scope, Source
 from airflow_ol_ext.sql._core.values import Step, Value, merge
 from airflow_ol_ext.sql._expressions.evaluate import value_of
@@ -71,6 +71,7 @@ def select(node: exp.Select, scope: Scope) -> Relation:
     clauses.group_rows(node, chosen, scope)
     clauses.deduplicate_rows(node, chosen.relation, scope)
     clauses.order_rows(node, chosen.relation, scope)
+    clauses.mention_idle_keys(node, chosen.relation, scope)
     base = scope.sources[0].relation.base if len(scope.sources) == 1 else None
     return Relation(_packed(node, chosen.relation, scope).items, scope.influences, base)
 
@@ -92,7 +93,10 @@ def _let_columns_name_themselves(chosen: SelectList, scope: Scope) -> None:
 def _packed(node: exp.Select, relation: Relation, scope: Scope) -> Relation:
     """What becomes of the select list: Redshift's EXCLUDE, BigQuery's AS STRUCT, T-SQL's FOR XML and FOR JSON."""
     if excluded := node.args.get("exclude"):
-        return Relation(without(relation.items, map(scope.context.name, excluded)))
+        names = [scope.context.name(column) for column in excluded]
+        for name in names:
+            scope.context.mentions.add_in(relation, name)
+        return Relation(without(relation.items, names))
     if node.args.get("kind") == "STRUCT" and clauses.is_expression(node):
         return Relation([Column(None, relation.as_struct().through(Step.TRANSFORMATION))])
     if node.args.get("kind") == "VALUE" and not clauses.is_expression(node) and relation.items[0].value.shapes:
@@ -158,7 +162,7 @@ class _Cte:
             if isinstance(union, exp.Union) and self._may_recurse(union):
                 self._resolve_recursively(union)
             else:
-                self._relation = renamed(context.relation_of(self.body, self._scope), self._names)
+                self._relation = context.aliased(context.relation_of(self.body, self._scope), self._names)
         if isinstance(self.body, _WRITING):  # It runs even if nothing uses it.
             context.statement_notes.include(self._notes)
 
@@ -174,7 +178,7 @@ class _Cte:
         """Start from the first branch, and go round until no column gains an origin."""
         scope = with_ctes(union, self._scope)
         first, others = branches_of(union)
-        anchor = self._relation = renamed(scope.context.relation_of(first, scope), self._names)
+        anchor = self._relation = scope.context.aliased(scope.context.relation_of(first, scope), self._names)
         while True:
             before = [item.value.origins for item in self._relation.items]
             resolved = [(operator, scope.context.relation_of(branch, scope)) for operator, branch in others]

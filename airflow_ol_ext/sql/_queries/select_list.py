@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._core.context import Context
 from airflow_ol_ext.sql._core.names import Name
-from airflow_ol_ext.sql._core.relations import Column, Item, Relation, Rest, renamed
+from airflow_ol_ext.sql._core.relations import Column, Item, Relation, Rest
 from airflow_ol_ext.sql._core.scopes import Alias, Scope
 from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._expressions.functions import function_name, node_types
@@ -57,7 +57,7 @@ def _items(expression: exp.Expr, scope: Scope) -> Sequence[Item]:
         return expand_star(expression, scope)
     if type(expression) is exp.Aliases and is_star(expression.this):  # Trino's "r.* AS (a, b)"
         names = [scope.context.name(name) for name in expression.expressions]
-        return renamed(Relation(expand_star(expression.this, scope)), names).items
+        return scope.context.aliased(Relation(expand_star(expression.this, scope)), names).items
     if gives_several_columns(expression, scope):
         return generated_in_select_list(expression, scope)
     if scope.context.quirks.column_patterns and (pattern := expression.find(exp.Columns)):

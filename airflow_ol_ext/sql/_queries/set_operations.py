@@ -29,9 +29,17 @@ def branches_of(node: exp.SetOperation) -> tuple[exp.Expr, list[tuple[exp.SetOpe
 
 
 def combine(first: Relation, others: Sequence[Branch], scope: Scope) -> Relation:
+    _mention_positions(first, others, scope)
     if scope.context.quirks.intersect_binds_tighter:
         others = _intersections_first(others)
     return _left_to_right(first, others)
+
+
+def _mention_positions(first: Relation, others: Sequence[Branch], scope: Scope) -> None:
+    """The branches must be equally wide, so none can lose a column unless they all do."""
+    branches = [first.items, *(relation.items for operator, relation in others if not operator.args.get("by_name"))]
+    in_all = set(first.items).intersection(*branches)
+    scope.context.mentions.add(item for items in branches for item in items if item not in in_all)
 
 
 def _intersections_first(others: Sequence[Branch]) -> list[Branch]:

@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._core.relations import Relation, renamed
+from airflow_ol_ext.sql._core.relations import Relation
 from airflow_ol_ext.sql._core.scopes import Scope, Source
 from airflow_ol_ext.sql._queries.pivots import match_recognize, pivot
 from airflow_ol_ext.sql._queries.table_functions import table_function, unnested_path
@@ -33,7 +33,8 @@ def aliased(relation: Relation, node: exp.Expr, scope: Scope, name: tuple[str, .
     alias = node.args.get("alias")
     if not alias:
         return Source(relation, name)
-    relation = renamed(relation, [scope.context.name(column) for column in alias.args.get("columns") or ()])
+    if columns := alias.args.get("columns"):
+        relation = scope.context.aliased(relation, [scope.context.name(column) for column in columns])
     return Source(relation, (scope.context.name(alias).key,), aliased=True) if alias.this else Source(relation, name)
 
 

@@ -297,11 +297,14 @@ def _opaque(call: exp.Expr, scope: Scope) -> Relation:
         is_model = argument is call.this and not isinstance(call, exp.Anonymous)
         if isinstance(argument, exp.Query) or (isinstance(argument, exp.Table) and not is_model):
             scope.context.relation_of(argument, scope)
+        elif type(argument) is exp.Column:
+            with scope.only_naming():
+                value_of(argument, scope)
     name = _generator_name(call)
     if isinstance(call, exp.Func) and "IDENTIFIER" not in name:
-        scope.context.doubt(name, "what this table function reads is not known")
+        scope.context.doubt(name, "what this table function reads is not known", hides_tables=True)
         return Relation([Rest(name)])
-    scope.context.doubt("FROM", "the table is named only when the statement runs")
+    scope.context.doubt("FROM", "the table is named only when the statement runs", hides_tables=True)
     return Relation([Rest("that table")])
 
 

@@ -50,7 +50,8 @@ def parts_of(node: exp.Expr) -> Parts:
 def stored_table(parts: Parts, context: Context) -> Store:
     session, path = context.session, context.statement.search_path
     if session.is_temporary_name(parts) and not session.temporary(parts, path):
-        context.doubt(parts[-1].text, "this temporary table was made outside the script, so its sources are not known")
+        message = "this temporary table was made outside the script, so its sources are not known"
+        context.doubt(parts[-1].text, message, hides_tables=True)
         session.add(parts, path, Store(Dataset((parts[-1].text,)), transient=True), temporary=True)
     return session.table(parts, path)
 

@@ -29,13 +29,18 @@ def assignments(nodes: Sequence[exp.Expr], targets: Sequence[Source], scope: Sco
     """Only MySQL's UPDATE has more than one of ``targets``."""
     for node in nodes:
         if not isinstance(node, exp.EQ | exp.PropertyEQ):
-            scope.context.doubt("SET", "this form of assignment is not understood")
+            _lose("SET", "this form of assignment is not understood", scope, hides_tables=bool(node.find(exp.Table)))
             continue
         for place, value in _pairs(node.this, node.expression, scope):
             if isinstance(place, exp.Parameter | exp.Placeholder):
-                scope.context.session.variables[place.name.lower()] = value
+                scope.context.assign(place.name.lower(), value)
             elif assignment := _assignment(place, value, targets, scope):
                 yield assignment
+
+
+def _lose(reference: str, message: str, scope: Scope, *, hides_tables: bool = False) -> None:
+    scope.context.writes_unknown_columns = True
+    scope.context.doubt(reference, message, hides_tables=hides_tables)
 
 
 def learn_from_set(assigned: Sequence[exp.Expr], target: Source, scope: Scope) -> None:
@@ -53,11 +58,12 @@ def _pairs(left: exp.Expr, right: exp.Expr, scope: Scope) -> Iterator[tuple[exp.
         values = [value_of(right, scope)]
     elif isinstance(right, exp.Query):
         relation = scope.context.relation_of(right, scope)
+        scope.context.mentions.add(relation.items)
         values = [shaped_by(relation, value, scope) for value in by_position(relation.items, len(places))]
     else:
         values = [value_of(cell, scope) for cell in right.expressions]
     if len(values) != len(places):
-        scope.context.doubt("SET", "its columns and values do not pair up")
+        _lose("SET", "its columns and values do not pair up", scope)
     return zip(places, values, strict=False)
 
 
@@ -69,7 +75,9 @@ def _assignment(place: exp.Expr, value: Value, targets: Sequence[Source], scope:
     path = path_of(place, scope.context) if isinstance(place, exp.Column) else [scope.context.name(place)]
     target, path = _owner(path, targets)
     if target is None:
-        scope.context.doubt(path[0].text, "could be a column of more than one of the tables that are updated")
+        _lose(path[0].text, "could be a column of more than one of the tables that are updated", scope)
+        for each in targets:
+            scope.context.mentions.add_in(each.relation, path[0])
         return None
     whole = whole and len(path) == 1
     store, name = column_behind(path[0], target, scope)
@@ -95,10 +103,10 @@ def _owner(path: list[Name], targets: Sequence[Source]) -> tuple[Source | None, 
 def assign(action: Assign, scope: Scope) -> None:
     """After ``SET @last = (SELECT MAX(at) FROM t)``, ``WHERE at > @last`` is also filtered by ``t.at``."""
     context = scope.context
-    variables = context.session.variables
     with context.noting(Pile() if action.returned else context.notes):
         rows = context.relation_of(action.query, scope)
+    context.mentions.add(() if action.row else rows.items)
     values = [rows.as_struct()] if action.row else by_position(rows.items, len(action.names))
     for name, value in zip(action.names, values, strict=False):
-        earlier = [variables[name]] if context.statement.conditional and name in variables else []
-        variables[name] = merge([*earlier, shaped_by(rows, value, scope)])
+        earlier = context.recall(name) if context.statement.conditional else None
+        context.assign(name, merge([*filter(None, [earlier]), shaped_by(rows, value, scope)]))

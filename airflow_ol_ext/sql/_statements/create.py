@@ -34,8 +34,27 @@ def create(node: exp.Expr, scope: Scope) -> None:
     write.lifecycle = "OVERWRITE" if node.args.get("replace") else "CREATE"
     write.implied = node.expression is None
     write.if_missing = bool(node.args.get("exists"))
+    _note_rows(node, write)
+    _note_models(definitions, write.store, scope)
     note_special_columns(definitions, write.store, context)
     write.declared_types = declared_types(definitions, context)
+
+
+def _note_rows(node: exp.Expr, write: Write) -> None:
+    properties = {type(each) for each in node.args["properties"].expressions} if node.args.get("properties") else set()
+    is_view, is_clone = write.store.dataset.kind == "view", bool(node.args.get("clone"))
+    write.has_rows = is_view or is_clone or node.meta.get("has_rows", True)
+    write.is_live = is_view and exp.MaterializedProperty not in properties
+    write.may_keep_rows = write.if_missing or node.meta.get("keeps_rows", False)
+    may_be_split = is_clone or exp.LikeProperty in properties or node.meta.get("partitioned", True)
+    write.store.is_one_piece = not (write.may_keep_rows or may_be_split)
+
+
+def _note_models(definitions: Sequence[exp.Expr], store: Store, scope: Scope) -> None:
+    for table in definitions if store.transient else ():
+        if isinstance(table, exp.Table):
+            model = target_store(table, scope)
+            store.models |= model.models if model.transient else {model}
 
 
 def note_special_columns(definitions: Sequence[exp.Expr], store: Store, context: Context) -> None:
@@ -132,7 +151,7 @@ def _selected(definitions: Sequence[exp.Expr], rows: Relation, node: exp.Expr, c
     """A column list renames the query's columns. In MySQL it declares columns, which the query's join by name."""
     names = [context.name(each) for each in definitions if not isinstance(each, exp.Table)]
     if not context.quirks.created_columns_match_by_name or node.text("kind").upper() == "VIEW":
-        return renamed(rows, names)
+        return context.aliased(rows, names)
     extra = [Column(name, CONSTANT) for name in names if not rows.known(name.key)]
     return rows.with_items([*extra, *rows.items])
 
@@ -151,6 +170,7 @@ def _follow_changes(view: Store, query: exp.Expr, context: Context) -> None:
         again = Context(context.session, context.statement, context.relation_of)
         rows = context.relation_of(query, Scope(again))
         view.relation = Relation((rows if rows.rests else renamed(rows, view.names)).items, rows.influences, view)
+        view.since = again.since
         view.filled_from = frozenset(note for note in again.notes.flatten() if isinstance(note, Store))
 
     context.session.live_views[view] = refresh

@@ -66,9 +66,10 @@ def _insert_rows(node: exp.Expr, rows: Relation, outer: Scope) -> Relation:
     written = Relation(items, Pile(rows.influences, scope.influences))
     empties = bool(node.args.get("overwrite")) and not partition
     by_position = not _column_list(node.this, context) and not node.args.get("by_name")
-    context.writes.append(
-        Write(store, written, "OVERWRITE" if overwrites else None, by_position=by_position, empties=empties)
-    )
+    write = Write(store, written, "OVERWRITE" if overwrites else None, by_position=by_position, empties=empties)
+    write.may_keep_rows = not isinstance(table, exp.Directory) and writing.may_overwrite_partitions(store, context)
+    context.writes.append(write)
+    context.writes_unknown_columns |= by_position and not store.complete and store.dataset.kind != "location"
     return writing.returning(node, target, scope)
 
 
@@ -80,7 +81,9 @@ def _placed(
     dynamic = [context.name(key) for key in partition if not isinstance(key, exp.EQ)]
     constants: list[Item] = [Column(store.own_name(name), CONSTANT) for name in static]
     names = _column_list(node.this, context)
+    context.mentions.add_in_table(store, [*names, *static, *dynamic])
     if names:
+        context.mentions.add(rows.items)
         names += [name for name in dynamic if name not in names]
     elif store.complete and not node.args.get("by_name"):
         partitions = {store.own_name(name) for name in (*static, *dynamic)}
@@ -126,12 +129,24 @@ def upsert(conflict: exp.Expr, body: exp.Expr | None, inserted: list[Item], targ
         scope = with_ctes(body.unnest(), outer).child()
         _add_mysql_names(body.unnest(), inserted, proposed, scope)
     scope.add(target)
+    _mention_conflict(conflict, target, outer)
     learn_from_set(conflict.expressions, target, scope)
     scope.add(Source(proposed, (scope.context.spell("excluded").key,), aliased=True), in_row=False)
     updated = [assignment.column for assignment in assignments(conflict.expressions, [target], scope)]
     if where := conflict.args.get("where"):
         influence(where.this, Step.FILTER, scope)
     return Relation(writing.gathered([*inserted, *updated]), scope.influences)
+
+
+def _mention_conflict(conflict: exp.Expr, target: Source, outer: Scope) -> None:
+    """The key, its condition, and ``excluded.a`` or ``VALUES(a)`` all name columns of the target."""
+    context = outer.context
+    for clause in conflict.iter_expressions():
+        for column in clause.find_all(exp.Column, exp.Identifier):
+            is_key = clause.arg_key in ("conflict_keys", "index_predicate") and type(column) is exp.Column
+            in_values = isinstance(column.parent, exp.Anonymous) and column.parent.name.upper() == "VALUES"
+            if is_key or in_values or column.text("table").lower() == "excluded":
+                context.mentions.add_in_table(writing.store_behind(target, outer), [context.name(column)])
 
 
 def _add_mysql_names(body: exp.Expr, inserted: list[Item], proposed: Relation, scope: Scope) -> None:

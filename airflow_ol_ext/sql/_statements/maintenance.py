@@ -9,10 +9,10 @@ from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import CONSTANT
 from airflow_ol_ext.sql._model import Dataset
-from airflow_ol_ext.sql._parsing.script import Load, MoveRows, NamePart, Rename, Swap
+from airflow_ol_ext.sql._parsing.script import Load, Mention, MoveRows, NamePart, Rename, Swap
 from airflow_ol_ext.sql._queries.tables import parts_of
 from airflow_ol_ext.sql._statements.create import declared_types, make, note_special_columns
-from airflow_ol_ext.sql._statements.writing import into_namesakes, target_store
+from airflow_ol_ext.sql._statements.writing import into_namesakes, may_overwrite_partitions, target_store
 
 
 def drop(node: exp.Expr, scope: Scope) -> None:
@@ -38,13 +38,40 @@ def alter(node: exp.Expr, scope: Scope) -> None:
     context = scope.context
     store = _of_kind(target_store(node.this, scope), node)
     actions = node.args.get("actions") or []
+    write = Write(store, lifecycle="ALTER", declared_types=declared_types(actions, context))
     for action in actions:
+        lost = _lost_names(store, action, context)
+        context.mentions.add_in_table(store, lost)
         store.relation = store.relation.with_items(_altered(store, action, context))
+        _note_lost(lost, action, write, context)
     note_special_columns(actions, store, context)
     added = [
         Column(store.own_name(context.name(each)), CONSTANT) for each in actions if isinstance(each, exp.ColumnDef)
     ]
-    context.writes.append(Write(store, Relation(added), "ALTER", declared_types(actions, context)))
+    write.rows = Relation(added)
+    context.writes.append(write)
+
+
+def _lost_names(store: Store, action: exp.Expr, context: Context) -> list[Name]:
+    """Taken from the statement, as a catalog that is asked after the script no longer has them."""
+    if isinstance(action, exp.Drop):
+        return [store.own_name(context.name(column)) for column in action.iter_expressions()]
+    return [store.own_name(context.name(action.this))] if isinstance(action, exp.RenameColumn) else []
+
+
+def _note_lost(lost: list[Name], action: exp.Expr, write: Write, context: Context) -> None:
+    if not isinstance(action, exp.RenameColumn):
+        write.dropped_columns += [name.text for name in lost]
+    elif (new := write.store.own_name(context.name(action.args["to"])).text) != lost[0].text:
+        write.renamed_columns.append((lost[0].text, new))
+
+
+def mention(action: Mention, scope: Scope) -> None:
+    """A word that is known to be no column of the table is a keyword or a type."""
+    with scope.only_naming():
+        store = target_store(action.table, scope)
+    names = [scope.context.name(column) for column in action.columns]
+    scope.context.mentions.add_in_table(store, filter(store.may_have, names))
 
 
 def _altered(store: Store, action: exp.Expr, context: Context) -> list[Item]:
@@ -109,6 +136,7 @@ def move_rows(action: MoveRows, scope: Scope) -> None:
     source, target = target_store(action.source, scope), target_store(action.target, scope)
     rows = scope.context.read(source)
     items = into_namesakes(rows.items if source.transient else rows.columns, target, scope.context)
+    scope.context.writes_unknown_columns = bool(rows.rests)
     scope.context.writes.append(Write(target, rows.with_items(items), "ALTER", implied=True))
 
 
@@ -118,9 +146,14 @@ def load(action: Load, scope: Scope) -> None:
     for location in action.locations:
         context.read(context.session.location(location))
     store = target_store(action.target, scope)
-    names = [store.own_name(context.name(column)) for column in action.columns] or store.names
-    rows = Relation([Column(name, CONSTANT) for name in names])
-    context.writes.append(Write(store, rows, "OVERWRITE" if action.overwrite else None, empties=action.overwrite))
+    listed = [store.own_name(context.name(column)) for column in action.columns]
+    context.mentions.add_in_table(store, listed)
+    context.writes_unknown_columns = not (listed or store.complete)
+    rows = Relation([Column(name, CONSTANT) for name in listed or store.names])
+    write = Write(store, rows, "OVERWRITE" if action.overwrite else None, empties=action.overwrite)
+    # Without a file it is a restore or a refresh, whose rows come from where earlier ones did.
+    write.may_keep_rows = not action.locations or may_overwrite_partitions(store, context)
+    context.writes.append(write)
 
 
 def _of_kind(store: Store, node: exp.Expr) -> Store:

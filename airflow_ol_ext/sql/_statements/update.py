@@ -70,7 +70,15 @@ def _choose_rows(node: exp.Expr, scope: Scope) -> None:
 
 def _takes_every_row(node: exp.Expr, store: Store, scope: Scope) -> bool:
     is_alone = len(scope.sources) == 1 and scope.sources[0].relation.items is store.relation.items
-    return is_alone and not node.args.get("where") and not node.args.get("limit")
+    return is_alone and _keeps_all(node.args.get("where")) and not node.args.get("limit")
+
+
+def _keeps_all(where: exp.Expr | None) -> bool:
+    """BigQuery demands a WHERE, so there ``WHERE TRUE`` and ``WHERE 1 = 1`` stand for none."""
+    test = where.this.unnest() if where else exp.true()
+    if isinstance(test, exp.EQ):
+        return bool(test.this.is_int and test.this == test.expression)
+    return isinstance(test, exp.Boolean) and test.this is True
 
 
 def _open_targets(
@@ -202,6 +210,7 @@ def _written(action: exp.Expr, target: Source, store: Store, source_row: list[Re
         source = [Column(None, value_of(cell, scope)) for cell in action.expression.iter_expressions()]
     if names or store.complete:
         return writing.into_columns(names or store.positional_names(len(source)), source, store, context)
+    context.writes_unknown_columns = True
     by_name = not action.expression and writing.may_go_by_name(store, context)
     return (writing.into_namesakes if by_name else writing.into_unknown_places)(source, store, context)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._core.context import Context, Write, unknown_columns
+from airflow_ol_ext.sql._core.context import Context, Write, keep_earliest, unknown_columns
 from airflow_ol_ext.sql._core.names import Name
 from airflow_ol_ext.sql._core.relations import Column, Item, Pile, Relation, Rest, among_unknown, by_position
 from airflow_ol_ext.sql._core.scopes import Scope, Source
@@ -34,7 +34,7 @@ def target_store(node: exp.Expr, scope: Scope) -> Store:
 
 
 def nowhere(reason: str, scope: Scope) -> Store:
-    scope.context.doubt("target", reason)
+    scope.context.doubt("target", reason, hides_tables=True)
     return Store(Dataset(("target",)), transient=True)
 
 
@@ -64,15 +64,17 @@ def column_behind(name: Name, target: Source, scope: Scope) -> tuple[Store, Name
         if len(fields) == 1 and base in (None, fields[0][0]):
             base, name = fields[0][0], scope.context.spell(fields[0][1], quoted=True)
     store = base or store_behind(target, scope)
+    scope.context.mentions.add_in_table(store, [name])
     return store, store.own_name(name)
 
 
 def into_columns(names: Sequence[Name], items: Sequence[Item], store: Store, context: Context) -> list[Item]:
     """``items`` by position under ``names``."""
     if not any(isinstance(item, Rest) for item in items) and len(items) > len(names):
+        context.writes_unknown_columns = True
         context.doubt(store.dataset.name, f"{len(items)} values are given for its {len(names)} columns")
     for rest in Relation(items).rests:
-        context.doubt(*unknown_columns(rest.label))
+        context.notes.add([unknown_columns(rest.label)])
     # The doubt is raised, and a value that stands for a whole run of columns would be false for any one of them.
     certain = [Rest(item.label) if isinstance(item, Rest) else item for item in items]
     values = by_position(certain, len(names))
@@ -102,8 +104,14 @@ def may_go_by_name(store: Store, context: Context) -> bool:
     return context.session.guesses_targets or store.transient or store.dataset.kind == "location"
 
 
+def may_overwrite_partitions(store: Store, context: Context) -> bool:
+    """Whether OVERWRITE may replace only the partitions that get new rows."""
+    return not (context.quirks.overwrites_whole_tables or store.is_one_piece)
+
+
 def into_unknown_places(items: Sequence[Item], store: Store, context: Context) -> list[Item]:
     """Nothing is lost unless the values come from a table."""
+    context.writes_unknown_columns = True
     if any(item.value.origins for item in items):
         context.doubt(store.dataset.name, "which of its columns the values go into is not known")
     return []
@@ -117,9 +125,13 @@ def gathered(items: Sequence[Item]) -> list[Item]:
     return [*(Column(name, merge(each)) for name, each in values.items()), *Relation(items).rests]
 
 
-def fill(write: Write, read: frozenset[Store], *, certain: bool) -> None:
-    """Add the written lineage to the store's. Old lineage is forgotten only by a write that is ``certain`` to run."""
-    store, new = write.store, write.rows
+def fill(write: Write, read: frozenset[Store], context: Context) -> None:
+    """Add the written lineage to the store's. Old lineage is forgotten only by a write that is certain to run."""
+    store, new, certain = write.store, write.rows, not context.statement.conditional
+    if write.whole_schema or (certain and write.empties):
+        store.since = {}
+    if write.has_rows:
+        keep_earliest(store.since, context.since if write.is_live else context.set_aside(read))
     if write.whole_schema:
         store.relation, store.filled_from = Relation(new.items, new.influences, store), read
         return
@@ -162,21 +174,25 @@ def _refilled_rest(rest: Rest, written: Relation) -> Rest:
 def returning(node: exp.Expr, target: Source, scope: Scope) -> Relation:
     """The rows that a change hands on to a CTE or an ``OUTPUT ... INTO`` table."""
     clause = node.args.get("returning")
-    into = clause.args.get("into") if clause else None
-    if not clause or (node.parent is None and not into):
+    if not clause:
         return Relation(())
 
-    context = scope.context
+    context, into = scope.context, clause.args.get("into")
     for version in _ROW_VERSIONS:
         key = context.spell(version).key
         if not scope.sources_named([key]):
             scope.add(Source(target.relation, (key,), aliased=True), in_row=False)
+    with scope.only_naming():
+        select_list(clause.args.get("shown") or (), scope)
+        if node.parent is None and not into:
+            select_list(clause.expressions, scope)
+            return Relation(())
     rows = Relation(select_list(clause.expressions, scope).relation.items, scope.influences)
     if into:
         store = target_store(into, scope)
-        names = [context.name(name) for name in into.expressions] or (
-            store.positional_names(len(rows.items)) if store.complete else []
-        )
+        listed = [context.name(name) for name in into.expressions]
+        context.mentions.add_in_table(store, listed)
+        names = listed or (store.positional_names(len(rows.items)) if store.complete else [])
         unlisted = into_namesakes if may_go_by_name(store, context) else into_unknown_places
         items = into_columns(names, rows.items, store, context) if names else unlisted(rows.items, store, context)
         context.writes.append(Write(store, rows.with_items(items)))

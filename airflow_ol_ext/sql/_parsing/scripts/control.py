@@ -1,7 +1,7 @@
 """Where statements end, and the words that steer a script. Every branch counts, so these only nest."""
 
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from airflow_ol_ext.sql._parsing.lexing.patterns import ENDS, Cursor, Tokens, key_at, match, step
 from airflow_ol_ext.sql._parsing.statements.clause import ScriptState
@@ -127,6 +127,8 @@ class Control(NamedTuple):
     effect: Effect
     condition: Tokens = ()
     """With its first word."""
+    catches: Literal["earlier", "later"] | None = None
+    """It starts a handler for the errors of these statements."""
 
 
 _TRANSACTION = "BEGIN <end>|TRANSACTION|TRAN|WORK|ISOLATION|READ|DEFERRED|IMMEDIATE|EXCLUSIVE|DISTRIBUTED|NAME"
@@ -156,7 +158,8 @@ def read_control(cursor: Cursor, syntax: Syntax, in_block: bool) -> Control | No
         return _read_condition(cursor, syntax)
     if key == "BEGIN" and not cursor.at(_TRANSACTION):
         opened = cursor.accept("BEGIN CATCH", "BEGIN TRY", "BEGIN [NOT] ATOMIC WITH (...)", "BEGIN [NOT] [ATOMIC]")
-        return Control(Effect.OPENS_BRANCH if opened[-1].key == "CATCH" else Effect.OPENS_BLOCK)
+        is_handler = opened[-1].key == "CATCH"
+        return Control(Effect.OPENS_BRANCH, catches="earlier") if is_handler else Control(Effect.OPENS_BLOCK)
     if key == "END" and in_block:
         _pass_end(cursor, syntax)
         return Control(Effect.CLOSES)
@@ -165,11 +168,11 @@ def read_control(cursor: Cursor, syntax: Syntax, in_block: bool) -> Control | No
     if cursor.accept("ELSE"):
         return Control(Effect.GUARDS_NEXT)
     if cursor.accept("EXCEPTION"):
-        return Control(Effect.STARTS_HANDLERS)
+        return Control(Effect.STARTS_HANDLERS, catches="earlier")
     if cursor.accept(_HANDLER):
         while cursor.accept(*_HANDLED) and cursor.accept(","):
             pass
-        return Control(Effect.GUARDS_NEXT)
+        return Control(Effect.GUARDS_NEXT, catches="later")
     return Control(Effect.NONE) if _pass_label(cursor, syntax) else None
 
 

@@ -85,6 +85,7 @@ class Place(NamedTuple):
     has_lineage: bool = True
     conditional: bool = False
     depth: int = 0
+    may_not_hold: bool = False
 
 
 def walk(context: Context, transcript: Transcript, place: Place) -> None:
@@ -101,6 +102,7 @@ class _Walker:
         self._place = place
         self._blocks = Blocks(cursor.state)
         self._semicolons = cursor.syntax.semicolons
+        self._first_uncaught = len(transcript.statements)
 
     def walk(self) -> None:
         cursor = self._cursor
@@ -135,12 +137,21 @@ class _Walker:
         if control is None:
             return False
         self._blocks.apply(control.effect)
+        if control.catches == "earlier":
+            self._catch_earlier()
+        elif control.catches:
+            self._place = self._place._replace(may_not_hold=True)
         if control.condition:
             is_loop = control.condition[0].key in ("FOR", "FOREACH", "FORALL")
             outcome = self._attempt(control.condition, read_loop_head if is_loop else read_subqueries)
             if outcome.actions or outcome.error:
                 self._record(control.condition, outcome)
         return True
+
+    def _catch_earlier(self) -> None:
+        statements, first = self._transcript.statements, self._first_uncaught
+        statements[first:] = [statement._replace(may_not_hold=True) for statement in statements[first:]]
+        self._first_uncaught = len(statements)
 
     def _declaration(self) -> bool:
         """In a DECLARE section, all up to BEGIN is one."""
@@ -200,6 +211,7 @@ class _Walker:
             runs=self._place.runs and self._blocks.declaring,  # A block's own subroutines are there to be called.
             has_lineage=self._place.has_lineage and routine.has_lineage,
             depth=self._place.depth + 1,
+            may_not_hold=True,  # Nothing shows that it is called.
         )
         self._record(
             heading, self._attempt(heading, lambda _: []), heads_procedure=place.has_lineage and not place.runs
@@ -275,5 +287,6 @@ class _Walker:
             conditional=self._is_conditional(),
             script=self._transcript.script,
             search_path=self._context.state.search_path,
+            may_not_hold=self._place.may_not_hold,
         )
         statements.append(statement)

@@ -8,6 +8,7 @@ from airflow_ol_ext.sql._parsing.script import Action, Load, MoveRows, Rename, S
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, written_name
 from airflow_ol_ext.sql._parsing.statements.columns import read_column_changes
 from airflow_ol_ext.sql._parsing.statements.create import read_create, refreshed
+from airflow_ol_ext.sql._parsing.statements.keys import named_by_changes, referenced
 from airflow_ol_ext.sql._parsing.statements.objects import Head
 
 _DEFINITION = "AS SELECT|SEL|WITH|("
@@ -44,7 +45,9 @@ def read_alter(clause: Clause, head: Head) -> list[Action]:
     if clause.at("EXECUTE OPTIMIZE|EXPIRE_SNAPSHOTS|REMOVE_ORPHAN_FILES"):  # Trino's upkeep
         return []
     if clause.accept("MODIFY QUERY"):
-        return [exp.Create(this=table, kind="VIEW", replace=True, expression=clause.query(clause.rest()))]
+        view = exp.Create(this=table, kind="VIEW", replace=True, expression=clause.query(clause.rest()))
+        view.meta["keeps_rows"] = True
+        return [view]
     if clause.at("REFRESH|REBUILD <end>") and head.modifiers & {"MATERIALIZED", "DYNAMIC"}:
         return refreshed(table)
     return _between_tables(clause, table) or _changes(clause, table, head)
@@ -74,6 +77,7 @@ def _changes(clause: Clause, table: exp.Table, head: Head) -> list[Action]:
     actions: list[Action] = []
     if others or not renames:
         actions.append(exp.Alter(this=table.copy(), kind=head.kind, actions=read_column_changes(others)))
+        actions += [*named_by_changes(table, others), *referenced(clause)]
     for item in renames:
         item.accept("RENAME [TO|AS]")
         actions.append(Rename(table, item.table()))

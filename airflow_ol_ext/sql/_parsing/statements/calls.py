@@ -5,7 +5,7 @@ import re
 from sqlglot import exp
 
 from airflow_ol_ext.sql._parsing.lexing.lexer import tokenize
-from airflow_ol_ext.sql._parsing.lexing.tokens import STRING
+from airflow_ol_ext.sql._parsing.lexing.tokens import STRING, UNRENDERED
 from airflow_ol_ext.sql._parsing.script import Action, Rename, Unknown
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, table_of
 
@@ -19,6 +19,14 @@ _HARMLESS = r"""(?ix)(?:sys\.)?(?:dbms_(?:output|stats|application_info|session|
     |(?:\w+\.)?system\.(?:sync_partition_metadata|flush_metadata_cache|expire_snapshots|remove_orphan_files
         |rewrite_(?:data_files|manifests))
     |system\$(?:wait|log\w*|set_return_value)|bq\.abort_session"""
+
+_RUNS_MORE = r"""(?ix)
+    \b(?:EXEC|EXECUTE|CALL|PERFORM|[SX]P_\w+|DBMS_\w+)\b | \A(?:DO|USE)\b
+    | \b(?:IDENTIFIER|TABLE|OPENQUERY|OPENROWSET|DBLINK\w*|QUERY_TABLE|EXTERNAL_QUERY)\s*\(
+    | \{[{%] | \$\{
+    | \b(?:FROM|JOIN|INTO|UPDATE|TABLE)\s+[\w.]*(?:[:&%?{]|(?<!\w)\$)  # A parameter in a table's name
+    | \A(?!SELECT\b|VALUES\b)[\w.$]+\s*(?:\(|@|\Z)  # A routine that is called by its bare name
+"""
 
 
 def read_call(clause: Clause) -> list[Action]:
@@ -57,3 +65,8 @@ def _arguments(clause: Clause, names: tuple[str, ...]) -> dict[str, str] | None:
         arguments[given[0].text.lower() if given else name] = clause.skip().text
         clause.accept(",")
     return arguments
+
+
+def may_run_more(text: str, error: str) -> bool:
+    """Whether a statement that could not be read may use tables that its text does not name."""
+    return not text or "the limit of" in error or error.startswith(UNRENDERED) or bool(re.search(_RUNS_MORE, text))

@@ -28,7 +28,7 @@ _KINDS = (
     ("generated", "IDENTITY|AUTOINCREMENT|AUTO_INCREMENT|AS"),
 )
 
-_NOT_COLUMNS = (
+NOT_COLUMNS = (
     "CONSTRAINT|PRIMARY|FOREIGN|UNIQUE|INDEX|KEY|CHECK|PARTITION|PARTITIONS|SUBPARTITION|PART|PROJECTION|FEATURE"
     "|CLUSTERING|SEARCH|ROW|ALL|DEFAULT|PERIOD|SYSTEM|SUPPLEMENTAL|STATISTICS|DETACHED|UNUSED|BRANCH|DATA"
 )
@@ -105,7 +105,7 @@ def read_column_changes(items: list[Clause]) -> list[exp.Expr]:
             verb = item.skip().key
         says_column = bool(item.accept("COLUMN|COLUMNS"))
         item.accept("IF [NOT] EXISTS")
-        if item.done or (not says_column and item.at(_NOT_COLUMNS)):
+        if item.done or (not says_column and item.at(NOT_COLUMNS)):
             verb = ""
         elif verb == "ADD":
             changes += _added(item)

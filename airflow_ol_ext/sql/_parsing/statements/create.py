@@ -11,6 +11,7 @@ from airflow_ol_ext.sql._parsing.lexing.tokens import added_tokens
 from airflow_ol_ext.sql._parsing.script import Action, Load, Unknown
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, select_all, written_name
 from airflow_ol_ext.sql._parsing.statements.columns import column_definitions
+from airflow_ol_ext.sql._parsing.statements.keys import referenced
 from airflow_ol_ext.sql._parsing.statements.objects import LOCKING, Head
 
 _TEMPORARY = {"TEMP", "TEMPORARY", "VOLATILE"}
@@ -44,6 +45,7 @@ class _Definition:
         self.columns: list[exp.Expr] = []
         self.properties: list[exp.Expr] = []
         self.query: exp.Expr | None = None
+        self.with_data = True
         self.clone: exp.Clone | None = None
         self.location: str | None = None
         self.feeds: exp.Table | None = None
@@ -62,7 +64,9 @@ def read_create(clause: Clause, head: Head) -> list[Action]:
         definition.query = _files_behind_view(clause, definition)
     if definition.feeds is not None and definition.query is not None:
         return [exp.Insert(this=definition.feeds, expression=definition.query, by_name=True)]
-    actions: list[Action] = [_create(definition, head, exists)]
+    create = _create(definition, head, exists)
+    create.meta.update(_about_rows(definition, head, {token.key for token in clause.tokens}))
+    actions: list[Action] = [create, *(referenced(clause) if definition.columns else ())]
     if definition.unknown:
         actions.append(definition.unknown)
     return actions
@@ -103,6 +107,16 @@ def _files_behind_view(clause: Clause, view: _Definition) -> exp.Expr | None:
     return select_all(exp.Table(this=exp.Literal.string(view.location)))
 
 
+def _about_rows(definition: _Definition, head: Head, keys: set[str]) -> dict[str, bool]:
+    is_updated = head.kind == "TABLE" and bool(head.modifiers & {"ALTER", "REFRESH"})
+    is_elsewhere = definition.location is not None or bool(head.modifiers & {"EXTERNAL", "FOREIGN"})
+    return {
+        "has_rows": (definition.query is not None and definition.with_data) or definition.unknown is not None,
+        "keeps_rows": is_updated or (is_elsewhere and definition.query is None),
+        "partitioned": not keys.isdisjoint(("PARTITIONED", "PARTITION")),
+    }
+
+
 def _create(definition: _Definition, head: Head, exists: bool) -> exp.Create:
     properties = definition.properties
     if head.modifiers & _TEMPORARY:
@@ -130,7 +144,10 @@ def _read_clauses(clause: Clause, definition: _Definition) -> None:
     while not clause.done:
         if _at_query(clause):
             clause.accept("AS")
-            definition.query = clause.query(_without_trailing_clauses(clause.rest()))
+            rest = clause.rest()
+            query = _without_trailing_clauses(rest)
+            definition.query = clause.query(query)
+            definition.with_data = not clause.over(rest[len(query) :]).has("WITH NO DATA")
         elif may_be_columns and clause.key == "(":
             definition.columns = column_definitions(clause)
             may_be_columns = False

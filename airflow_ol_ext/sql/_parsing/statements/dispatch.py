@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from airflow_ol_ext.sql._parsing.lexing.tokens import added_tokens
 from airflow_ol_ext.sql._parsing.script import Action, Read, Unknown
-from airflow_ol_ext.sql._parsing.statements import alter, calls, create, loads, variables
+from airflow_ol_ext.sql._parsing.statements import alter, calls, create, keys, loads, variables
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, written_name
 from airflow_ol_ext.sql._parsing.statements.objects import LOCKING, RELATIONS, read_head
 from airflow_ol_ext.sql._parsing.statements.queries import read_query_or_write
@@ -74,7 +74,8 @@ def _definition(clause: Clause) -> list[Action]:
         return alter.read_transfer(clause)
     if head.kind == "MODEL" and (clause.seek("AS") or clause.seek("FROM")) and clause.starts_query():
         return [Read(clause.query(clause.accept("(...)") or clause.rest()))]
-    return [] if clause.done or clause.at("<name> ADD|DROP") else _nothing(clause)
+    named = keys.read_index(clause.over(clause.tokens)) if (verb, head.kind) == ("CREATE", "INDEX") else []
+    return [] if clause.done or clause.at("<name> ADD|DROP") else _nothing(clause) or named
 
 
 def _replace(clause: Clause) -> list[Action]:

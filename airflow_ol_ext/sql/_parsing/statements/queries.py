@@ -73,13 +73,16 @@ def _output_clause(clause: Clause) -> int | None:
 def _with_output(clause: Clause, start: int) -> exp.Expr:
     """T-SQL's ``OUTPUT inserted.id INTO log (id)``, of which sqlglot knows only the plainest form."""
     before = clause.take_to(start)
-    returning = None
+    returning = exp.Returning(expressions=[])
     while clause.key == "OUTPUT":
         keyword = clause.skip()
         selected = clause.query([*added_tokens("SELECT", keyword), *clause.until(_AFTER_OUTPUT)])
         if clause.accept("INTO"):
             into = exp.Schema(this=clause.table(), expressions=list(clause.column_list()))
-            returning = exp.Returning(expressions=selected.expressions, into=into)
+            returning.set("expressions", selected.expressions)
+            returning.set("into", into)
+        else:
+            returning.set("shown", selected.expressions)
     tree = _statement(clause, [*before, *clause.rest()])
     tree.set("returning", returning)
     return tree
