@@ -4,10 +4,14 @@ from airflow_ol_ext import __version__
 
 PRODUCER = f"urn:airflow-ol-ext:{__version__}"
 TASK_FACET = "olExtTask"
+READS_FACET = "olExtReads"
+WRITES_FACET = "olExtWrites"
 UNKNOWN_TYPE = "unknown"
 
+_BASES = {TASK_FACET: "RunFacet", READS_FACET: "InputDatasetFacet", WRITES_FACET: "OutputDatasetFacet"}
 
-def task_facet(**fields: object) -> dict[str, object]:
-    """Our own run facet, as JSON."""
-    schema = "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/RunFacet"
+
+def own_facet(name: str, **fields: object) -> dict[str, object]:
+    """One of our three, as JSON."""
+    schema = f"https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/{_BASES[name]}"
     return {"_producer": PRODUCER, "_schemaURL": schema, **fields}

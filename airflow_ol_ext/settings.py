@@ -14,8 +14,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 SECTION = "ol_ext"
 OPTIONAL_FACETS = """
-    columnLineage dataSource datasetType documentation inputStatistics lifecycleStateChange outputStatistics schema
-    sql
+    columnLineage dataSource datasetType documentation inputStatistics lifecycleStateChange olExtReads olExtWrites
+    outputStatistics schema sql
 """.split()  # noqa: SIM905
 
 _QUOTES = "\"'\u2018\u2019\u201c\u201d"

@@ -10,17 +10,19 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from functools import partial
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from airflow_ol_ext.databases.names import DatasetName
 from airflow_ol_ext.databases.snapshot import Database, Snapshot, TablePath
 from airflow_ol_ext.lineage import steps
 from airflow_ol_ext.lineage.copies import Result, Stored, add_edge, copy
-from airflow_ol_ext.lineage.graph import Node, Statistics, TaskGraph
+from airflow_ol_ext.lineage.graph import Action, Node, Read, Statistics, TaskGraph, within
+from airflow_ol_ext.lineage.order import number_steps
 from airflow_ol_ext.lineage.places import Places, database_of, rendered
 from airflow_ol_ext.lineage.row_counts import rows_written
 from airflow_ol_ext.lineage.sql_edges import graph_edges
-from airflow_ol_ext.sql import Lineage
+from airflow_ol_ext.sql import Lineage, StatementLineage
 
 if TYPE_CHECKING:
     from airflow_ol_ext.lineage.scripts import Script
@@ -29,6 +31,7 @@ Run = Callable[[Callable[[], Any]], Any]
 """Does a piece of the engine's work, or raises if there is no time for it."""
 
 _LONGEST_SQL = 10_000_000
+_FILLING = ("insert", "create", "merge", "update")
 
 
 class _Source(NamedTuple):
@@ -46,6 +49,12 @@ class Builder:
         self._lineages: dict[_Source, Lineage] = {}
         self._places = Places(graph, {})
         self._counted: dict[tuple[DatasetName, bool], Statistics] = {}
+        self._positions: dict[_Source, list[int]] = defaultdict(list)
+        """Of the step that holds each text of a script, or of each step that uses a query."""
+        self._is_placed = any(isinstance(step, steps.RunSql) and step.is_placed for step in described)
+        self._copied: set[tuple[DatasetName, bool]] = set()
+        self._lifecycles: dict[DatasetName, str] = {}
+        self._accesses: list[tuple[steps.Moment, steps.Access, Stored]] = []
 
     def parse(self, run: Run) -> dict[Database, list[Sequence[str]]]:
         """Returns the tables that are needed of each database."""
@@ -101,25 +110,47 @@ class Builder:
             with self._reporting(source):
                 self._add_script(source, lineage)
         # Edges go last: they may name any dataset that another step declares.
-        for step in sorted(self._steps, key=lambda step: isinstance(step, steps.ColumnEdge)):
-            with self._graph.reporting():
-                self._follow(step)
+        for moment, step in sorted(self._moments(), key=lambda each: isinstance(each[1], steps.ColumnEdge)):
+            is_edge = isinstance(step, steps.ColumnEdge)
+            with self._graph.reporting(hides=steps.OWN_DATASETS if is_edge else _reach_of(step)):
+                self._follow(step, moment)
+        self._add_accesses()
+        number_steps(self._graph, self._lifecycles)
+
+    def _moments(self) -> Iterator[tuple[steps.Moment, steps.Step]]:
+        """People list what is read and written in any order, so a run of those is one action."""
+        start = 0
+        for position, step in enumerate(self._steps):
+            stands_alone = isinstance(step, steps.RunSql | steps.Copy | steps.DbtModel)
+            is_query = isinstance(step, steps.Access) and isinstance(step.place, steps.Query)
+            yield (position if stands_alone or is_query else start, 0), step
+            start = position + 1 if stands_alone or is_query else start
+
+    def _action(self, moment: steps.Moment) -> Action:
+        return self._graph.action(moment, "operator" if self._is_placed else moment[0])
 
     def _gather_scripts(self) -> Iterator[tuple[_Source, Script]]:
         graph = self._graph
         runs: dict[_Source, list[steps.RunSql]] = defaultdict(list)
-        for part in (part for step in self._steps for part in (step, *_places_of(step))):
+        parts = ((position, part) for position, step in enumerate(self._steps) for part in (step, *_places_of(step)))
+        for position, part in parts:
             with graph.reporting():
                 if isinstance(part, steps.DbtModel):
                     if isinstance(part.connection, steps.Problem):
-                        graph.report(f"Columns are known from the SQL alone. {part.connection.message}")
-                    runs[_Source(_database_of_model(part), part)] = [steps.RunSql(part.connection, [part.sql])]
+                        graph.report(f"Columns are known from the SQL alone. {part.connection.message}", hides=None)
+                    source = _Source(_database_of_model(part), part)
+                    runs[source] = [steps.RunSql(part.connection, [part.sql])]
+                    self._positions[source].append(position)
                 elif isinstance(part, steps.Query):
                     graph.sql += part.sql
-                    runs[_Source(database_of(part.connection), part)] = [steps.RunSql(part.connection, part.sql)]
+                    source = _Source(database_of(part.connection), part)
+                    runs[source] = [steps.RunSql(part.connection, part.sql)]
+                    self._positions[source].append(position)
                 elif isinstance(part, steps.RunSql):
                     graph.sql += {part.sent.shown}.difference(graph.sql) if part.sent else part.sql
-                    runs[_Source(database_of(part.connection), "sent" if part.sent else "declared")].append(part)
+                    source = _Source(database_of(part.connection), "sent" if part.sent else "declared")
+                    runs[source].append(part)
+                    self._positions[source] += [position] * len(part.sql)
         for source, its_runs in runs.items():
             from airflow_ol_ext.lineage.scripts import Script  # A task with no SQL does not pay for sqlglot.
 
@@ -131,8 +162,8 @@ class Builder:
     def _reporting(self, source: _Source) -> AbstractContextManager[None]:
         if isinstance(source.part, steps.DbtModel):
             prefix = f"{source.part.output.name} keeps Cosmos's own column lineage: "
-            return self._graph.reporting(prefix, loses_datasets=False)
-        return self._graph.reporting()
+            return self._graph.reporting(prefix, hides=steps.OWN_DATASETS, loses_datasets=False)
+        return self._graph.reporting(hides=within(source.database))
 
     def _all_places(self) -> list[steps.Place]:
         return [place for step in self._steps for place in _places_of(step)]
@@ -142,16 +173,22 @@ class Builder:
         if isinstance(source.part, steps.DbtModel):
             from airflow_ol_ext.lineage.dbt import add_model
 
-            add_model(source.part, lineage, nodes.snapshot, self._graph)
+            add_model(source.part, lineage, nodes.snapshot, self._graph, self._action((self._positions[source][0], 0)))
             return
         nodes.add(lineage)
+        moments = self._add_actions(source, lineage)
+        nodes.report(lineage, moments, _texts_that_may_be_shown(lineage, script))
         # The engine gives a load no edges, as it names no fields.
         bulk = {text.strip("; \n") for text, sent in zip(script.texts, script.sent, strict=False) if sent.is_bulk}
         for statement in lineage.statements if bulk else ():
             files = [dataset for dataset in statement.inputs if dataset.kind == "location"]
             for output in statement.outputs if statement.text in bulk and len(files) == 1 else ():
                 table = Stored(nodes.writes(output.dataset), output.columns)
-                copy(Stored(nodes.reads(files[0]), None), table, "position")
+                moment = moments[statement.index]
+                if copy(Stored(nodes.reads(files[0]), None), table, "position", self._graph.actions[moment]):
+                    self._graph.limits = [
+                        each for each in self._graph.limits if each.hides != steps.Scope("step", moment)
+                    ]
         is_sure = self._graph.has_run and not (lineage.errors or (script.sent and lineage.unresolved))
         if is_sure and isinstance(source.part, str):
             counts = [
@@ -160,32 +197,89 @@ class Builder:
             for dataset, rows in rows_written(lineage.statements, counts, script.dialect).items():
                 nodes.writes(dataset).written = Statistics(rows=rows)
 
-    def _follow(self, step: steps.Step) -> None:
+    def _add_actions(self, source: _Source, lineage: Lineage) -> dict[int, steps.Moment]:
+        """Returns the moment of each statement that has only one."""
+        nodes, positions = self._places.nodes_of(source.database), self._positions[source]
+        if isinstance(source.part, steps.Query):  # Its SELECT and the copy of the result are one action.
+            select = _last_select(lineage)
+            for position in positions:
+                moments = {
+                    each.index: (position, each.index - (select.index if select else 0)) for each in lineage.statements
+                }
+                nodes.add_actions(lineage, moments, self._action((position, 0)).thread)
+            return moments if len(positions) == 1 else {}
+        # A repeat that the engine put back comes later than its text.
+        latest = accumulate((positions[statement.script] for statement in lineage.statements), max)
+        moments = {
+            each.index: (position, each.index) for each, position in zip(lineage.statements, latest, strict=True)
+        }
+        sent = self._scripts[source].sent
+        nodes.add_actions(lineage, moments, "hooks" if sent else "operator" if self._is_placed else source)
+        for statement in lineage.statements if sent else ():
+            action, call = self._graph.actions[moments[statement.index]], sent[statement.script]
+            action.repeats, action.may_be_earlier = call.times > 1 or not call.is_in_order, not call.is_in_order
+        return moments
+
+    def _follow(self, step: steps.Step, moment: steps.Moment) -> None:
         if isinstance(step, steps.Access):
-            self._access(step)
+            self._access(step, moment)
         elif isinstance(step, steps.Copy):
-            source = None
-            with self._graph.reporting():  # One end is still worth reporting without the other.
-                source = self._source(step.source)
-            destination = self._places.stored(step.destination, writes=True)
-            self._note_write(destination.node, is_more_than_sql=True)
-            if source is not None:
-                copy(source, destination, step.columns)
+            self._copy(step, moment)
         elif isinstance(step, steps.ColumnEdge):
-            add_edge(
-                step, self._places.declared(step.source, writes=False), self._places.declared(step.target, writes=True)
-            )
+            ends = self._places.declared(step.source, writes=False), self._places.declared(step.target, writes=True)
+            add_edge(step, *ends, self._declared(moment))
         elif isinstance(step, steps.Facet):
             (self._graph.run_facets if step.of == "run" else self._graph.job_facets)[step.name] = step.facet
         elif isinstance(step, steps.Problem):
             self._graph.problems.append(step)
 
-    def _access(self, step: steps.Access) -> None:
+    def _copy(self, step: steps.Copy, moment: steps.Moment) -> None:
+        source, action = None, self._action(moment)
+        # One end is still worth reporting without the other.
+        with self._graph.reporting(hides=_reach_of(steps.Access(step.source, writes=False))):
+            source = self._source(step.source)
+        destination = self._places.stored(step.destination, writes=True)
+        self._note_write(destination.node, is_more_than_sql=True)
+        self._copied.add((destination.node.name, True))
+        if source is None:
+            action.insert(destination.node.name, (), unknown=True)
+            return
+        self._copied.update([(source.node.name, False)] if isinstance(source, Stored) else [])
+        with self._graph.reporting(hides=steps.Scope("step", moment)):
+            if not copy(source, destination, step.columns, action):
+                self._graph.cannot_follow(destination.node.name, steps.Scope("step", moment))
+        # Some releases of an operator fetch the rows before its preoperator runs, and some after.
+        earlier = (each for at, each in self._graph.actions.items() if at[0] < moment[0]) if self._is_placed else ()
+        self._graph.is_unordered |= any(each.written() & action.reads.keys() for each in earlier)
+
+    def _declared(self, moment: steps.Moment) -> Action:
+        action = self._action(moment)
+        action.repeats = not self._is_placed  # A recording adds a repeat to the first of its kind.
+        return action
+
+    def _add_accesses(self) -> None:
+        """But for those that only give the counts or the lifecycle of what another step does."""
+        graph = self._graph
+        filled = {name for action in graph.actions.values() for name, write in action.writes if write.does in _FILLING}
+        for moment, step, found in self._accesses:
+            name, columns = found.node.name, tuple(found.columns or ()) if found.as_given else ()
+            if (name, step.writes) in self._copied and (step.writes or not columns):
+                continue
+            if not step.writes:
+                self._declared(moment).read(name, Read(named=columns, unknown=not columns))
+            elif step.lifecycle != "DROP" and not (name in filled and (step.facets or step.lifecycle)):
+                self._declared(moment).insert(name, columns, unknown=not columns)
+                if not found.node.edges and len(graph.inputs) > (name in graph.inputs):
+                    graph.cannot_follow(name, steps.OWN_DATASETS)
+
+    def _access(self, step: steps.Access, moment: steps.Moment) -> None:
         found = self._places.stored(step.place, writes=True) if step.writes else self._source(step.place)
         if not isinstance(found, Stored):
             return
         node = found.node
         node.lifecycle = step.lifecycle or node.lifecycle
+        self._lifecycles |= {node.name: step.lifecycle or "OVERWRITE"} if step.lifecycle or step.replaces else {}
+        self._accesses.append((moment, step, found))
         if step.facets:
             from airflow_ol_ext.lineage.given_facets import attach
 
@@ -208,11 +302,30 @@ class Builder:
             return self._places.stored(place, writes=False)
         nodes = self._places.nodes_of(place.connection)
         lineage = self._lineages.get(_Source(database_of(place.connection), place), Lineage())
-        select = next((statement for statement in reversed(lineage.statements) if statement.result is not None), None)
-        if select is None:
+        if (select := _last_select(lineage)) is None:
             return Result(edges=(), columns=(), has_all_columns=False)
         edges = graph_edges((edge for edge in select.edges if edge.target is None), nodes.name_of, None)
         return Result(list(edges), select.result or (), select.result_complete)
+
+
+def _last_select(lineage: Lineage) -> StatementLineage | None:
+    return next((statement for statement in reversed(lineage.statements) if statement.result is not None), None)
+
+
+def _texts_that_may_be_shown(lineage: Lineage, script: Script) -> dict[int, str]:
+    """What the engine read of a hook's text may hold a bound value."""
+    failed = {error.statement for error in lineage.errors}
+    statements = (statement for statement in lineage.statements if statement.index in failed)
+    return {
+        each.index: each.text for each in statements if not script.sent or each.text in script.sent[each.script].shown
+    }
+
+
+def _reach_of(step: steps.Step) -> steps.Scope:
+    """If the place that it reads or writes cannot be named."""
+    place = step.destination if isinstance(step, steps.Copy) else step.place if isinstance(step, steps.Access) else None
+    connection = getattr(place, "connection", None)
+    return within(connection) if isinstance(connection, Database) else steps.ANYWHERE
 
 
 def _places_of(step: steps.Step) -> Sequence[steps.Place]:

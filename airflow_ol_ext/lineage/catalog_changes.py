@@ -60,7 +60,8 @@ def _without(unplaced: Mapping[Dataset, list[TablePath]], lineage: Lineage) -> L
         inputs = tuple(table for table in found.inputs if table not in unplaced)
         outputs = tuple(output for output in found.outputs if output.dataset not in unplaced)
         edges = tuple(edge for edge in found.edges if edge.source not in unplaced and edge.target not in unplaced)
-        statements.append(replace(found, inputs=inputs, outputs=outputs, edges=edges))
+        also_named = tuple(table for table in found.also_named if table not in unplaced)
+        statements.append(replace(found, inputs=inputs, outputs=outputs, edges=edges, also_named=also_named))
     return Lineage(tuple(statements), tuple(sorted(unresolved)), lineage.errors)
 
 

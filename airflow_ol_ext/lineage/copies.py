@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import NamedTuple, get_args
 
-from airflow_ol_ext.lineage.graph import Edge, Node
+from airflow_ol_ext.lineage.graph import Action, Edge, Node, Read
 from airflow_ol_ext.lineage.steps import ColumnEdge, ColumnMatch, DescriptionError, DirectSubtype, FileHeader
 
 _BORROWED_NAMES = "by position; the file's field is named after this column"
@@ -44,27 +44,65 @@ class _Pair(NamedTuple):
     field: str
 
 
-def copy(source: Stored | Result, destination: Stored, match: ColumnMatch | FileHeader | str) -> None:
-    if match is None:
-        return
+def copy(source: Stored | Result, destination: Stored, match: ColumnMatch | FileHeader | str, action: Action) -> bool:
+    """Returns whether the edges are all that there are. ``action`` gets the copy's columns, even if this raises."""
+    pairs: list[_Pair] = []
+    is_whole = False
+    try:
+        if match is not None:
+            _copy(source, destination, match, pairs)
+            is_whole = bool(pairs) and _is_all(source, match)
+    finally:
+        targets = [pair.target for pair in pairs]
+        listed = destination.columns or () if destination.as_given else ()
+        action.insert(destination.node.name, [*targets, *listed], unknown=not (is_whole or listed))
+        if isinstance(source, Stored):
+            action.read(source.node.name, _read_by_copy(source, pairs, isinstance(match, Mapping), is_whole))
+    return is_whole
+
+
+def _is_all(source: Stored | Result, match: ColumnMatch | FileHeader | str) -> bool:
+    if isinstance(match, FileHeader):
+        return not match.ends_before
+    return source.has_all_columns or match != "name"
+
+
+def _read_by_copy(source: Stored, pairs: Sequence[_Pair], is_mapped: bool, is_whole: bool) -> Read:
+    fields = tuple(dict.fromkeys(pair.field for pair in pairs))
+    named = tuple(source.columns or ()) if source.as_given else fields if is_mapped else ()
+    used = fields if is_mapped and is_whole else (*(source.columns or ()), *fields)
+    unnamed = tuple(column for column in dict.fromkeys(used) if column not in named)
+    return Read(named, unnamed, unknown=not (source.has_all_columns or (is_mapped and is_whole)))
+
+
+def _copy(
+    source: Stored | Result, destination: Stored, match: Mapping[str, str] | FileHeader | str, pairs: list[_Pair]
+) -> None:
+    """``pairs`` gets those that were joined."""
     if isinstance(match, FileHeader):
         match = _mapping_of(match, source.columns or ()) if source.has_all_columns else {}
     if match == "table order" and isinstance(source, Stored):
         source = _in_table_order(source)
+    missing: list[str] = []
+    note = ""
     if isinstance(match, Mapping):
-        _copy_mapped(source, destination, match)
+        pairs += _mapped(source, destination, match, missing)
     elif isinstance(source, Stored) and source.is_headless_file:
         if match == "position":
             # The task's own spelling is the likelier one of whichever task wrote the file.
             columns = destination.columns or ()
-            _connect(source, destination, list(map(_Pair, columns, destination.as_given or columns)), _BORROWED_NAMES)
+            pairs += map(_Pair, columns, destination.as_given or columns)
+            note = _BORROWED_NAMES
     elif match == "name" or destination.is_headless_file:
-        _connect(source, destination, _by_name(source.columns or (), destination.columns))
+        pairs += _by_name(source.columns or (), destination.columns)
     else:
-        _connect(source, destination, _by_position(source, destination))
+        pairs += _by_position(source, destination)
+    _connect(source, destination, pairs, note)
+    if missing:
+        raise DescriptionError(f"the source of {destination.node.name.name} has no column {', '.join(missing)}")
 
 
-def add_edge(step: ColumnEdge, source: Node, target: Node) -> None:
+def add_edge(step: ColumnEdge, source: Node, target: Node, action: Action) -> None:
     field = _known_column(source, step.field)
     column = step.column
     if column is not None:
@@ -72,7 +110,11 @@ def add_edge(step: ColumnEdge, source: Node, target: Node) -> None:
         column = target.spelling_of(column) if target.lifecycle else _known_column(target, column)
     edge_type = "DIRECT" if step.subtype in get_args(DirectSubtype) else "INDIRECT"
     source.add_column(field)
-    target.add_edges([Edge(column, source.name, field, edge_type, step.subtype, step.masking)])
+    # Nothing says which aggregate it is.
+    keeps_values = step.subtype == "AGGREGATION" and not step.masking
+    target.add_edges([Edge(column, source.name, field, edge_type, step.subtype, step.masking, "", None, keeps_values)])
+    action.read(source.name, Read(named=(field,)))
+    action.insert(target.name, [column] if column else [])
 
 
 def _known_column(node: Node, name: str) -> str:
@@ -94,19 +136,16 @@ def _in_table_order(source: Stored) -> Stored:
     return source._replace(columns=source.columns and sorted(source.columns, key=list(source.node.columns).index))
 
 
-def _copy_mapped(source: Stored | Result, destination: Stored, match: Mapping[str, str]) -> None:
+def _mapped(source: Stored | Result, destination: Stored, match: Mapping[str, str], missing: list[str]) -> list[_Pair]:
     whole = source if isinstance(source, Result) else source.node
     known = list(whole.columns) if whole.has_all_columns else None
     fields = {field: _find(field, known or source.columns or ()) for field in match.values()}
-    missing = [field for field, found in fields.items() if known and not found]
-    pairs = [
+    missing += [field for field, found in fields.items() if known and not found]
+    return [
         _Pair(destination.node.spelling_of(target), fields[field] or field)
         for target, field in match.items()
         if field not in missing
     ]
-    _connect(source, destination, pairs)
-    if missing:
-        raise DescriptionError(f"the source of {destination.node.name.name} has no column {', '.join(missing)}")
 
 
 def _by_name(fields: Sequence[str], targets: Sequence[str] | None) -> list[_Pair]:
@@ -126,7 +165,7 @@ def _by_position(source: Stored | Result, destination: Stored) -> list[_Pair]:
     return list(map(_Pair, targets, fields))
 
 
-def _connect(source: Stored | Result, destination: Stored, pairs: Sequence[_Pair], note: str = "") -> None:
+def _connect(source: Stored | Result, destination: Stored, pairs: Sequence[_Pair], note: str) -> None:
     for pair in pairs:  # A constant has no edge, and is a column all the same.
         destination.node.add_column(pair.target)
     if isinstance(source, Result):

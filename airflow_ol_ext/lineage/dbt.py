@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from airflow_ol_ext import sql
 from airflow_ol_ext.databases.names import DatasetName
 from airflow_ol_ext.databases.snapshot import Column, Snapshot
-from airflow_ol_ext.lineage.graph import Node, TaskGraph
-from airflow_ol_ext.lineage.sql_edges import graph_edges
-from airflow_ol_ext.lineage.steps import DbtModel, DescriptionError
+from airflow_ol_ext.lineage.graph import Action, Node, TaskGraph, within
+from airflow_ol_ext.lineage.sql_edges import graph_edges, reads_of
+from airflow_ol_ext.lineage.steps import OWN_DATASETS, DbtModel, DescriptionError
 
 
-def add_model(model: DbtModel, lineage: sql.Lineage, snapshot: Snapshot, graph: TaskGraph) -> None:
+def add_model(model: DbtModel, lineage: sql.Lineage, snapshot: Snapshot, graph: TaskGraph, action: Action) -> None:
     graph.statement_count += 1
     if lineage.errors:
         raise DescriptionError(f"line {lineage.errors[0].line}: {lineage.errors[0].message}")
@@ -22,10 +22,12 @@ def add_model(model: DbtModel, lineage: sql.Lineage, snapshot: Snapshot, graph: 
         raise DescriptionError(f"the source of {lost[0]} is not certain")
 
     for entry in lineage.unresolved:
-        graph.report(f"{model.output.name}, line {entry.line}: {entry.reference}: {entry.message}")
+        scope = within(snapshot.database) if entry.hides_tables else OWN_DATASETS
+        graph.report(f"{model.output.name}, line {entry.line}: {entry.reference}: {entry.message}", hides=scope)
     for table in select.inputs:
         if table not in names:
-            graph.report(f"{model.output.name} reads {table.name}, which Cosmos does not report, so it has no edges")
+            message = f"{model.output.name} reads {table.name}, which Cosmos does not report, so it has no edges"
+            graph.report(message, hides=within(snapshot.database, model.sql))
 
     output = graph.writes(model.output)
     written = _written_columns(select, output, snapshot)
@@ -33,6 +35,11 @@ def add_model(model: DbtModel, lineage: sql.Lineage, snapshot: Snapshot, graph: 
     for edge in graph_edges(found, names.__getitem__, tuple(written.values())):
         graph.reads(edge.source).add_column(edge.field)
         output.add_edges([edge._replace(column=edge.column and written[edge.column])])
+    # Nothing says whether the model is incremental, so it is not taken to replace the rows.
+    action.insert(model.output, written.values(), unknown=not select.result_complete)
+    for table, read in reads_of(select).items():
+        if name := names.get(table) or _reported_name(table, model):
+            action.read(graph.reads(name).name, read._replace(unknown=bool(lineage.unresolved)))
 
 
 def _reported_name(table: sql.Dataset, model: DbtModel) -> DatasetName | None:

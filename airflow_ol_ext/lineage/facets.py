@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import attrs
 from openlineage.client.event_v2 import InputDataset, OutputDataset
-from openlineage.client.facet_v2 import column_lineage_dataset as spec
 from openlineage.client.facet_v2 import (
+    DatasetFacet,
     datasource_dataset,
     documentation_dataset,
     lifecycle_state_change_dataset,
@@ -16,12 +16,15 @@ from openlineage.client.facet_v2 import (
     sql_job,
     symlinks_dataset,
 )
+from openlineage.client.facet_v2 import column_lineage_dataset as spec
 
-from airflow_ol_ext._producer import PRODUCER, UNKNOWN_TYPE
+from airflow_ol_ext._producer import PRODUCER, READS_FACET, UNKNOWN_TYPE, WRITES_FACET, own_facet
 from airflow_ol_ext.databases.names import DatasetName, other_names
 from airflow_ol_ext.databases.snapshot import Column
-from airflow_ol_ext.lineage.graph import Edge, Node, Statistics, TaskGraph
+from airflow_ol_ext.lineage.graph import Edge, Node, Read, Statistics, TaskGraph, Write
 from airflow_ol_ext.lineage.sql_text import joined
+from airflow_ol_ext.lineage.steps import ANYWHERE, OWN_DATASETS, Moment, Scope
+from airflow_ol_ext.protocol.typed import facet_map
 
 _DESCRIPTIONS = {
     "IDENTITY": "Copied unchanged",
@@ -38,6 +41,7 @@ _STRONGEST_FIRST = ("AGGREGATION", "TRANSFORMATION", "IDENTITY")
 _MOST_NOTES = 5
 _SUMMARY_LENGTH = 255  # The width of the column in which Marquez stores it.
 _MOST_EDGES = 20_000
+_MOST_UNSEEN = 20
 
 _ONLY_ON_OUTPUTS = frozenset({"columnLineage", "lifecycleStateChange"})
 
@@ -70,7 +74,8 @@ def limit_edges(graph: TaskGraph) -> None:
             node.edges += edges if fits else ()
             room, left_out = room - len(edges) * fits, left_out + (not fits)
     if left_out:
-        graph.report(f"the lineage of {left_out:,} columns is left out: an event can carry {_MOST_EDGES:,} edges")
+        message = f"the lineage of {left_out:,} columns is left out: an event can carry {_MOST_EDGES:,} edges"
+        graph.report(message, hides=OWN_DATASETS)
 
 
 def count_copies(graph: TaskGraph) -> int:
@@ -141,14 +146,14 @@ def _transformation(role: _Role, notes: list[str]) -> spec.Transformation:
     return spec.Transformation(type=role.type, subtype=role.subtype, description=description, masking=role.masking)
 
 
-def input_dataset(node: Node) -> InputDataset:
+def input_dataset(node: Node, numbers: Mapping[Moment, int]) -> InputDataset:
     # Only what is written has column lineage: a table that is also read must not carry it twice.
     given = {name: facet for name, facet in node.facets.items() if name not in _ONLY_ON_OUTPUTS}
     return InputDataset(
         namespace=node.name.namespace,
         name=node.name.name,
         facets=_with_schema(node.columns | node.former_columns, dict(_identity(node)) | given),
-        inputFacets=dict(_statistics("input", node.read)) | node.input_facets,
+        inputFacets=dict(_statistics("input", node.read)) | node.input_facets | _reads(node, numbers),
     )
 
 
@@ -160,8 +165,75 @@ def output_dataset(node: Node, *, with_copies: bool) -> OutputDataset:
         namespace=node.name.namespace,
         name=node.name.name,
         facets=_with_schema(node.columns, facets),
-        outputFacets=dict(_statistics("output", node.written)) | node.output_facets,
+        outputFacets=dict(_statistics("output", node.written)) | node.output_facets | _writes(node),
     )
+
+
+def _reads(node: Node, numbers: Mapping[Moment, int]) -> dict[str, Any]:
+    def entry(number: int, read: Read) -> dict[str, Any]:
+        since = numbers[read.since] if read.since else number
+        return _entry(number, read._replace(since=None), node) | ({"since": since} if since < number else {})
+
+    return _steps_facet(READS_FACET, node, [entry(*step) for step in node.read_steps])
+
+
+def _writes(node: Node) -> dict[str, Any]:
+    kept = list(dict.fromkeys(edge.column for edge in node.edges if edge.keeps_values and edge.column))
+    return _steps_facet(WRITES_FACET, node, [_entry(*step, node) for step in node.write_steps], kept=kept)
+
+
+def _steps_facet(name: str, node: Node, steps: list[dict[str, Any]], **more: object) -> dict[str, Any]:
+    fields = {"steps": steps, "allColumns": node.has_all_columns and bool(node.columns), **more}
+    facet = own_facet(name, **{key: value for key, value in fields.items() if value})
+    return dict(facet_map(DatasetFacet, {name: facet})) if steps else {}
+
+
+def _entry(number: int, step: Read | Write, node: Node) -> dict[str, Any]:
+    """A ready-made schema has the last word on a column's letter case."""
+    given = [field.name for field in getattr(node.facets.get("schema"), "fields", None) or ()]
+    spellings = {name.lower(): name for name in given}
+
+    def spelt(column: str) -> str:
+        return column if column in node.columns else spellings.get(column.lower(), column)
+
+    entry: dict[str, Any] = {"step": number}
+    for key, value in step._asdict().items():
+        if value and key == "renamed":
+            entry[key] = [{"from": spelt(old), "to": spelt(new)} for old, new in value]
+        elif value:
+            entry[key] = list(map(spelt, value)) if isinstance(value, tuple) else value
+    return entry
+
+
+def unseen(graph: TaskGraph) -> list[dict[str, Any]]:
+    """One entry for each scope, with the first message that it has. Where they are too many, the scopes widen."""
+    numbers = graph.numbers or {}
+    found = [(problem.hides, problem.message) for problem in (*graph.problems, *graph.limits) if problem.hides]
+    for widening in ("", "step", "statement", "database"):
+        found = [(_wider(scope) if scope.kind == widening else scope, message) for scope, message in found]
+        messages: dict[tuple[tuple[str, object], ...], str] = {}
+        for scope, message in found:
+            messages.setdefault(_scope_fields(scope, numbers), message)
+        if len(messages) <= _MOST_UNSEEN:
+            break
+    return [{"message": message, **dict(fields)} for fields, message in messages.items()]
+
+
+def _wider(scope: Scope) -> Scope:
+    if scope.kind == "statement":
+        return scope._replace(kind="database", sql="")
+    return OWN_DATASETS if scope.kind == "step" else ANYWHERE
+
+
+def _scope_fields(scope: Scope, numbers: Mapping[Moment, int]) -> tuple[tuple[str, object], ...]:
+    if scope.moment:
+        return (
+            (("scope", "step"), ("step", numbers[scope.moment]))
+            if scope.moment in numbers
+            else (("scope", "datasets"),)
+        )
+    fields = {"scope": scope.kind, "namespace": scope.namespace, "database": scope.database, "sql": scope.sql}
+    return tuple((key, value) for key, value in fields.items() if value)
 
 
 def job_facets(graph: TaskGraph) -> dict[str, Any]:

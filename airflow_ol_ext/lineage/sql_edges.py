@@ -1,11 +1,15 @@
 """What the engine found in one database's SQL, as nodes and edges of the task's graph."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from airflow_ol_ext import sql
 from airflow_ol_ext.databases.names import DatasetName, kind_at
 from airflow_ol_ext.databases.snapshot import Column, Snapshot
-from airflow_ol_ext.lineage.graph import Edge, Node, TaskGraph
+from airflow_ol_ext.lineage.graph import Action, Edge, Node, Read, TaskGraph, Write, within
+from airflow_ol_ext.lineage.steps import OWN_DATASETS, Moment, Scope
+
+_DOES = {"DROP": "drop", "TRUNCATE": "truncate", "RENAME": "create"}
 
 
 class DatabaseNodes:
@@ -34,7 +38,7 @@ class DatabaseNodes:
         graph, script = self._graph, lineage.statements
         made = []
         for statement in script:
-            for dataset in statement.inputs:
+            for dataset in (*statement.inputs, *statement.also_named):
                 self.reads(dataset)
             for output in statement.outputs:
                 self.writes(output.dataset)
@@ -51,12 +55,43 @@ class DatabaseNodes:
             if statement.conditional or output.if_missing:
                 edges = (edge._replace(note=f"{edge.note}, if it ran".removeprefix(", ")) for edge in edges)
             graph.writes(self.name_of(output.dataset)).add_edges(edges)
-        first = graph.statement_count
+
+    def report(self, lineage: sql.Lineage, moments: Mapping[int, Moment], shown: Mapping[int, str]) -> None:
+        """Both maps go by a statement's index. One that has no moment ran at several."""
+        graph, database, first = self._graph, self.snapshot.database, self._graph.statement_count
         graph.statement_count += len(lineage.statements)
         for error in lineage.errors:
-            graph.report(f"line {error.line}: {error.message}", first + error.statement, loses_datasets=True)
+            scope = within(database, "" if error.is_dynamic else shown.get(error.statement, ""))
+            message = f"line {error.line}: {error.message}"
+            graph.report(message, first + error.statement, hides=scope, loses_datasets=True)
         for entry in lineage.unresolved:
-            graph.report(f"line {entry.line}: {entry.reference}: {entry.message}", first + entry.statement)
+            scope = Scope("step", moments[entry.statement]) if entry.statement in moments else OWN_DATASETS
+            message = f"line {entry.line}: {entry.reference}: {entry.message}"
+            graph.report(message, first + entry.statement, hides=within(database) if entry.hides_tables else scope)
+
+    def add_actions(self, lineage: sql.Lineage, moments: Mapping[int, Moment], thread: object) -> None:
+        in_doubt = {each.statement for each in lineage.unresolved} | {each.statement for each in lineage.errors}
+        for statement in lineage.statements:
+            moment = moments[statement.index]
+            action = self._graph.action(moment, thread)
+            self._add_reads(action, statement, moments, is_in_doubt=statement.index in in_doubt)
+            for output in statement.outputs:
+                name = self.name_of(output.dataset)
+                is_skipped = self._is_skipped(output, lineage.statements)
+                action.writes.append((name, Write("define") if is_skipped else _write(output, statement, action, name)))
+                if _moves_unknown_columns(output, statement):
+                    self._graph.cannot_follow(name, Scope("step", moment))
+
+    def _add_reads(
+        self, action: Action, statement: sql.StatementLineage, moments: Mapping[int, Moment], *, is_in_doubt: bool
+    ) -> None:
+        is_in_doubt = is_in_doubt or any(_moves_unknown_columns(output, statement) for output in statement.outputs)
+        since = dict(statement.read_since)
+        gone = {output.previous for output in statement.outputs if output.clears}
+        for dataset, read in reads_of(statement).items():
+            unknown = is_in_doubt or dataset.kind == "location"
+            read = read._replace(unknown=unknown, since=moments.get(since.get(dataset, -1)), gone=dataset in gone)
+            action.read(self.name_of(dataset), read)
 
     def _is_skipped(self, output: sql.Output, script: Sequence[sql.StatementLineage]) -> bool:
         """``CREATE TABLE IF NOT EXISTS t AS ...`` fills nothing if ``t`` is there, or turns out to lack its columns."""
@@ -111,7 +146,58 @@ def graph_edges(
         # The keys of DISTINCT and UNION would tie every column to every other.
         shapes = () if edge.column or edge.distinct_key else written_columns
         note = f"line {edge.line}" if in_script else ""
-        yield Edge(edge.column, name_of(edge.source), edge.field, edge.type, edge.subtype, edge.masking, note, shapes)
+        role = edge.type, edge.subtype, edge.masking
+        yield Edge(edge.column, name_of(edge.source), edge.field, *role, note, shapes, edge.keeps_values)
+
+
+def reads_of(statement: sql.StatementLineage) -> dict[sql.Dataset, Read]:
+    used: dict[sql.Dataset, set[str]] = defaultdict(set)
+    named: dict[sql.Dataset, set[str]] = defaultdict(set)
+    for edge in statement.edges:
+        used[edge.source].add(edge.field)
+    for dataset, column in statement.named:
+        named[dataset].add(column)
+    for output in statement.outputs:  # Its write has these.
+        named[output.dataset] -= set(output.columns) - used[output.dataset]
+    return {
+        dataset: Read(tuple(sorted(named[dataset])), tuple(sorted(used[dataset] - named[dataset])))
+        for dataset in (*statement.inputs, *statement.also_named)
+    }
+
+
+def _write(output: sql.Output, statement: sql.StatementLineage, action: Action, name: DatasetName) -> Write:
+    named = {column for dataset, column in statement.named if dataset == output.dataset}
+    return Write(
+        _what_it_does(output, statement),
+        output.columns,
+        output.unknown_columns,
+        tuple(sorted(named.difference(output.columns, action.reads.get(name, Read()).named))),
+        output.clears,
+        output.renamed_columns,
+        output.dropped_columns,
+    )
+
+
+def _what_it_does(output: sql.Output, statement: sql.StatementLineage) -> str:
+    if output.lifecycle in _DOES:
+        return _DOES[output.lifecycle]
+    if output.lifecycle == "ALTER":  # With an input, it is a swap or moves a partition.
+        has_source = any(dataset != output.dataset for dataset in statement.inputs)
+        return "alter" if not has_source else "create" if output.clears else "insert"
+    if statement.kind == "create" and output.lifecycle:
+        return "create" if output.has_rows else "define"
+    # The kind is that of the outermost statement, and a CTE may change a table in another way.
+    is_only_change = len(statement.outputs) == 1 and statement.kind != "select"
+    if not (output.columns or output.unknown_columns) and (statement.kind == "delete" or not is_only_change):
+        return "delete"
+    return statement.kind if statement.kind in ("update", "merge") else "insert"
+
+
+def _moves_unknown_columns(output: sql.Output, statement: sql.StatementLineage) -> bool:
+    """The engine does not count these as faults: a load names no fields, and a rename needs none."""
+    if any(dataset.kind == "location" for dataset in statement.inputs) and statement.kind == "copy":
+        return not statement.edges
+    return statement.kind == "alter" and bool(statement.inputs) and (output.unknown_columns or not output.columns)
 
 
 def makes_anew(statement: sql.StatementLineage, output: sql.Output) -> bool:

@@ -100,6 +100,8 @@ class Access(NamedTuple):
     files: int | None = None
     lifecycle: str | None = None
     facets: Mapping[str, Any] | None = None
+    replaces: bool = False
+    """Nothing that was there is left. Unlike a ``lifecycle``, it is not reported as a change of the dataset."""
 
 
 COUNTS = ("rows", "size", "files")
@@ -127,6 +129,8 @@ class RunSql(NamedTuple):
     connection: object
     sql: str | Sequence[str]
     sent: Sent | None = None
+    is_placed: bool = False
+    """Whether it surely runs where it stands among the copies and writes, as a transfer's preoperator does."""
 
 
 class RowCount(NamedTuple):
@@ -176,6 +180,24 @@ class Facet(NamedTuple):
     facet: Any
 
 
+Moment: TypeAlias = tuple[int, int]
+"""A step's position in the description, and a statement's place in that step."""
+
+
+class Scope(NamedTuple):
+    """How far the effects of something that is not known may reach."""
+
+    kind: Literal["step", "datasets", "statement", "database", "anywhere"]
+    moment: Moment | None = None
+    namespace: str = ""
+    database: str = ""
+    sql: str = ""
+
+
+ANYWHERE = Scope("anywhere")
+OWN_DATASETS = Scope("datasets")
+
+
 class Problem(NamedTuple):
     """Something that the task does and that is not known. It ends up in the event's ``extractionError``."""
 
@@ -183,6 +205,8 @@ class Problem(NamedTuple):
     loses_datasets: bool = False
     """Whether the provider's own parse may know of datasets that we do not."""
     statement: int | None = None
+    hides: Scope | None = ANYWHERE
+    """None if the datasets, columns and edges are complete all the same."""
 
 
 Step: TypeAlias = Access | RunSql | RowCount | Copy | ColumnEdge | DbtModel | Facet | Problem

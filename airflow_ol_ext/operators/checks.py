@@ -8,7 +8,9 @@ from typing import Any, TypeVar, get_args
 
 from airflow_ol_ext.databases.names import is_url
 from airflow_ol_ext.lineage.steps import (
+    ANYWHERE,
     COUNTS,
+    OWN_DATASETS,
     Access,
     ColumnEdge,
     Copy,
@@ -23,6 +25,7 @@ from airflow_ol_ext.lineage.steps import (
     Problem,
     Query,
     RunSql,
+    Scope,
     Step,
     explain,
     kind_of,
@@ -48,7 +51,8 @@ def checked(steps: Sequence[Step]) -> list[Step]:
     """Each fault becomes a ``Problem``."""
     checker = _Checker()
     for step in steps[:MOST_STEPS]:
-        checker.attempt(checker.take, step)
+        hides = OWN_DATASETS if isinstance(step, ColumnEdge) else None if isinstance(step, Facet) else ANYWHERE
+        checker.attempt(checker.take, step, hides=hides)
     if len(steps) > MOST_STEPS:
         checker.steps.append(Problem(f"the task made more than {MOST_STEPS:,} lineage calls; the rest are left out"))
     return checker.steps
@@ -58,11 +62,11 @@ class _Checker:
     def __init__(self) -> None:
         self.steps: list[Step] = []
 
-    def attempt(self, check: Callable[..., T], *values: object) -> T | None:
+    def attempt(self, check: Callable[..., T], *values: object, hides: Scope | None = ANYWHERE) -> T | None:
         try:
             return check(*values)
         except Exception as error:
-            self.steps.append(Problem(explain(error), loses_datasets=isinstance(error, _NoSqlError)))
+            self.steps.append(Problem(explain(error), loses_datasets=isinstance(error, _NoSqlError), hides=hides))
             return None
 
     def take(self, step: Step) -> None:
@@ -83,19 +87,21 @@ class _Checker:
 
     def _access(self, step: Access) -> Access:
         place = self._place(step.place, "what is written" if step.writes else "what is read")
-        rows, size, files = (self.attempt(_count, name, getattr(step, name)) for name in COUNTS)
+        rows, size, files = (self.attempt(_count, name, getattr(step, name), hides=None) for name in COUNTS)
         given = getattr(step.lifecycle, "value", step.lifecycle)
-        lifecycle = None if given is None else self.attempt(_one_of, "lifecycle", given, get_args(Lifecycle))
-        facets = self.attempt(self._facets, step.facets, "output" if step.writes else "input")
+        lifecycle = (
+            None if given is None else self.attempt(_one_of, "lifecycle", given, get_args(Lifecycle), hides=None)
+        )
+        facets = self.attempt(self._facets, step.facets, "output" if step.writes else "input", hides=None)
         if isinstance(place, Query) and not step.writes and (facets or (rows, size, files) != (None, None, None)):
-            self.steps.append(Problem("a Query is no dataset, so it cannot have counts or facets"))
-        return Access(place, step.writes, rows, size, files, lifecycle, facets)
+            self.steps.append(Problem("a Query is no dataset, so it cannot have counts or facets", hides=None))
+        return Access(place, step.writes, rows, size, files, lifecycle, facets, step.replaces)
 
     def _add_copy(self, step: Copy) -> None:
         source = self.attempt(self._place, step.source, "the source of a copy")
         destination = self.attempt(self._place, step.destination, "the destination of a copy")
         if source and destination:
-            self.steps.append(Copy(source, destination, self.attempt(_column_match, step.columns)))
+            self.steps.append(Copy(source, destination, self.attempt(_column_match, step.columns, hides=OWN_DATASETS)))
         elif end := source or destination:
             self.steps.append(Access(end, writes=end is destination))
 
@@ -131,7 +137,7 @@ class _Checker:
             return None
         if not isinstance(facets, Mapping):
             raise DescriptionError(f"facets must be {{name: facet}}, and is {kind_of(facets)}")
-        made = {name: self.attempt(_facet, name, facet, side) for name, facet in facets.items()}
+        made = {name: self.attempt(_facet, name, facet, side, hides=None) for name, facet in facets.items()}
         return {name: facet for name, facet in made.items() if facet is not None}
 
 

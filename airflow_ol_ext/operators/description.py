@@ -112,6 +112,12 @@ def add_steps(lineage: TaskLineage, steps: Iterable[Step]) -> None:
     lineage._steps.extend(steps)
 
 
+def add_placed_sql(lineage: TaskLineage, connection: object, sql: Any) -> None:
+    """For SQL that surely runs after what has been said so far, and before what is said next."""
+    if sql:
+        lineage._add(RunSql(connection, as_it_is_now(sql), is_placed=True))
+
+
 def _kept(value: Any) -> Any:
     """Steps hold whatever they were given until ``checking`` sees them; the caller may change a dictionary by then."""
     return dict(value) if isinstance(value, dict) else value

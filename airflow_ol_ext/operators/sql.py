@@ -1,10 +1,12 @@
 """The operators of the common.sql provider, their subclasses, and the older operators that teams keep."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from airflow_ol_ext.compat.connections import conn_ids_of
 from airflow_ol_ext.lineage.steps import DescriptionError, File, Table
-from airflow_ol_ext.operators.description import TaskLineage
+from airflow_ol_ext.operators.description import TaskLineage, add_placed_sql
 
 
 def runs_its_sql(operator: Any, lineage: TaskLineage) -> None:
@@ -29,19 +31,21 @@ def threshold_check(operator: Any, lineage: TaskLineage) -> None:
 
 
 def insert_rows(operator: Any, lineage: TaskLineage) -> None:
-    lineage.writes(_filled_table(operator, lineage, operator.table_name_with_schema))
+    with _between_its_sql(operator, lineage) as hook:
+        lineage.writes(Table(hook, operator.table_name_with_schema))
 
 
 def bulk_load(operator: Any, lineage: TaskLineage) -> None:
-    lineage.copies(File(operator.tmp_file), _filled_table(operator, lineage, operator.table), columns="position")
+    with _between_its_sql(operator, lineage) as hook:
+        lineage.copies(File(operator.tmp_file), Table(hook, operator.table), columns="position")
 
 
-def _filled_table(operator: Any, lineage: TaskLineage, name: str) -> Table:
-    """With the SQL that runs before and after it is filled."""
+@contextmanager
+def _between_its_sql(operator: Any, lineage: TaskLineage) -> Iterator[object]:
     hook = _hook_of(operator)
-    for sql in filter(None, (operator.preoperator, operator.postoperator)):
-        lineage.runs_sql(hook, sql)
-    return Table(hook, name)
+    add_placed_sql(lineage, hook, operator.preoperator)
+    yield hook
+    add_placed_sql(lineage, hook, operator.postoperator)
 
 
 def _hook_of(operator: Any) -> object:

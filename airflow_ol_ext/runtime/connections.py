@@ -16,6 +16,7 @@ from airflow_ol_ext.databases.names import DatasetName
 from airflow_ol_ext.databases.snapshot import Database, Snapshot, TablePath
 from airflow_ol_ext.lineage.graph import TaskGraph
 from airflow_ol_ext.lineage.steps import (
+    OWN_DATASETS,
     DbtModel,
     DescriptionError,
     File,
@@ -63,17 +64,18 @@ class Connections:
             return Snapshot(database)
         if given := GIVEN_SNAPSHOTS.get():
             return given(database)
-        with self._graph.reporting("Columns are known from the SQL alone. ", loses_datasets=False):
+        with self._graph.reporting("Columns are known from the SQL alone. ", hides=None, loses_datasets=False):
             snapshot = self._ask(catalog, partial(catalog.snapshot, tables), share=0.7)
             for path, error in sorted(catalog.failures.items()):
-                self._graph.report(f"Columns of {'.'.join(path.parts)} are known from the SQL alone. {explain(error)}")
+                message = f"Columns of {'.'.join(path.parts)} are known from the SQL alone. {explain(error)}"
+                self._graph.report(message, hides=None)
             return snapshot
         return Snapshot(database, was_asked=True)
 
     def add_stage_urls(self, snapshot: Snapshot, database: Database, stages: Collection[TablePath]) -> None:
         if settings.look_up_catalog() and not GIVEN_SNAPSHOTS.get():
             names = ", ".join(sorted("@" + ".".join(stage.parts) for stage in stages))
-            with self._graph.reporting(f"{names} is named as a stage. ", loses_datasets=False):
+            with self._graph.reporting(f"{names} is named as a stage. ", hides=OWN_DATASETS, loses_datasets=False):
                 catalog = self._catalogs[database]
                 snapshot.stage_urls = self._ask(catalog, partial(catalog.stage_urls, stages), share=0.5)
 

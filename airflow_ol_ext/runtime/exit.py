@@ -5,23 +5,37 @@ what the provider has added by then, and so does each child event. A fault in he
 """
 
 import re
+from collections.abc import Collection
 from typing import Any
 from urllib.parse import quote, unquote
 
+import attrs
 from airflow.providers.openlineage.extractors.base import OperatorLineage
+from openlineage.client.facet_v2 import RunFacet
 
 from airflow_ol_ext import settings
-from airflow_ol_ext._producer import PRODUCER, UNKNOWN_TYPE
+from airflow_ol_ext._producer import PRODUCER, READS_FACET, TASK_FACET, UNKNOWN_TYPE, WRITES_FACET, own_facet
 from airflow_ol_ext.compat import hook_lineage, masking
 from airflow_ol_ext.compat.task_events import Lineage
 from airflow_ol_ext.databases.names import has_missing_part
 from airflow_ol_ext.operators.registry import is_dry_run
-from airflow_ol_ext.protocol.typed import typed_event
+from airflow_ol_ext.protocol.typed import facet_map, typed_event
 from airflow_ol_ext.protocol.wire import wire_form
-from airflow_ol_ext.runtime.trimming import datasets_of, trim
-from airflow_ol_ext.secrets.event import EventScrubber, Policy
+from airflow_ol_ext.runtime.code_hash import code_hash
+from airflow_ol_ext.runtime.trimming import (
+    add_unseen,
+    datasets_of,
+    leave_out_sql,
+    shed_steps,
+    steps_facet,
+    trim,
+    unseen_in,
+)
+from airflow_ol_ext.secrets import MASK
+from airflow_ol_ext.secrets.event import CUT_MARK, EventScrubber, Policy
 from airflow_ol_ext.secrets.known_values import bound_values
 
+_LONGEST_HASHED = 200_000
 _FACET_MAPS = ("facets", "inputFacets", "outputFacets")
 _CHECKING_COPY = re.compile(r"(?i)\s*COPY\s(?=[^;]*(?:VALIDATION_MODE\s*=|FILEFORMAT\s*=\s*\w+\s+VALIDATE))[^;]*[;\s]*")
 
@@ -49,6 +63,8 @@ class Exit:
         return OperatorLineage(event.inputs, event.outputs, event.run.facets, event.job.facets)
 
     def event(self, event: Any) -> Any:
+        if getattr((event.job.facets or {}).get("jobType"), "jobType", None) == "TASK":
+            event = self._with_code(event)
         given = wire_form(event)
         if given["job"].get("facets", {}).get("jobType", {}).get("jobType") == "QUERY":
             # A warehouse reports a query with its values filled in.
@@ -65,6 +81,17 @@ class Exit:
         policy = Policy(self._policy.mask_literals, longest_sql=self._most_bytes if only else None)
         return self._scrubber(plain, policy).scrubbed(only)
 
+    def _with_code(self, event: Any) -> Any:
+        # No value of this run's is hidden, or the next run would have another hash.
+        policy = Policy(self._policy.mask_literals, longest_sql=_LONGEST_HASHED, is_sensitive=masking.is_sensitive)
+        code = code_hash(self.operator, lambda plain: EventScrubber(plain, policy).scrubbed(), masking.masked_values())
+        if code is None:
+            return event
+        facets = event.run.facets or {}
+        ours = own_facet(TASK_FACET) | (wire_form(facets.get(TASK_FACET)) or {}) | {"code": code}
+        run = attrs.evolve(event.run, facets=facets | facet_map(RunFacet, {TASK_FACET: ours}))
+        return attrs.evolve(event, run=run)
+
     def _read_settings(self) -> None:
         self._rules = settings.drop_datasets(), settings.rewrite_namespaces(), settings.rewrite_names()
         self._disabled = settings.disabled_facets()
@@ -80,9 +107,12 @@ class Exit:
         event = self._scrubber(event, self._policy, parameters).scrubbed()
         for dataset in datasets_of(event):
             repair_facets(dataset.get("facets", {}))
-        for owner in (event["job"], *datasets_of(event)) if self._disabled else ():
-            for key in owner.keys() & _FACET_MAPS:
-                owner[key] = {name: facet for name, facet in owner[key].items() if name not in self._disabled}
+        for entry in unseen_in(event):
+            # A mask that is not a whole literal may stand for a table's name.
+            if MASK in entry.get("sql", "").replace(f"'{MASK}'", "") or entry.get("sql", "").endswith(CUT_MARK):
+                leave_out_sql(entry)
+        if self._disabled:
+            _leave_out(self._disabled, event)
         trim(event, self._most_bytes)
         return event
 
@@ -92,6 +122,19 @@ class Exit:
         scrubber = self._last = EventScrubber(plain, policy, [*self._secrets, *bound_values(bound)], self._last)
         self._secrets |= scrubber.found
         return scrubber
+
+
+def _leave_out(disabled: Collection[str], event: dict[str, Any]) -> None:
+    """What is left must not claim to be the whole."""
+    if not {READS_FACET, WRITES_FACET}.isdisjoint(disabled):
+        shed_steps(event)
+    if "columnLineage" in disabled and any("columnLineage" in each.get("facets", ()) for each in datasets_of(event)):
+        add_unseen(event, "[ol_ext] disabled_facets has columnLineage", scope="datasets")
+    for dataset in datasets_of(event) if "schema" in disabled else ():
+        steps_facet(dataset).pop("allColumns", None)
+    for owner in (event["job"], *datasets_of(event)):
+        for key in owner.keys() & _FACET_MAPS:
+            owner[key] = {name: facet for name, facet in owner[key].items() if name not in disabled}
 
 
 def repair_facets(facets: dict[str, Any]) -> None:

@@ -20,7 +20,7 @@ from airflow.providers.openlineage.extractors.base import OperatorLineage
 from openlineage.client.facet_v2 import RunFacet, extraction_error_run
 
 from airflow_ol_ext import settings
-from airflow_ol_ext._producer import PRODUCER, TASK_FACET, task_facet
+from airflow_ol_ext._producer import PRODUCER, TASK_FACET, own_facet
 from airflow_ol_ext.compat import metrics, provider
 from airflow_ol_ext.compat.provider_lineage import ProviderLineage
 from airflow_ol_ext.compat.task_events import EventType, Lineage, TaskEvent
@@ -31,6 +31,7 @@ from airflow_ol_ext.lineage.builder import Builder
 from airflow_ol_ext.lineage.facets import count_copies, limit_edges
 from airflow_ol_ext.lineage.graph import TaskGraph
 from airflow_ol_ext.lineage.merge import adopt
+from airflow_ol_ext.lineage.steps import ANYWHERE, Problem
 from airflow_ol_ext.operators import registry
 from airflow_ol_ext.operators.checks import checked
 from airflow_ol_ext.operators.description import TaskLineage, steps_of
@@ -80,17 +81,33 @@ class _Extraction:
         self._deadline = Deadline(self._our_seconds, self._last_moment)
         self._connections = Connections(event.operator, self._graph, self._deadline)
         self._notes: dict[str, object] = {"skipped": True} if event.type is EventType.SKIPPED else {}
+        self._is_ours = False
+        self._providers_faults: list[str] = []
 
     def run(self) -> Lineage:
         lineage = self._in_place_of_provider() if self._provider_parses_sql() else self._on_top_of_provider()
-        if self._notes:
-            lineage.run_facets |= facet_map(RunFacet, {TASK_FACET: task_facet(**self._notes)})
         if self._last_moment.was_missed:
             metrics.count("deadline")
+        earlier = lineage.run_facets.get("extractionError")
         if self._graph.problems:
-            earlier = lineage.run_facets.get("extractionError")
             lineage.run_facets["extractionError"] = announce_problems(self._graph, self._exit, earlier)
+        if notes := self._notes | self._about_steps(earlier):
+            lineage.run_facets |= facet_map(RunFacet, {TASK_FACET: own_facet(TASK_FACET, **notes)})
         return lineage
+
+    def _about_steps(self, providers_errors: Any) -> dict[str, object]:
+        graph = self._graph
+        if graph.numbers is None or not self._is_ours:
+            return {}
+        # Where the steps are the operator's whole work, the provider has nothing to add and so nothing to lose.
+        if not graph.numbers or self._theirs.is_users or registry.nearest(self._event.operator, registry.PYTHON):
+            faults = self._providers_faults + [each.errorMessage for each in getattr(providers_errors, "errors", ())]
+            graph.limits += [Problem(fault, hides=ANYWHERE) for fault in faults]
+        unseen = facets.unseen(graph)
+        for entry, line in zip(unseen, _lines([each["message"] for each in unseen], graph, self._exit), strict=True):
+            entry["message"] = line
+        notes = {"unordered": graph.is_unordered, "unseen": unseen}
+        return {"steps": len(set(graph.numbers.values()))} | {key: value for key, value in notes.items() if value}
 
     def _provider_parses_sql(self) -> bool:
         try:
@@ -142,7 +159,7 @@ class _Extraction:
         for database, script in builder.scripts():
             from airflow_ol_ext.lineage.dump import Dump
 
-            with self._graph.reporting("[ol_ext] dump_folder cannot be written: ", loses_datasets=False):
+            with self._graph.reporting("[ol_ext] dump_folder cannot be written: ", hides=None, loses_datasets=False):
                 _save_dump(Dump(script, snapshots[database], self._graph.has_run).as_json(), self._exit)
 
     def _drop_what_did_not_happen(self) -> None:
@@ -180,11 +197,13 @@ class _Extraction:
             with_copies, self._notes["trimmed"] = False, ["copies"]
 
         def build() -> Lineage:
-            inputs = [facets.input_dataset(node) for node in graph.inputs.values()]
+            inputs = [facets.input_dataset(node, graph.numbers or {}) for node in graph.inputs.values()]
             outputs = [facets.output_dataset(node, with_copies=with_copies) for node in graph.outputs.values()]
             return OperatorLineage(inputs, outputs, dict(graph.run_facets), facets.job_facets(graph))
 
-        return self._last_moment.wait_for("Building the facets", build)
+        lineage = self._last_moment.wait_for("Building the facets", build)
+        self._is_ours = True
+        return lineage
 
     def _adopt(self, theirs: Lineage | None, *, is_declared: bool = False) -> None:
         if theirs:
@@ -194,17 +213,16 @@ class _Extraction:
             self._graph.job_facets = theirs.job_facets | self._graph.job_facets
 
     def _ask_provider(self, question: Callable[[], Lineage]) -> Lineage | None:
-        with self._graph.reporting(loses_datasets=False):
+        with self._graph.reporting(hides=None, loses_datasets=False):
             return self._last_moment.wait_for("The provider's own extraction", question, share=0.9)
+        self._providers_faults.append(self._graph.problems[-1].message)
         return None
 
 
 def announce_problems(graph: TaskGraph, way_out: Exit, earlier: Any) -> Any:
     """Log one warning, and return the facet. ``earlier`` is the provider's own, whose errors stay."""
     distinct = list(dict.fromkeys((problem.message, problem.statement) for problem in graph.problems))
-    # Scrubbed before they are cut, or half a secret would no longer be recognised. The SQL shows which to look for.
-    texts = {"message": [message for message, _ in distinct[:_MOST_IN_EVENT]], "sql": graph.sql}
-    messages = [_on_one_line(message) for message in way_out.scrubbed(texts, only="message")]
+    messages = _lines([message for message, _ in distinct[:_MOST_IN_EVENT]], graph, way_out)
     shown = messages[:_MOST_IN_LOG] + _rest(len(distinct) - _MOST_IN_LOG)
     log.warning("The lineage of task %s is incomplete: %s", way_out.operator.task_id, "; ".join(shown))
     pairs = zip(messages, distinct, strict=False)
@@ -215,6 +233,12 @@ def announce_problems(graph: TaskGraph, way_out: Exit, earlier: Any) -> Any:
     return extraction_error_run.ExtractionErrorRunFacet(
         total, failed, errors + list(getattr(earlier, "errors", ())), producer=PRODUCER
     )
+
+
+def _lines(messages: list[str], graph: TaskGraph, way_out: Exit) -> list[str]:
+    # Scrubbed before they are cut, or half a secret would no longer be recognised. The SQL shows which to look for.
+    scrubbed = way_out.scrubbed({"message": messages, "sql": graph.sql}, only="message") if messages else ()
+    return list(map(_on_one_line, scrubbed))
 
 
 def _save_dump(dump: dict[str, Any], way_out: Exit) -> None:

@@ -4,16 +4,17 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from airflow_ol_ext._producer import PRODUCER
+from airflow_ol_ext._producer import PRODUCER, READS_FACET, WRITES_FACET
 from airflow_ol_ext.databases.names import has_missing_part
 from airflow_ol_ext.lineage.facets import summary_of
 from airflow_ol_ext.operators.selection import is_dropped
-from airflow_ol_ext.runtime.trimming import add_error
+from airflow_ol_ext.runtime.trimming import add_error, leave_out_sql, steps_facet, unseen_in
 from airflow_ol_ext.settings import Patterns, Rewrite
 
 Json = dict[str, Any]
 
 _COUNTS = ("rowCount", "size", "fileCount")
+_ON_ONE_SHARD = {"create": "insert", "drop": "delete", "truncate": "delete"}
 _IDENTITY = ("namespace", "name", "field", "type", "subtype", "masking")
 
 
@@ -44,9 +45,21 @@ class NameRules(NamedTuple):
     def apply(self, event: Json) -> Json:
         sides = {side: self._datasets(event.get(side, [])) for side in ("inputs", "outputs")}
         self.given.update((dataset["namespace"], dataset["name"]) for side in sides.values() for dataset in side)
+        self._rename_scopes(unseen_in(event))
         for namespace, name in sorted(self.unknown):
-            add_error(event, f"{namespace} {name} is left out: a part of its name is not known")
+            scope = {"scope": "database", "namespace": namespace}
+            scope = {"scope": "anywhere"} if has_missing_part(namespace, "table") else scope
+            add_error(event, f"{namespace} {name} is left out: a part of its name is not known", **scope)
+        self.given.update((entry["namespace"], "") for entry in unseen_in(event) if "namespace" in entry)
         return event | sides
+
+    def _rename_scopes(self, unseen: list[Json]) -> None:
+        for entry in unseen:
+            if "namespace" in entry and (entry["namespace"], "") not in self.given:
+                entry["namespace"] = _rewritten(entry["namespace"], self.namespaces)
+            if self.names:  # A table's name in the SQL no longer says what it is reported as.
+                leave_out_sql(entry)
+                entry.pop("database", None)
 
     def _datasets(self, datasets: list[Json]) -> list[Json]:
         """Several may come to share a name, as dated shards do."""
@@ -56,6 +69,7 @@ class NameRules(NamedTuple):
                 facets = new.setdefault("facets", {})
                 if new["name"] != old["name"]:  # Dropping one shard does not drop the table that it is reported as.
                     facets.pop("lifecycleStateChange", None)
+                    _as_one_shard(new)
                 if (source := facets.get("dataSource")) and new["namespace"] != old["namespace"]:
                     for key in source.keys() & {"name", "uri"}:
                         source[key] = source[key].replace(old["namespace"], new["namespace"], 1)
@@ -88,8 +102,29 @@ def _rewritten(text: str, rewrites: Sequence[Rewrite]) -> str:
     return text
 
 
+def _as_one_shard(dataset: Json) -> Json:
+    """What a step removes from one shard is still in the others."""
+    for step in steps_facet(dataset).get("steps", ()):
+        renamed = [column for pair in step.pop("renamed", ()) for column in pair.values()]
+        if named := [*step.get("named", ()), *step.pop("dropped", ()), *renamed]:
+            step["named"] = list(dict.fromkeys(named))
+        step |= {"unknown": True} if renamed else {}
+        step |= {"does": _ON_ONE_SHARD[step["does"]]} if step.get("does") in _ON_ONE_SHARD else {}
+        step.pop("clears", None)
+        step.pop("gone", None)
+    return dataset
+
+
 def _folded(first: Json, second: Json) -> Json:
-    both: Json = _united(first, second)
+    both: Json = _united(_as_one_shard(first), _as_one_shard(second))
+    for key, name in (("inputFacets", READS_FACET), ("outputFacets", WRITES_FACET)):
+        ones, others = (dataset.get(key, {}).get(name) for dataset in (first, second))
+        if not (ones and others):  # One of them is used in a way that is not known.
+            both.get(key, {}).pop(name, None)
+            continue
+        both[key][name]["steps"].sort(key=lambda step: step["step"])
+        if not (ones.get("allColumns") and others.get("allColumns")):
+            both[key][name].pop("allColumns", None)
     for key, name in (("inputFacets", "inputStatistics"), ("outputFacets", "outputStatistics")):
         ones, others = (dataset.get(key, {}).get(name, {}) for dataset in (first, second))
         # The count of some of the shards is not the table's.

@@ -6,7 +6,7 @@ from typing import Any
 
 from openlineage.client.facet_v2 import extraction_error_run
 
-from airflow_ol_ext._producer import PRODUCER, TASK_FACET, task_facet
+from airflow_ol_ext._producer import PRODUCER, READS_FACET, TASK_FACET, WRITES_FACET, own_facet
 from airflow_ol_ext.protocol.wire import wire_form
 from airflow_ol_ext.secrets.event import cut
 
@@ -15,6 +15,7 @@ Json = dict[str, Any]
 _SPARE_BYTES = 2_000
 """For what is said here of the trimming, and for the tags that the client adds as it sends."""
 _LEAST_SQL = 1_000
+_STEP_FACETS = (("inputFacets", READS_FACET), ("outputFacets", WRITES_FACET))
 
 
 def trim(event: Json, most_bytes: int) -> None:
@@ -24,7 +25,7 @@ def trim(event: Json, most_bytes: int) -> None:
             break
         gone += [part] if shed(event, excess) else []
     if gone:
-        facet = event["run"].setdefault("facets", {}).setdefault(TASK_FACET, task_facet())
+        facet = event["run"].setdefault("facets", {}).setdefault(TASK_FACET, own_facet(TASK_FACET))
         facet["trimmed"] = list(dict.fromkeys([*facet.get("trimmed", ()), *gone]))
 
 
@@ -61,8 +62,14 @@ def _shed_copies(event: Json, excess: int) -> bool:
 
 def _shed_sql(event: Json, excess: int) -> bool:
     facet = event["job"].get("facets", {}).get("sql", {})
-    if len(query := facet.get("query", "")) <= _LEAST_SQL + 100:
-        return False
+    before = _size(unseen_in(event))
+    for entry in unseen_in(event):
+        if len(entry.get("sql", "")) > _LEAST_SQL:
+            leave_out_sql(entry)
+    saved = before - _size(unseen_in(event))
+    excess -= saved
+    if excess <= 0 or len(query := facet.get("query", "")) <= _LEAST_SQL + 100:
+        return bool(saved)
     wanted, length = _size(query) - excess - 100, len(query)
     while length > _LEAST_SQL and (size := _size(query[:length])) > wanted:  # JSON takes up to 12 bytes a character.
         length = length * wanted // size
@@ -80,10 +87,19 @@ def _shed_unused_columns(event: Json, excess: int) -> bool:
     before = _size(event)
     for dataset in datasets_of(event):
         if schema := dataset.get("facets", {}).get("schema"):
-            schema["fields"] = [field for field in schema.get("fields", ()) if (dataset["name"], field["name"]) in used]
+            fields = schema.get("fields", ())
+            schema["fields"] = [field for field in fields if (dataset["name"], field["name"]) in used]
+            if len(schema["fields"]) < len(fields):
+                steps_facet(dataset).pop("allColumns", None)
             if not schema["fields"]:
                 del dataset["facets"]["schema"]
     return _size(event) < before
+
+
+def shed_steps(event: Json, excess: int = 0) -> bool:
+    """All or none: a part of them would be taken for the whole."""
+    gone = [dataset.get(key, {}).pop(name, None) for dataset in datasets_of(event) for key, name in _STEP_FACETS]
+    return any(gone + [task_facet(event).pop(key, None) for key in ("steps", "unordered", "unseen")])
 
 
 def _shed_edges(event: Json, excess: int) -> bool:
@@ -101,7 +117,8 @@ def _shed_edges(event: Json, excess: int) -> bool:
             del owner[name]
             excess, count = excess - size, count + 1
     if count:
-        add_error(event, f"the lineage of {count:,} columns is left out, to stay under [ol_ext] max_event_bytes")
+        message = f"the lineage of {count:,} columns is left out, to stay under [ol_ext] max_event_bytes"
+        add_error(event, message, scope="datasets")
     return bool(count)
 
 
@@ -110,16 +127,43 @@ _IN_ORDER: tuple[tuple[str, Callable[[Json, int], bool]], ...] = (
     ("copies", _shed_copies),
     ("sql", _shed_sql),
     ("columns", _shed_unused_columns),
+    ("steps", shed_steps),
     ("edges", _shed_edges),
     ("columns", _shed_unused_columns),
 )
 
 
-def add_error(event: Json, message: str) -> None:
+def add_error(event: Json, message: str, **scope: str) -> None:
+    add_unseen(event, message, **scope)
     empty = wire_form(extraction_error_run.ExtractionErrorRunFacet(1, 1, [], producer=PRODUCER))
     event["run"].setdefault("facets", {}).setdefault("extractionError", empty)["errors"].append(
         {"errorMessage": message}
     )
+
+
+def add_unseen(event: Json, message: str, **scope: str) -> None:
+    entry = {"message": message, **scope}
+    if "steps" in task_facet(event) and entry not in unseen_in(event):
+        task_facet(event)["unseen"] = [*unseen_in(event), entry]
+
+
+def leave_out_sql(entry: Json) -> None:
+    """Without all its text, a statement may touch any table of its database."""
+    if entry.pop("sql", None) is not None:
+        entry["scope"] = "database"
+
+
+def task_facet(event: Json) -> Json:
+    facet: Json = event["run"].get("facets", {}).get(TASK_FACET, {})
+    return facet
+
+
+def unseen_in(event: Json) -> list[Json]:
+    return list(task_facet(event).get("unseen", ()))
+
+
+def steps_facet(dataset: Json) -> Json:
+    return next(filter(None, (dataset.get(key, {}).get(name) for key, name in _STEP_FACETS)), {})
 
 
 def datasets_of(event: Json) -> list[Json]:

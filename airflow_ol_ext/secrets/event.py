@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
+from airflow_ol_ext._producer import READS_FACET, TASK_FACET, WRITES_FACET
 from airflow_ol_ext.secrets import MASK, scrub_sql, scrub_text, scrub_url, secrets_in_sql
 from airflow_ol_ext.secrets.known_values import KnownValues, bound_values, masked_parameters
 from airflow_ol_ext.secrets.lexer import syntax_for, tokens
@@ -27,6 +28,9 @@ _OPERATOR_NAME_KEYS = frozenset(("dag_id", "task_id", "run_id", "taskUuid", "uri
 _NAME_KEYS = _OPERATOR_NAME_KEYS | {"namespace", "name", "runId", "url", "path", "database", "schemas", "producer"}
 _NAME_KEYS |= {"schemaURL", "eventType", "type", "subtype", "lifecycleStateChange", "datasetType", "processingType"}
 _NAME_KEYS |= {"integration", "jobType", "dialect", "programmingLanguage", "transformationType", "format"}
+_STEP_FACETS = (READS_FACET, WRITES_FACET)
+# In our own facets, these hold our own words.
+_OWN_WORDS = frozenset(("_producer", "_schemaURL", "does", "clears", "code", "scope", "trimmed"))
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d[\d:.+Z-]*")
 _PLAIN_WORD = re.compile(r"[A-Za-z_-]{1,12}")
 _DIALECTS = {"postgresql": "postgres", "mssql": "tsql"}
@@ -91,7 +95,7 @@ class EventScrubber:
     def _secrets(self, value: Any, key: str, in_operator: bool) -> Iterator[str]:
         if in_operator and key in _PARAMETER_KEYS:
             yield from bound_values(value)
-        elif isinstance(value, dict) and key not in ("columnLineage", "schema"):
+        elif isinstance(value, dict) and key not in ("columnLineage", "schema", *_STEP_FACETS):
             for name, item in value.items():
                 yield from self._secrets(item, name, in_operator or (key == "facets" and name in _OPERATOR_FACETS))
         elif isinstance(value, list):
@@ -120,6 +124,8 @@ class EventScrubber:
         return MASK if in_operator and isinstance(value, (int, float)) and any(self._known.spans(str(value))) else value
 
     def _scrub_object(self, value: dict[str, Any], key: str, in_operator: bool) -> Any:
+        if key in (TASK_FACET, *_STEP_FACETS) and not in_operator:
+            return self._scrub_own(value, "", of_columns=key != TASK_FACET)
         if key == "fields" and not in_operator:  # Of column lineage, where the keys are columns.
             return {
                 self._scrub_string(name, "field", False): self._scrub(item, "", False) for name, item in value.items()
@@ -140,6 +146,15 @@ class EventScrubber:
             is_secret = _is_named_secret(name, value["value"]) or (in_operator and self._is_sensitive(name))
             scrubbed["value"] = MASK if is_secret else scrubbed["value"]  # An environment variable, or a tag.
         return scrubbed
+
+    def _scrub_own(self, value: Any, key: str, *, of_columns: bool) -> Any:
+        if isinstance(value, dict):
+            return {name: self._scrub_own(item, name, of_columns=of_columns) for name, item in value.items()}
+        if isinstance(value, list):
+            return [self._scrub_own(item, key, of_columns=of_columns) for item in value]
+        if isinstance(value, str) and key not in _OWN_WORDS:
+            return self._scrub_string(value, "field" if of_columns else key, False)
+        return value
 
     def _scrub_column(self, column: Any) -> Any:
         scrubbed = self._scrub(column, "", False)

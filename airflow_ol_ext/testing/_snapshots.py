@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from airflow_ol_ext._producer import PRODUCER, UNKNOWN_TYPE
+from airflow_ol_ext._producer import PRODUCER, READS_FACET, TASK_FACET, UNKNOWN_TYPE, WRITES_FACET
 from airflow_ol_ext._text import TextError, read_text
 from airflow_ol_ext.testing._reported import ReportedLineage
 from airflow_ol_ext.testing._running import RunResult
@@ -70,10 +70,17 @@ def _as_text(snapshot: object) -> str:
 def _stable_events(lineage: Any, replacements: Mapping[str, str]) -> list[Any]:
     events = [lineage.event] if isinstance(lineage, ReportedLineage) else getattr(lineage, "events", lineage)
     events = [events] if isinstance(events, Mapping) else events
+    if isinstance(lineage, RunResult):
+        events = [event for event in events if not _starts_a_dag_run(event)]
     stable = [_stable(_lineage_in(event), replacements) for event in events]
     return sorted(
         stable, key=lambda event: (event.get("job", ""), _EVENT_ORDER.get(event.get("type"), 2), _as_text(event))
     )
+
+
+def _starts_a_dag_run(event: Mapping[str, Any]) -> bool:
+    job_type = event.get("job", {}).get("facets", {}).get("jobType", {}).get("jobType")
+    return (job_type, event.get("eventType")) == ("DAG", "START")
 
 
 def _lineage_in(event: Mapping[str, Any]) -> dict[str, Any]:
@@ -90,12 +97,23 @@ def _lineage_in(event: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _by_name(datasets: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    filled = [{key: value for key, value in dataset.items() if value} for dataset in datasets]
+    filled = [{key: value for key, value in _without_steps(dataset).items() if value} for dataset in datasets]
     return sorted(filled, key=lambda dataset: (dataset["name"], dataset["namespace"]))
 
 
+def _without_steps(dataset: Mapping[str, Any]) -> dict[str, Any]:
+    """They restate the task's SQL, for the commands that ask questions of many events."""
+    maps = {key: dataset.get(key) or {} for key in ("inputFacets", "outputFacets")}
+    ours = (READS_FACET, WRITES_FACET)
+    return {**dataset, **{key: {name: each[name] for name in each if name not in ours} for key, each in maps.items()}}
+
+
 def _without_bookkeeping(facets: Mapping[str, Any]) -> dict[str, Any]:
-    kept = {name: facet for name, facet in facets.items() if name not in _BOOKKEEPING and name != "tags"}
+    kept = {
+        name: facet for name, facet in facets.items() if name not in _BOOKKEEPING and name not in ("tags", TASK_FACET)
+    }
+    if notes := {key: note for key, note in facets.get(TASK_FACET, {}).items() if key in ("skipped", "trimmed")}:
+        kept[TASK_FACET] = notes
     # The client tags every run with its own version.
     if tags := [tag for tag in facets.get("tags", {}).get("tags", ()) if tag.get("source") != "OPENLINEAGE_CLIENT"]:
         kept["tags"] = {"tags": sorted(tags, key=_as_text)}

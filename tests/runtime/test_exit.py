@@ -201,7 +201,7 @@ def wide(columns, sources_each=1, filters=0):
         (wide(45, filters=10), 100_000, ["descriptions", "copies"]),
         (wide(1000, filters=20), 1_000_000, ["copies"]),
         (f"{INSERT} -- " + "é " * 40_000, 100_000, ["descriptions", "sql"]),
-        (wide(400, sources_each=20), 1_000_000, ["descriptions", "sql", "edges", "columns"]),
+        (wide(400, sources_each=20), 1_000_000, ["descriptions", "sql", "steps", "edges", "columns"]),
     ],
     ids=["fits", "descriptions", "copies", "many-copies", "sql", "edges"],
 )

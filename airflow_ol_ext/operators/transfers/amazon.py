@@ -10,7 +10,7 @@ from airflow_ol_ext.operators.on_demand import make_hook, services
 from airflow_ol_ext.operators.transfers import systems
 from airflow_ol_ext.operators.transfers.ends import Files, Rows, System, Tables
 from airflow_ol_ext.operators.transfers.stores import AZURE_BLOB, HTTP, LOCAL, ftp, gcs, s3, sftp
-from airflow_ol_ext.operators.transfers.transfer import OneOf, Transfer, by_name, by_position
+from airflow_ol_ext.operators.transfers.transfer import OneOf, Transfer, always, by_name, by_position
 from airflow_ol_ext.operators.transfers.values import Call, IfThere, Value, or_root
 
 _DATA_SUFFIX = re.compile(r"\.(?:(?:json|csv)(?:\.gz)?|parquet)$")
@@ -104,6 +104,10 @@ def _written_files(folder: Value, new_names: Value, names: Value) -> Value:
     return Call(paths, folder, new_names, names)
 
 
+def _must_find_it(fail_on_file_not_exist: bool = True) -> bool:
+    return fail_on_file_not_exist
+
+
 def _dynamodb(conn_id: Value, *region: Value) -> System:
     def database(conn_id: str, region: str | None = None) -> object:
         hook = make_hook("amazon.aws.hooks.dynamodb.DynamoDBHook", aws_conn_id=conn_id, region_name=region)
@@ -140,16 +144,20 @@ TRANSFERS: dict[str, Transfer | OneOf] = {
         Tables(_dynamodb("source_aws_conn_id"), "dynamodb_table_name"), Files(s3("s3_bucket_name"), "s3_key_prefix")
     ),
     "ExasolToS3Operator": OneOf(
-        Transfer(Rows(_EXASOL, "query_or_table"), Files(s3("bucket_name"), "key"), by_name, when=_is_query),
+        Transfer(
+            Rows(_EXASOL, "query_or_table"), Files(s3("bucket_name"), "key"), by_name, when=_is_query, replaces=always
+        ),
         Transfer(
             Tables(_EXASOL, _exasol_table),
             Files(s3("bucket_name"), "key"),
             when=lambda query_or_table: not _is_query(query_or_table),
+            replaces=always,
         ),
     ),
     "FTPToS3Operator": Transfer(
         Files(ftp("ftp_conn_id"), _read_files("ftp_path", _FTP_NAMES)),
         Files(_BUCKET, _written_files("s3_key", _S3_NAMES, _FTP_NAMES)),
+        replaces=_must_find_it,
     ),
     "GCSToS3Operator": Transfer(Files(gcs("gcs_bucket"), or_root("prefix")), Files(s3(), _under_gcs_prefix)),
     "HiveToDynamoDBOperator": Transfer(
@@ -157,20 +165,25 @@ TRANSFERS: dict[str, Transfer | OneOf] = {
         Tables(_dynamodb("aws_conn_id", "region_name"), "table_name"),
         _records_keys,
     ),
-    "HttpToS3Operator": Transfer(Files(HTTP, or_root("endpoint")), Files(_BUCKET, "s3_key")),
-    "LocalFilesystemToS3Operator": Transfer(Files(LOCAL, "filename"), Files(s3("dest_bucket"), "dest_key")),
+    "HttpToS3Operator": Transfer(Files(HTTP, or_root("endpoint")), Files(_BUCKET, "s3_key"), replaces=always),
+    "LocalFilesystemToS3Operator": Transfer(
+        Files(LOCAL, "filename"), Files(s3("dest_bucket"), "dest_key"), replaces=always
+    ),
     "RedshiftToS3Operator": Transfer(Rows(_REDSHIFT, _unloaded_query), Files(_BUCKET, _unloaded_prefix), by_name),
     "S3CopyObjectOperator": Transfer(
-        Files(s3("source_bucket_name"), "source_bucket_key"), Files(s3("dest_bucket_name"), "dest_bucket_key")
+        Files(s3("source_bucket_name"), "source_bucket_key"),
+        Files(s3("dest_bucket_name"), "dest_bucket_key"),
+        replaces=always,
     ),
     "S3CopyPrefixOperator": Transfer(
         Files(s3("source_bucket_name"), "source_bucket_prefix"), Files(s3("dest_bucket_name"), "dest_bucket_prefix")
     ),
-    "S3FileTransformOperator": Transfer(Files(s3(), "source_s3_key"), Files(s3(), "dest_s3_key")),
+    "S3FileTransformOperator": Transfer(Files(s3(), "source_s3_key"), Files(s3(), "dest_s3_key"), replaces=always),
     "S3ToDynamoDBOperator": Transfer(Files(_BUCKET, "s3_key"), Tables(_dynamodb("aws_conn_id"), "dynamodb_table_name")),
     "S3ToFTPOperator": Transfer(
         Files(_BUCKET, _read_files("s3_key", _S3_NAMES)),
         Files(ftp("ftp_conn_id"), _written_files("ftp_path", _FTP_NAMES, _S3_NAMES)),
+        replaces=_must_find_it,
     ),
     "S3ToRedshiftOperator": Transfer(
         Files(_BUCKET, "s3_key"),
@@ -181,6 +194,7 @@ TRANSFERS: dict[str, Transfer | OneOf] = {
     "S3ToSFTPOperator": Transfer(
         Files(_BUCKET, _read_files("s3_key", _S3_NAMES)),
         Files(_SFTP, _written_files("sftp_path", _SFTP_NAMES, _S3_NAMES)),
+        replaces=_must_find_it,
     ),
     # Its `schema` goes to the hook's insert_rows, which ignores it.
     "S3ToSqlOperator": Transfer(
@@ -191,10 +205,12 @@ TRANSFERS: dict[str, Transfer | OneOf] = {
     "SFTPToS3Operator": Transfer(
         Files(_SFTP, _read_files("sftp_path", _SFTP_NAMES)),
         Files(_BUCKET, _written_files("s3_key", _S3_NAMES, _SFTP_NAMES)),
+        replaces=_must_find_it,
     ),
     "SqlToS3Operator": Transfer(
         Rows(systems.any_database("sql_conn_id", "sql_hook_params"), "query"),
         Files(_BUCKET, _exported_key),
         _data_frames_columns,
+        replaces=always,
     ),
 }

@@ -5,7 +5,7 @@ import posixpath
 from airflow_ol_ext.operators.transfers import systems
 from airflow_ol_ext.operators.transfers.ends import Files, Rows
 from airflow_ol_ext.operators.transfers.stores import AZURE_BLOB, LOCAL, data_lake, gcs, s3, sftp
-from airflow_ol_ext.operators.transfers.transfer import OneOf, Transfer, by_name
+from airflow_ol_ext.operators.transfers.transfer import OneOf, Transfer, always, by_name
 from airflow_ol_ext.operators.transfers.values import Call, or_root
 
 
@@ -26,11 +26,14 @@ TRANSFERS: dict[str, Transfer | OneOf] = {
         Files(gcs("gcs_bucket"), or_root("prefix")), Files(AZURE_BLOB, _under_gcs_prefix)
     ),
     "LocalFilesystemToADLSOperator": Transfer(Files(LOCAL, "local_path"), Files(data_lake(), "remote_path")),
-    "LocalFilesystemToWasbOperator": Transfer(Files(LOCAL, "file_path"), Files(AZURE_BLOB, "blob_name")),
+    "LocalFilesystemToWasbOperator": Transfer(
+        Files(LOCAL, "file_path"), Files(AZURE_BLOB, "blob_name"), replaces=always
+    ),
     "OracleToAzureDataLakeOperator": Transfer(
         Rows(systems.oracle("oracle_conn_id"), "sql"),
         Files(data_lake(), Call(posixpath.join, "azure_data_lake_path", "filename")),
         by_name,
+        replaces=always,
     ),
     "S3ToAzureBlobStorageOperator": Transfer(
         Files(s3("s3_bucket"), lambda s3_key, s3_prefix: s3_key or s3_prefix or ""), Files(AZURE_BLOB, _blob_from_s3)

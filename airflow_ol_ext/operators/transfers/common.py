@@ -7,7 +7,7 @@ from typing import Any
 from airflow_ol_ext.operators.transfers import stores, systems
 from airflow_ol_ext.operators.transfers.ends import Files, Rows, System, Tables
 from airflow_ol_ext.operators.transfers.stores import LOCAL, Locate
-from airflow_ol_ext.operators.transfers.transfer import OneOf, Transfer
+from airflow_ol_ext.operators.transfers.transfer import OneOf, Transfer, always
 from airflow_ol_ext.operators.transfers.values import Call, IfThere, Value
 
 _PLAIN_PAGING = "{} LIMIT {} OFFSET {}"
@@ -49,8 +49,8 @@ def _object_storage(path: Value, conn_id: Value) -> Files:
 
 def _get_or_put(server: System) -> OneOf:
     local, remote = Files(LOCAL, "local_filepath"), Files(server, "remote_filepath")
-    put = Transfer(local, remote, when=lambda operation: operation.lower() == "put")
-    return OneOf(put, Transfer(remote, local, when=lambda operation: operation.lower() == "get"))
+    put = Transfer(local, remote, replaces=always, when=lambda operation: operation.lower() == "put")
+    return OneOf(put, Transfer(remote, local, replaces=always, when=lambda operation: operation.lower() == "get"))
 
 
 def _sftp_server(sftp_hook: Any, ssh_conn_id: str | None, remote_host: str | None) -> Locate:
@@ -68,9 +68,11 @@ TRANSFERS: dict[str, Transfer | OneOf] = {
             _target_fields,
         ),
         _inserted_columns,
-        also_runs=(IfThere("preoperator"),),
+        before=IfThere("preoperator"),
     ),
-    "FileTransferOperator": Transfer(_object_storage("src", "source_conn_id"), _object_storage("dst", "dst_conn_id")),
+    "FileTransferOperator": Transfer(
+        _object_storage("src", "source_conn_id"), _object_storage("dst", "dst_conn_id"), replaces=always
+    ),
     "FTPFileTransmitOperator": _get_or_put(stores.ftp("ftp_conn_id")),
     "SFTPOperator": _get_or_put(System("SFTP", _sftp_server)),
 }

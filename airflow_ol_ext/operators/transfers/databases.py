@@ -5,14 +5,14 @@ import re
 from airflow_ol_ext.operators.transfers import systems
 from airflow_ol_ext.operators.transfers.ends import Files, Rows, System, Tables
 from airflow_ol_ext.operators.transfers.stores import SAMBA, gcs, s3
-from airflow_ol_ext.operators.transfers.transfer import OneOf, Transfer, by_name, by_position
+from airflow_ol_ext.operators.transfers.transfer import OneOf, Transfer, always, by_name, by_position
 from airflow_ol_ext.operators.transfers.values import Call
 
 _QUOTED = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""")
 _CHOOSES_COLUMNS = re.compile(r"\(|\bSET\b", re.IGNORECASE)
 
 _MYSQL_TABLE = Tables(systems.mysql("mysql_conn_id"), "mysql_table")
-_BEFORE, _AROUND = ("mysql_preoperator",), ("mysql_preoperator", "mysql_postoperator")
+_BEFORE, _AFTER = "mysql_preoperator", "mysql_postoperator"
 _VERTICA_ROWS = Rows(systems.vertica("vertica_conn_id"), "sql")
 
 
@@ -47,19 +47,24 @@ def _declared_columns(select_expression: str | None) -> str | None:
     return None if select_expression else "position"
 
 
+def _is_whole_table(recreate: bool, partition: object) -> bool:
+    """The hook loads with OVERWRITE."""
+    return recreate or not partition
+
+
 _HIVE_CLI = systems.hive_cli("hive_cli_conn_id")
 _HIVE_TABLE = Tables(_HIVE_CLI, "hive_table")
 
 
 TRANSFERS: dict[str, Transfer | OneOf] = {
     "PrestoToMySqlOperator": Transfer(
-        Rows(systems.presto("presto_conn_id"), "sql"), _MYSQL_TABLE, by_position, also_runs=_BEFORE
+        Rows(systems.presto("presto_conn_id"), "sql"), _MYSQL_TABLE, by_position, before=_BEFORE
     ),
     "S3ToMySqlOperator": Transfer(Files(s3(), "s3_source_key"), _MYSQL_TABLE, _loaded_columns),
     "TrinoToMySqlOperator": Transfer(
-        Rows(systems.trino("trino_conn_id"), "sql"), _MYSQL_TABLE, by_position, also_runs=_BEFORE
+        Rows(systems.trino("trino_conn_id"), "sql"), _MYSQL_TABLE, by_position, before=_BEFORE
     ),
-    "VerticaToMySqlOperator": Transfer(_VERTICA_ROWS, _MYSQL_TABLE, by_name, also_runs=_AROUND),
+    "VerticaToMySqlOperator": Transfer(_VERTICA_ROWS, _MYSQL_TABLE, by_name, before=_BEFORE, after=_AFTER),
     "GCSToPrestoOperator": _from_gcs(systems.presto("presto_conn_id"), "presto_table"),
     "GCSToTrinoOperator": _from_gcs(systems.trino("trino_conn_id"), "trino_table"),
     "OracleToOracleOperator": Transfer(
@@ -74,12 +79,23 @@ TRANSFERS: dict[str, Transfer | OneOf] = {
         Tables(systems.teradata("dest_teradata_conn_id"), "destination_table"),
         by_name,
     ),
-    "HiveToMySqlOperator": Transfer(Rows(systems.HIVE_SERVER, "sql"), _MYSQL_TABLE, by_position, also_runs=_AROUND),
-    "HiveToSambaOperator": Transfer(Rows(systems.HIVE_SERVER, "hql"), Files(SAMBA, "destination_filepath"), by_name),
-    "MsSqlToHiveOperator": Transfer(Rows(systems.sql_server("mssql_conn_id"), "sql"), _HIVE_TABLE, _recreated_columns),
-    "MySqlToHiveOperator": Transfer(Rows(systems.mysql("mysql_conn_id"), "sql"), _HIVE_TABLE, _recreated_columns),
-    "S3ToHiveOperator": Transfer(
-        Files(s3(), "s3_key"), Tables(_HIVE_CLI, "hive_table", "field_dict"), _declared_columns
+    "HiveToMySqlOperator": Transfer(
+        Rows(systems.HIVE_SERVER, "sql"), _MYSQL_TABLE, by_position, before=_BEFORE, after=_AFTER
     ),
-    "VerticaToHiveOperator": Transfer(_VERTICA_ROWS, _HIVE_TABLE, _recreated_columns),
+    "HiveToSambaOperator": Transfer(
+        Rows(systems.HIVE_SERVER, "hql"), Files(SAMBA, "destination_filepath"), by_name, replaces=always
+    ),
+    "MsSqlToHiveOperator": Transfer(
+        Rows(systems.sql_server("mssql_conn_id"), "sql"), _HIVE_TABLE, _recreated_columns, replaces=_is_whole_table
+    ),
+    "MySqlToHiveOperator": Transfer(
+        Rows(systems.mysql("mysql_conn_id"), "sql"), _HIVE_TABLE, _recreated_columns, replaces=_is_whole_table
+    ),
+    "S3ToHiveOperator": Transfer(
+        Files(s3(), "s3_key"),
+        Tables(_HIVE_CLI, "hive_table", "field_dict"),
+        _declared_columns,
+        replaces=_is_whole_table,
+    ),
+    "VerticaToHiveOperator": Transfer(_VERTICA_ROWS, _HIVE_TABLE, _recreated_columns, replaces=_is_whole_table),
 }

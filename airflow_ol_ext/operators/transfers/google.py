@@ -21,8 +21,8 @@ from airflow_ol_ext.operators.transfers.stores import (
     s3,
     sftp,
 )
-from airflow_ol_ext.operators.transfers.transfer import OneOf, Transfer, by_name
-from airflow_ol_ext.operators.transfers.values import Call, Value, listed, or_root
+from airflow_ol_ext.operators.transfers.transfer import OneOf, Transfer, always, by_name
+from airflow_ol_ext.operators.transfers.values import Call, IfThere, Value, listed, or_root
 
 _FILE_NUMBER = re.compile(r"(?<!\{)\{[^{}%]*\}")
 
@@ -38,7 +38,9 @@ def _exported_columns(exclude_columns: Collection[str]) -> object:
 
 
 def _sql_to_gcs(system: System) -> Transfer:
-    return Transfer(Rows(system, "sql"), Files(gcs("bucket"), _exported_files), _exported_columns)
+    """By default, a query with no rows leaves the old file."""
+    files = Files(gcs("bucket"), _exported_files)
+    return Transfer(Rows(system, "sql"), files, _exported_columns, replaces=IfThere("write_on_empty"))
 
 
 def _listed_rows() -> str:
@@ -101,7 +103,9 @@ TRANSFERS: dict[str, Transfer | OneOf] = {
         Files(data_lake("file_system_name"), "src_adls"),
         Files(gcs(), lambda dest_gcs, src_adls: dest_gcs + "/" + src_adls),
     ),
-    "AzureBlobStorageToGCSOperator": Transfer(Files(AZURE_BLOB, "blob_name"), Files(gcs("bucket_name"), "object_name")),
+    "AzureBlobStorageToGCSOperator": Transfer(
+        Files(AZURE_BLOB, "blob_name"), Files(gcs("bucket_name"), "object_name"), replaces=always
+    ),
     "AzureFileShareToGCSOperator": Transfer(Files(AZURE_FILES, or_root("directory_path")), Files(gcs(), "dest_gcs")),
     "BigQueryToBigQueryOperator": Transfer(
         bigquery.tables(IN_TASKS_PROJECT, "source_project_dataset_tables"),
@@ -113,6 +117,7 @@ TRANSFERS: dict[str, Transfer | OneOf] = {
         bigquery.tables(IN_HOOKS_PROJECT, "source_project_dataset_table"),
         Files(gcs(), "destination_cloud_storage_uris"),
         by_name,
+        replaces=always,
     ),
     # It is given a project, and reads from its hook's all the same.
     "BigQueryToMsSqlOperator": _bigquery_to_sql(
@@ -124,7 +129,9 @@ TRANSFERS: dict[str, Transfer | OneOf] = {
         Rows(_CASSANDRA, "cql"), Files(gcs("bucket"), Call(_exported_files, "filename")), by_name
     ),
     "GCSFileTransformOperator": Transfer(
-        Files(_SOURCE_BUCKET, "source_object"), Files(_OTHER_BUCKET, _either("destination_object", "source_object"))
+        Files(_SOURCE_BUCKET, "source_object"),
+        Files(_OTHER_BUCKET, _either("destination_object", "source_object")),
+        replaces=always,
     ),
     "GCSSynchronizeBucketsOperator": Transfer(
         Files(_SOURCE_BUCKET, or_root("source_object")), Files(_OTHER_BUCKET, or_root("destination_object"))
@@ -144,15 +151,25 @@ TRANSFERS: dict[str, Transfer | OneOf] = {
         Files(drive("destination_folder_id"), _either("destination_object", "source_object")),
     ),
     "GCSToLocalFilesystemOperator": Transfer(
-        Files(gcs("bucket"), "object_name"), Files(LOCAL, "filename"), when="filename"
+        Files(gcs("bucket"), "object_name"), Files(LOCAL, "filename"), when="filename", replaces=always
     ),
-    "GCSToSFTPOperator": Transfer(Files(_SOURCE_BUCKET, "source_object"), Files(_SFTP, _on_sftp)),
+    "GCSToSFTPOperator": Transfer(
+        Files(_SOURCE_BUCKET, "source_object"),
+        Files(_SFTP, _on_sftp),
+        replaces=lambda source_object: "*" not in source_object,
+    ),
     "GoogleDriveToGCSOperator": Transfer(
-        Files(drive("folder_id"), "file_name"), Files(gcs("bucket_name"), "object_name")
+        Files(drive("folder_id"), "file_name"), Files(gcs("bucket_name"), "object_name"), replaces=always
     ),
-    "GoogleDriveToLocalOperator": Transfer(Files(drive("folder_id"), "file_name"), Files(LOCAL, "output_file")),
-    "HttpToGCSOperator": Transfer(Files(HTTP, or_root("endpoint")), Files(gcs("bucket_name"), "object_name")),
-    "LocalFilesystemToGCSOperator": Transfer(Files(LOCAL, "src"), Files(gcs("bucket"), _uploaded_objects)),
+    "GoogleDriveToLocalOperator": Transfer(
+        Files(drive("folder_id"), "file_name"), Files(LOCAL, "output_file"), replaces=always
+    ),
+    "HttpToGCSOperator": Transfer(
+        Files(HTTP, or_root("endpoint")), Files(gcs("bucket_name"), "object_name"), replaces=always
+    ),
+    "LocalFilesystemToGCSOperator": Transfer(
+        Files(LOCAL, "src"), Files(gcs("bucket"), _uploaded_objects), replaces=always
+    ),
     "LocalFilesystemToGoogleDriveOperator": Transfer(
         Files(LOCAL, "local_paths"), Files(drive("folder_id"), _in_drive_folder)
     ),
@@ -162,6 +179,10 @@ TRANSFERS: dict[str, Transfer | OneOf] = {
     "PostgresToGCSOperator": _sql_to_gcs(systems.postgres("postgres_conn_id")),
     "PrestoToGCSOperator": _sql_to_gcs(systems.presto("presto_conn_id")),
     "S3ToGCSOperator": Transfer(Files(s3("bucket"), or_root("prefix")), Files(gcs(), _from_s3)),
-    "SFTPToGCSOperator": Transfer(Files(_SFTP, "source_path"), Files(gcs("destination_bucket"), _from_sftp)),
+    "SFTPToGCSOperator": Transfer(
+        Files(_SFTP, "source_path"),
+        Files(gcs("destination_bucket"), _from_sftp),
+        replaces=lambda source_path, fail_on_file_not_exist=True: fail_on_file_not_exist and "*" not in source_path,
+    ),
     "TrinoToGCSOperator": _sql_to_gcs(systems.trino("trino_conn_id")),
 }

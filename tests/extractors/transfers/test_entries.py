@@ -53,7 +53,7 @@ def no_services(monkeypatch):
 def values_of(case):
     for system, *values in (case.source, case.destination):
         yield from (system.opener, *values)
-    yield from (case.match, *case.also_runs, case.lifecycle, case.rows, case.when)
+    yield from (case.match, case.before, case.after, case.replaces, case.lifecycle, case.rows, case.when)
 
 
 def attributes_read(name):
