@@ -52,6 +52,7 @@ CREATE TABLE y AS SELECT a FROM t WITH NO DATA
 CREATE VIEW y AS SELECT a FROM (SELECT a, b FROM t)
 CREATE TEMP TABLE w AS SELECT * FROM t; SELECT b FROM w
 CREATE TEMP TABLE w AS SELECT * FROM t; UPDATE w SET c = 1; INSERT INTO w (a) VALUES (1)
+CREATE TEMP TABLE w AS SELECT * FROM t; TRUNCATE w; INSERT INTO w (a) VALUES (1); SELECT b FROM w
 CREATE TEMP VIEW w AS SELECT * FROM t; SELECT 1 FROM w WHERE b > 0
 CREATE TABLE y (n int REFERENCES x (k))
 CREATE INDEX i ON t (a DESC, (b + 1))
@@ -123,6 +124,7 @@ def test_random_queries_name_all_that_they_need(database):
         ("postgres", "ALTER TABLE t ADD CONSTRAINT n CHECK (a::int > 0 AND b IN ('x'))", "t.a t.b"),
         ("postgres", "ALTER TABLE t ADD FOREIGN KEY (a) REFERENCES u (b) ON DELETE CASCADE", "t.a u.b"),
         ("postgres", "ALTER TABLE t ADD z numeric(9, 2), DROP CONSTRAINT n, OWNER TO me", ""),
+        ("postgres", "ALTER TABLE t ALTER data TYPE jsonb, DROP branch", "t.data t.branch"),
         ("mysql", "ALTER TABLE t MODIFY a text, ADD KEY n (b(10)), ADD z int AFTER c", "t.a t.b t.c"),
         ("mysql", "INSERT INTO t (a) VALUES (1) ON DUPLICATE KEY UPDATE b = VALUES(c)", "t.a t.b t.c"),
         ("mysql", "SELECT Amount FROM t, u; SELECT amount FROM t", "t.amount u.Amount"),

@@ -40,7 +40,7 @@ class Store:
         self.since: dict[Store, int] = {}
         """For each of those, the first statement that set its rows aside."""
         self.models: frozenset[Store] = frozenset()
-        """The lasting stores that lent a transient one their columns, through LIKE."""
+        """The lasting stores that lent a transient one their columns without their rows, as LIKE does."""
         self.is_one_piece = False
         """Whether it is known to have no partitions."""
         self.generated: frozenset[str] = frozenset()

@@ -17,7 +17,7 @@ _CUTS_SHORT = re.compile(
 # The parser steps over most of these, as they have no bearing on edges.
 _SOME_ROWS = r"""(?ix)\b(?:
     (?:SUB)?PARTITIONS?\s*(?:[('\d]|(?:FOR|ID)\b) | IN\s+PARTITION\b | (?:TABLE)?SAMPLE\s*(?:\w+\s*)?\(
-    | (?:UPDATE|DELETE)\s+(?:\w+\s+){0,2}(?:TOP|IGNORE)\b | (?:UPDATE|FROM|TRUNCATE|TABLE|,)\s*ONLY\b
+    | (?:UPDATE|DELETE)\s+(?:\w+\s+){0,2}(?:TOP|IGNORE)\b | ONLY\b
     | PORTION\s+OF\b | CURRENT\s+OF\b | LOG\s+ERRORS\b | DELETE\s+HISTORY\b
 )"""
 _IF_THERE = r"(?i)\bIF\s+EXISTS\b"

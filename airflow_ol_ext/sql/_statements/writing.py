@@ -136,6 +136,8 @@ def fill(write: Write, read: frozenset[Store], context: Context) -> None:
         store.relation, store.filled_from = Relation(new.items, new.influences, store), read
         return
     if certain and write.empties:
+        # Its columns lose their lineage, but those that a ``*`` made still exist only while their source's do.
+        store.models |= {source for source, field, _ in store.relation.origins() if field is None or source.complete}
         store.declare(store.relation.items)
         store.filled_from = frozenset()
 

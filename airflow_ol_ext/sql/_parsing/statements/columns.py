@@ -28,10 +28,11 @@ _KINDS = (
     ("generated", "IDENTITY|AUTOINCREMENT|AUTO_INCREMENT|AS"),
 )
 
-NOT_COLUMNS = (
+_NOT_COLUMNS = (
     "CONSTRAINT|PRIMARY|FOREIGN|UNIQUE|INDEX|KEY|CHECK|PARTITION|PARTITIONS|SUBPARTITION|PART|PROJECTION|FEATURE"
     "|CLUSTERING|SEARCH|ROW|ALL|DEFAULT|PERIOD|SYSTEM|SUPPLEMENTAL|STATISTICS|DETACHED|UNUSED|BRANCH|DATA"
 )
+_FAIR_NAME = "PART|FEATURE|SEARCH|PERIOD|SYSTEM|BRANCH|DATA <end>|CASCADE|RESTRICT|TO|TYPE|SET|DROP"
 _OTHER_VERBS = "ALTER|MODIFY|SET|UNSET|RESET|ENABLE|DISABLE|OWNER|ALGORITHM|LOCK|ENGINE|COMMENT|CONVERT|AUTO_INCREMENT"
 
 
@@ -105,7 +106,7 @@ def read_column_changes(items: list[Clause]) -> list[exp.Expr]:
             verb = item.skip().key
         says_column = bool(item.accept("COLUMN|COLUMNS"))
         item.accept("IF [NOT] EXISTS")
-        if item.done or (not says_column and item.at(NOT_COLUMNS)):
+        if item.done or (not says_column and is_other_object(item)):
             verb = ""
         elif verb == "ADD":
             changes += _added(item)
@@ -117,6 +118,11 @@ def read_column_changes(items: list[Clause]) -> list[exp.Expr]:
         ):
             changes += _renamed(item)
     return changes
+
+
+def is_other_object(item: Clause) -> bool:
+    """After a verb of ALTER TABLE without the word COLUMN: ``DROP DATA METRIC ...``, but not ``DROP data``."""
+    return item.at(_NOT_COLUMNS) and not item.at(_FAIR_NAME)
 
 
 def _added(item: Clause) -> list[exp.Expr]:

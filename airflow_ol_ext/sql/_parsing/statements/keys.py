@@ -9,7 +9,7 @@ from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, key_at, match, s
 from airflow_ol_ext.sql._parsing.lexing.tokens import NUMBER, STRING, Unreadable
 from airflow_ol_ext.sql._parsing.script import Action, Mention
 from airflow_ol_ext.sql._parsing.statements.clause import Clause
-from airflow_ol_ext.sql._parsing.statements.columns import NOT_COLUMNS
+from airflow_ol_ext.sql._parsing.statements.columns import is_other_object
 from airflow_ol_ext.sql._quirks import words
 
 _BEFORE_LIST = (
@@ -38,7 +38,8 @@ def named_by_changes(table: exp.Table, changes: list[Clause]) -> list[Action]:
 
 def _named_by(change: Clause) -> Iterator[exp.Identifier]:
     yield from _in_lists(change.over(change.tokens).until("REFERENCES"))
-    if change.at(f"ALTER|MODIFY {NOT_COLUMNS}|DISTSTYLE|SORTKEY|TTL|SETTING|ORDER|COMMENT"):
+    subject = change.over(change.tokens[1:])
+    if change.at("ALTER|MODIFY") and (is_other_object(subject) or subject.at("DISTSTYLE|SORTKEY|TTL|SETTING|ORDER")):
         return
     if change.accept("ALTER|MODIFY [COLUMN]", "CLEAR|COMMENT|MATERIALIZE COLUMN", "COLUMN"):
         change.accept("IF EXISTS")
