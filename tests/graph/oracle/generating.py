@@ -1,0 +1,73 @@
+"""A seed's history: three runs of one DAG, which is edited between them."""
+
+import random
+from dataclasses import replace
+
+from tests.graph.oracle.model import SITES, History, Run
+from tests.graph.oracle.recipes import MIGRATIONS, RECIPES, Warehouse, load
+
+RUNS = 3
+DEALT = 4
+SEEDS_FOR_ALL_RECIPES = len(RECIPES) // DEALT
+
+
+def generate(seed):
+    rng = random.Random(seed)
+    warehouse = Warehouse(rng)
+    groups = [recipe(warehouse) for recipe in (load, *_first_recipes(seed, rng))]
+    days = rng.sample(range(20260301, 20260310), RUNS)
+    runs = []
+    for number, day in enumerate(days):
+        migration = []
+        if number:
+            if rng.random() < 0.4:
+                migration = [_migrate(groups, warehouse)]
+            for edit in rng.sample([_change_sql, _rename, _remove, _add], rng.randint(0, 2)):
+                edit(groups, warehouse)
+        tasks = (*migration, *(task for group in groups for task in group))
+        ran_before = [task for task in tasks if runs and task in runs[-1].tasks]
+        conf = {
+            "site": rng.choice(SITES),
+            "shards": rng.sample(SITES, 1 if number else 2),
+            "day": day,
+            "divisor": rng.choice([0, 1]),
+            "skip": [task.name for task in ran_before if task.is_skippable and rng.random() < 0.2],
+        }
+        runs.append(Run(tasks, conf))
+    return History(seed, tuple(runs))
+
+
+def _first_recipes(seed, rng):
+    """The first seeds are dealt the recipes in turn, so that a few histories hold them all."""
+    if seed < SEEDS_FOR_ALL_RECIPES:
+        return RECIPES[seed * DEALT : (seed + 1) * DEALT]
+    return rng.sample(RECIPES, DEALT)
+
+
+def _migrate(groups, warehouse):
+    table = warehouse.filled_target()
+    groups[:] = [group for group in groups if not any(task.mentions(table) for task in group)]
+    migration, table = warehouse.rng.choice(MIGRATIONS)(warehouse, table)
+    groups.append([warehouse.task("from_migrated", warehouse.insert(source=table))])
+    return migration
+
+
+def _change_sql(groups, warehouse):
+    """The task moves to the end, since its new SQL may read a table that is first made in this run."""
+    old = groups.pop(warehouse.rng.randrange(len(groups)))[0]
+    first, *rest = warehouse.rng.choice(RECIPES)(warehouse)
+    groups.append([first if first.is_opaque or old.is_opaque else replace(first, name=old.name), *rest])
+
+
+def _rename(groups, warehouse):
+    group = warehouse.rng.choice(groups)
+    group[0] = replace(group[0], name=warehouse.name(group[0].name))
+
+
+def _remove(groups, warehouse):
+    if len(groups) > 1:
+        groups.pop(warehouse.rng.randrange(len(groups) - 1))
+
+
+def _add(groups, warehouse):
+    groups.append(warehouse.rng.choice(RECIPES)(warehouse))

@@ -1,0 +1,248 @@
+"""The kinds of task. A recipe returns the tasks that belong together, and draws on the tables as they are now."""
+
+from tests.graph.oracle.model import KEYED, SOURCES, TABLES, TARGETS, WORK, Task
+
+SITE, SHARD = "{{ params.site }}", "{{ params.shard }}"
+VALUES = ("{}", "{}", "{}", "{}", "trim({})", "coalesce({}, '')", "md5({})", "'none'")
+AGGREGATES = ("string_agg({0}, ',' ORDER BY {0})", "max({})", "json_agg({0} ORDER BY {0})::text", "count({})::text")
+
+
+class Warehouse:
+    def __init__(self, rng):
+        self.rng = rng
+        self.columns = {**TABLES, **dict.fromkeys((SITE, SHARD), SOURCES["north"])}
+        self.targets = list(TARGETS)
+        self.filled = []
+        self._names = 0
+
+    def name(self, stem):
+        self._names += 1
+        return f"{stem}_{self._names}"
+
+    def column(self, table):
+        return self.rng.choice(self.columns[table])
+
+    def some_columns(self, table):
+        return self.rng.sample(self.columns[table], self.rng.randint(1, len(self.columns[table])))
+
+    def source(self, besides=None):
+        filled = [table for table in self.filled if table != besides]
+        return self.rng.choice(filled if filled and self.rng.random() < 0.6 else ["crm", "crm", "north", SITE])
+
+    def target(self, besides=None):
+        return self.fill(self.rng.choice([table for table in self.targets if table != besides]))
+
+    def filled_target(self):
+        return self.rng.choice([table for table in self.filled if table in self.targets] or self.targets)
+
+    def fill(self, table):
+        if table not in self.filled:
+            self.filled.append(table)
+        return table
+
+    def select(self, source, columns, values=VALUES):
+        items = ", ".join(f"{self.rng.choice(values).format(self.column(source))} AS {column}" for column in columns)
+        return f"SELECT id, {items} FROM {source}"
+
+    def insert(self, target=None, source=None, values=VALUES):
+        target = target or self.target(besides=source)
+        columns = self.some_columns(target)
+        query = self.select(source or self.source(besides=target), columns, values)
+        return f"INSERT INTO {target} (id, {', '.join(columns)}) {query}"
+
+    def rebuild(self, table, source=None):
+        query = self.select(source or self.source(besides=table), self.columns[table])
+        return f"DROP TABLE IF EXISTS {table}", f"CREATE TABLE {table} AS {query}"
+
+    def task(self, stem, *sql, **options):
+        return Task(self.name(stem), sql, **options)
+
+
+def load(w):
+    return [w.task("load", w.insert(source=w.rng.choice(["crm", "north"]), values=["{}"]))]
+
+
+def per_site(w):
+    return [w.task("per_site", w.insert(source=SITE))]
+
+
+def mapped(w):
+    return [w.task("mapped", w.insert(source=SHARD), operator="mapped")]
+
+
+def python(w):
+    target = w.target()
+    source = w.source(besides=target).replace(SITE, "south")
+    emptying = w.rng.choice([[], [f"TRUNCATE {target}"]])
+    return [w.task("python", *emptying, w.insert(target, source), operator="python")]
+
+
+def rebuild(w):
+    return [w.task("rebuild", *w.rebuild(w.fill(w.filled_target())))]
+
+
+def swap(w):
+    target = w.target()
+    build = f"CREATE TABLE {target}_next AS {w.select(w.source(), w.columns[target])}"
+    return [w.task("swap", build, f"DROP TABLE {target}", f"ALTER TABLE {target}_next RENAME TO {target}")]
+
+
+def reload(w):
+    target = w.fill(w.filled_target())
+    return [w.task("reload", f"{w.rng.choice(['TRUNCATE', 'DELETE FROM'])} {target}", w.insert(target))]
+
+
+def delete(w):
+    table = w.filled_target()
+    where = w.rng.choice(["", " WHERE id = '1'", f" WHERE {w.column(table)} = 'gone'"])
+    return [w.task("delete", f"DELETE FROM {table}{where}")]
+
+
+def mask(w):
+    table = w.filled_target()
+    column, where = w.column(table), w.rng.choice(["", "", " WHERE id = '2'"])
+    return [w.task("mask", f"UPDATE {table} SET {column} = md5({column}){where}")]
+
+
+def update(w):
+    table = w.filled_target()
+    values = [w.column(table), f"{w.column(table)} WHERE id = '3'", f"c.{w.column('crm')} FROM crm c WHERE c.id = t.id"]
+    return [w.task("update", f"UPDATE {table} t SET {w.column(table)} = {w.rng.choice(values)}")]
+
+
+def upsert(w):
+    query = w.select(w.source(besides=KEYED), w.columns[KEYED]).replace("SELECT", "SELECT DISTINCT ON (id)")
+    action = w.rng.choice(["NOTHING", f"UPDATE SET {w.column(KEYED)} = EXCLUDED.{w.column(KEYED)}"])
+    return [w.task("upsert", f"INSERT INTO {w.fill(KEYED)} {query} ORDER BY 1, 2, 3 ON CONFLICT (id) DO {action}")]
+
+
+def star(w):
+    source, copy = w.source(), w.name("copy")
+    w.columns[copy] = w.columns[source]
+    build = w.task("star", f"DROP TABLE IF EXISTS {copy}", f"CREATE TABLE {copy} AS SELECT * FROM {source}")
+    return [build, w.task("from_star", w.insert(source=w.fill(copy)))]
+
+
+def positional(w):
+    target = w.target()
+    fitting = [table for table in [*w.filled, *SOURCES] if len(w.columns[table]) <= len(w.columns[target])]
+    source = w.rng.choice([table for table in fitting if table != target] or [target])
+    return [w.task("positional", f"INSERT INTO {target} SELECT * FROM {source}")]
+
+
+def unused_cte(w):
+    other = w.source()
+    return [w.task("unused_cte", f"WITH unused AS (SELECT {w.column(other)} FROM {other}) {w.insert()}")]
+
+
+def join(w):
+    target = w.target()
+    source = w.source(besides=target)
+    value = w.rng.choice([f"s.{w.column(source)}", f"c.{w.column('crm')}"])
+    query = f"SELECT s.id, {value} FROM {source} s JOIN crm c ON c.id = s.id WHERE c.{w.column('crm')} <> ''"
+    return [w.task("join", f"INSERT INTO {target} (id, {w.column(target)}) {query}")]
+
+
+def aggregate(w):
+    return [w.task("aggregate", f"{w.insert(values=AGGREGATES)} GROUP BY id")]
+
+
+def whole_row(w):
+    target = w.target()
+    source = w.source(besides=target)
+    query = f"SELECT id, (to_jsonb(t) - '{w.column(source)}')::text FROM {source} t"
+    return [w.task("whole_row", f"INSERT INTO {target} (id, {w.column(target)}) {query}")]
+
+
+def look(w):
+    table = w.source()
+    one, other = w.column(table), w.column(table)
+    operator, query = w.rng.choice(
+        [
+            ("sql", f"SELECT {one} FROM {table} ORDER BY {other}"),
+            ("check", f"SELECT count({one}) >= 0 FROM {table} WHERE {other} <> ''"),
+            ("column_check", f"SELECT {one} FROM {table}"),
+        ]
+    )
+    return [w.task("look", query, operator=operator)]
+
+
+def temporary(w):
+    """Sometimes a round trip: the table is emptied, and refilled with what it held."""
+    target = w.target()
+    source = w.rng.choice([target, w.source()])
+    w.columns["held"] = w.columns[source]
+    emptying = [f"TRUNCATE {target}"] if source == target else []
+    keep = f"CREATE TEMP TABLE held AS SELECT * FROM {source}"
+    return [w.task("temporary", keep, *emptying, w.insert(target, "held"))]
+
+
+def work_table(w):
+    def use():
+        filling = w.rng.choice([w.rebuild(WORK), (f"TRUNCATE {WORK}", w.insert(WORK))])
+        return *filling, w.insert(source=WORK)
+
+    first, second = use(), use()
+    return [w.task("work", *part) for part in w.rng.choice([[first, second], [first + second]])]
+
+
+def daily(w):
+    table = w.name("day") + "_{{ params.day }}"
+    w.columns[table] = ("x", "y")
+    return [w.task("daily", *w.rebuild(table, SITE)), w.task("from_daily", w.insert(source=table))]
+
+
+def fails_late(w):
+    target = w.target()
+    sql = w.insert(target), "SELECT 1 / {{ params.divisor }}", *w.rng.choice([[], w.rebuild(w.filled_target())])
+    return [w.task("fails_late", *sql, autocommit=w.rng.random() < 0.8)]
+
+
+def retried(w):
+    return [w.task("retried", w.insert(), "SELECT 1 / ({{ ti.try_number }} - 1)", autocommit=True, retries=1)]
+
+
+def opaque(w):
+    """Between tables that other tasks name too: of any other, the graph could not even know."""
+    source = w.filled_target()
+    statement = w.insert(w.filled_target(), source)
+    if w.rng.random() < 0.5:
+        return [w.task("unparsable", f"{statement} ORDER BY id USING <")]
+    quoted = statement.removeprefix("INSERT").replace("'", "''")
+    return [w.task("dynamic", f"DO $$ BEGIN EXECUTE concat('INSERT', '{quoted}'); END $$")]
+
+
+RECIPES = (
+    *(per_site, rebuild, aggregate, look),
+    *(mapped, mask, unused_cte, swap),
+    *(star, upsert, fails_late, update),
+    *(work_table, whole_row, delete, python),
+    *(daily, reload, join, temporary),
+    *(retried, positional, opaque, load),
+)
+
+
+def rename_column(w, table):
+    old, new = w.column(table), w.name("renamed")
+    w.columns[table] = tuple(new if column == old else column for column in w.columns[table])
+    return w.task("rename_column", f"ALTER TABLE {table} RENAME COLUMN {old} TO {new}"), table
+
+
+def rename_table(w, table):
+    new = w.name("moved")
+    w.columns[new] = w.columns.pop(table)
+    for tables in (w.targets, w.filled):
+        tables[:] = [new if each == table else each for each in tables]
+    return w.task("rename_table", f"ALTER TABLE {table} RENAME TO {new}"), new
+
+
+def drop_column(w, table):
+    if len(w.columns[table]) == 1:
+        return rename_column(w, table)
+    gone = w.column(table)
+    w.columns[table] = tuple(column for column in w.columns[table] if column != gone)
+    return w.task("drop_column", f"ALTER TABLE {table} DROP COLUMN {gone}"), table
+
+
+MIGRATIONS = (rename_column, rename_table, drop_column)
+"""Each returns a task that runs once, and the table's name after it."""
