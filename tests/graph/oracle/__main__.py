@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from collections import Counter
+from itertools import groupby
 from pathlib import Path
 
 from devstack.servers.postgres import running_postgres
@@ -22,31 +23,34 @@ def seed_range(text):
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.graph.oracle", description=__doc__)
     parser.add_argument("--seeds", type=seed_range, required=True, help="one seed, or FIRST:END without END")
-    parser.add_argument("--save", type=Path, metavar="FOLDER", help="write each seed's events to FOLDER/SEED.jsonl")
+    parser.add_argument("--save", type=Path, metavar="FOLDER", help="write the events up to each run, a file for each")
     arguments = parser.parse_args()
     counts = Counter()
-    for outcome, findings in judged(arguments.seeds):
+    for outcomes in outcomes_by_seed(arguments.seeds):
+        findings = [finding for outcome in outcomes for finding in judge(outcome)]
         counts.update((finding.command, finding.verdict) for finding in findings)
         if wrong := [finding for finding in findings if finding.verdict != RIGHT]:
-            print(f"=== seed {outcome.history.seed}", outcome.history, *wrong, "", sep="\n", flush=True)
+            print(outcomes[-1].history, *wrong, "", sep="\n", flush=True)
         if arguments.save:
-            save(outcome, arguments.save)
+            save(outcomes, arguments.save)
     for (command, verdict), count in sorted(counts.items()):
         print(f"{command:7}{count:6}  {verdict}")
     return any(verdict == MISS for _, verdict in counts)
 
 
-def judged(seeds):
+def outcomes_by_seed(seeds):
     """A new server for each batch keeps the disk from filling with databases."""
     for start in range(0, len(seeds), BATCH):
         with running_postgres() as server:
-            for outcome in run_histories([generate(seed) for seed in seeds[start : start + BATCH]], server):
-                yield outcome, judge(outcome)
+            outcomes = run_histories([generate(seed) for seed in seeds[start : start + BATCH]], server)
+        yield from (list(group) for _, group in groupby(outcomes, lambda outcome: outcome.history.seed))
 
 
-def save(outcome, folder):
+def save(outcomes, folder):
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / f"{outcome.history.seed}.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in outcome.events))
+    for history, events, _ in outcomes:
+        lines = "".join(f"{json.dumps(event)}\n" for event in events)
+        (folder / f"seed-{history.seed}-run-{len(history.runs)}.jsonl").write_text(lines)
 
 
 if __name__ == "__main__":

@@ -17,17 +17,17 @@ def generate(seed):
     groups = [recipe(warehouse) for recipe in (load, *_first_recipes(seed, rng))]
     days = rng.sample(range(20260301, 20260310), RUNS)
     runs = []
-    for number, day in enumerate(days):
+    for number, (site, day) in enumerate(zip(rng.sample(SITES, RUNS), days, strict=True)):
         migration = []
         if number:
-            if rng.random() < 0.4:
+            if rng.random() < 0.35:
                 migration = [_migrate(groups, warehouse)]
             for edit in rng.sample([_change_sql, _rename, _remove, _add], rng.randint(0, 2)):
                 edit(groups, warehouse)
         tasks = (*migration, *(task for group in groups for task in group))
         ran_before = [task for task in tasks if runs and task in runs[-1].tasks]
         conf = {
-            "site": rng.choice(SITES),
+            "site": site,
             "shards": rng.sample(SITES, 1 if number else 2),
             "day": day,
             "divisor": rng.choice([0, 1]),
@@ -45,9 +45,7 @@ def _first_recipes(seed, rng):
 
 
 def _migrate(groups, warehouse):
-    table = warehouse.filled_target()
-    groups[:] = [group for group in groups if not any(task.mentions(table) for task in group)]
-    migration, table = warehouse.rng.choice(MIGRATIONS)(warehouse, table)
+    migration, table = warehouse.rng.choice(MIGRATIONS)(warehouse, warehouse.filled_target(), groups)
     groups.append([warehouse.task("from_migrated", warehouse.insert(source=table))])
     return migration
 

@@ -1,10 +1,9 @@
 """The graph's answers, held against the database's."""
 
-from contextlib import closing
 from typing import NamedTuple
 
 from airflow_ol_ext.graph import ColumnNameError, LineageGraph
-from tests.graph.oracle import truth
+from tests.graph.oracle.model import History
 
 RIGHT, MISS, OWNED_UP, FALSE_ALARM = "right", "miss", "miss with a blind spot", "false alarm"
 ONLY_IN_JOBS, REMOVED_TASK, NEEDLESSLY_AFFECTED = "named, but not in will_fail", "removed task", "needlessly affected"
@@ -12,21 +11,20 @@ NOTHING_NAMED = {"jobs": [], "affected": False, "blind_spots": []}
 
 
 class Finding(NamedTuple):
-    seed: int
+    history: History
     command: str
     verdict: str
     column: str
     detail: str
 
     def __str__(self):
-        return f"seed {self.seed}: {self.command} {self.column}: {self.verdict}: {self.detail}"
+        when = f"seed {self.history.seed}, after run {len(self.history.runs)}"
+        return f"{when}: {self.command} {self.column}: {self.verdict}: {self.detail}"
 
 
 def judge(outcome):
     graph = LineageGraph.from_events(outcome.events)
-    with closing(outcome.database.connect()) as connection:
-        marks = truth.marks(connection)
-        drops, fail_anyway = truth.drops(connection, outcome.history)
+    marks, drops, fail_anyway = outcome.truth
     tasks = {task.name for task in outcome.history.runs[-1].tasks}
     cases = [
         *(("audit", source, _audit(graph, source, places)) for source, places in marks.items()),
@@ -34,7 +32,7 @@ def judge(outcome):
         *(("impact", place, _impact(graph, place, drop, tasks, fail_anyway)) for place, drop in drops.items()),
     ]
     return [
-        Finding(outcome.history.seed, command, verdict, _text(place), detail)
+        Finding(outcome.history, command, verdict, _text(place), detail)
         for command, place, verdicts in cases
         for verdict, detail in verdicts
     ]

@@ -65,8 +65,11 @@ class History:
         """Whether it has a statement that no reader of SQL can be expected to follow."""
         return any(task.is_opaque for run in self.runs for task in run.tasks)
 
+    def up_to(self, count):
+        return History(self.seed, self.runs[:count])
+
     def __str__(self):
-        lines, before = [], ()
+        lines, before = [f"=== seed {self.seed}"], ()
         for number, run in enumerate(self.runs, 1):
             lines.append(f"run {number}: " + " ".join(f"{key}={value}" for key, value in run.conf.items()))
             for task in run.tasks:

@@ -1,5 +1,8 @@
 """The kinds of task. A recipe returns the tasks that belong together, and draws on the tables as they are now."""
 
+import re
+from dataclasses import replace
+
 from tests.graph.oracle.model import KEYED, SOURCES, TABLES, TARGETS, WORK, Task
 
 SITE, SHARD = "{{ params.site }}", "{{ params.shard }}"
@@ -207,7 +210,7 @@ def opaque(w):
     source = w.filled_target()
     statement = w.insert(w.filled_target(), source)
     if w.rng.random() < 0.5:
-        return [w.task("unparsable", f"{statement} ORDER BY id USING <")]
+        return [w.task("unparsable", f"{statement} WHERE COLLATION FOR (id) <> ''")]
     quoted = statement.removeprefix("INSERT").replace("'", "''")
     return [w.task("dynamic", f"DO $$ BEGIN EXECUTE concat('INSERT', '{quoted}'); END $$")]
 
@@ -222,27 +225,38 @@ RECIPES = (
 )
 
 
-def rename_column(w, table):
+def rename_column(w, table, groups):
     old, new = w.column(table), w.name("renamed")
     w.columns[table] = tuple(new if column == old else column for column in w.columns[table])
+    _remove_users(groups, table, old)
     return w.task("rename_column", f"ALTER TABLE {table} RENAME COLUMN {old} TO {new}"), table
 
 
-def rename_table(w, table):
+def rename_table(w, table, groups):
     new = w.name("moved")
     w.columns[new] = w.columns.pop(table)
     for tables in (w.targets, w.filled):
         tables[:] = [new if each == table else each for each in tables]
+    for group in groups:
+        group[:] = [replace(task, sql=tuple(re.sub(rf"\b{table}\b", new, sql) for sql in task.sql)) for task in group]
     return w.task("rename_table", f"ALTER TABLE {table} RENAME TO {new}"), new
 
 
-def drop_column(w, table):
+def drop_column(w, table, groups):
     if len(w.columns[table]) == 1:
-        return rename_column(w, table)
+        return rename_column(w, table, groups)
     gone = w.column(table)
     w.columns[table] = tuple(column for column in w.columns[table] if column != gone)
+    _remove_users(groups, table, gone)
     return w.task("drop_column", f"ALTER TABLE {table} DROP COLUMN {gone}"), table
 
 
+def _remove_users(groups, table, column):
+    def may_break(task):
+        return task.mentions(table) and (task.mentions(column) or "*" in "".join(task.sql))
+
+    groups[:] = [group for group in groups if not any(map(may_break, group))]
+
+
 MIGRATIONS = (rename_column, rename_table, drop_column)
-"""Each returns a task that runs once, and the table's name after it."""
+"""Each edits or removes the tasks that it breaks. It returns a task that runs once, and the table's name after it."""

@@ -1,5 +1,6 @@
 """What the database says: where the marks are, and what dropping a column does. Nothing here reads an event."""
 
+from contextlib import closing
 from typing import NamedTuple
 
 from jinja2 import Template
@@ -17,7 +18,22 @@ class Drop(NamedTuple):
     """A task built the table anew, so the drop shows little of who needs the column."""
 
 
-def contents(connection):
+class Truth(NamedTuple):
+    marks: dict
+    """For each marked column, the other places that hold its values."""
+    drops: dict
+    fail_anyway: set
+    """Tasks that fail even without a drop, as a migration does the second time."""
+
+
+def observe(database, history):
+    """The database is left as it was."""
+    with closing(database.connect()) as connection:
+        connection.prepare_threshold = None
+        return Truth(_marks(connection), *_drops(connection, history))
+
+
+def _contents(connection):
     """The sorted values of each `(table, column)`."""
     found = {}
     for (table,) in connection.execute(TABLES).fetchall():
@@ -28,26 +44,23 @@ def contents(connection):
     return found
 
 
-def marks(connection):
-    """For each marked column, the other places that hold its values."""
+def _marks(connection):
     places = {(table, column): set() for table, columns in SOURCES.items() for column in columns}
-    for place, values in contents(connection).items():
+    for place, values in _contents(connection).items():
         for source in set(MARK.findall(" ".join(values))) - {place}:
             places[source].add(place)
     return places
 
 
-def drops(connection, history):
-    """What dropping each column does, and the tasks that fail even without a drop, as a migration does."""
-    connection.prepare_threshold = None
+def _drops(connection, history):
     scripts = _current_scripts(history)
     with connection.transaction(force_rollback=True):
-        fail_anyway, expected = _replay(connection, scripts), contents(connection)
+        fail_anyway, expected = _replay(connection, scripts), _contents(connection)
     found = {}
-    for place in sorted(contents(connection)):
+    for place in sorted(_contents(connection)):
         with connection.transaction(force_rollback=True):
             connection.execute("ALTER TABLE {} DROP COLUMN {} CASCADE".format(*place))
-            failed, after = _replay(connection, scripts), contents(connection)
+            failed, after = _replay(connection, scripts), _contents(connection)
         changed = any(after.get(other) != values for other, values in expected.items() if other != place)
         found[place] = Drop({name for name, _ in failed - fail_anyway}, changed, place in after)
     return found, {name for name, _ in fail_anyway}
