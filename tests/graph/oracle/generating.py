@@ -14,40 +14,38 @@ SEEDS_FOR_ALL_RECIPES = len(RECIPES) // DEALT
 def generate(seed):
     rng = random.Random(seed)
     warehouse = Warehouse(rng)
-    groups = [recipe(warehouse) for recipe in (load, *_first_recipes(seed, rng))]
-    days = rng.sample(range(20260301, 20260310), RUNS)
+    recipes, migrations = _deal(seed, rng)
+    groups = [recipe(warehouse) for recipe in (load, *recipes)]
+    sites, days = rng.sample(SITES, RUNS), rng.sample(range(20260301, 20260310), RUNS)
     runs = []
-    for number, (site, day) in enumerate(zip(rng.sample(SITES, RUNS), days, strict=True)):
-        migration = []
-        if number:
-            if rng.random() < 0.35:
-                migration = [_migrate(groups, warehouse)]
-            for edit in rng.sample([_change_sql, _rename, _remove, _add], rng.randint(0, 2)):
-                edit(groups, warehouse)
-        tasks = (*migration, *(task for group in groups for task in group))
+    for site, day, migration in zip(sites, days, migrations, strict=True):
+        once = [_migrate(migration, groups, warehouse)] if migration else []
+        for edit in rng.sample([_change_sql, _rename, _remove, _add], rng.randint(0, len(runs))):
+            edit(groups, warehouse)
+        tasks = (*once, *(task for group in groups for task in group))
         ran_before = [task for task in tasks if runs and task in runs[-1].tasks]
         conf = {
             "site": site,
-            "shards": rng.sample(SITES, 1 if number else 2),
+            "shards": rng.sample(SITES, 1 if runs else 2),
             "day": day,
-            "divisor": rng.choice([0, 1]),
+            "divisor": rng.choice([0, 1]) if runs else 0,
             "skip": [task.name for task in ran_before if task.is_skippable and rng.random() < 0.2],
         }
         runs.append(Run(tasks, conf))
     return History(seed, tuple(runs))
 
 
-def _first_recipes(seed, rng):
-    """The first seeds are dealt the recipes in turn, so that a few histories hold them all."""
+def _deal(seed, rng):
+    """The first recipes, and each run's migration. The first seeds get them in turn, so that a few hold them all."""
     if seed < SEEDS_FOR_ALL_RECIPES:
-        return RECIPES[seed * DEALT : (seed + 1) * DEALT]
-    return rng.sample(RECIPES, DEALT)
+        return RECIPES[seed * DEALT : (seed + 1) * DEALT], [None, None, MIGRATIONS[seed % len(MIGRATIONS)]]
+    return rng.sample(RECIPES, DEALT), [None, *rng.choices([*MIGRATIONS, None], [1, 1, 1, 5], k=RUNS - 1)]
 
 
-def _migrate(groups, warehouse):
-    migration, table = warehouse.rng.choice(MIGRATIONS)(warehouse, warehouse.filled_target(), groups)
+def _migrate(migration, groups, warehouse):
+    task, table = migration(warehouse, warehouse.filled_target(), groups)
     groups.append([warehouse.task("from_migrated", warehouse.insert(source=table))])
-    return migration
+    return task
 
 
 def _change_sql(groups, warehouse):

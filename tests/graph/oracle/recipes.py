@@ -196,8 +196,7 @@ def daily(w):
 
 
 def fails_late(w):
-    target = w.target()
-    sql = w.insert(target), "SELECT 1 / {{ params.divisor }}", *w.rng.choice([[], w.rebuild(w.filled_target())])
+    sql = w.insert(), "SELECT 1 / {{ params.divisor }}", *w.rng.choice([[], w.rebuild(w.filled_target())])
     return [w.task("fails_late", *sql, autocommit=w.rng.random() < 0.8)]
 
 
