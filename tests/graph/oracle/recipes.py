@@ -147,7 +147,9 @@ def join(w):
 
 
 def aggregate(w):
-    return [w.task("aggregate", f"{w.insert(values=AGGREGATES)} GROUP BY id")]
+    target = w.target()
+    query = w.select(w.source(besides=target), w.columns[target], AGGREGATES)
+    return [w.task("aggregate", f"INSERT INTO {target} {query} GROUP BY id")]
 
 
 def whole_row(w):
@@ -215,11 +217,11 @@ def opaque(w):
 
 
 RECIPES = (
-    *(per_site, rebuild, aggregate, look),
+    *(rebuild, per_site, aggregate, look),
     *(mapped, mask, unused_cte, swap),
     *(star, upsert, fails_late, update),
-    *(work_table, whole_row, delete, python),
-    *(daily, reload, join, temporary),
+    *(delete, python, work_table, whole_row),
+    *(reload, daily, join, temporary),
     *(retried, positional, opaque, load),
 )
 
