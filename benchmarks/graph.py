@@ -54,6 +54,7 @@ def main() -> None:
             "impact, JSON": [*ours, "impact", f"{layers[0][0]}.order_id", "--format=json", "--events", str(path)],
             "freshness": [*ours, "freshness", f"{layers[-1][0]}.order_amount", "--events", str(path)],
             "audit": [*ours, "audit", "--pattern", "raw.*.customer_code", "--events", str(path)],
+            "list --unused": [*ours, "list", "columns", "--unused", "--events", str(path)],
             "report": [*ours, "report", "-o", f"{folder}/lineage.html", "--events", str(path)],
         }
         rounds = [{name: cost_of(command) for name, command in commands.items()} for _ in range(options.rounds)]

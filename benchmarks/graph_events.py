@@ -49,7 +49,8 @@ def _events(tables: int) -> Iterator[Json]:
         for second, (inputs, output) in enumerate(jobs):
             run_id = str(uuid.UUID(int=chance.getrandbits(128)))
             time = START + timedelta(days=day, seconds=2 * second)
-            counted = {**output, "outputFacets": {"outputStatistics": {**FACET, "rowCount": chance.randrange(10**6)}}}
+            count = {"outputStatistics": {**FACET, "rowCount": chance.randrange(10**6)}}
+            counted = {**output, "outputFacets": output["outputFacets"] | count}
             for step, state in enumerate(("START", "COMPLETE")):
                 yield _event(state, time + timedelta(seconds=step), run_id, inputs, counted)
 
@@ -66,7 +67,7 @@ def _event(state: str, time: datetime, run_id: str, inputs: list[Json], output: 
         "eventTime": time.isoformat(),
         "producer": FACET["_producer"],
         "schemaURL": FACET["_schemaURL"],
-        "run": {"runId": run_id, "facets": {"airflow": airflow}},
+        "run": {"runId": run_id, "facets": {"airflow": airflow, "olExtTask": {**FACET, "code": "0" * 12, "steps": 1}}},
         "job": {
             "namespace": "airflow",
             "name": f"build{output['name'][2:]}",
@@ -93,7 +94,13 @@ def _datasets(name: str, sources: list[str], chance: random.Random) -> tuple[lis
     lineage = {**FACET, "fields": fields, "dataset": whole}
     inputs: list[Json] = [{"namespace": NAMESPACE, "name": source} for source in sources]
     inputs[0]["facets"] = {"schema": schema}
-    return inputs, {"namespace": NAMESPACE, "name": name, "facets": {"schema": schema, "columnLineage": lineage}}
+    used = [*whole, *(each for field in fields.values() for each in field["inputFields"])]
+    for source in inputs:
+        named = sorted({each["field"] for each in used if each["name"] == source["name"]})
+        source["inputFacets"] = {"olExtReads": {**FACET, "steps": [{"step": 0, "named": named}]}}
+    write = {**FACET, "steps": [{"step": 0, "does": "insert", "columns": COLUMNS}], "allColumns": True}
+    facets = {"schema": schema, "columnLineage": lineage}
+    return inputs, {"namespace": NAMESPACE, "name": name, "facets": facets, "outputFacets": {"olExtWrites": write}}
 
 
 def _field(table: str, column: str, type_name: str, subtype: str) -> Json:

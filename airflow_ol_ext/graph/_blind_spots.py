@@ -17,6 +17,7 @@ class BlindSpot(NamedTuple):
     reason: str
     """The manual lists them."""
     message: str
+    job: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return self._asdict()
@@ -111,7 +112,7 @@ def _hidden_work(lineage: Lineage, touched: dict[Table, _Period], course: Past |
             what = first if part.words else f"any table of {part.database or ', '.join(sorted(part.namespaces))}"
             what = what if part.words or part.namespaces else "any table"
             reason = "extraction_error" if runs else "idle_job"
-            yield BlindSpot(reason, f"{part.job.name} may {verb} {what}: {part.message}")
+            yield BlindSpot(reason, f"{part.job.name} may {verb} {what}: {part.message}", part.job.name)
 
 
 def _names(table: Table) -> list[tuple[str, str]]:

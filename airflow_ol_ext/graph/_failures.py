@@ -6,9 +6,13 @@ from typing import Any, NamedTuple
 
 from airflow_ol_ext.graph._contents import Visits
 from airflow_ol_ext.graph._courses import Code
-from airflow_ol_ext.graph._flows import DIRECT
+from airflow_ol_ext.graph._flows import DIRECT, IDENTITY
 from airflow_ol_ext.graph._loading import sql_words
 from airflow_ol_ext.graph._model import Column, Step, Table
+
+
+NOT_KNOWN, DEPENDS, SURE = range(3)
+"""Whether a job fails. A ``*`` that is one column short fails on some databases, and shifts the others on the rest."""
 
 
 class Failure(NamedTuple):
@@ -17,7 +21,11 @@ class Failure(NamedTuple):
     column: Column
     """The one that was asked about, or one that goes with it because a ``*`` made it."""
     reason: str
-    is_sure: bool
+    certainty: int
+
+    @property
+    def is_sure(self) -> bool:
+        return self.certainty == SURE
 
     def to_dict(self) -> dict[str, Any]:
         return {**self.step.job.to_dict(), "column": self.column.to_dict(), "reason": self.reason}
@@ -38,12 +46,12 @@ def failures_of(starts: list[Column], code: Code) -> list[Failure]:
             passed.add((column, step))
             if step in readers and (copy := needs.copy_of(column, step)):
                 waiting.append((copy, {each: bits for each, (bits, _) in code.onward(copy, {step: bits}).items()}))
-            for reason, is_sure in needs.reasons(column, step, reads=step in readers):
+            for reason, certainty in needs.reasons(column, step, reads=step in readers):
                 if all(run.may_be_edited for _, run in step.runs_in(bits)):
-                    reason, is_sure = f"{reason} in an earlier run, and may have been edited since", False
+                    reason, certainty = f"{reason} in an earlier run, and may have been edited since", NOT_KNOWN
                 known = found.get((step.job, column.table))
-                if known is None or is_sure > known.is_sure:
-                    found[step.job, column.table] = Failure(step, bits, column, reason, is_sure)
+                if known is None or certainty > known.certainty:
+                    found[step.job, column.table] = Failure(step, bits, column, reason, certainty)
     return list(found.values())
 
 
@@ -51,30 +59,30 @@ class _Needs:
     def __init__(self) -> None:
         self._columns: dict[tuple[Table, int], set[Column]] = {}
 
-    def reasons(self, column: Column, step: Step, *, reads: bool) -> Iterator[tuple[str, bool]]:
-        """Why the step needs the column, and whether that is sure."""
+    def reasons(self, column: Column, step: Step, *, reads: bool) -> Iterator[tuple[str, int]]:
+        """Why the step needs the column, and whether it fails without it."""
         table, write = column.table, step.write
         if column.name is None:
-            yield f"{'reads' if reads else 'writes'} its table", False
+            yield f"{'reads' if reads else 'writes'} its table", NOT_KNOWN
             return
         if reads:
             read = step.reads[table]
             if self._has(read.named, column) or any(old == column.name for old, _ in write.renamed):
-                yield "names it" if step.is_exact else "reads it", True
-            elif self._has(read.columns, column) and step.target and not self.copy_of(column, step):
-                yield "reads it without naming it", not _makes_its_columns(step)
+                yield "names it" if step.is_exact else "reads it", SURE
+            elif self._has(read.columns, column) and _is_copied(column, step) and not self.copy_of(column, step):
+                yield "copies it without naming it, and may put the others in the wrong columns", DEPENDS
             elif read.unknown:
-                yield "reads its table in a way that is not known", False
+                yield "reads its table in a way that is not known", NOT_KNOWN
         if step.target is table and not _makes_its_columns(step) and write.does not in ("drop", "truncate"):
             is_removal = column.is_gone and write.does == "alter"
             if self._has(write.columns, column) and write.does != "alter":
-                yield "writes it", True
+                yield "writes it", SURE
             elif not is_removal and (self._has(write.named, column) or self._has(write.dropped, column)):
-                yield "names it", True
+                yield "names it", SURE
             elif step.fills and (write.unknown or not step.is_exact) and _may_write(column, step):
-                yield "may write it", False
+                yield "may write it", NOT_KNOWN
         if not step.is_exact and _is_only_in_the_text(column, step):
-            yield "has its name in its SQL", False
+            yield "has its name in its SQL", NOT_KNOWN
 
     def copy_of(self, column: Column, step: Step) -> Column | None:
         """``CREATE TABLE b AS SELECT * FROM a`` does not fail. It leaves the column out of ``b``."""
@@ -89,6 +97,10 @@ class _Needs:
         if key not in self._columns:
             self._columns[key] = set(map(column.table.column, names))
         return column in self._columns[key]
+
+
+def _is_copied(column: Column, step: Step) -> bool:
+    return any(edge.flow == IDENTITY for edge in step.edges_from.get(column, ()))
 
 
 def _makes_its_columns(step: Step) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from airflow_ol_ext.graph._blind_spots import BlindSpot
 from airflow_ol_ext.graph._checks import Checks, FailedCheck
-from airflow_ol_ext.graph._failures import Failure
+from airflow_ol_ext.graph._failures import NOT_KNOWN, Failure
 from airflow_ol_ext.graph._flows import DIRECT, GAP_REASONS, INDIRECT, UNKNOWN, USE
 from airflow_ol_ext.graph._model import FAILED, UNFINISHED, Column, Job, Run, Step
 from airflow_ol_ext.graph._walk import Hop
@@ -123,7 +123,8 @@ class Trail:
     @property
     def is_complete(self) -> bool:
         """Whether all that the events hold is here, with its columns and types."""
-        return not (self.untyped or self.table_level or self.may_fail or self.blind_spots or self.cut_short)
+        is_in_doubt = any(failure.certainty == NOT_KNOWN for failure in self.failures)
+        return not (self.untyped or self.table_level or is_in_doubt or self.blind_spots or self.cut_short)
 
     def to_dict(self) -> dict[str, Any]:
         return {key: list(value) if isinstance(value, map) else value for key, value in lazy_dict(self).items()}

@@ -10,7 +10,7 @@ from airflow_ol_ext.graph._contents import Joined, Visits
 from airflow_ol_ext.graph._flows import IDENTITY, INDIRECT, USE, Flow, combine
 from airflow_ol_ext.graph._model import SUCCEEDED, Column, Edge, Run, Step
 
-MOST_SOURCES = 20
+MOST_SOURCES = 10
 """How many of the columns that were asked about are told apart on one path."""
 
 

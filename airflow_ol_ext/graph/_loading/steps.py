@@ -113,7 +113,9 @@ def _reads(shape: Shape, traits: Traits, catalog: Catalog) -> tuple[dict[int, di
                 known = by_number[read.step].setdefault(table, read)
                 if known is not read:  # Several shards are reported under one name.
                     by_number[read.step][table] = known._replace(
-                        columns=known.columns + read.columns, named=known.named + read.named, unknown=known.unknown or read.unknown
+                        columns=known.columns + read.columns,
+                        named=known.named + read.named,
+                        unknown=known.unknown or read.unknown,
                     )
         else:
             undescribed[table] = None
