@@ -39,12 +39,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--events", type=Path, metavar="FILE", help="add the OpenLineage events to this file, one a line"
     )
     parser.add_argument("--dag", action="append", default=[], metavar="DAG_ID", help="run only this DAG; may repeat")
+    parser.add_argument("--logical-date", metavar="DATE", help="such as 2026-01-31 or 2026-01-31T06:00; now by default")
+    parser.add_argument("--conf", metavar="JSON", help='the runs\' conf, which overrides params: \'{"site": "a"}\'')
 
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.events:
         _check_writable(arguments.events)
-    result = _run_with_progress(arguments.dag_file, arguments.dag, arguments.events)
+    result = _run_with_progress(
+        arguments.dag_file,
+        arguments.events,
+        dag_ids=arguments.dag,
+        logical_date=arguments.logical_date,
+        conf=_conf(arguments.conf),
+    )
 
     print("\n".join(["", *map(printable, describe_tasks(result.events))]))
     print("Tasks:", ", ".join(f"{count} {state}" for state, count in Counter(result.states.values()).items()) or "none")
@@ -53,6 +61,16 @@ def run(arguments: argparse.Namespace) -> int:
     if result.failed:
         print(f"Failed: {', '.join(result.failed)}. Airflow's log is in {_keep_log(result.log)}", file=sys.stderr)
     return 1 if result.failed else 0
+
+
+def _conf(text: str | None) -> Json | None:
+    try:
+        conf = {} if text is None else json.loads(text)
+    except ValueError as error:
+        raise CommandError(f"--conf is not JSON: {error}") from None
+    if not isinstance(conf, dict):
+        raise CommandError('--conf must be a JSON object, such as {"site": "a"}')
+    return conf or None
 
 
 class _Progress:
@@ -80,7 +98,7 @@ class _Progress:
         print(printable(text), end=end, file=sys.stderr, flush=True)
 
 
-def _run_with_progress(dag_file: Path, dag_ids: list[str], events_file: Path | None) -> RunResult:
+def _run_with_progress(dag_file: Path, events_file: Path | None, **choices: Any) -> RunResult:
     # Leaving by an exception stops the tasks and removes the home.
     for stop_signal in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop_signal, lambda number, _frame: sys.exit(128 + number))
@@ -89,7 +107,7 @@ def _run_with_progress(dag_file: Path, dag_ids: list[str], events_file: Path | N
     progress = _Progress()
     save = partial(_save_events, events_file) if events_file else None
     try:
-        return run_dag_files(dag_file, dag_ids=dag_ids, on_update=progress.show, on_end=save)
+        return run_dag_files(dag_file, on_update=progress.show, on_end=save, **choices)
     except (KeyboardInterrupt, SystemExit):
         progress.close_line("stopped")
         if events_file and progress.tasks_ran:

@@ -1,7 +1,7 @@
 """Running DAGs inside one process with ``dag.test()``, on Airflow 2 and 3."""
 
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
@@ -9,6 +9,8 @@ from typing import Any
 
 from airflow import __version__ as airflow_version
 from airflow.listeners import hookimpl
+
+from airflow_ol_ext.compat.dag_run_events import as_a_scheduler
 
 __all__ = ["add_listener", "forget_hook_lineage", "hookimpl", "load_dags", "run_once", "send_no_email", "silence"]
 
@@ -30,7 +32,7 @@ def add_listener(listener: object) -> None:
     _first_module("airflow.sdk.listener", "airflow.listeners.listener").get_listener_manager().add_listener(listener)
 
 
-def run_once(dag: Any) -> list[Any]:
+def run_once(dag: Any, logical_date: datetime | None = None, conf: dict[str, Any] | None = None) -> list[Any]:
     """Run the DAG, retrying without the wait and alerting nobody, and return its task instances."""
     for name in _DAG_ALERTS:
         if getattr(dag, name, None):
@@ -42,7 +44,11 @@ def run_once(dag: Any) -> list[Any]:
     if airflow_version.startswith("3.0."):
         _activate_assets(dag)
     messages = "|".join(re.escape(task.task_id) for task in dag.tasks if _sends_a_message(task))
-    return list(dag.test(mark_success_pattern=messages or None).get_task_instances())
+    date = {"execution_date" if airflow_version.startswith("2.") else "logical_date": logical_date}
+    with as_a_scheduler() as announce:
+        dag_run = dag.test(mark_success_pattern=messages or None, run_conf=conf, **(date if logical_date else {}))
+        announce(dag_run, dag)
+    return list(dag_run.get_task_instances())
 
 
 def silence(task: Any) -> None:

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,8 @@ def run_dag_file(
     extractors: Sequence[str | type] = (),
     connections: Mapping[str, str | Mapping[str, Any]] | None = None,
     env: Mapping[str, str] | None = None,
+    logical_date: datetime | str | None = None,
+    conf: Mapping[str, Any] | None = None,
     allow_failures: bool = False,
     timeout: float = 600,
 ) -> DagResult:
@@ -53,6 +56,8 @@ def run_dag_file(
     :param extractors: your own, as classes or import paths. ``AutoExtractor`` is always on.
     :param connections: by connection id, a URI or a dictionary of fields. ``AIRFLOW_CONN_*`` counts too.
     :param env: more environment variables, such as Airflow settings.
+    :param logical_date: in UTC, unless it has a zone. By default, now.
+    :param conf: the runs' ``conf``, which overrides ``params``.
     :param allow_failures: return even if a task failed.
     """
     __tracebackhide__ = True
@@ -63,6 +68,8 @@ def run_dag_file(
             dag_ids=[dag_id] if dag_id else [],
             connections=connections,
             env=_settings(extractors) | dict(env or {}),
+            logical_date=logical_date,
+            conf=conf,
             timeout=timeout,
             on_update=updates.append,
         )

@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,8 @@ def run_dag_files(
     dag_ids: Sequence[str] = (),
     connections: Mapping[str, str | Mapping[str, Any]] | None = None,
     env: Mapping[str, str] | None = None,
+    logical_date: datetime | str | None = None,
+    conf: Mapping[str, Any] | None = None,
     stock: bool = False,
     timeout: float | None = None,
     on_update: Callable[[TaskUpdate], None] | None = None,
@@ -39,10 +42,13 @@ def run_dag_files(
     :param dag_ids: run only these DAGs, in this order.
     :param connections: by connection id, a URI or a dictionary of fields. ``AIRFLOW_CONN_*`` is inherited too.
     :param env: more environment variables. They beat every setting made here.
+    :param logical_date: in UTC, unless it has a zone. By default, now.
+    :param conf: the runs' ``conf``, which overrides ``params``.
     :param stock: leave the extractors off, to see what the OpenLineage provider sends alone.
     :param on_end: gets the events that were sent, however the run ends, Ctrl-C included.
     """
     paths = [_existing_file(Path(file)) for file in files]
+    arguments = {"logical_date": logical_date and _with_zone(logical_date), "conf": conf and dict(conf)}
     with tempfile.TemporaryDirectory(prefix="airflow-ol-ext-", ignore_cleanup_errors=True) as folder:
         home = Path(folder)
         events_file, reports_file, log_file = home / "events.jsonl", home / "reports.jsonl", home / "airflow.log"
@@ -56,7 +62,7 @@ def run_dag_files(
 
         request = {"files": list(map(str, paths)), "dag_ids": list(dag_ids), "reports": str(reports_file)}
         try:
-            with _worker(request, environment, log_file) as worker:
+            with _worker(request | arguments, environment, log_file) as worker:
                 outcome = _follow(worker, reports_file, timeout, on_update)
         finally:
             *lines, _unfinished = events_file.read_bytes().split(b"\n")
@@ -68,6 +74,14 @@ def run_dag_files(
         if "error" in outcome:
             raise DagRunError(outcome["error"], log)
         return RunResult(events, outcome["states"], log)
+
+
+def _with_zone(given: datetime | str) -> str:
+    try:
+        date = datetime.fromisoformat(str(given).replace("Z", "+00:00"))
+    except ValueError:
+        raise DagRunError(f"the logical date {given!r} is not like 2026-01-31 or 2026-01-31T06:00+01:00") from None
+    return date.replace(tzinfo=date.tzinfo or timezone.utc).isoformat()
 
 
 def _existing_file(path: Path) -> Path:

@@ -7,6 +7,7 @@ import sys
 import traceback
 from copy import copy
 from dataclasses import asdict
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -53,14 +54,17 @@ class Reporter:
         attributes |= {name: copy(each) if type(each) in (list, dict, set) else each for name, each in at_start.items()}
 
 
-def main(files: list[str], dag_ids: list[str], reports: str) -> None:
+def main(
+    files: list[str], dag_ids: list[str], reports: str, logical_date: str | None, conf: dict[str, Any] | None
+) -> None:
     reporter = Reporter(Path(reports))
     # As for a DAGs folder, modules beside a DAG file can be imported.
     sys.path.extend(str(Path(file).parent) for file in files)
     try:
         dags = _choose(_load(files), dag_ids)
         dag_test.add_listener(reporter)
-        instances = [instance for dag in dags for instance in dag_test.run_once(dag)]
+        date = datetime.fromisoformat(logical_date) if logical_date else None
+        instances = [instance for dag in dags for instance in _run(dag, date, conf)]
     except DagRunError as error:
         reporter.send(error=scrub_text(str(error)))
     except Exception as error:
@@ -69,6 +73,13 @@ def main(files: list[str], dag_ids: list[str], reports: str) -> None:
     else:
         updates = [_update(instance, str(instance.state)) for instance in instances]
         reporter.send(states={update.name: update.state for update in updates})
+
+
+def _run(dag: Any, logical_date: datetime | None, conf: dict[str, Any] | None) -> list[Any]:
+    instances = dag_test.run_once(dag, logical_date, conf)
+    if logical_date and dag.tasks and not instances:
+        raise DagRunError(f"no task of {dag.dag_id} runs for {logical_date}: see its start_date and end_date")
+    return instances
 
 
 def _load(files: list[str]) -> dict[str, Any]:
