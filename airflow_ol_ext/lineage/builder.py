@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from airflow_ol_ext.databases.names import DatasetName
 from airflow_ol_ext.databases.snapshot import Database, Snapshot, TablePath
 from airflow_ol_ext.lineage import steps
-from airflow_ol_ext.lineage.copies import Result, Stored, add_edge, copy
-from airflow_ol_ext.lineage.graph import Action, Node, Read, Statistics, TaskGraph, within
+from airflow_ol_ext.lineage.copies import Declarations, Result, Stored, add_edge, copy
+from airflow_ol_ext.lineage.graph import Node, Statistics, TaskGraph, within
 from airflow_ol_ext.lineage.order import number_steps
 from airflow_ol_ext.lineage.places import Places, database_of, rendered
 from airflow_ol_ext.lineage.row_counts import rows_written
@@ -31,7 +31,6 @@ Run = Callable[[Callable[[], Any]], Any]
 """Does a piece of the engine's work, or raises if there is no time for it."""
 
 _LONGEST_SQL = 10_000_000
-_FILLING = ("insert", "create", "merge", "update")
 
 
 class _Source(NamedTuple):
@@ -51,10 +50,7 @@ class Builder:
         self._counted: dict[tuple[DatasetName, bool], Statistics] = {}
         self._positions: dict[_Source, list[int]] = defaultdict(list)
         """Of the step that holds each text of a script, or of each step that uses a query."""
-        self._is_placed = any(isinstance(step, steps.RunSql) and step.is_placed for step in described)
-        self._copied: set[tuple[DatasetName, bool]] = set()
-        self._lifecycles: dict[DatasetName, str] = {}
-        self._accesses: list[tuple[steps.Moment, steps.Access, Stored]] = []
+        self._declared = Declarations(described, graph)
 
     def parse(self, run: Run) -> dict[Database, list[Sequence[str]]]:
         """Returns the tables that are needed of each database."""
@@ -109,25 +105,14 @@ class Builder:
         for source, lineage in self._lineages.items():
             with self._reporting(source):
                 self._add_script(source, lineage)
+        self._declared.note_sql()
         # Edges go last: they may name any dataset that another step declares.
-        for moment, step in sorted(self._moments(), key=lambda each: isinstance(each[1], steps.ColumnEdge)):
+        for moment, step in sorted(self._declared.moments(), key=lambda each: isinstance(each[1], steps.ColumnEdge)):
             is_edge = isinstance(step, steps.ColumnEdge)
             with self._graph.reporting(hides=steps.OWN_DATASETS if is_edge else _reach_of(step)):
                 self._follow(step, moment)
-        self._add_accesses()
-        number_steps(self._graph, self._lifecycles)
-
-    def _moments(self) -> Iterator[tuple[steps.Moment, steps.Step]]:
-        """People list what is read and written in any order, so a run of those is one action."""
-        start = 0
-        for position, step in enumerate(self._steps):
-            stands_alone = isinstance(step, steps.RunSql | steps.Copy | steps.DbtModel)
-            is_query = isinstance(step, steps.Access) and isinstance(step.place, steps.Query)
-            yield (position if stands_alone or is_query else start, 0), step
-            start = position + 1 if stands_alone or is_query else start
-
-    def _action(self, moment: steps.Moment) -> Action:
-        return self._graph.action(moment, "operator" if self._is_placed else moment[0])
+        self._declared.finish()
+        number_steps(self._graph, self._declared.lifecycles)
 
     def _gather_scripts(self) -> Iterator[tuple[_Source, Script]]:
         graph = self._graph
@@ -173,22 +158,13 @@ class Builder:
         if isinstance(source.part, steps.DbtModel):
             from airflow_ol_ext.lineage.dbt import add_model
 
-            add_model(source.part, lineage, nodes.snapshot, self._graph, self._action((self._positions[source][0], 0)))
+            action = self._declared.action((self._positions[source][0], 0))
+            add_model(source.part, lineage, nodes.snapshot, self._graph, action)
             return
         nodes.add(lineage)
         moments = self._add_actions(source, lineage)
         nodes.report(lineage, moments, _texts_that_may_be_shown(lineage, script))
-        # The engine gives a load no edges, as it names no fields.
-        bulk = {text.strip("; \n") for text, sent in zip(script.texts, script.sent, strict=False) if sent.is_bulk}
-        for statement in lineage.statements if bulk else ():
-            files = [dataset for dataset in statement.inputs if dataset.kind == "location"]
-            for output in statement.outputs if statement.text in bulk and len(files) == 1 else ():
-                table = Stored(nodes.writes(output.dataset), output.columns)
-                moment = moments[statement.index]
-                if copy(Stored(nodes.reads(files[0]), None), table, "position", self._graph.actions[moment]):
-                    self._graph.limits = [
-                        each for each in self._graph.limits if each.hides != steps.Scope("step", moment)
-                    ]
+        self._add_bulk_loads(source, lineage, moments)
         is_sure = self._graph.has_run and not (lineage.errors or (script.sent and lineage.unresolved))
         if is_sure and isinstance(source.part, str):
             counts = [
@@ -196,6 +172,17 @@ class Builder:
             ]
             for dataset, rows in rows_written(lineage.statements, counts, script.dialect).items():
                 nodes.writes(dataset).written = Statistics(rows=rows)
+
+    def _add_bulk_loads(self, source: _Source, lineage: Lineage, moments: Mapping[int, steps.Moment]) -> None:
+        """The engine gives a load no edges, as it names no fields."""
+        graph, nodes, script = self._graph, self._places.nodes_of(source.database), self._scripts[source]
+        bulk = {text.strip("; \n") for text, sent in zip(script.texts, script.sent, strict=False) if sent.is_bulk}
+        for statement in lineage.statements if bulk else ():
+            files = [dataset for dataset in statement.inputs if dataset.kind == "location"]
+            for output in statement.outputs if statement.text in bulk and len(files) == 1 else ():
+                table, moment = Stored(nodes.writes(output.dataset), output.columns), moments[statement.index]
+                if copy(Stored(nodes.reads(files[0]), None), table, "position", graph.actions[moment]):
+                    graph.limits = [each for each in graph.limits if each.hides != steps.Scope("step", moment)]
 
     def _add_actions(self, source: _Source, lineage: Lineage) -> dict[int, steps.Moment]:
         """Returns the moment of each statement that has only one."""
@@ -206,7 +193,7 @@ class Builder:
                 moments = {
                     each.index: (position, each.index - (select.index if select else 0)) for each in lineage.statements
                 }
-                nodes.add_actions(lineage, moments, self._action((position, 0)).thread)
+                nodes.add_actions(lineage, moments, self._declared.action((position, 0)).thread)
             return moments if len(positions) == 1 else {}
         # A repeat that the engine put back comes later than its text.
         latest = accumulate((positions[statement.script] for statement in lineage.statements), max)
@@ -214,7 +201,7 @@ class Builder:
             each.index: (position, each.index) for each, position in zip(lineage.statements, latest, strict=True)
         }
         sent = self._scripts[source].sent
-        nodes.add_actions(lineage, moments, "hooks" if sent else "operator" if self._is_placed else source)
+        nodes.add_actions(lineage, moments, "hooks" if sent else "operator" if self._declared.is_placed else source)
         for statement in lineage.statements if sent else ():
             action, call = self._graph.actions[moments[statement.index]], sent[statement.script]
             action.repeats, action.may_be_earlier = call.times > 1 or not call.is_in_order, not call.is_in_order
@@ -227,50 +214,20 @@ class Builder:
             self._copy(step, moment)
         elif isinstance(step, steps.ColumnEdge):
             ends = self._places.declared(step.source, writes=False), self._places.declared(step.target, writes=True)
-            add_edge(step, *ends, self._declared(moment))
+            add_edge(step, *ends, self._declared.accesses_at(moment))
         elif isinstance(step, steps.Facet):
             (self._graph.run_facets if step.of == "run" else self._graph.job_facets)[step.name] = step.facet
         elif isinstance(step, steps.Problem):
             self._graph.problems.append(step)
 
     def _copy(self, step: steps.Copy, moment: steps.Moment) -> None:
-        source, action = None, self._action(moment)
+        source = None
         # One end is still worth reporting without the other.
         with self._graph.reporting(hides=_reach_of(steps.Access(step.source, writes=False))):
             source = self._source(step.source)
         destination = self._places.stored(step.destination, writes=True)
         self._note_write(destination.node, is_more_than_sql=True)
-        self._copied.add((destination.node.name, True))
-        if source is None:
-            action.insert(destination.node.name, (), unknown=True)
-            return
-        self._copied.update([(source.node.name, False)] if isinstance(source, Stored) else [])
-        with self._graph.reporting(hides=steps.Scope("step", moment)):
-            if not copy(source, destination, step.columns, action):
-                self._graph.cannot_follow(destination.node.name, steps.Scope("step", moment))
-        # Some releases of an operator fetch the rows before its preoperator runs, and some after.
-        earlier = (each for at, each in self._graph.actions.items() if at[0] < moment[0]) if self._is_placed else ()
-        self._graph.is_unordered |= any(each.written() & action.reads.keys() for each in earlier)
-
-    def _declared(self, moment: steps.Moment) -> Action:
-        action = self._action(moment)
-        action.repeats = not self._is_placed  # A recording adds a repeat to the first of its kind.
-        return action
-
-    def _add_accesses(self) -> None:
-        """But for those that only give the counts or the lifecycle of what another step does."""
-        graph = self._graph
-        filled = {name for action in graph.actions.values() for name, write in action.writes if write.does in _FILLING}
-        for moment, step, found in self._accesses:
-            name, columns = found.node.name, tuple(found.columns or ()) if found.as_given else ()
-            if (name, step.writes) in self._copied and (step.writes or not columns):
-                continue
-            if not step.writes:
-                self._declared(moment).read(name, Read(named=columns, unknown=not columns))
-            elif step.lifecycle != "DROP" and not (name in filled and (step.facets or step.lifecycle)):
-                self._declared(moment).insert(name, columns, unknown=not columns)
-                if not found.node.edges and len(graph.inputs) > (name in graph.inputs):
-                    graph.cannot_follow(name, steps.OWN_DATASETS)
+        self._declared.copy(moment, step, source, destination)
 
     def _access(self, step: steps.Access, moment: steps.Moment) -> None:
         found = self._places.stored(step.place, writes=True) if step.writes else self._source(step.place)
@@ -278,8 +235,7 @@ class Builder:
             return
         node = found.node
         node.lifecycle = step.lifecycle or node.lifecycle
-        self._lifecycles |= {node.name: step.lifecycle or "OVERWRITE"} if step.lifecycle or step.replaces else {}
-        self._accesses.append((moment, step, found))
+        self._declared.access(moment, step, found)
         if step.facets:
             from airflow_ol_ext.lineage.given_facets import attach
 

@@ -1,4 +1,4 @@
-"""The edges that need no SQL: those of a copy from one place to another, and those that a person wrote down."""
+"""What needs no SQL: a copy from one place to another, and the accesses and edges that a person wrote down."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
@@ -7,6 +7,7 @@ from typing import NamedTuple, get_args
 from airflow_ol_ext.lineage.graph import Action, Edge, Node, Read
 from airflow_ol_ext.lineage.steps import ColumnEdge, ColumnMatch, DescriptionError, DirectSubtype, FileHeader
 
+_FILLING = ("insert", "create", "merge", "update")
 _BORROWED_NAMES = "by position; the file's field is named after this column"
 
 

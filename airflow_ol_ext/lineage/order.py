@@ -1,7 +1,7 @@
 """Numbers what a task does, folds the repeats, and tells whether the order can be trusted."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from airflow_ol_ext.databases.names import DatasetName
 from airflow_ol_ext.lineage.graph import Action, TaskGraph, Write
@@ -14,7 +14,9 @@ _EMPTYING = ("OVERWRITE", "CREATE", "TRUNCATE")
 def number_steps(graph: TaskGraph, lifecycles: Mapping[DatasetName, str]) -> None:
     """``lifecycles`` are those that a description gave, and not the SQL."""
     actions = dict(sorted(graph.actions.items()))
-    graph.is_unordered |= _threads_cross(actions.values()) or _repeats_cross(list(actions.values()))
+    graph.is_unordered |= _threads_cross(actions.values())
+    graph.is_unordered |= _repeats_cross(reversed(actions.values()), lambda action: action.repeats)
+    graph.is_unordered |= _repeats_cross(actions.values(), lambda action: action.may_be_earlier)
     for name, lifecycle in lifecycles.items():
         graph.is_unordered |= _apply_lifecycle(name, lifecycle, actions)
     likenesses = {moment: action.likeness() for moment, action in actions.items()}
@@ -71,16 +73,15 @@ def _threads_cross(actions: Iterable[Action]) -> bool:
     return any(name in writers and len(writers[name] | threads) > 1 for name, threads in minders.items())
 
 
-def _repeats_cross(actions: list[Action]) -> bool:
-    """A step that is known by its first run only may have come again after any later one."""
-    for side, is_loose in ((actions[::-1], lambda each: each.repeats), (actions, lambda each: each.may_be_earlier)):
-        written: set[DatasetName] = set()
-        minded: set[DatasetName] = set()
-        for action in side:
-            if is_loose(action) and (action.feeds_itself() or written & action.minded() or minded & action.written()):
-                return True
-            written |= action.written()
-            minded |= action.minded()
+def _repeats_cross(actions: Iterable[Action], is_loose: Callable[[Action], bool]) -> bool:
+    """Whether it would matter if a loose action had also run on the other side of those that are listed before it."""
+    written: set[DatasetName] = set()
+    minded: set[DatasetName] = set()
+    for action in actions:
+        if is_loose(action) and (action.feeds_itself() or written & action.minded() or minded & action.written()):
+            return True
+        written |= action.written()
+        minded |= action.minded()
     return False
 
 

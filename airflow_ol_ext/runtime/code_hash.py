@@ -18,6 +18,7 @@ from typing import Any
 from airflow_ol_ext.compat.connections import conn_ids_of
 
 _ARGUMENTS = frozenset({"params", "parameters", "op_args", "op_kwargs", "env", "templates_dict"})
+_ARGUMENTS |= {"query_params", "queryParameters", "rows"}
 _LIKE_SQL = re.compile(r"(?i)\b(?:select|insert|update|delete|merge|alter|drop|truncate|call|from|join|where|table)\s")
 # A DAG file may put the time of its import into a text.
 _DATE = re.compile(r"(?:19|20)\d\d[-_/]?\d\d[-_/]?\d\d(?:[T _]?\d\d(?::?\d\d){1,2}(?:\.\d+)?)?|\d{10,}(?:\.\d+)?")
@@ -53,7 +54,7 @@ def _connections(task: Any) -> list[str]:
     return sorted(each for name, each in task.partial_kwargs.items() if name.endswith("conn_id") and type(each) is str)
 
 
-def _fields(task: Any, operator: Any) -> dict[str, object]:
+def _fields(task: Any, operator: Any) -> object:
     def with_files_read(text: str) -> str:
         """Airflow has read them already, unless the task is mapped."""
         if not (_is_mapped(task) and text.endswith(tuple(operator.template_ext))):
@@ -61,8 +62,8 @@ def _fields(task: Any, operator: Any) -> dict[str, object]:
         environment = task.dag.get_template_env()
         return str(environment.loader.get_source(environment, text)[0])
 
-    names = {*operator.template_fields, "sql", getattr(operator, "lineage_sql_attr", "sql")} - _ARGUMENTS
-    return {name: plain for name in names if (plain := _plain(_given(task, name), with_files_read))}
+    names = {*operator.template_fields, "sql", getattr(operator, "lineage_sql_attr", "sql")}
+    return _plain({name: _given(task, name) for name in names}, with_files_read)
 
 
 def _plain(value: object, read: Callable[[str], str]) -> object:
@@ -71,7 +72,8 @@ def _plain(value: object, read: Callable[[str], str]) -> object:
     if isinstance(value, list | tuple):
         return [plain for item in value if (plain := _plain(item, read))]
     if isinstance(value, dict):
-        return {key: plain for key, item in value.items() if isinstance(key, str) and (plain := _plain(item, read))}
+        keys = (key for key in value if isinstance(key, str) and key not in _ARGUMENTS)
+        return {key: plain for key in keys if (plain := _plain(value[key], read))}
     return None
 
 

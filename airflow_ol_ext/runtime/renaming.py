@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 from airflow_ol_ext._producer import PRODUCER, READS_FACET, WRITES_FACET
@@ -43,6 +44,7 @@ class NameRules(NamedTuple):
         return None if new in self.unknown else new
 
     def apply(self, event: Json) -> Json:
+        event = event | {"run": deepcopy(event["run"])}
         sides = {side: self._datasets(event.get(side, [])) for side in ("inputs", "outputs")}
         self.given.update((dataset["namespace"], dataset["name"]) for side in sides.values() for dataset in side)
         self._rename_scopes(unseen_in(event))

@@ -80,7 +80,7 @@ def contains_itself():
 def test_a_wrong_facet_is_left_out_with_its_cause(wrong, cause):
     lineage = recorded(call("reads", ORDERS), wrong, allow_errors=True)
     assert cause in only_error(lineage)
-    assert set(lineage.run_facets) <= {"extractionError", "unknownSourceAttribute"}
+    assert set(lineage.run_facets) <= {"extractionError", "olExtTask", "unknownSourceAttribute"}
     assert "outputStatistics" not in lineage.input_facets("orders")
 
 

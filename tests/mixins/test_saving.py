@@ -61,6 +61,8 @@ def with_an_edge(lineage):
 )
 def test_the_event_is_the_same(record):
     direct, deferred = recorded(record, allow_errors=True), recorded(after_two_deferrals(record), allow_errors=True)
+    for lineage in (direct, deferred):  # A fault that was saved is taken to hide anything.
+        lineage.event["run"]["facets"]["olExtTask"].pop("unseen", None)
     assert deferred.event == direct.event
 
 

@@ -7,7 +7,7 @@ from openlineage.client.facet_v2 import column_lineage_dataset as untyped
 from openlineage.client.facet_v2 import schema_dataset, sql_job
 
 from tests.python_tasks.running import direct_edges, last_event
-from tests.support.events import dataset, errors, event_at, names, sources
+from tests.support.events import dataset, errors, event_at, names, reads, sources, writes
 
 NAMESPACE = "snowflake://acme"
 
@@ -72,3 +72,10 @@ def test_sql_that_cannot_be_read_keeps_the_datasets():
 def test_a_python_model_is_left_as_it_is():
     event = last_event(task=cosmos_task("def model(dbt, session): ...", file="models/m.py"))
     assert (names(event["outputs"]), errors(event)) == (["db.mart.m"], [])
+
+
+def test_a_model_is_a_step_in_the_spelling_of_its_schema():
+    documented = {"schema": schema_dataset.SchemaDatasetFacet([schema_dataset.SchemaDatasetFacetFields("total")])}
+    event = last_event(task=cosmos_task("select sum(price) as total from db.raw.orders", facets=documented))
+    assert reads(event, "orders") == [{"step": 0, "named": ["PRICE"]}]
+    assert writes(event, "m") == [{"step": 0, "does": "insert", "columns": ["total"]}]

@@ -5,12 +5,13 @@ import pytest
 from airflow_ol_ext.compat import hook_lineage
 from airflow_ol_ext.compat.connections import hook_for
 from tests.python_tasks.running import direct_edges, event_after, last_event
-from tests.support.events import errors, names
+from tests.support.events import errors, names, task_facet, writes
 
 pytestmark = pytest.mark.usefixtures("shop", "collector")
 FROM_ORDERS = "CREATE TABLE w AS SELECT custkey k FROM orders"
 FROM_CUSTOMER = "CREATE TABLE w AS SELECT custkey k FROM customer"
 DROP = "DROP TABLE IF EXISTS w"
+EMPTY, FILL = "DELETE FROM totals", "INSERT INTO totals (custkey) SELECT custkey FROM orders"
 LOAD = "INSERT INTO totals (custkey) SELECT k FROM w"
 
 
@@ -82,3 +83,16 @@ def test_a_statement_that_keeps_an_earlier_tasks_place_invents_no_table():
     event = last_event()
     assert (names(event["inputs"]), names(event["outputs"])) == (["main.orders"], ["main.totals"])
     assert direct_edges(event) == set()
+
+
+@pytest.mark.parametrize(
+    ("calls", "is_unordered"),
+    [([EMPTY, FILL], False), ([EMPTY, FILL, FILL], False), ([EMPTY, FILL] * 3, True), ([FILL, EMPTY, FILL], True)],
+)
+def test_the_order_is_unknown_where_a_repeat_could_matter(calls, is_unordered):
+    assert task_facet(event_after(*calls)).get("unordered", False) is is_unordered
+
+
+def test_like_calls_are_one_step():
+    event = event_after(*(f"INSERT INTO totals (custkey) VALUES ({key})" for key in range(150)))
+    assert writes(event, "totals") == [{"step": 0, "does": "insert", "columns": ["custkey"]}]

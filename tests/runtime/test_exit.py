@@ -9,14 +9,12 @@ from airflow.providers.openlineage.extractors.base import OperatorLineage
 from airflow.providers.openlineage.plugins.adapter import OpenLineageAdapter
 from openlineage.client import OpenLineageClient
 from openlineage.client.event_v2 import InputDataset, Job, OutputDataset, Run, RunEvent, RunState
-from openlineage.client.facet_v2 import error_message_run, job_type_job, output_statistics_output_dataset, sql_job
-from openlineage.client.serde import Serde
+from openlineage.client.facet_v2 import error_message_run, output_statistics_output_dataset, sql_job
 
 from airflow_ol_ext.compat import masking, provider
 from airflow_ol_ext.events import custom_facet, new_event_time, new_run_id, validate_event
 from airflow_ol_ext.extractors import AutoExtractor
 from airflow_ol_ext.runtime import entry
-from airflow_ol_ext.transports import AccumulatingTransport
 from tests.runtime.test_fallback import INSERT, NamedOperator, broken, counted  # noqa: F401
 from tests.support.events import columns, dangling_edges, errors, event_at, names, sources
 from tests.support.shop import REVENUE, sql_task
@@ -24,28 +22,6 @@ from tests.support.shop import REVENUE, sql_task
 pytestmark = pytest.mark.usefixtures("shop")
 
 PERSONAL = f"{INSERT} WHERE orderstatus = 'ada@example.com'"
-
-
-@pytest.fixture
-def send(monkeypatch):
-    adapter, transport = provider.listener().adapter, AccumulatingTransport(validate=False)
-    monkeypatch.setattr(adapter, "_client", OpenLineageClient(transport=transport))
-    entry.send_through_exit(sql_task(INSERT))
-
-    def sent(lineage, job_type="TASK", **run_facets):
-        kind = {"jobType": job_type_job.JobTypeJobFacet("BATCH", "AIRFLOW", job_type)}
-        run, job = Run(new_run_id(), lineage.run_facets | run_facets), Job("prod", "a.b", lineage.job_facets | kind)
-        datasets = {"inputs": lineage.inputs, "outputs": lineage.outputs}
-        adapter.emit(RunEvent(eventType=RunState.START, eventTime=new_event_time(), run=run, job=job, **datasets))
-        return json.loads(Serde.to_json(transport.events.pop()))
-
-    yield sent
-    entry.send_through_exit(None)
-
-
-@pytest.fixture
-def mask(monkeypatch):
-    return lambda *values: monkeypatch.setattr(masking, "masked_values", lambda: set(values))
 
 
 def answer(sql, **arguments):

@@ -54,6 +54,23 @@ def errors(event):
     return [error["errorMessage"] for error in event["run"]["facets"].get("extractionError", {}).get("errors", [])]
 
 
+def task_facet(event):
+    return event["run"]["facets"].get("olExtTask", {})
+
+
+def unseen(event):
+    """Without the messages."""
+    return [{key: each[key] for key in each if key != "message"} for each in task_facet(event).get("unseen", [])]
+
+
+def reads(event, name):
+    return dataset(event["inputs"], name)["inputFacets"]["olExtReads"]["steps"]
+
+
+def writes(event, name):
+    return dataset(event["outputs"], name)["outputFacets"]["olExtWrites"]["steps"]
+
+
 def dangling_edges(event):
     """Edges that Marquez would drop, because an end of theirs is in no schema of the event."""
     declared = {

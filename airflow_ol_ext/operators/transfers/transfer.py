@@ -91,7 +91,7 @@ class Transfer:
         return len(paths) <= MOST_FILES and all("*" not in path and "." in posixpath.basename(path) for path in paths)
 
 
-def _patterns(paths: list[str], sources: list[File]) -> list[Problem]:
+def _patterns(paths: list[str], sources: list[Any]) -> list[Problem]:
     # The query of `orders?select=*&key=...` is no pattern, and may hold a secret.
     pattern = next((path for path in map(without_query, paths) if "*" in path), None)
     if pattern is None:
