@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import NamedTuple, get_args
 
-from airflow_ol_ext.lineage.graph import Action, Edge, Node, Read
+from airflow_ol_ext.databases.names import DatasetName
+from airflow_ol_ext.lineage import steps
+from airflow_ol_ext.lineage.graph import Action, Edge, Node, Read, TaskGraph, Write
 from airflow_ol_ext.lineage.steps import ColumnEdge, ColumnMatch, DescriptionError, DirectSubtype, FileHeader
 
 _FILLING = ("insert", "create", "merge", "update")
@@ -43,6 +45,94 @@ class Result(NamedTuple):
 class _Pair(NamedTuple):
     target: str
     field: str
+
+
+class Declarations:
+    """Makes actions of the copies, and of the reads and writes that a description only declares."""
+
+    def __init__(self, described: Sequence[steps.Step], graph: TaskGraph) -> None:
+        self.is_placed = {step.is_placed for step in described if isinstance(step, steps.RunSql)} == {True}
+        """Whether the SQL and the rest are in their real order."""
+        self.lifecycles: dict[DatasetName, str] = {}
+        self._steps = described
+        self._graph = graph
+        self._filled_by_sql: set[DatasetName] = set()
+        self._copied: set[tuple[DatasetName, bool]] = set()
+        self._accesses: list[tuple[steps.Moment, steps.Access, Stored]] = []
+
+    def moments(self) -> Iterator[tuple[steps.Moment, steps.Step]]:
+        """People list what is read and written in any order, so a run of those is one action."""
+        start = 0
+        for position, step in enumerate(self._steps):
+            is_query = isinstance(step, steps.Access) and isinstance(step.place, steps.Query)
+            stands_alone = is_query or isinstance(step, steps.RunSql | steps.Copy | steps.DbtModel)
+            yield (position if stands_alone else start, 0), step
+            start = position + 1 if stands_alone else start
+
+    def action(self, moment: steps.Moment) -> Action:
+        return self._graph.action(moment, "operator" if self.is_placed else moment[0])
+
+    def accesses_at(self, moment: steps.Moment) -> Action:
+        action = self.action(moment)
+        action.repeats = not self.is_placed  # A recording adds a repeat to the first of its kind.
+        return action
+
+    def note_sql(self) -> None:
+        """Call it when all the SQL is in the graph, and nothing else is."""
+        writes = (each for action in self._graph.actions.values() for each in action.writes)
+        self._filled_by_sql = {name for name, write in writes if write.does in _FILLING}
+
+    def copy(self, moment: steps.Moment, step: steps.Copy, source: Stored | Result | None, destination: Stored) -> None:
+        graph, action, scope = self._graph, self.action(moment), steps.Scope("step", moment)
+        self._copied.add((destination.node.name, True))
+        if source is None:
+            action.insert(destination.node.name, (), unknown=True)
+            return
+        if isinstance(source, Stored):
+            self._copied.add((source.node.name, False))
+        with graph.reporting(hides=scope):
+            if not copy(source, destination, step.columns, action):
+                graph.cannot_follow(destination.node.name, scope)
+        # Some releases of an operator fetch the rows before its preoperator runs, and some after.
+        earlier = (each for at, each in graph.actions.items() if at[0] < moment[0]) if self.is_placed else ()
+        graph.is_unordered |= any(each.written() & action.reads.keys() for each in earlier)
+
+    def access(self, moment: steps.Moment, step: steps.Access, found: Stored) -> None:
+        self._accesses.append((moment, step, found))
+        if (step.lifecycle or step.replaces) and not _is_a_part(step.place, found.node):
+            self.lifecycles[found.node.name] = step.lifecycle or "OVERWRITE"
+
+    def finish(self) -> None:
+        """Adds the accesses, but for those that only give the counts or the lifecycle of what another step does."""
+        graph, only_maintained = self._graph, self._only_maintained()
+        for moment, step, found in self._accesses:
+            name, columns = found.node.name, tuple(found.columns or ()) if found.as_given else ()
+            if (name, step.writes) in self._copied and (step.writes or not columns):
+                continue
+            if not step.writes:
+                self.accesses_at(moment).read(name, Read(named=columns, unknown=not columns))
+            elif name in only_maintained:
+                self.accesses_at(moment).writes.append((name, Write(str(step.lifecycle).lower())))
+            elif step.lifecycle != "DROP" and not (name in self._filled_by_sql and (step.facets or step.lifecycle)):
+                self.accesses_at(moment).insert(name, columns, unknown=not columns)
+                if not found.node.edges and len(graph.inputs) > (name in graph.inputs):
+                    graph.cannot_follow(name, steps.OWN_DATASETS)
+
+    def _only_maintained(self) -> set[DatasetName]:
+        """The datasets that are said to be truncated or altered, by a task that shows no sign of filling them."""
+        maintained: set[DatasetName] = set()
+        others: set[DatasetName] = set()
+        for _, step, found in self._accesses:
+            is_plain = step.lifecycle in ("TRUNCATE", "ALTER") and not (step.rows or found.as_given)
+            (maintained if is_plain else others).add(found.node.name)
+        return set() if self._graph.inputs else maintained - others
+
+
+def _is_a_part(place: steps.Place, node: Node) -> bool:
+    """One of BigQuery's partitions, or the files that match a pattern, are reported as the whole."""
+    if isinstance(place, steps.Table):
+        return "$" in place.name and "$" not in node.name.name
+    return isinstance(place, steps.File) and "*" in str(place.location)
 
 
 def copy(source: Stored | Result, destination: Stored, match: ColumnMatch | FileHeader | str, action: Action) -> bool:

@@ -8,7 +8,7 @@ from airflow_ol_ext.compat.connections import hook_for
 from devstack.servers.process import PASSWORD
 from tests.python_tasks.running import direct_edges, last_event, rows_written
 from tests.support.databases import CONN_ID, hook_to
-from tests.support.events import dataset, errors, names, sources
+from tests.support.events import dataset, errors, names, reads, sources, task_facet, writes
 from tests.support.needs import need_module
 
 pytestmark = [pytest.mark.server, pytest.mark.usefixtures("collector")]
@@ -158,3 +158,20 @@ def test_each_call_is_named_in_the_database_that_the_hook_had_then(hook, postgre
     event = last_event()
     assert names(event["outputs"]) == sorted(f"{each.database}.public.copies" for each in (postgres, other))
     assert [rows_written(output) for output in event["outputs"]] == [2, 2]
+
+
+def test_each_call_is_a_step(hook, tmp_path):
+    file = str(tmp_path / "people.tsv")
+    hook.bulk_dump("people", file)
+    hook.run("TRUNCATE copies")
+    hook.bulk_load("copies", file)
+    hook.run("WITH gone AS (DELETE FROM people WHERE id = 1 RETURNING id) INSERT INTO eu.sums SELECT id FROM gone")
+    event = last_event()
+
+    assert reads(event, "public.people") == [{"step": 0, "unnamed": ["id", "name"]}, {"step": 3, "named": ["id"]}]
+    assert writes(event, "copies") == [
+        {"step": 1, "does": "truncate", "clears": "rows"},
+        {"step": 2, "does": "insert", "columns": ["id", "name"]},
+    ]
+    assert writes(event, "public.people") == [{"step": 3, "does": "delete"}]
+    assert task_facet(event).keys().isdisjoint({"unordered", "unseen"})
