@@ -98,7 +98,8 @@ def main() -> None:
             )
             print(
                 f"{size:6,} {name:28}{question:30}{small.seconds:5.1f} s{small.megabytes:5.0f} MB, prints"
-                f"{printed / 1e6:5.1f} MB. Ten times that: {growth:4.1f} x the time, {more_printed / printed:4.1f} x the text",
+                f"{printed / 1e6:5.1f} MB. Ten times that: {growth:4.1f} x the time, "
+                f"{more_printed / printed:4.1f} x the text",
                 flush=True,
             )
 

@@ -130,7 +130,7 @@ class Timeline:
 
     def sees_in_run(self, reader: Step, writer: Step) -> bool:
         read = reader.reads.get(self._table)
-        if read is None or writer.target is not self._table or writer is reader:
+        if read is None or writer.target is not self._table or (writer is reader and reader.is_in_order):
             return False
         if not (reader.is_in_order and writer.is_in_order):
             return True

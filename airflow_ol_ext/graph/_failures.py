@@ -10,7 +10,6 @@ from airflow_ol_ext.graph._flows import DIRECT, IDENTITY
 from airflow_ol_ext.graph._loading import sql_words
 from airflow_ol_ext.graph._model import Column, Step, Table
 
-
 NOT_KNOWN, DEPENDS, SURE = range(3)
 """Whether a job fails. A ``*`` that is one column short fails on some databases, and shifts the others on the rest."""
 

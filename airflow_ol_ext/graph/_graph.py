@@ -169,7 +169,7 @@ class LineageGraph:
     def listing(self, kind: str, pattern: str = "*", *, unused: bool = False) -> Listing:
         """Return the ``tables``, ``columns``, ``jobs`` or ``edges``, each as a row."""
         with collector_paused():
-            return Lister(self._lineage, self._contents).listing(kind, pattern, unused=unused)
+            return Lister(self._lineage, self._contents, self._blind_spots).listing(kind, pattern, unused=unused)
 
     def write_report(self, path: _Path, *, title: str = "Lineage", column: str | None = None) -> None:
         """Write one HTML page that works offline. It opens on ``column``, if that is given."""

@@ -41,13 +41,12 @@ class Listing:
 
 
 class Lister:
-    def __init__(self, lineage: Lineage, contents: Contents) -> None:
+    def __init__(self, lineage: Lineage, contents: Contents, spots: BlindSpots) -> None:
         self._lineage = lineage
         self._contents = contents
         self._code = Code(contents)
-        self._spots = BlindSpots(lineage)
         self._hiding = {part.job for part in lineage.hidden}
-        self._spots_on = cache(lambda table: self._spots.around([table.whole], [], self._code))
+        self._spots_on = cache(lambda table: spots.around([table.whole], [], self._code))
 
     def listing(self, kind: str, pattern: str, *, unused: bool) -> Listing:
         if kind not in HEADERS or (unused and kind == "edges"):

@@ -16,6 +16,7 @@ _Part = TypeVar("_Part")
 
 _OLDER_TYPES = {"IDENTITY": IDENTITY, "MASKED": Flow(DIRECT, "TRANSFORMATION", masking=True)}
 _WHOLE_DATASET_SUBTYPES = frozenset({"JOIN", "FILTER", "GROUP_BY", "SORT"})
+_FACETS = ("schema", "tags", "datasetType", "symlinks", "columnLineage", "lineage", "lifecycleStateChange")
 _REMEMBERED = 50_000
 
 
@@ -59,42 +60,33 @@ class Dataset(NamedTuple):
 
 class DatasetReader:
     def __init__(self) -> None:
-        self._read_before: dict[int, Any] = {}
+        self._read_before: dict[int, tuple[Description, Usage, tuple[Name, ...], Name | None]] = {}
         self._parts: dict[object, Any] = {}
 
     def read(self, described: Json, *, is_output: bool) -> Dataset:
-        facets = mapping(described.get("facets"))
-        own = mapping(described, *(("outputFacets", "olExtWrites") if is_output else ("inputFacets", "olExtReads")))
-        schema = facets.get("schema"), own.get("allColumns") is True or (is_output and not own)
-        description = self._once(
-            self._description, *schema, facets.get("tags"), facets.get("datasetType"), facets.get("symlinks")
-        )
-        written = facets if is_output else {}
-        change = mapping(written.get("lifecycleStateChange"))
-        lifecycle, previous = text(change.get("lifecycleStateChange")), name_of(change.get("previousIdentifier"))
-        usage, sources = self._once(
-            self._usage,
-            written.get("columnLineage"),
-            written.get("lineage"),
-            lifecycle,
-            own,
-            len(description.fields or ()),
-        )
-        return self.shared(Dataset(name_of(described), description, usage, sources, previous if previous[1] else None))
+        side, name = ("outputFacets", "olExtWrites") if is_output else ("inputFacets", "olExtReads")
+        facets, own = mapping(described.get("facets")), mapping(described.get(side)).get(name)
+        # `marshal` tells equal facets apart several times faster than they can be read.
+        key = hash(marshal.dumps((is_output, own, *map(facets.get, _FACETS))))
+        if key not in self._read_before:
+            if len(self._read_before) == _REMEMBERED:
+                self._read_before.clear()
+            self._read_before[key] = self._read(facets, mapping(own), is_output)
+        return Dataset(name_of(described), *self._read_before[key])
 
     def shared(self, value: _Part) -> _Part:
         found: _Part = self._parts.setdefault(value, value)
         return found
 
-    def _once(self, read: Callable[..., _Part], *facets: Any) -> _Part:
-        """`marshal` tells equal facets apart several times faster than they can be read."""
-        key = hash(marshal.dumps(facets, 2))
-        if key not in self._read_before:
-            if len(self._read_before) == _REMEMBERED:
-                self._read_before.clear()
-            self._read_before[key] = read(*facets)
-        found: _Part = self._read_before[key]
-        return found
+    def _read(
+        self, facets: Json, own: Json, is_output: bool
+    ) -> tuple[Description, Usage, tuple[Name, ...], Name | None]:
+        is_whole = own.get("allColumns") is True or (is_output and not own)
+        description = self._description(is_whole, *map(facets.get, _FACETS[:4]))
+        columns, explicit, change = map(facets.get, _FACETS[4:]) if is_output else (None, None, None)
+        lifecycle, previous = text(mapping(change).get("lifecycleStateChange")), mapping(change, "previousIdentifier")
+        usage, sources = self._usage(columns, explicit, lifecycle, own, len(description.fields or ()))
+        return description, usage, sources, name_of(previous) if text(previous.get("name")) else None
 
     def _one(self, kind: Callable[..., _Part], *fields: object) -> _Part:
         if (kind, fields) not in self._parts:
@@ -102,7 +94,7 @@ class DatasetReader:
         found: _Part = self._parts[kind, fields]
         return found
 
-    def _description(self, schema: object, is_whole: bool, tags: object, kind: object, links: object) -> Description:
+    def _description(self, is_whole: bool, schema: object, tags: object, kind: object, links: object) -> Description:
         fields = tuple(
             self.shared(
                 Field(each["name"], text(each.get("type")).replace("unknown", ""), text(each.get("description")))

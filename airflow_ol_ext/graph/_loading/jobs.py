@@ -1,8 +1,11 @@
 """Which runs belong to one job, whether that job still exists, and which of them ran the code that it has now."""
 
+import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from operator import attrgetter
+from typing import TypeVar
 
 from airflow_ol_ext.graph._loading import sql_words
 from airflow_ol_ext.graph._loading.history import Attempt
@@ -11,6 +14,7 @@ from airflow_ol_ext.graph._loading.records import Record, TaskList
 from airflow_ol_ext.graph._model import SUCCEEDED, Hidden, Job
 from airflow_ol_ext.graph._names import without_date
 
+_Item = TypeVar("_Item")
 _QUERY_ID = re.compile(r"\d{8}_\d{6}_\d{5}_\w{5}")
 
 
@@ -18,13 +22,15 @@ def by_job(attempts: Iterable[Attempt]) -> list[list[Attempt]]:
     """Each job's runs, oldest first. A child query counts as a run of its task, unless it only repeats the task."""
     attempts = list(attempts)
     parents = {each.record.batch.parent for each in attempts if each.record.task.is_query}
-    tasks = {each.run_id: _TaskAccount(each) for each in attempts if each.run_id in parents}
+    tasks: dict[str, list[_TaskAccount]] = defaultdict(list)
+    for attempt in (each for each in attempts if each.run_id in parents):
+        tasks[attempt.run_id].append(_TaskAccount(attempt))
     families: dict[Name, list[Attempt]] = defaultdict(list)
     for attempt in attempts:
         record = attempt.record
         if not record.task.is_query:
             families[_family(attempt)].append(attempt)
-        elif not (task := tasks.get(record.batch.parent)):
+        elif not (task := _nearest(tasks[record.batch.parent], record.time)):
             families[record.task.parent_job].append(attempt._replace(job=record.task.parent_job))
         elif not task.covers(record):
             families[task.attempt.job].append(task.adopt(record))
@@ -67,13 +73,16 @@ class _TaskAccount:
         return self.attempt._replace(record=record._replace(state=child.state))
 
 
+def _nearest(tasks: list[_TaskAccount], time: float) -> _TaskAccount | None:
+    return min(tasks, key=lambda task: abs(task.attempt.ended - time), default=None)
+
+
 def mark_current(job: Job, attempts: list[Attempt]) -> None:
     """A run counts unless it is known that its code has been replaced."""
     if not job.exists:
         return
     telling = [each.record for each in attempts if each.record.task.code and _shows_its_code(each.record)]
-    # Clearing an old DAG run may run the version that it had then.
-    newest = [*telling[-1:], *sorted(telling, key=lambda record: record.batch.dag_version)[-1:]]
+    newest = _newest(telling, lambda record: record.batch.dag_version)
     codes = {record.task.code for record in newest}
     replaced = {_tables(record) for record in telling if record.task.code in codes and record.state == SUCCEEDED}
     latest = attempts[-1].record
@@ -88,6 +97,11 @@ def mark_current(job: Job, attempts: list[Attempt]) -> None:
             run.may_be_edited = not is_beside
 
 
+def _newest(in_order: list[_Item], dag_version: Callable[[_Item], int]) -> list[_Item]:
+    """The last, and the last of the highest version: an old DAG run that is cleared may run the one that it had."""
+    return [*in_order[-1:], *sorted(in_order, key=dag_version)[-1:]]
+
+
 def _shows_its_code(record: Record) -> bool:
     """A Python task that ended early has reported only a part of what it would do."""
     return record.state == SUCCEEDED or (record.task.has_steps and not record.task.is_python and any(record.shape))
@@ -100,18 +114,21 @@ def _tables(record: Record) -> frozenset[str]:
 class TaskLists:
     """The tasks of each DAG, as the run that began last has them."""
 
-    def __init__(self, said: Mapping[Name, set[tuple[float, str, TaskList]]], attempts: Iterable[Attempt]) -> None:
-        began: dict[str, float] = {}
+    def __init__(self, said: Mapping[Name, set[TaskList]], attempts: Iterable[Attempt]) -> None:
+        first_task: dict[str, float] = {}
         for attempt in attempts:
-            for run_id in (attempt.run_id, attempt.record.batch.parent):
-                began[run_id] = min(began.get(run_id, attempt.began), attempt.began)
+            run_id = attempt.record.batch.parent
+            first_task[run_id] = min(first_task.get(run_id, attempt.began), attempt.began)
         self._latest: dict[Name, tuple[float, frozenset[str]]] = {}
         self._reporting: dict[Name, frozenset[str]] = {}
         for dag, lists in said.items():
-            time, run_id = max((began.get(run_id, time), run_id) for time, run_id, _ in lists)
-            names = frozenset().union(*(tasks.names for _, each, tasks in lists if each == run_id))
-            self._latest[dag] = time, frozenset(f"{dag[1]}.{name}" for name in names)
-            self._reporting[dag] = names & frozenset().union(*(tasks.reporting for _, _, tasks in lists))
+            starts = {each.run_id: each.time for each in sorted(lists, key=attrgetter("time")) if each.is_start}
+            began = {each: starts.get(each.run_id) or first_task.get(each.run_id, each.time) for each in lists}
+            ordered = sorted(lists, key=lambda each: (began[each], each.run_id))
+            newest = {each.run_id: began[each] for each in _newest(ordered, attrgetter("dag_version"))}
+            names = frozenset().union(*(each.names for each in lists if each.time >= newest.get(each.run_id, math.inf)))
+            self._latest[dag] = min(newest.values()), frozenset(f"{dag[1]}.{name}" for name in names)
+            self._reporting[dag] = names & frozenset().union(*(each.reporting for each in lists))
 
     def has(self, last: Attempt) -> bool:
         """False for a task that is gone, and for a job that such a task had started."""

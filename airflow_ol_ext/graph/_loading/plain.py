@@ -31,5 +31,4 @@ def number(value: object) -> int | None:
 
 
 def name_of(value: object) -> Name:
-    described = mapping(value)
-    return text(described.get("namespace")), text(described.get("name"))
+    return (text(value.get("namespace")), text(value.get("name"))) if isinstance(value, dict) else ("", "")

@@ -10,6 +10,9 @@ from airflow_ol_ext.graph._loading.plain import Json, Name, mapping, mappings, n
 from airflow_ol_ext.graph._model import DECLARED, FAILED, SKIPPED, SUCCEEDED, UNFINISHED, Unseen
 from airflow_ol_ext.graph._times import parse_time
 
+RUNNING = "running"
+"""A sign of life from a stream, which never completes."""
+
 _STATES = {"COMPLETE": SUCCEEDED, "FAIL": FAILED, "ABORT": FAILED}
 _YEAR_9999 = 253_370_764_800
 _YEAR_2 = -62_104_060_800
@@ -73,6 +76,10 @@ class Record(NamedTuple):
 class TaskList(NamedTuple):
     """What an event of a DAG run says of the DAG's tasks."""
 
+    time: float
+    run_id: str
+    dag_version: int
+    is_start: bool
     names: frozenset[str]
     reporting: frozenset[str]
     """Those that are known to send events when they run."""
@@ -120,7 +127,7 @@ def record_of(event: Json, reader: DatasetReader) -> Record:
     )
 
 
-def task_list(event: Json) -> TaskList | None:
+def task_list(event: Json, record: Record, reader: DatasetReader) -> TaskList | None:
     tasks = mapping(event, "job", "facets", "airflow", "tasks")
     states = mapping(event, "run", "facets", "airflowState", "tasksState")
     if not (tasks or states):
@@ -131,9 +138,13 @@ def task_list(event: Json) -> TaskList | None:
         if mapping(task).get("emits_ol_events") and not _SILENT_OPERATOR.search(text(task.get("operator")))
     ]
     return TaskList(
-        frozenset([*tasks, *(name for name, state in states.items() if state != "removed")]),
-        frozenset(reporting),
-        frozenset(name for name, state in states.items() if state == "skipped"),
+        record.time,
+        job_and_run(event)[1],
+        number(mapping(event, "run", "facets", "airflowDagRun", "dagRun").get("dag_version_number")) or 0,
+        record.state == UNFINISHED,
+        reader.shared(frozenset([*tasks, *(name for name, state in states.items() if state != "removed")])),
+        reader.shared(frozenset(reporting)),
+        reader.shared(frozenset(name for name, state in states.items() if state == "skipped")),
     )
 
 
@@ -169,7 +180,7 @@ def _state(event: Json, own: Json, task: Task) -> str:
         return DECLARED
     if event_type == "COMPLETE" and own.get("skipped") is True:
         return SKIPPED
-    return "running" if event_type == "RUNNING" and task.is_stream else _STATES.get(event_type, UNFINISHED)
+    return RUNNING if event_type == "RUNNING" and task.is_stream else _STATES.get(event_type, UNFINISHED)
 
 
 def _task(run_facets: Json, job_facets: Json, airflow: Json, own: Json) -> Task:
@@ -223,7 +234,7 @@ def _map_index(run_facets: Json, airflow: Json) -> int | None:
 
 
 def _facet(dataset: Json, side: str, name: str) -> Json:
-    return mapping(dataset, side, name) or mapping(dataset, "facets", name)
+    return mapping(mapping(dataset.get(side)).get(name) or mapping(dataset.get("facets")).get(name))
 
 
 def _row_counts(outputs: list[Json], reader: DatasetReader) -> Iterator[tuple[Name, int]]:

@@ -34,6 +34,8 @@ class Traits(NamedTuple):
     is_python: bool
     says_all: bool
     """An output with no input then comes from literals."""
+    doubt: str
+    """Why, for the steps that are in doubt."""
     in_doubt: frozenset[int | None]
     """The steps whose edges are not all known. None stands for all."""
     writes: tuple[tuple[str, bool], ...]
@@ -50,7 +52,8 @@ def traits_of(record: Record) -> Traits:
         aggregates = MAY_BE_KEPT if sql_words.may_keep_values(sql) else LOST if sql else NOT_SAID
     says_all = bool(record.sql or record.state == DECLARED) and not task.is_python
     writes = tuple(_guessed_write(output, sql, task.is_stream) for output in outputs)
-    return Traits(task.has_steps, task.is_in_order, task.is_python, says_all, in_doubt, writes, aggregates)
+    doubt = "extraction_error" if task.problems else "python" if task.is_python else "no_column_lineage"
+    return Traits(task.has_steps, task.is_in_order, task.is_python, says_all, doubt, in_doubt, writes, aggregates)
 
 
 def _guessed_write(output: Dataset, sql: str, is_stream: bool) -> tuple[str, bool]:
@@ -110,16 +113,24 @@ def _reads(shape: Shape, traits: Traits, catalog: Catalog) -> tuple[dict[int, di
         table = catalog.table(dataset.name)
         if traits.has_steps and dataset.usage.accesses:
             for read in dataset.usage.accesses:
-                known = by_number[read.step].setdefault(table, read)
-                if known is not read:  # Several shards are reported under one name.
-                    by_number[read.step][table] = known._replace(
-                        columns=known.columns + read.columns,
-                        named=known.named + read.named,
-                        unknown=known.unknown or read.unknown,
-                    )
+                known = by_number[read.step].get(table)
+                by_number[read.step][table] = _both(known, read) if known else read
         else:
             undescribed[table] = None
     return by_number, undescribed
+
+
+def _both(one: Access, other: Access) -> Access:
+    """Several shards are reported under one name, or a step reads a table in two ways."""
+    return Access(
+        max(one.step, other.step),
+        min(one.since, other.since),
+        one.does or other.does,
+        one.columns + other.columns,
+        one.named + other.named,
+        one.unknown or other.unknown,
+        one.returned + other.returned,
+    )
 
 
 def _share_wires(output: Dataset, steps: list[Step], catalog: Catalog) -> None:
@@ -169,7 +180,7 @@ def _add_links(
             continue
         usage = usages[step.target]
         if None in traits.in_doubt:
-            _link(step, everything or [None], "extraction_error")
+            _link(step, everything or [None], traits.doubt)
         elif step.is_exact:
             _link_exact(step, traits, queries)
             _link(step, [each for each in unmapped if each is not step.target], "unmapped_input")
@@ -200,7 +211,7 @@ def _link_exact(step: Step, traits: Traits, queries: list[Step]) -> None:
     wired = {step.sources[wire.source] for wire in step.wires}
     for table, read in step.reads.items():
         if step.write.step in traits.in_doubt:
-            step.links.append(Link(table, None, TABLE_LEVEL, "extraction_error"))
+            step.links.append(Link(table, None, TABLE_LEVEL, traits.doubt))
         elif read.unknown or (table not in wired and (read.columns or table.is_file)):
             step.links.append(Link(table, None, TABLE_LEVEL, "no_column_lineage"))
         elif table not in wired and table is not step.target:
@@ -209,15 +220,12 @@ def _link_exact(step: Step, traits: Traits, queries: list[Step]) -> None:
         return
     # What a task has fetched, it may write back.
     reason = "python" if traits.is_python else "no_column_lineage"
-    for query in queries:
-        for table, name, flow, gap in query.links if not traits.says_all or query.write.step < step.write.step else ():
-            assert table
-            known = step.reads.get(table, query.reads[table])
-            step.reads[table] = known._replace(
-                step=max(known.step, step.write.step), since=min(known.since, query.reads[table].since)
-            )
-            passed = TABLE_LEVEL_INFLUENCE if flow == READ else TABLE_LEVEL
-            step.links.append(Link(table, name, passed, "rows_only" if gap == "rows_only" else reason))
+    for query in (each for each in queries if not traits.says_all or each.write.step < step.write.step):
+        for table, read in query.reads.items():
+            step.reads[table] = _both(step.reads.get(table, Access(step.write.step, _LAST)), Access(since=read.since))
+        for link in query.links:
+            flow = TABLE_LEVEL_INFLUENCE if link.flow == READ else TABLE_LEVEL
+            step.links.append(link._replace(flow=flow, gap="rows_only" if link.gap == "rows_only" else reason))
     if not (step.reads or traits.says_all):
         step.links.append(Link(None, None, TABLE_LEVEL, "no_inputs"))
 

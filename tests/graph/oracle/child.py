@@ -4,12 +4,8 @@ import json
 import pickle
 import sys
 from datetime import datetime, timezone
-from functools import partialmethod
-from inspect import signature
 from pathlib import Path
 from unittest import mock
-
-from airflow import DAG
 
 from airflow_ol_ext.compat import dag_test
 from airflow_ol_ext.testing._running import worker
@@ -31,11 +27,7 @@ def observations(plan, file, reports):
 def _call_worker(file, conf, reports):
     request = {"files": [str(file)], "dag_ids": [], "reports": str(reports)}
     with mock.patch.object(dag_test, "add_listener", wraps=dag_test.add_listener) as added:
-        if "conf" in signature(worker.main).parameters:
-            worker.main(**request, logical_date=None, conf=conf)
-        else:
-            with mock.patch.object(DAG, "test", partialmethod(DAG.test, run_conf=conf)):
-                worker.main(**request)
+        worker.main(**request, logical_date=None, conf=conf)
     # The worker expects to run once. Left in place, its listener would give an edited task its old SQL back.
     manager = dag_test._first_module("airflow.sdk.listener", "airflow.listeners.listener").get_listener_manager()
     for call in added.call_args_list:
