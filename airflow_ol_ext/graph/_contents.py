@@ -245,7 +245,9 @@ def follow_views(tables: list[Table]) -> None:
                 (span.began for span in held if span.run.state == SUCCEEDED and span.run.ended < began), default=-NOW
             )
             for step, span in {span.step: span for span in held if span.run.ended >= sure}.items():
-                glimpses[step].append(replace(span.run, began=began, ended=ended))
+                # A view that is still there needs its tables, whatever has become of the task that made it.
+                is_current = span.run.is_current or began == NOW
+                glimpses[step].append(replace(span.run, began=began, ended=ended, is_current=is_current))
         for step, runs in glimpses.items():
             step.siblings[:] = [each for each in step.siblings if each is not step]
             step.runs, step.siblings, step.is_view = runs, [step], True

@@ -18,7 +18,7 @@ class Failure(NamedTuple):
     step: Step
     bits: int
     column: Column
-    """The one that was asked about, or one that goes with it because a ``*`` made it."""
+    """The one that was asked about, or one that goes with it because a ``*`` or a view made it."""
     reason: str
     certainty: int
 
@@ -43,9 +43,10 @@ def failures_of(starts: list[Column], code: Code) -> list[Failure]:
             if (column, step) in passed or not code.still_uses(step, column):
                 continue
             passed.add((column, step))
-            if step in readers and (copy := needs.copy_of(column, step)):
-                waiting.append((copy, {each: bits for each, (bits, _) in code.onward(copy, {step: bits}).items()}))
-            for reason, certainty in needs.reasons(column, step, reads=step in readers):
+            reasons = list(needs.reasons(column, step, reads=step in readers))
+            for lost in needs.lost_with(column, step, is_broken=bool(reasons)) if step in readers else ():
+                waiting.append((lost, {each: bits for each, (bits, _) in code.onward(lost, {step: bits}).items()}))
+            for reason, certainty in reasons:
                 if all(run.may_be_edited for _, run in step.runs_in(bits)):
                     reason, certainty = f"{reason} in an earlier run, and may have been edited since", NOT_KNOWN
                 known = found.get((step.job, column.table))
@@ -57,6 +58,7 @@ def failures_of(starts: list[Column], code: Code) -> list[Failure]:
 class _Needs:
     def __init__(self) -> None:
         self._columns: dict[tuple[Table, int], set[Column]] = {}
+        self._broken_views: set[Step] = set()
 
     def reasons(self, column: Column, step: Step, *, reads: bool) -> Iterator[tuple[str, int]]:
         """Why the step needs the column, and whether it fails without it."""
@@ -82,6 +84,13 @@ class _Needs:
                 yield "may write it", NOT_KNOWN
         if not step.is_exact and _is_only_in_the_text(column, step):
             yield "has its name in its SQL", NOT_KNOWN
+
+    def lost_with(self, column: Column, step: Step, *, is_broken: bool) -> list[Column]:
+        """A broken view cannot be read at all."""
+        if step.is_view and step.target and is_broken and step not in self._broken_views:
+            self._broken_views.add(step)
+            return step.target.present_columns()
+        return list(filter(None, [self.copy_of(column, step)]))
 
     def copy_of(self, column: Column, step: Step) -> Column | None:
         """``CREATE TABLE b AS SELECT * FROM a`` does not fail. It leaves the column out of ``b``."""

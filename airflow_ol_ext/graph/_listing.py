@@ -123,7 +123,7 @@ class Lister:
         for job in self._lineage.jobs:
             if job.exists and (wanted.has_name(job.name) or wanted.has_name(job.dag or "")):
                 steps = self._code.current(job.steps)
-                outputs = list({step.target: None for step in steps if step.target})
+                outputs = list({step.target: None for step in steps if step.target and step.fills})
                 yield {
                     **job.to_dict(),
                     "last_run": iso(job.runs[-1].time),

@@ -1,5 +1,6 @@
 """The commands, as a user runs them."""
 
+import csv
 import io
 import itertools
 import json
@@ -11,26 +12,10 @@ from types import SimpleNamespace
 import pytest
 
 from airflow_ol_ext.cli import progress
-from airflow_ol_ext.cli.main import main
 from tests.graph import shop
-from tests.graph.making import dataset, event, save
+from tests.graph.making import dataset, event
 
 HOSTILE = '\x1b[2J\x9b\x07\u202e"]</script><!--`{{data}}\ud800'
-
-
-@pytest.fixture
-def ask(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def ask(*words, events=shop.EVENTS):
-        save(tmp_path / "events.jsonl", events)
-        try:
-            status = main([*words, *([] if "--events" in words else ["--events", "events.jsonl"])])
-        except SystemExit as exit_:
-            status = exit_.code
-        return status, *capsys.readouterr()
-
-    return ask
 
 
 def words_of(text):
@@ -40,14 +25,15 @@ def words_of(text):
 def test_trace_has_the_job_at_each_hop_and_its_sql(ask):
     status, out, err = ask("trace", "tiers.total")
     assert (status, err) == (0, "")
-    assert words_of(out)[2:7] == [
+    assert [line.partition(" | run ")[0] for line in words_of(out)[2:7]] == [
         "Value sources | the value flows",
         "tiers.total",
         "└─ revenue.total | identity | shop.tiers",
         "   └─ orders.price | aggregation | shop.revenue",
         "      └─ raw_orders.cents | aggregation | shop.load_orders: transformation",
     ]
-    assert "├─ customers.id | join, group by | shop.revenue" in words_of(out)
+    run = shop.EVENTS[1]["run"]["runId"]
+    assert f"├─ customers.id | join, group by | shop.revenue | run {run}, 1,234 rows" in words_of(out)
     assert "4  WHERE o.status = 'F'" in out
 
 
@@ -82,12 +68,12 @@ def test_a_name_is_never_markup(ask):
     [
         ("impact orders.price", 0, "2 direct columns"),
         ("impact orders.price --fail-if-affected", 1, "2 direct columns"),
-        ("impact orders.note --fail-if-affected --fail-if-incomplete", 0, "Nothing is affected."),
+        ("impact customers.phone --fail-if-affected --fail-if-incomplete", 0, "Nothing is affected."),
         ("impact orders.status --direct-only --fail-if-affected", 0, "Nothing is affected directly."),
         ("impact revenue.customer_id --fail-if-affected", 1, "1 table at table level only"),
         ("impact orders.price --fail-if-incomplete", 1, "Table level only"),
         ("impact raw_orders.cents --depth 1", 0, "There is more beyond this depth."),
-        ("impact --events events.jsonl orders.note", 0, "Nothing is affected."),
+        ("impact --events events.jsonl customers.phone", 0, "Nothing is affected."),
         (
             "freshness tiers.total --as-of 2026-03-01T12:00Z",
             0,
@@ -97,6 +83,11 @@ def test_a_name_is_never_markup(ask):
         ("freshness tiers.total --as-of 2026-03-01T12:00Z --max-age 2h", 1, "Stale: "),
         ("audit customers.email", 0, "1 raw, 1 unknown, 0 aggregated, 2 masked, 5 influence only."),
         ("audit --tag pii --fail-if-raw", 1, "1 raw"),
+        ("audit --tag pii --approved revenue.email --fail-if-raw", 1, "0 raw, 1 unknown"),
+        ("audit --tag pii --approved rev* --approved scores --fail-if-raw", 0, "4 approved."),
+        ("freshness tiers.total --as-of 2026-03-01T12:00Z --max-age 24h --exempt-outside", 0, "Fresh: "),
+        ("freshness tiers.total --as-of 2026-03-01T12:00Z --max-age 24h --exempt raw_* --exempt customers", 0, "Fresh"),
+        ("list columns --unused", 0, "1 unused column. Left out: "),
         ("audit --pattern ph* --fail-if-raw", 0, "The data arrives nowhere else."),
     ],
 )
@@ -122,6 +113,12 @@ def test_fresh_exits_with_0(ask):
         ("trace tiers --as-of 01/02/2026", "is not a time like"),
         ("impact tiers --depth 0", "is not a whole number"),
         ("freshness tiers --max-age 24", "is not an age like"),
+        ("trace tiers --run nope", "no run with the id nope read or wrote tiers"),
+        ("trace tiers --logical-date tuesday", "is not a time like"),
+        ("trace no_*.x", "no table or column matches no_*.x"),
+        ("audit --columns-from gone.txt", "cannot read gone.txt"),
+        ("audit --comment pii", "The events have no comments."),
+        ("list edges --unused", "--unused is for tables"),
         ("report -o events.jsonl", "holds the events"),
         ("report -o .", "cannot write"),
         ("report --column nope", "no table or column is named nope"),
@@ -154,6 +151,15 @@ def test_json_has_the_hops_the_jobs_and_what_was_skipped(ask):
         "depth": 2,
         "jobs": ["shop.load_orders"],
         "gap": None,
+        "run": {
+            "run_id": shop.EVENTS[0]["run"]["runId"],
+            "time": "2026-03-01T01:00:00+00:00",
+            "state": "succeeded",
+            **dict.fromkeys(("dag_run_id", "logical_date", "try", "map_index", "rows")),
+        },
+        "run_count": 1,
+        "from_failed_run": False,
+        "failed_checks": [],
         "via": {"namespace": "postgres://db:5432", "table": "orders", "column": "price"},
         "edge": {
             "type": "DIRECT",
@@ -167,6 +173,44 @@ def test_json_has_the_hops_the_jobs_and_what_was_skipped(ask):
     assert answer["jobs"][0]["sql"] == shop.REVENUE_SQL
     assert answer["skipped"]["examples"] == [{"file": "events.jsonl", "line": 6, "reason": "not an OpenLineage event"}]
     assert "events.jsonl:6" in err
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_sensitive_columns_and_approved_places_come_from_files(ask, tmp_path, encoding):
+    (tmp_path / "pii.txt").write_bytes('# données\r\n\r\n"customers","email"\r\n*phone*  # any\r\n'.encode(encoding))
+    (tmp_path / "approved.txt").write_bytes("revenue.email \nscores".encode(encoding))
+    status, out, _ = ask("audit", "--columns-from", "pii.txt", "--approved-from", "approved.txt", "--fail-if-raw")
+    assert (status, "Audit of 2 sensitive columns" in out) == (0, True)
+
+
+def test_a_family_of_dated_tables_is_one_line(ask):
+    days = [f"stg.orders_202603{day:02}" for day in range(1, 31)]
+    events = [event("stage", f"{day}.amount <- raw.cents IDENTITY", at=2 * at) for at, day in enumerate(days)]
+    events += [event("load", f"mart.total <- {day}.amount IDENTITY", at=2 * at + 1) for at, day in enumerate(days)]
+    for words in ("trace mart.total", "impact raw.cents", "impact stg.orders_*.amount", "audit raw.cents"):
+        for form in ("tree", "mermaid")[: 1 if "audit" in words else 2]:
+            out = ask(*words.split(), "--format", form, events=events)[1]
+            assert ("30 tables" in out, "orders_2026" in out, len(out.splitlines()) < 30) == (True, False, True), out
+    assert re.search(r"stg\.orders_\* +30 ", ask("list", "tables", events=events)[1])
+
+
+def test_a_name_stays_text_in_a_spreadsheet_and_in_markdown(ask):
+    names = ["=cmd|'/c'!A1", "+1", "-x", "@all", "007", "1e5", "<b>`x`|[a](b)"]
+    events = [event("job", *(f"b.{name} <- a.x IDENTITY" for name in names))]
+    rows = csv.DictReader(io.StringIO(ask("list", "edges", "--format", "csv", events=events)[1]))
+    assert [row["column"] for row in rows] == [*(f"'{name}" for name in names[:-1]), names[-1]]
+    out = ask("impact", "a.x", "--format", "markdown", events=events)[1]
+    assert "| `@all` |" in out
+    assert "| `` <b>`x`\\|[a](b) `` |" in out
+
+
+@pytest.mark.parametrize("form", ["csv", "markdown"])
+@pytest.mark.parametrize("words", ["trace tiers", "impact orders", "freshness tiers", "audit orders", "list columns"])
+def test_no_format_leaves_out_a_blind_spot(ask, words, form):
+    events = [*shop.EVENTS, event("odd", extractionError={"errors": [{"errorMessage": "unreadable"}]})]
+    out = ask(*words.split(), "--format", form, events=events)[1]
+    assert "unreadable" in out
+    assert form == "markdown" or len(set(map(len, csv.reader(io.StringIO(out))))) == 1
 
 
 def test_mermaid(ask):
@@ -193,7 +237,7 @@ HOSTILE_EVENTS = [
 ]
 
 
-@pytest.mark.parametrize("form", ["tree", "json"])
+@pytest.mark.parametrize("form", ["tree", "json", "csv", "markdown"])
 @pytest.mark.parametrize(
     "words", ["trace c.x", "impact a.x", "freshness c.x", "audit a.x", "trace nope", "audit --tag t"]
 )

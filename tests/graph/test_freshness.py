@@ -88,3 +88,69 @@ def test_times(text):
 )
 def test_defining_a_table_is_no_write(sql, status):
     assert freshness(event("setup", writes=["regions"], sql=sql, at=49), max_age=DAY).status == status
+
+
+LOAD, BUILD = "INSERT INTO t (contact) SELECT email FROM a", "INSERT INTO out SELECT contact FROM t"
+
+
+def verdicts(warehouse, column="out.contact", **options):
+    answer = warehouse.graph.freshness(column, max_age=DAY, now=hour(50), exempt_outside=True, **options)
+    return answer.status, [each.reason for each in (answer.own, *answer.upstream) if each.reason]
+
+
+@pytest.mark.parametrize(
+    ("lately", "status", "reason"),
+    [
+        ("DELETE FROM t WHERE id = 1", "stale", "shop.lately has run only DELETE on it"),
+        ("DELETE FROM t", "stale", "shop.lately emptied it"),
+        ("DROP TABLE t", "stale", "shop.lately dropped it"),
+        ("UPDATE t SET note = 'x'", "stale", "shop.lately has written only other columns than contact"),
+        (f"{LOAD}; SELECT nothing FROM a", "stale", "the last run of shop.lately failed"),
+        (LOAD, "fresh", None),
+    ],
+)
+def test_only_a_write_of_the_column_makes_it_fresh(warehouse, lately, status, reason):
+    warehouse.run("load", LOAD, at=1).run("lately", lately, at=49)
+    assert verdicts(warehouse, "t.contact") == (status, [reason] * bool(reason))
+
+
+def test_a_result_is_behind_a_source_that_was_written_again(warehouse):
+    warehouse.run("load", LOAD, at=40).run("build", BUILD, at=41)
+    assert verdicts(warehouse.run("note", "UPDATE t SET note = 'x'", at=42)) == ("fresh", [])
+    warehouse.run("load", LOAD, at=44)
+    assert verdicts(warehouse) == ("stale", ["shop.load wrote it again 3h after shop.build had read it"])
+    assert verdicts(warehouse, max_lag=timedelta(hours=4)) == verdicts(warehouse, exempt=["t"]) == ("fresh", [])
+    assert verdicts(warehouse.run("build", BUILD, at=45)) == ("fresh", [])
+
+
+def test_a_source_is_as_old_as_it_was_when_it_was_read(warehouse):
+    warehouse.run("load", LOAD, at=1).run("build", BUILD, at=48).run("load", LOAD, at=49)
+    assert verdicts(warehouse, max_lag=DAY) == ("stale", [])
+
+
+def test_older_rows_a_cleaned_work_table_and_a_rename_make_nothing_stale(warehouse):
+    for day, at in ((1, 1), (2, 40)):
+        warehouse.run("stage", f"CREATE TABLE stg_2026030{day} AS SELECT email FROM a", at=at)
+        warehouse.run("load", f"INSERT INTO t (contact) SELECT email FROM stg_2026030{day}")
+        warehouse.run("clean", f"DROP TABLE stg_2026030{day}").next_day()
+    warehouse.run("rename", "ALTER TABLE t RENAME COLUMN contact TO address")
+    assert verdicts(warehouse, "t.address") == ("fresh", [])
+
+
+def test_a_rename_is_no_write(warehouse):
+    warehouse.run("load", LOAD, at=1).run("rename", "ALTER TABLE t RENAME COLUMN contact TO address", at=49)
+    assert verdicts(warehouse, "t.address")[0] == "stale"
+
+
+def test_a_time_in_the_future_or_a_failed_reload_is_not_fresh(warehouse):
+    warehouse.run("load", LOAD, at=40).run("reload", "DELETE FROM t; SELECT nothing FROM a", at=45)
+    assert verdicts(warehouse, "t.contact") == ("unknown", ["shop.reload failed later, and may have emptied it"])
+    warehouse.run("load", LOAD, at=60)
+    assert verdicts(warehouse, "t.contact") == ("unknown", ["its write has a time in the future"])
+
+
+def test_a_run_is_judged_as_of_its_own_end(warehouse):
+    warehouse.run("load", LOAD, at=1).run("build", BUILD, at=2).next_day().run("build", BUILD, at=40)
+    ask = warehouse.graph.freshness
+    statuses = [ask("out", max_age=DAY, exempt=["a"], run=run).status for run in ("day_1", "day_2")]
+    assert statuses == ["fresh", "stale"]

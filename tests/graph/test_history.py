@@ -1,4 +1,4 @@
-"""Which runs give the current edges, and which count as writes."""
+"""How the events of any producer add up to runs."""
 
 import copy
 import json
@@ -9,9 +9,10 @@ import pytest
 
 from airflow_ol_ext.graph import LineageGraph
 from tests.graph import shop
-from tests.graph.making import child_of, dataset, event, gaps, graph_of, hour, reached, save, task
+from tests.graph.making import child_of, dataset, event, graph_of, hour, reached, save, task
 
 OLD, NEW = "t.x <- old.x IDENTITY", "t.x <- new.x IDENTITY"
+REPLACED = [dataset("t", lifecycleStateChange={"lifecycleStateChange": "CREATE"})]
 QUERY = {"jobType": {"jobType": "QUERY", "integration": "AIRFLOW"}}
 
 
@@ -29,23 +30,28 @@ def skipped_under_stock(at):
     return [event("dag.job", NEW, at=at, airflow=task(f"day {at}"), parent=child_of(dag_run)), dag_run]
 
 
-def test_the_latest_success_counts_and_as_of_looks_back():
+def test_as_of_looks_back():
     events = [event("job", OLD, at=1), event("job", NEW, at=2)]
-    assert sources(*events) == {"new"}
-    assert sources(*events, as_of=hour(1)) == {"old"}
-    assert graph_of(*events).impact("old").is_complete
+    assert (sources(*events), sources(*events, as_of=hour(1))) == ({"old", "new"}, {"old"})
 
 
 @pytest.mark.parametrize(
     "later",
     [
         *([event("dag.job", NEW, at=2, state=state)] for state in ("FAIL", "ABORT", "START", "RUNNING", "OTHER")),
-        [event("dag.job", NEW, at=2, olExtTask={"skipped": True})],
-        skipped_under_stock(2) + skipped_under_stock(5),
         [event("dag.job", NEW, at=2, run="r"), event("dag.job", at=3, run="r", state="FAIL")],
     ],
 )
-def test_a_run_that_did_not_succeed_gives_no_edges_and_no_write(later):
+def test_a_run_that_did_not_succeed_may_have_written_but_makes_nothing_fresh(later):
+    events = [event("dag.job", OLD, at=1), *later]
+    assert (sources(*events), last_write(*events)) == ({"old", "new"}, hour(1))
+
+
+@pytest.mark.parametrize(
+    "later",
+    [[event("dag.job", NEW, at=2, olExtTask={"skipped": True})], skipped_under_stock(2) + skipped_under_stock(5)],
+)
+def test_a_skipped_run_has_not_written(later):
     events = [event("dag.job", OLD, at=1), *later]
     assert (sources(*events), last_write(*events)) == ({"old"}, hour(1))
 
@@ -53,25 +59,7 @@ def test_a_run_that_did_not_succeed_gives_no_edges_and_no_write(later):
 def test_times_are_compared_as_times():
     early = {**event("job", OLD, run="a"), "eventTime": "2026-03-01T10:00:00.123456789+09:00"}
     late = {**event("job", NEW, run="b"), "eventTime": "2026-03-01T02:00:00Z"}
-    assert sources(early, late) == {"new"}
-
-
-def test_every_instance_of_the_latest_mapped_run_counts():
-    def instance(day, index, source, **options):
-        return event("job", f"t.x <- {source}.x IDENTITY", airflow=task(f"day {day}", index), **options)
-
-    first = [instance(1, index, f"a{index}", at=index) for index in range(3)]
-    assert sources(*first) == {"a0", "a1", "a2"}
-    assert sources(*first, instance(2, 0, "b0", at=10), instance(2, 1, "b1", at=11)) == {"b0", "b1"}
-    assert sources(*first, instance(2, 0, "b0", at=10), instance(2, 1, "b1", at=11, state="FAIL")) == {"b0", "a1"}
-    assert sources(*first, instance(1, 1, "cleared", at=10)) == {"a0", "cleared", "a2"}
-
-
-def test_runs_under_one_parent_count_together():
-    first, second = child_of(event("app", at=1)), child_of(event("app", at=5))
-    events = [event("job", OLD, at=2, parent=first), event("job", NEW, at=3, parent=first)]
-    assert sources(*events) == {"old", "new"}
-    assert sources(*events, event("job", NEW, at=6, parent=second)) == {"new"}
+    assert last_write(early, late) == hour(2)
 
 
 def test_the_events_of_a_run_add_up():
@@ -87,14 +75,13 @@ def test_in_airflow_the_end_replaces_the_start():
 
 
 def test_child_queries_go_with_their_tasks_run():
-    first, second = event("job", at=2, airflow=task("day 1")), event("job", at=6, airflow=task("day 2"))
+    first = event("job", at=2, airflow=task("day 1"))
     queries = [
         event("job.query.1", NEW, at=1, parent=child_of(first), job_facets=QUERY),
         event("job.query.2", OLD, at=1, parent=child_of(first), job_facets=QUERY),
     ]
     assert sources(*queries) == sources(first, *queries) == {"old", "new"}
-    again = event("job.query.1", NEW, at=5, parent=child_of(second), job_facets=QUERY)
-    assert sources(first, *queries, second, again) == {"new"}
+    assert [job.name for job in graph_of(first, *queries).trace("t").jobs] == ["job"]
 
 
 def test_an_untyped_child_does_not_blur_its_typed_task():
@@ -121,8 +108,7 @@ def test_a_presto_query_replaces_its_earlier_self():
     inserts = [query(1, OLD), query(2, NEW), query(3, NEW)]
     assert [run.time for run in graph_of(*inserts).impact("new").runs] == [hour(3)]
     assert sources(*inserts) == {"old", "new"}
-    created = [dataset("t", lifecycleStateChange={"lifecycleStateChange": "CREATE"})]
-    assert sources(query(1, OLD, writes=created), query(2, NEW, writes=created)) == {"new"}
+    assert sources(query(1, OLD, writes=REPLACED), query(2, NEW, writes=REPLACED)) == {"new"}
 
 
 def test_two_jobs_with_the_same_lineage_are_both_named():
@@ -139,12 +125,6 @@ def test_declared_lineage_has_edges_but_is_no_write():
     dataset_event = {"eventTime": job_event["eventTime"], "producer": "urn:tests", "dataset": job_event["outputs"][0]}
     for declared in (job_event, dataset_event):
         assert (sources(declared), last_write(declared)) == ({"new"}, None)
-
-
-def test_a_run_that_reports_nothing_is_a_blind_spot():
-    trail = graph_of(event("job", OLD, at=1), event("job", at=2)).impact("old")
-    assert [spot.message for spot in trail.blind_spots] == ["job may read old, but its latest run reports no tables"]
-    assert gaps(trail) == set()
 
 
 def answers(graph):
@@ -171,7 +151,7 @@ def test_order_repeats_and_layout_change_nothing(tmp_path):
 
 def test_facets_that_differ_only_at_their_end_are_not_taken_for_one_another(tmp_path):
     same = [f"t.c{number} <- a.c{number} IDENTITY" for number in range(20)]
-    events = [event("job", *same, edge, at=at) for at, edge in enumerate([OLD, NEW, OLD, NEW])]
+    events = [event("job", *same, edge, writes=REPLACED, at=at) for at, edge in enumerate([OLD, NEW, OLD, NEW])]
     for at, expected in enumerate(["old.x identity", "new.x identity"] * 2):
         assert reached(LineageGraph.load(save(tmp_path / "f", events), as_of=hour(at)).trace("t.x").hops) == {expected}
 
@@ -187,7 +167,13 @@ def places(value):
 def test_a_wrong_value_anywhere_in_an_event_costs_no_other_event(tmp_path, wrong):
     output = dataset("b", columns=["x"], tags={"tags": [{"key": "k"}]}, symlinks={"identifiers": [{"name": "c"}]})
     facets = {"airflow": task("day", 1), "parent": child_of(event("dag")), "extractionError": {"errors": [{}]}}
+    facets["olExtTask"] = {"steps": 1, "code": "c", "unseen": [{"scope": "statement", "sql": "b", "step": 0}]}
     whole = event("job", "b.x <- a.x IDENTITY", writes=[output], sql="SELECT 1", rows=1, **facets)
+    whole["job"]["facets"] |= {"lineage": {"entries": [{"name": "d", "inputs": [{"name": "a", "field": "x"}]}]}}
+    whole["job"]["facets"] |= {"airflow": {"tasks": {"one": {"emits_ol_events": True}}}}
+    step = {"step": 0, "since": 0, "does": "insert", "columns": ["x"], "renamed": [{"from": "y", "to": "x"}]}
+    whole["inputs"][0]["inputFacets"] = {"olExtReads": {"steps": [{**step, "named": ["x"]}]}}
+    whole["outputs"][0]["outputFacets"]["olExtWrites"] = {"steps": [copy.deepcopy(step)], "kept": ["x"]}
     broken = []
     for position, _ in enumerate(places(whole)):
         broken.append(copy.deepcopy(whole))
@@ -197,3 +183,6 @@ def test_a_wrong_value_anywhere_in_an_event_costs_no_other_event(tmp_path, wrong
     graph = LineageGraph.load(save(tmp_path / "f", [*broken, event("sound", NEW)]))
     assert reached(graph.trace("t.x").hops) == {"new.x identity"}
     graph.write_report(tmp_path / "page.html")
+    for ask in (graph.trace, graph.impact, graph.audit, graph.freshness):
+        json.dumps(ask("*").to_dict())
+    assert all(graph.listing(kind).rows for kind in ("tables", "columns", "jobs", "edges"))

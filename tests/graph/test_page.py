@@ -88,7 +88,7 @@ def test_a_click_lights_both_ways_and_fills_the_panel(show):
 
 def test_the_page_and_the_commands_agree_on_every_column(show):
     cycle = event("back", "orders.note <- tiers.tier TRANSFORMATION", "orders.note <- orders.note IDENTITY")
-    graph = graph_of(*shop.EVENTS, cycle)
+    graph = graph_of(*({**each, "eventTime": cycle["eventTime"]} for each in shop.EVENTS), cycle)
     lit = show(graph).evaluate("""() => graph.columns.map(column => [
         fullName(column),
         new Lighting(column, new Set()).walks.map(walk =>
@@ -96,7 +96,8 @@ def test_the_page_and_the_commands_agree_on_every_column(show):
     ])""")
     assert len(lit) == 25
     for name, walks in lit:
-        expected = [{f"{hop.column} {hop.flow}" for hop in ask(name).hops} for ask in (graph.trace, graph.impact)]
+        trails = graph.trace(name), graph.impact(name)
+        expected = [{f"{hop.column} {hop.flow}" for hop in trail.hops if hop.column} for trail in trails]
         assert list(map(set, walks)) == expected, name
 
 

@@ -46,7 +46,7 @@ def test_trace_keeps_values_apart_from_what_shaped_them():
         *("customers.id group by", "customers.email group by", "orders.status filter", "raw_orders.state filter"),
     }
     assert trail.is_complete
-    assert [run.sql for run in trail.direct[1].edge.runs] == [shop.REVENUE_SQL]
+    assert [run.sql for run in trail.direct[1].runs] == [shop.REVENUE_SQL]
 
 
 def test_a_filter_affects_every_column_even_one_with_no_source():
@@ -107,7 +107,7 @@ def test_a_gap_is_named_and_followed_both_ways(reader, reason):
 
 
 def test_typed_lineage_clears_a_column_that_it_does_not_use():
-    trail = graph_of(*shop.EVENTS).impact("orders.note")
+    trail = graph_of(*shop.EVENTS).impact("customers.phone")
     assert (trail.hops, trail.is_complete) == ([], True)
 
 
@@ -131,10 +131,10 @@ def test_a_write_from_nowhere_is_a_gap_unless_it_is_plain_sql():
 def test_a_view_without_a_definition_may_hide_anything():
     events = [*shop.EVENTS, event("job", "b.x <- v.x IDENTITY", reads=[dataset("v", datasetType=VIEW)])]
     assert gaps(graph_of(*events).trace("b.x")) == {("None", "view")}
-    assert [spot.reason for spot in graph_of(*events).impact("orders.note").blind_spots] == ["view"]
+    assert [spot.reason for spot in graph_of(*events).impact("customers.phone").blind_spots] == ["view"]
     defined = graph_of(*events, event("define", "v.x <- orders.price IDENTITY"))
     assert defined.trace("b.x").is_complete
-    assert defined.impact("orders.note").is_complete
+    assert defined.impact("customers.phone").is_complete
 
 
 @pytest.mark.parametrize(
@@ -142,13 +142,12 @@ def test_a_view_without_a_definition_may_hide_anything():
     [
         (event("job", extractionError=ERROR), "extraction_error"),
         (event("job", reads=[dataset("")]), "extraction_error"),
-        (event("job", "b.x <- orders.note IDENTITY", state="FAIL"), "idle_job"),
-        (event("job", "b.x <- ORDERS.note IDENTITY"), "letter_case"),
+        (event("job", "b.x <- CUSTOMERS.phone IDENTITY"), "letter_case"),
         ({**event("job"), "eventTime": "yesterday"}, "damaged_events"),
     ],
 )
 def test_nothing_affected_comes_with_what_could_make_it_wrong(other, reason):
-    trail = graph_of(*shop.EVENTS, other).impact("orders.note")
+    trail = graph_of(*shop.EVENTS, other).impact("customers.phone")
     assert (trail.hops, [spot.reason for spot in trail.blind_spots], trail.is_complete) == ([], [reason], False)
 
 
@@ -158,4 +157,4 @@ def test_a_path_and_its_table_are_one_dataset():
     presto = event("presto", "b.x <- db.t.X IDENTITY", reads=[dataset("db.t", "hive://meta")])
     graph = graph_of(spark, presto)
     assert {str(hop.column).lower() for hop in graph.trace("b.x").direct} == {"db.t.x", "a.x"}
-    assert reached(graph.impact("s3://bucket/lake/t.x").hops) == {"b.x identity"}
+    assert reached(graph.impact("s3://bucket/lake/t.x").direct) == {"b.x identity"}

@@ -172,7 +172,9 @@ def _without_copies(by_column: dict[str | None, _Sources], width: int) -> Iterat
         for key, description in sources.items():
             if key not in whole or key[2].type != INDIRECT:
                 yield Wire(column, *key, description)
-    yield from (Wire(None, *key, description) for key, description in whole.items())
+    # A `lineage` facet may list a source both as a whole and by its fields.
+    by_field = {source for sources in (*by_column.values(), whole) for source, field, _ in sources if field}
+    yield from (Wire(None, *key, description) for key, description in whole.items() if key[1] or key[0] not in by_field)
 
 
 def _shared_by_all(by_column: dict[str | None, _Sources], width: int) -> _Sources:
