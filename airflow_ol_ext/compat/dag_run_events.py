@@ -24,6 +24,9 @@ class _Pool(Executor):
         done.set_result(work(*arguments, **options) if self.is_open else None)
         return done
 
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        provider.listener()._executor = self  # Newer providers let go of their pool after every task.
+
 
 @contextmanager
 def as_a_scheduler() -> Iterator[Callable[[Any, Any], None]]:

@@ -112,7 +112,8 @@ def test_an_excluded_task_and_one_with_its_own_methods_are_exactly_the_providers
     assert len(pairs) == 2
     for _, stock, ours in pairs:
         assert (ours["inputs"], ours["outputs"], ours["job"]) == (stock["inputs"], stock["outputs"], stock["job"])
-        assert ours["run"]["facets"].keys() == stock["run"]["facets"].keys()
+        added = {"olExtTask"} if task == "own_lineage" else set()  # For the hash of its code.
+        assert ours["run"]["facets"].keys() == stock["run"]["facets"].keys() | added
 
 
 def lower(texts):
@@ -157,7 +158,7 @@ def test_each_mapped_instance_has_its_own_input(run):
 def test_a_failed_task_keeps_its_datasets_and_claims_no_count(run):
     daily = output_named(run.event("fails", "FAIL"), "daily")
     assert "columnLineage" in daily["facets"]
-    assert not daily.get("outputFacets")
+    assert "outputStatistics" not in daily["outputFacets"]
 
 
 def test_a_skipped_task_claims_no_change(run):

@@ -40,7 +40,7 @@ def test_the_plain_test_with_a_mock_and_no_connection():
     assert issubclass(VendorExtractor, BaseExtractor)
     assert [dataset.name for dataset in lineage.inputs] == ["input_table"]
     assert [dataset.name for dataset in lineage.outputs] == ["output_table"]
-    assert lineage.run_facets == {}
+    assert list(lineage.run_facets) == ["olExtTask"]
 
 
 def test_a_mock_with_a_connection_id_that_is_not_defined():

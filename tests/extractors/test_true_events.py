@@ -20,7 +20,7 @@ from airflow_ol_ext.lineage.graph import Node
 from airflow_ol_ext.runtime.exit import repair_facets
 from airflow_ol_ext.sql import analyze
 from airflow_ol_ext.testing import assert_snapshot, lineage_of
-from tests.runtime.test_exit import send  # noqa: F401
+from tests.runtime.conftest import send  # noqa: F401
 from tests.support.events import errors, event_at, names, sources
 from tests.support.shop import sql_task
 
