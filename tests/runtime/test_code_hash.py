@@ -42,7 +42,7 @@ with DAG("d", start_date=datetime(2020, 1, 1), params={"site": "a"}, default_arg
 
 
 def hash_of(task, secrets=()):
-    DAG("d", start_date=datetime(2020, 1, 1)).add_task(task)
+    DAG("d", schedule=None, start_date=datetime(2020, 1, 1)).add_task(task)
     return code_hash(copy.copy(task), lambda plain: EventScrubber(plain, Policy()).scrubbed(), secrets)
 
 
@@ -134,5 +134,5 @@ def test_a_run_has_the_events_of_a_scheduler(runs, number, ending, state):
     assert start["run"]["runId"] == end["run"]["runId"] == task["run"]["facets"]["parent"]["run"]["runId"]
     assert start["eventTime"][:10] != "2026-01-02"
     assert start["eventTime"] < task["eventTime"] <= end["eventTime"]
-    assert task["job"]["facets"]["ownership"]["owners"] == [{"name": "ada"}]
+    assert runs[number].event("text", "START")["job"]["facets"]["ownership"]["owners"] == [{"name": "ada"}]
     assert task["run"]["facets"]["airflow"]["taskInstance"]["try_number"] == 1
