@@ -47,7 +47,7 @@ def runs(ours, run):
 
 def summary(event):
     datasets = {(side, each["namespace"], each["name"]) for side in ("inputs", "outputs") for each in event[side]}
-    return datasets | set(event["run"]["facets"]) | set(event["job"]["facets"])
+    return datasets | (set(event["run"]["facets"]) - {"olExtTask"}) | set(event["job"]["facets"])
 
 
 def test_tasks_end_as_they_should_and_nothing_is_an_error(ours):

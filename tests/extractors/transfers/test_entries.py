@@ -34,7 +34,7 @@ def no_services(monkeypatch):
     def two_columns(catalog, names):
         database = catalog.database
         columns = tuple(Column(*database.name_parts(name)) for name in "ab")
-        paths = [database.paths(parts)[0] for parts in names if catalog._platform.catalog]
+        paths = [database.paths(parts)[0] for parts in names if catalog._client.platform.catalog]
         return Snapshot(database, [CatalogTable(path, columns) for path in paths])
 
     def no_credentials(_):
