@@ -39,6 +39,9 @@ def add_event_arguments(parser: argparse.ArgumentParser, formats: tuple[str, ...
     parser.add_argument(
         "--as-of", type=_time, metavar="TIME", help="leave out later events, such as 2026-03-01T06:00Z; UTC by default"
     )
+    parser.add_argument(
+        "--retired", action="append", default=[], metavar="NAME", help="a DAG, job or pattern that no longer exists"
+    )
     parser.add_argument("--format", choices=formats, default=formats[0], help="default: %(default)s")
 
 
@@ -89,7 +92,9 @@ def asking(arguments: argparse.Namespace) -> Iterator[LineageGraph]:
     """Load the graph, say what was skipped, and turn bad input into a `CommandError`."""
     try:
         with reading_progress() as progress:
-            graph = LineageGraph.load(*arguments.events, as_of=arguments.as_of, progress=progress)
+            graph = LineageGraph.load(
+                *arguments.events, as_of=arguments.as_of, retired=arguments.retired, progress=progress
+            )
         for line in graph.skipped.summary():
             print(printable(line), file=sys.stderr)
         yield graph

@@ -8,7 +8,7 @@ from airflow_ol_ext.graph._contents import Visits
 from airflow_ol_ext.graph._courses import Code
 from airflow_ol_ext.graph._flows import DIRECT, IDENTITY
 from airflow_ol_ext.graph._loading import sql_words
-from airflow_ol_ext.graph._model import Column, Step, Table
+from airflow_ol_ext.graph._model import Column, Job, Step, Table
 
 NOT_KNOWN, DEPENDS, SURE = range(3)
 """Whether a job fails. A ``*`` that is one column short fails on some databases, and shifts the others on the rest."""
@@ -23,18 +23,22 @@ class Failure(NamedTuple):
     certainty: int
 
     @property
+    def job(self) -> Job:
+        return self.step.job
+
+    @property
     def is_sure(self) -> bool:
         return self.certainty == SURE
 
     def to_dict(self) -> dict[str, Any]:
-        return {**self.step.job.to_dict(), "column": self.column.to_dict(), "reason": self.reason}
+        return {**self.job.to_dict(), "column": self.column.to_dict(), "reason": self.reason}
 
 
 def failures_of(starts: list[Column], code: Code) -> list[Failure]:
     """Each job once for each table, under its surest reason."""
     needs = _Needs()
     waiting = deque((column, code.first(column)) for column in starts)
-    passed: set[tuple[Column, Step]] = set()
+    passed: set[tuple[Column, Job, Step]] = set()
     found: dict[object, Failure] = {}
     while waiting:
         column, readers = waiting.popleft()

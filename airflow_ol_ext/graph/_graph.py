@@ -41,12 +41,12 @@ class LineageGraph:
     did not touch the table.
     """
 
-    def __init__(self, pieces: Iterable[SavedEvent | Skipped], as_of: datetime | None) -> None:
+    def __init__(self, pieces: Iterable[SavedEvent | Skipped], as_of: datetime | None, retired: Iterable[str]) -> None:
         self._as_of = as_of and aware(as_of)
         history = History(self._as_of)
         with collector_paused():
             history.add_all(pieces)
-            self._lineage = build(history)
+            self._lineage = build(history, Patterns(retired))
             self._names = Names(self._lineage.tables, self._lineage.jobs)
         self._events = history.events
         self._contents = Contents()
@@ -59,13 +59,15 @@ class LineageGraph:
         cls,
         *paths: _Path,
         as_of: datetime | None = None,
+        retired: Iterable[str] = (),
         progress: Callable[[int, int | None], None] | None = None,
     ) -> LineageGraph:
         """Read files, folders and ``-``. ``progress`` is given the bytes read and the bytes in all.
 
+        ``retired`` names the jobs and DAGs that no longer exist, though no event says so.
         Raises `ReadError` if a path cannot be read, or if there are no events to answer from.
         """
-        graph = cls(read_events(paths, progress), as_of)
+        graph = cls(read_events(paths, progress), as_of, retired)
         if not graph._events:
             where = ", ".join("standard input" if path == "-" else os.fspath(path) for path in paths)
             raise ReadError(f"no OpenLineage events in {where}", graph.skipped.summary())
@@ -74,9 +76,15 @@ class LineageGraph:
         return graph
 
     @classmethod
-    def from_events(cls, events: Iterable[Mapping[str, Any] | str], *, as_of: datetime | None = None) -> LineageGraph:
+    def from_events(
+        cls, events: Iterable[Mapping[str, Any] | str], *, as_of: datetime | None = None, retired: Iterable[str] = ()
+    ) -> LineageGraph:
         """Take events as JSON text, or as the mappings that `json.loads` makes of it."""
-        return cls((SavedEvent(_plain(event), Place("event", number)) for number, event in enumerate(events, 1)), as_of)
+        return cls(
+            (SavedEvent(_plain(event), Place("event", number)) for number, event in enumerate(events, 1)),
+            as_of,
+            retired,
+        )
 
     def trace(
         self,
@@ -111,10 +119,10 @@ class LineageGraph:
         code, asked = Code(self._contents), self._names.job(column)
         trail = self._trail(starts, code, direct_only, depth)
         with collector_paused():
-            failures = [each for each in failures_of(starts, code) if each.step.job is not asked]
+            failures = [each for each in failures_of(starts, code) if each.job is not asked]
         on_trail = {hop.edge.step.job for hop in trail.hops}
-        failures = [each for each in failures if each.step.job in on_trail or not direct_only]
-        needs = [_as_hop(each) for each in failures if each.step.job not in on_trail]
+        failures = [each for each in failures if each.job in on_trail or not direct_only]
+        needs = [_as_hop(each) for each in failures if each.job not in on_trail]
         return replace(trail, hops=[*needs, *trail.hops], failures=failures)
 
     def freshness(

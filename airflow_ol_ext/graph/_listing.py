@@ -121,7 +121,7 @@ class Lister:
 
     def _jobs(self, wanted: Patterns) -> Iterator[Row]:
         for job in self._lineage.jobs:
-            if job.exists and (wanted.has_name(job.name) or wanted.has_name(job.dag or "")):
+            if job.exists and wanted.has_job(job.name, job.dag):
                 steps = self._code.current(job.steps)
                 outputs = list({step.target: None for step in steps if step.target and step.fills})
                 yield {

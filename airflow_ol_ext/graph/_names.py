@@ -58,14 +58,14 @@ class Patterns:
         return any(map(self.has_name, _endings_of(table)))
 
     def has_column(self, column: Column) -> bool:
-        return self.has_table(column.table) or bool(column.name and self.columns_in(column.table, [column]))
+        endings = _endings_of(column.table)
+        return any(map(self.has_name, [*endings, *(f"{ending}.{column.name}" for ending in endings if column.name)]))
+
+    def has_job(self, name: str, dag: str | None) -> bool:
+        return self.has_name(name) or bool(dag and self.has_name(dag))
 
     def has_name(self, name: str) -> bool:
         return name.casefold() in self._exact or bool(self._globs.match(name.casefold()))
-
-    def columns_in(self, table: Table, columns: Iterable[Column]) -> list[Column]:
-        endings = _endings_of(table)
-        return [each for each in columns if any(self.has_name(f"{ending}.{each.name}") for ending in endings)]
 
 
 class Names:

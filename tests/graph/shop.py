@@ -13,6 +13,13 @@ CUSTOMERS = dataset(
 )
 ORDERS = dataset("orders", columns=["customer_id", "price", "status", "note"])
 
+
+def on(day, owner, dag="shop"):
+    """What Airflow says of a task's run."""
+    run = {"run_id": f"daily_{day}", "logical_date": f"2026-03-{day:02}T00:00:00+00:00"}
+    return {"dag": {"dag_id": dag}, "dagRun": run, "task": {"owner": owner}, "taskInstance": {"try_number": 1}}
+
+
 EVENTS = [
     event(
         "shop.load_orders",
@@ -21,6 +28,7 @@ EVENTS = [
         "orders.customer_id <- raw_orders.buyer IDENTITY",
         writes=[ORDERS],
         sql="INSERT INTO orders SELECT buyer, cents / 100, state, NULL FROM raw_orders",
+        airflow=on(1, "ana"),
         at=1,
     ),
     event(
@@ -36,6 +44,7 @@ EVENTS = [
         reads=[CUSTOMERS, ORDERS],
         sql=REVENUE_SQL,
         rows=1234,
+        airflow=on(1, "ana"),
         at=10,
     ),
     event(
@@ -45,6 +54,7 @@ EVENTS = [
         "tiers.tier <- revenue.total CONDITIONAL",
         sql="CREATE TABLE tiers AS SELECT md5(email) contact, total, if(total > 9, 'gold', 'tin') tier FROM revenue",
         rows=1234,
+        airflow=on(1, "raj"),
         at=11,
     ),
     event("ml.score", reads=["revenue"], writes=[dataset("scores", columns=["score"])], job_facets=PYTHON, at=12),

@@ -32,8 +32,7 @@ def test_trace_has_the_job_at_each_hop_and_its_sql(ask):
         "   └─ orders.price | aggregation | shop.revenue",
         "      └─ raw_orders.cents | aggregation | shop.load_orders: transformation",
     ]
-    run = shop.EVENTS[1]["run"]["runId"]
-    assert f"├─ customers.id | join, group by | shop.revenue | run {run}, 1,234 rows" in words_of(out)
+    assert "├─ customers.id | join, group by | shop.revenue | run daily_1, try 1, 1,234 rows" in words_of(out)
     assert "4  WHERE o.status = 'F'" in out
 
 
@@ -71,6 +70,7 @@ def test_a_name_is_never_markup(ask):
         ("impact customers.phone --fail-if-affected --fail-if-incomplete", 0, "Nothing is affected."),
         ("impact orders.status --direct-only --fail-if-affected", 0, "Nothing is affected directly."),
         ("impact revenue.customer_id --fail-if-affected", 1, "1 table at table level only"),
+        ("impact tiers.tier --retired bi.* --retired shop.tiers --fail-if-affected", 0, "Nothing is affected."),
         ("impact orders.price --fail-if-incomplete", 1, "Table level only"),
         ("impact raw_orders.cents --depth 1", 0, "There is more beyond this depth."),
         ("impact --events events.jsonl customers.phone", 0, "Nothing is affected."),
@@ -155,7 +155,11 @@ def test_json_has_the_hops_the_jobs_and_what_was_skipped(ask):
             "run_id": shop.EVENTS[0]["run"]["runId"],
             "time": "2026-03-01T01:00:00+00:00",
             "state": "succeeded",
-            **dict.fromkeys(("dag_run_id", "logical_date", "try", "map_index", "rows")),
+            "dag_run_id": "daily_1",
+            "logical_date": "2026-03-01T00:00:00+00:00",
+            "try": 1,
+            "map_index": None,
+            "rows": None,
         },
         "run_count": 1,
         "from_failed_run": False,

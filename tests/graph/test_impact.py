@@ -73,7 +73,7 @@ def test_a_star_does_not_fail_but_takes_the_column_from_those_after_it(warehouse
     warehouse.run("copy", "CREATE TABLE copy AS SELECT * FROM a").run("append", "INSERT INTO b SELECT * FROM a")
     warehouse.run("names", "WITH x AS (SELECT email FROM copy) SELECT 1").run("other", "SELECT id FROM copy")
     trail = warehouse.graph.impact("a.email")
-    assert (warehouse.failing("a.email"), [each.step.job.name for each in trail.may_fail]) == (
+    assert (warehouse.failing("a.email"), [each.job.name for each in trail.may_fail]) == (
         {"names"},
         ["shop.append"],
     )

@@ -19,7 +19,7 @@ def _events(tmp_path, monkeypatch):
     save(tmp_path / "events.jsonl", shop.EVENTS)
 
 
-@pytest.mark.parametrize("command", ["trace", "impact", "freshness", "audit"])
+@pytest.mark.parametrize("command", ["trace", "impact", "freshness", "audit", "list"])
 def test_a_command_prints_what_the_guide_shows(capsys, command):
     words, shown = re.search(rf"```console\n\$ airflow-ol-ext ({command} .*?)\n(.*?)```", GUIDE, re.DOTALL).groups()
     main(shlex.split(words))
@@ -27,5 +27,5 @@ def test_a_command_prints_what_the_guide_shows(capsys, command):
 
 
 def test_the_python_example(tmp_path):
-    exec(re.search(r"```python\n(.*?)```", GUIDE, re.DOTALL)[1], {})
+    exec(re.search(r"```python\n(from .*?)```", GUIDE, re.DOTALL)[1], {})
     assert (tmp_path / "lineage.html").exists()

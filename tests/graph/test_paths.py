@@ -129,7 +129,7 @@ def test_a_write_from_nowhere_is_a_gap_unless_it_is_plain_sql():
 
 
 def test_a_view_without_a_definition_may_hide_anything():
-    events = [*shop.EVENTS, event("job", "b.x <- v.x IDENTITY", reads=[dataset("v", datasetType=VIEW)])]
+    events = [*shop.EVENTS, event("job", "b.x <- v.x IDENTITY", reads=[dataset("v", datasetType=VIEW)], at=5)]
     assert gaps(graph_of(*events).trace("b.x")) == {("None", "view")}
     assert [spot.reason for spot in graph_of(*events).impact("customers.phone").blind_spots] == ["view"]
     defined = graph_of(*events, event("define", "v.x <- orders.price IDENTITY"))

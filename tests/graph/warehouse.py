@@ -78,7 +78,7 @@ class Warehouse:
         return {short(arrival.column) for arrival in self.graph.audit(column, **options).exposed("raw")}
 
     def failing(self, column):
-        return {failure.step.job.name.removeprefix("shop.") for failure in self.graph.impact(column).will_fail}
+        return {failure.job.name.removeprefix("shop.") for failure in self.graph.impact(column).will_fail}
 
     def changing(self, column):
         return {short(hop.column) for hop in self.graph.impact(column).hops if hop.column}

@@ -14,9 +14,10 @@ from airflow_ol_ext.graph._loading.jobs import TaskLists, by_job, mark_current
 from airflow_ol_ext.graph._loading.records import Record, Shape
 from airflow_ol_ext.graph._loading.steps import Traits, steps_of, traits_of
 from airflow_ol_ext.graph._model import DECLARED, Hidden, Job, Lineage, Link, Run, Step, Table
+from airflow_ol_ext.graph._names import Patterns
 
 
-def build(history: History) -> Lineage:
+def build(history: History, retired: Patterns) -> Lineage:
     catalog = Catalog(history.datasets())
     families = by_job(history.attempts())
     task_lists = TaskLists(history.task_lists, chain.from_iterable(families))
@@ -26,14 +27,15 @@ def build(history: History) -> Lineage:
         last = attempts[-1]
         dag = next((each.record.task.dag for each in reversed(attempts) if each.record.task.dag), None)
         owners = next((each.record.task.owners for each in reversed(attempts) if each.record.task.owners), ())
-        job = Job(*last.job, dag, owners, task_lists.has(last), [_run(each, catalog) for each in attempts])
+        exists = task_lists.has(last) and not retired.has_job(last.job[1], dag)
+        job = Job(*last.job, dag, owners, exists, [_run(each, catalog) for each in attempts])
         mark_current(job, attempts)
         _add_steps(job, attempts, catalog)
         for attempt, run in zip(attempts, job.runs, strict=True):
             for part in _hidden(job, attempt.record):
                 hidden[part].append(run)
         jobs += [job] if job.steps or last.job not in history.task_lists else []
-    hidden |= {part: [] for part in task_lists.never_run(jobs)}
+    hidden |= {part: [] for part in task_lists.never_run(jobs) if not retired.has_job(part.job.name, part.job.dag)}
     tables = catalog.tables()
     for view in (table for table in tables if table.is_undefined_view):
         _stand_in_for_definition(view)

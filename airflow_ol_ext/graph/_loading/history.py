@@ -95,7 +95,7 @@ class History:
         return Attempt(job, run_id, records[0].time, math.inf if goes_on else records[-1].time, record)
 
     def datasets(self) -> Iterator[tuple[float, bool, Dataset]]:
-        """The first and last like mentions of a dataset, with their times and whether they show the dataset as a run left it."""
+        """The first and last of like mentions of a dataset, each with its time and whether a run left it so."""
         times: dict[tuple[int, bool], list[Record]] = defaultdict(list)
         for record in chain.from_iterable(self._records.values()):
             times[id(record.shape), record.state in (SUCCEEDED, DECLARED, RUNNING)].append(record)

@@ -171,7 +171,11 @@ def _add_links(
     usages = {catalog.table(output.name): output.usage for output in shape.outputs}
     everything = list({table: None for step in steps for table in step.reads} | inputs)
     mapped = {source for step in steps for source in step.sources}
-    queries = [step for step in steps if not step.target]
+    # A step that fills a temporary table has its edges in the one that reads that.
+    set_aside = {
+        read.since for step in steps if step.is_exact for read in step.reads.values() if read.since < read.step < _LAST
+    }
+    queries = [step for step in steps if not step.target and (step.write.step not in set_aside or _returns(step))]
     for step in queries:
         is_sure = traits.in_doubt.isdisjoint((None, step.write.step))
         step.links = [link for table in step.reads for link in _uses(table, step.reads[table], is_sure, mapped)]
@@ -195,6 +199,10 @@ def _add_links(
         else:
             others = [each for each in unmapped if each is not step.target]
             _link(step, others, "python" if traits.is_python else "unmapped_input")
+
+
+def _returns(step: Step) -> bool:
+    return any(read.returned or read.unknown for read in step.reads.values())
 
 
 def _uses(table: Table, read: Access, is_sure: bool, mapped: set[Table | None]) -> Iterator[Link]:

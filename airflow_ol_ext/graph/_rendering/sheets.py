@@ -41,7 +41,7 @@ def trail_sheet(trail: Trail) -> Sheet:
     def rows() -> Iterator[Row]:
         for each in trail.failures:
             kind = "will fail" if each.is_sure else "may fail"
-            yield kind, *_place(each.column), each.reason, None, *_job(each.step.job), *[None] * len(_RUN)
+            yield kind, *_place(each.column), each.reason, None, *_job(each.job), *[None] * len(_RUN)
         for kind in ("direct", "indirect", "untyped", "uses", "table_level"):
             for hop in (hop for hop in getattr(trail, kind) if hop.flow != NEEDED):
                 how = str(hop.flow), str(hop.origin), *_job(hop.edge.step.job), *_run(hop, trail.details)

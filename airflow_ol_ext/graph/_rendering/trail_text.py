@@ -192,7 +192,7 @@ def whose(job: Job) -> str:
 
 
 def _failure(failure: Failure) -> Line:
-    job, column = failure.step.job, failure.column
+    job, column = failure.job, failure.column
     name = ".".join(filter(None, key_of(column)))
     return [(job.name, RED if failure.is_sure else YELLOW), (name, PLAIN), (failure.reason, PLAIN), (whose(job), DIM)]
 
@@ -240,8 +240,8 @@ def summary(trail: Trail) -> Iterator[Line]:
             yield [(f"{nothing}.", GREEN)]
         return
     tables = {hop.column.table.family for hop in trail.table_level if hop.column}
-    sure = {failure.step.job for failure in trail.will_fail}
-    unsure = {failure.step.job for failure in trail.may_fail} - sure
+    sure = {failure.job for failure in trail.will_fail}
+    unsure = {failure.job for failure in trail.may_fail} - sure
     parts = [
         _count_columns(trail.direct, "direct"),
         "" if trail.direct_only else _count_columns(trail.indirect, "indirect"),
