@@ -38,7 +38,7 @@ def failures_of(starts: list[Column], code: Code) -> list[Failure]:
     """Each job once for each table, under its surest reason."""
     needs = _Needs()
     waiting = deque((column, code.first(column)) for column in starts)
-    passed: set[tuple[Column, Job, Step]] = set()
+    passed: set[tuple[Column, Step]] = set()
     found: dict[object, Failure] = {}
     while waiting:
         column, readers = waiting.popleft()

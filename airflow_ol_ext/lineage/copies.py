@@ -110,7 +110,7 @@ class Declarations:
             if (name, step.writes) in self._copied and (step.writes or not columns):
                 continue
             if not step.writes:
-                self.accesses_at(moment).read(name, Read(named=columns, unknown=not columns))
+                self.accesses_at(moment).read(name, Read(named=columns, unknown=not columns, returned=columns))
             elif name in only_maintained:
                 self.accesses_at(moment).writes.append((name, Write(str(step.lifecycle).lower())))
             elif step.lifecycle != "DROP" and not (name in self._filled_by_sql and (step.facets or step.lifecycle)):

@@ -33,6 +33,7 @@ class Read(NamedTuple):
     unknown: bool = False
     since: Moment | None = None
     gone: bool = False
+    returned: tuple[str, ...] = ()
 
 
 class Write(NamedTuple):
@@ -62,7 +63,8 @@ class Action:
         if earlier := self.reads.get(name):
             named = _united(earlier.named, read.named)
             unnamed = tuple(column for column in _united(earlier.unnamed, read.unnamed) if column not in named)
-            read = earlier._replace(named=named, unnamed=unnamed, unknown=earlier.unknown or read.unknown)
+            unknown, returned = earlier.unknown or read.unknown, _united(earlier.returned, read.returned)
+            read = earlier._replace(named=named, unnamed=unnamed, unknown=unknown, returned=returned)
         self.reads[name] = read
 
     def insert(self, name: DatasetName, columns: Iterable[str], *, unknown: bool = False) -> None:

@@ -153,16 +153,27 @@ def graph_edges(
 def reads_of(statement: sql.StatementLineage) -> dict[sql.Dataset, Read]:
     used: dict[sql.Dataset, set[str]] = defaultdict(set)
     named: dict[sql.Dataset, set[str]] = defaultdict(set)
+    returned: dict[sql.Dataset, set[str]] = defaultdict(set)
     for edge in statement.edges:
         used[edge.source].add(edge.field)
+        if edge.target is None and _carries_values(edge):
+            returned[edge.source].add(edge.field)
     for dataset, column in statement.named:
         named[dataset].add(column)
     for output in statement.outputs:  # Its write has these.
         named[output.dataset] -= set(output.columns) - used[output.dataset]
     return {
-        dataset: Read(tuple(sorted(named[dataset])), tuple(sorted(used[dataset] - named[dataset])))
+        dataset: Read(
+            tuple(sorted(named[dataset])),
+            tuple(sorted(used[dataset] - named[dataset])),
+            returned=tuple(sorted(returned[dataset])),
+        )
         for dataset in (*statement.inputs, *statement.also_named)
     }
+
+
+def _carries_values(edge: sql.Edge) -> bool:
+    return edge.type == "DIRECT" and not edge.masking and (edge.subtype != "AGGREGATION" or edge.keeps_values)
 
 
 def _write(output: sql.Output, statement: sql.StatementLineage, action: Action, name: DatasetName) -> Write:

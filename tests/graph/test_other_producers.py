@@ -72,6 +72,24 @@ def test_an_overwrite_replaces_the_table_unless_it_is_of_a_partition(sql, source
 
 
 @pytest.mark.parametrize(
+    ("before", "sources"),
+    [
+        ("TRUNCATE TABLE shop.t", {"b"}),
+        ("DELETE FROM t", {"b"}),
+        ("DROP TABLE IF EXISTS t; CREATE TABLE t (x int)", {"b"}),
+        ("DELETE FROM t WHERE x > 1", {"a", "b"}),
+        ("TRUNCATE staging.t", {"a", "b"}),
+        ("CREATE TABLE IF NOT EXISTS t (x int)", {"a", "b"}),
+        ("BEGIN; TRUNCATE t; ROLLBACK", {"a", "b"}),
+        ("SELECT '; TRUNCATE t;' -- ; TRUNCATE t;\n", {"a", "b"}),
+    ],
+)
+def test_plain_sql_shows_that_a_table_was_emptied(before, sources):
+    second = event("job", "db.shop.t.x <- b.x IDENTITY", sql=f"{before}; INSERT INTO t SELECT x FROM b", at=1)
+    assert tables(graph_of(event("job", "db.shop.t.x <- a.x IDENTITY"), second).trace("t.x")) == sources
+
+
+@pytest.mark.parametrize(
     ("sql", "exposure", "is_complete"),
     [
         ("SELECT sum(x) FROM a", "aggregated", True),

@@ -14,6 +14,12 @@ _KEEPING_AGGREGATE = re.compile(
     r"\b(?:\w*agg\w*|\w*(?:concat|collect|array|list|first|last|percentile|quantile)\w*|(?:arg_?)?(?:max|min)(?:_by)?"
     r"|any\w*|arbitrary|median|mode|histogram)\s*\("
 )
+_EMPTYING = re.compile(
+    r"(?:\A|;)\s*(?:(create)(?:\s+or\s+replace)?\s+table\s+([\w.]+)\s*(?:\(|as\b)"
+    r"|(?:truncate(?:\s+table)?|delete\s+from|drop\s+table(?:\s+if\s+exists)?)\s+([\w.]+)\s*(?=;|\Z))"
+)
+_UNSURE = frozenset({"begin", "rollback", "undrop", "use", "search_path", "temp", "temporary", "goto", "return"})
+_STRINGS = re.compile(r"'[^']*'")
 _STRONGEST_FIRST = ("insert", "update", "delete", "truncate", "alter", "define", "drop")
 
 
@@ -51,6 +57,24 @@ def _statements(sql: str) -> list[tuple[str, frozenset[str]]]:
             verb = "insert"
         found.append((verb, words_in(statement) if head[0] == "with" else frozenset(head)))
     return found
+
+
+def how_it_is_emptied(sql: str, table: str, names: list[str]) -> str:
+    """``create`` or ``empty``, where a plain statement surely leaves no earlier row in that one of the ``names``."""
+    found = ""
+    for is_created, written in _emptyings(sql):
+        fitting = {name for name in names if f".{name.casefold()}".endswith(f".{written}")}
+        if fitting == {table}:
+            found = "create" if is_created else found or "empty"
+    return found
+
+
+@lru_cache(maxsize=8)
+def _emptyings(sql: str) -> list[tuple[bool, str]]:
+    if not words_in(sql).isdisjoint(_UNSURE):
+        return []
+    bare = _COMMENT.sub(" ", _STRINGS.sub("''", sql.casefold()))
+    return [(bool(create), made or emptied) for create, made, emptied in _EMPTYING.findall(bare)]
 
 
 def inserts_by_position(sql: str) -> bool:

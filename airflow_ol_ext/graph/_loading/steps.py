@@ -51,12 +51,13 @@ def traits_of(record: Record) -> Traits:
     if not task.has_steps and any(wire.flow.subtype == AGGREGATION for each in outputs for wire in each.usage.wires):
         aggregates = MAY_BE_KEPT if sql_words.may_keep_values(sql) else LOST if sql else NOT_SAID
     says_all = bool(record.sql or record.state == DECLARED) and not task.is_python
-    writes = tuple(_guessed_write(output, sql, task.is_stream) for output in outputs)
+    names = [dataset.name[1] for side in record.shape for dataset in side]
+    writes = tuple(_guessed_write(output, sql, names, task.is_stream) for output in outputs)
     doubt = "extraction_error" if task.problems else "python" if task.is_python else "no_column_lineage"
     return Traits(task.has_steps, task.is_in_order, task.is_python, says_all, doubt, in_doubt, writes, aggregates)
 
 
-def _guessed_write(output: Dataset, sql: str, is_stream: bool) -> tuple[str, bool]:
+def _guessed_write(output: Dataset, sql: str, names: list[str], is_stream: bool) -> tuple[str, bool]:
     change, does = output.usage.lifecycle, sql_words.what_is_done(sql, output.name[1])
     if change == "DROP":
         does = "drop"
@@ -64,9 +65,10 @@ def _guessed_write(output: Dataset, sql: str, is_stream: bool) -> tuple[str, boo
         does = change.lower()
     elif output.usage.columns and does != "update":
         does = "insert"
-    if change in ("CREATE", "RENAME") and does == "insert":
+    emptying = sql_words.how_it_is_emptied(sql, output.name[1], names) if sql else ""
+    if (change in ("CREATE", "RENAME") or emptying == "create") and does == "insert":
         does = "create"
-    return does, change in _CLEARING and not is_stream and not sql_words.replaces_only_a_part(sql)
+    return does, bool(emptying) or (change in _CLEARING and not is_stream and not sql_words.replaces_only_a_part(sql))
 
 
 def steps_of(shape: Shape, traits: Traits, job: Job, runs: list[Run], catalog: Catalog) -> list[Step]:
@@ -220,7 +222,7 @@ def _link_exact(step: Step, traits: Traits, queries: list[Step]) -> None:
     for table, read in step.reads.items():
         if step.write.step in traits.in_doubt:
             step.links.append(Link(table, None, TABLE_LEVEL, traits.doubt))
-        elif read.unknown or (table not in wired and (read.columns or table.is_file)):
+        elif table not in wired and (read.unknown or read.columns or read.returned):
             step.links.append(Link(table, None, TABLE_LEVEL, "no_column_lineage"))
         elif table not in wired and table is not step.target:
             step.links.append(Link(table, None, TABLE_LEVEL_INFLUENCE, "rows_only"))
