@@ -12,6 +12,9 @@ from airflow_ol_ext.graph._loading.sql_words import words_in
 from airflow_ol_ext.graph._model import SKIPPED, Change, Column, Hidden, Lineage, Run, Step, Table
 from airflow_ol_ext.graph._walk import Hop
 
+_CATALOGS = frozenset({"information_schema", "pg_catalog", "sys"})
+"""Their views read no table's rows."""
+
 
 class BlindSpot(NamedTuple):
     reason: str
@@ -37,7 +40,7 @@ class BlindSpots:
         self._views: dict[str, list[Table]] = defaultdict(list)
         for table in lineage.tables:
             self._spellings[table.namespace.casefold(), table.name.casefold()].append(table)
-            if table.is_undefined_view:
+            if table.is_undefined_view and _CATALOGS.isdisjoint(table.name.casefold().split(".")[:-1]):
                 self._views[table.namespace].append(table)
 
     def around(self, starts: list[Column], hops: list[Hop], course: Past | Code) -> list[BlindSpot]:

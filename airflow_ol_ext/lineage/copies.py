@@ -90,6 +90,7 @@ class Declarations:
             return
         if isinstance(source, Stored):
             self._copied.add((source.node.name, False))
+        action.reads = {name: read._replace(returned=()) for name, read in action.reads.items()}
         with graph.reporting(hides=scope):
             if not copy(source, destination, step.columns, action):
                 graph.cannot_follow(destination.node.name, scope)

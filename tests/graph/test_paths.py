@@ -3,7 +3,7 @@
 import pytest
 
 from tests.graph import shop
-from tests.graph.making import dataset, event, gaps, graph_of, reached
+from tests.graph.making import dataset, event, gaps, graph_of, hour, reached
 
 ERROR = {"totalTasks": 2, "failedTasks": 1, "errors": [{"errorMessage": "line 3: cannot parse"}]}
 VIEW = {"datasetType": "VIEW"}
@@ -135,6 +135,15 @@ def test_a_view_without_a_definition_may_hide_anything():
     defined = graph_of(*events, event("define", "v.x <- orders.price IDENTITY"))
     assert defined.trace("b.x").is_complete
     assert defined.impact("customers.phone").is_complete
+
+
+def test_a_materialized_view_may_hold_whatever_its_table_has_held_since():
+    replaced = [dataset("t", lifecycleStateChange={"lifecycleStateChange": "OVERWRITE"})]
+    loads = [event("load", f"t.x <- {name}.x IDENTITY", writes=replaced, at=2 * at) for at, name in enumerate("abc")]
+    view = {"writes": [dataset("m", datasetType=VIEW)], "sql": "CREATE MATERIALIZED VIEW m AS SELECT x FROM t"}
+    graph = graph_of(*loads, event("make", "m.x <- t.x IDENTITY", at=3, **view))
+    assert {str(hop.column) for hop in graph.trace("m.x").direct} == {"t.x", "b.x", "c.x"}
+    assert graph.freshness("m.x").own.written == hour(3)
 
 
 @pytest.mark.parametrize(

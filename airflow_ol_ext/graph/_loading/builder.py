@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 
 from airflow_ol_ext.graph._contents import follow_views
@@ -37,8 +38,11 @@ def build(history: History, retired: Patterns) -> Lineage:
         jobs += [job] if job.steps or last.job not in history.task_lists else []
     hidden |= {part: [] for part in task_lists.never_run(jobs) if not retired.has_job(part.job.name, part.job.dag)}
     tables = catalog.tables()
-    for view in (table for table in tables if table.is_undefined_view):
-        _stand_in_for_definition(view)
+    for view in (table for table in tables if table.is_view):
+        if any(sql_words.materializes(step.runs[-1].sql or "", view.name) for step in view.writers):
+            _keep_reading(view)
+        elif view.is_undefined_view:
+            _stand_in_for_definition(view)
     follow_views(tables)
     return Lineage(tables, jobs, dict(hidden), history.events - history.later_events, history.skipped.damaged)
 
@@ -74,6 +78,14 @@ def _add_steps(job: Job, attempts: list[Attempt], catalog: Catalog) -> None:
             table.readers.append(step)
         if step.target:
             step.target.writers.append(step)
+
+
+def _keep_reading(view: Table) -> None:
+    """A materialized view has rows of its own, which its database may bring up to date at any time."""
+    view.is_view = False
+    for step in (step for step in view.writers if step.reads):
+        step.siblings[:] = [each for each in step.siblings if each is not step]
+        step.runs, step.siblings = [*step.runs[:-1], replace(step.runs[-1], ended=math.inf, is_current=True)], [step]
 
 
 def _stand_in_for_definition(view: Table) -> None:

@@ -77,6 +77,11 @@ def _emptyings(sql: str) -> list[tuple[bool, str]]:
     return [(bool(create), made or emptied) for create, made, emptied in _EMPTYING.findall(bare)]
 
 
+def materializes(sql: str, view: str) -> bool:
+    name = re.escape(view.rpartition(".")[2].casefold())
+    return bool(re.search(rf"\bmaterialized\s+view\s+(?:if\s+not\s+exists\s+)?\S*\b{name}\b", sql.casefold()))
+
+
 def inserts_by_position(sql: str) -> bool:
     return bool(_NO_COLUMN_LIST.search(sql.casefold()))
 
