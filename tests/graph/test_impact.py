@@ -80,6 +80,11 @@ def test_a_star_does_not_fail_but_takes_the_column_from_those_after_it(warehouse
     assert trail.is_complete
 
 
+def test_a_column_that_is_named_on_its_way_through_a_passing_table_goes_nowhere_else(warehouse):
+    warehouse.run("swap", "CREATE TABLE next AS SELECT id FROM a; DROP TABLE t; ALTER TABLE next RENAME TO t")
+    assert warehouse.run("write", "INSERT INTO t (id) VALUES (1)").failing("a.id") == {"swap"}
+
+
 def test_a_view_needs_its_columns_though_the_task_that_made_it_is_gone(warehouse):
     warehouse.run("make", "CREATE VIEW v AS SELECT email, phone FROM a").next_day("read")
     assert warehouse.run("read", "SELECT email FROM v").failing("a.phone") == {"make", "read"}

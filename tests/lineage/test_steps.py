@@ -48,7 +48,11 @@ def test_every_event_has_the_steps(moment):
     ("sql", "read"),
     [
         ("SELECT count(*) FROM customer", {}),
-        ("SELECT * FROM customer WHERE name > ''", {"named": ["name"], "unnamed": ["custkey", "email"]}),
+        (
+            "SELECT * FROM customer WHERE name > ''",
+            {"named": ["name"], "unnamed": ["custkey", "email"], "returned": ["custkey", "email", "name"]},
+        ),
+        ("SELECT max(email), sum(custkey) FROM customer", {"named": ["custkey", "email"], "returned": ["email"]}),
         ("WITH unused AS (SELECT email FROM customer) SELECT 1", {"named": ["email"]}),
     ],
 )

@@ -116,7 +116,10 @@ def _reads(shape: Shape, traits: Traits, catalog: Catalog) -> tuple[dict[int, di
         if traits.has_steps and dataset.usage.accesses:
             for read in dataset.usage.accesses:
                 known = by_number[read.step].get(table)
-                by_number[read.step][table] = _both(known, read) if known else read
+                both = _both(known, read) if known else read
+                # What went into a temporary table by name does not come out of it through a `*`.
+                earlier = by_number[read.since].get(table) if read.since < read.step else None
+                by_number[read.step][table] = both._replace(named=both.named + earlier.named) if earlier else both
         else:
             undescribed[table] = None
     return by_number, undescribed

@@ -7,7 +7,7 @@ from tests.graph.oracle.model import History
 
 RIGHT, MISS, OWNED_UP, FALSE_ALARM = "right", "miss", "miss with a blind spot", "false alarm"
 ONLY_IN_JOBS, REMOVED_TASK, NEEDLESSLY_AFFECTED = "named, but not in will_fail", "removed task", "needlessly affected"
-NOTHING_NAMED = {"jobs": [], "affected": False, "blind_spots": []}
+NOTHING_NAMED = {"jobs": [], "will_fail": [], "affected": False, "blind_spots": []}
 
 
 class Finding(NamedTuple):
@@ -60,7 +60,7 @@ def _trace(graph, place, source):
 def _impact(graph, place, drop, tasks, fail_anyway):
     trail = _ask(graph.impact, place)
     answer = trail.to_dict() if trail else NOTHING_NAMED
-    named, will_fail = _tasks(answer["jobs"]), _tasks(answer.get("will_fail", []))
+    named, will_fail = _tasks(answer["jobs"]), _tasks(answer["will_fail"])
     for task in sorted(drop.failing):
         verdict = ONLY_IN_JOBS if task in named - will_fail else _verdict(task in named, answer["blind_spots"])
         yield verdict, f"{task} fails without it"

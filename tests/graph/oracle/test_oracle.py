@@ -67,10 +67,10 @@ def test_a_removed_task_is_never_named(findings):
 @pytest.mark.parametrize(
     ("command", "verdict", "share"),
     [
-        ("audit", FALSE_ALARM, 0.15),
-        ("impact", FALSE_ALARM, 0.05),
-        ("impact", NEEDLESSLY_AFFECTED, 0.05),
-        ("impact", ONLY_IN_JOBS, 0.05),
+        ("audit", FALSE_ALARM, 0.05),
+        ("impact", FALSE_ALARM, 0.03),
+        ("impact", NEEDLESSLY_AFFECTED, 0.01),
+        ("impact", ONLY_IN_JOBS, 0.01),
     ],
 )
 def test_vague_answers_and_false_alarms_are_few(findings, command, verdict, share):
