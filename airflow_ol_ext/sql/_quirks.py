@@ -44,6 +44,8 @@ class Quirks(NamedTuple):
     """UPDATE and DELETE join any table that a column's qualifier names."""
     updatable_ctes: bool = False
     """``WITH c AS (...) DELETE FROM c`` changes the table behind ``c``."""
+    updatable_views: bool = True
+    """A change to a view reaches its table without a trigger."""
     created_columns_match_by_name: bool = False
     """In ``CREATE TABLE t (a int) SELECT b``, ``b`` is a second column."""
     inserts_skip_generated: bool = False
@@ -168,6 +170,7 @@ _SQLITE = Quirks(
     intersect_binds_tighter=False,
     in_takes_table=True,
     scalar_min_max=True,
+    updatable_views=False,
     quotes_make_strings=True,
     inserts_skip_generated=True,
     generator_columns={**_JSON_WALKERS, "GENERATE_SERIES": "value"},

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from sqlglot import exp
@@ -14,7 +15,7 @@ from airflow_ol_ext.sql._core.names import Name
 from airflow_ol_ext.sql._core.relations import Pile, Relation, renamed
 from airflow_ol_ext.sql._core.session import Session
 from airflow_ol_ext.sql._core.stores import Store
-from airflow_ol_ext.sql._core.values import Value
+from airflow_ol_ext.sql._core.values import CONSTANT, Value, merge
 from airflow_ol_ext.sql._model import Dataset, Lifecycle
 from airflow_ol_ext.sql._parsing.script import Statement
 
@@ -55,6 +56,8 @@ class Write:
     """Rows move whole, as in a rename. No ``*`` was written, so unknown columns are no cause for doubt."""
     by_position: bool = False
     """The statement lists no columns, so the names of ``rows`` may be only those of its select list."""
+    inserts: bool = False
+    """It only adds rows."""
     if_missing: bool = False
     empties: bool = False
     """No old row is left."""
@@ -87,6 +90,7 @@ class Context:
         self.statement_notes = self.notes
         self.transient_tables: set[Store] = set()
         """Those that it has read."""
+        self.recalled: set[str] = set()
         self.mentions = Mentions()
         self.since: dict[Store, int] = {}
         """For each lasting store that it reads by way of a transient one or a variable, when that took its rows."""
@@ -124,10 +128,22 @@ class Context:
         return {store: self.since.get(store, self.statement.number) for store in stores}
 
     def assign(self, variable: str, value: Value) -> None:
+        """In a branch, the variable may also keep what it had."""
+        session, branches = self.session, self.statement.branches
+        earlier = session.variables.get(variable)
+        if session.turn:
+            session.turn.note_reads(self.recalled, branches)
+            self.recalled.clear()
+            undo = partial(session.variables.__setitem__, variable, earlier or CONSTANT)
+            session.turn.note_write(variable, value.origins, undo, branches)
+        if branches and earlier:
+            self.note_since(session.variables_since.get(variable, {}))
+            value = merge([earlier, value])
         self.session.variables[variable] = value
         self.session.variables_since[variable] = self.set_aside(store for store, _, _ in value.origins)
 
     def recall(self, variable: str) -> Value | None:
+        self.recalled.add(variable)
         self.note_since(self.session.variables_since.get(variable, {}))
         return self.session.variables.get(variable)
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from airflow_ol_ext.sql._catalog import Catalog, Defaults, KnownTable, TableName
 from airflow_ol_ext.sql._core.names import names_under
 from airflow_ol_ext.sql._core.stores import CataloguedColumns, Store
+from airflow_ol_ext.sql._core.turns import Turn
 from airflow_ol_ext.sql._core.values import Value
 from airflow_ol_ext.sql._model import Dataset
 from airflow_ol_ext.sql._parsing.script import NamePart, SearchPath
@@ -85,6 +86,8 @@ class Session:
         """For each variable, what ``Store.since`` is for a table."""
         self.live_views: dict[Store, Callable[[Context], None]] = {}
         """For each view that must follow its tables' changes, what brings it up to date."""
+        self.turn: Turn | None = None
+        """Set while a loop is being resolved."""
         self._book = AddressBook(self.quirks, catalog, defaults)
         self._tables: dict[Key, Store] = {}
         self._made: set[Key] = set()

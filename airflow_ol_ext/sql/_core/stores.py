@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 
 from airflow_ol_ext.sql._case import CaseRule
@@ -11,6 +11,7 @@ from airflow_ol_ext.sql._core.names import Name
 from airflow_ol_ext.sql._core.relations import Column, Item, Pile, Relation, Rest
 from airflow_ol_ext.sql._core.values import CONSTANT, Step, Value
 from airflow_ol_ext.sql._model import Dataset
+from airflow_ol_ext.sql._parsing.script import Branches
 
 
 class Store:
@@ -26,8 +27,10 @@ class Store:
         "filled_from",
         "generated",
         "is_one_piece",
+        "made_in",
         "models",
         "relation",
+        "shows",
         "since",
         "transient",
     )
@@ -41,6 +44,9 @@ class Store:
         """For each of those, the first statement that set its rows aside."""
         self.models: frozenset[Store] = frozenset()
         """The lasting stores that lent a transient one their columns without their rows, as LIKE does."""
+        self.shows: Relation | None = None
+        """The query of a view that the script made, under the view's names."""
+        self.made_in: Branches = ()
         self.is_one_piece = False
         """Whether it is known to have no partitions."""
         self.generated: frozenset[str] = frozenset()
@@ -64,6 +70,15 @@ class Store:
                 for item in self.relation.items
             ]
         )
+
+    def restorer(self) -> Callable[[], None]:
+        """What brings back the lineage that it holds now."""
+        held = self.relation, self.filled_from, dict(self.since)
+
+        def restore() -> None:
+            self.relation, self.filled_from, self.since = held
+
+        return restore
 
     def as_known(self) -> KnownTable:
         hidden = frozenset(column.name.text for column in self.relation.columns if column.name and column.hidden)

@@ -10,7 +10,7 @@ from airflow_ol_ext.sql._expressions.evaluate import by_operands, reads, value_o
 from airflow_ol_ext.sql._expressions.functions import function_name, step_of_name
 from airflow_ol_ext.sql._expressions.owners import is_known
 from airflow_ol_ext.sql._expressions.references import path_value
-from airflow_ol_ext.sql._expressions.removed_keys import removed_keys, snowflake_row
+from airflow_ol_ext.sql._expressions.removed_keys import keyed_object, snowflake_row
 from airflow_ol_ext.sql._expressions.stars import expand_star, is_star, star_value
 from airflow_ol_ext.sql._expressions.structs import field_of, named_field
 
@@ -20,13 +20,12 @@ _NAMED_FIRST = (exp.Anonymous, exp.PropertyEQ, exp.XMLElement)
 
 @reads("Struct Tuple")
 def struct_value(node: exp.Expr, scope: Scope) -> Value:
-    fields: list[Item] = []
-    removed = removed_keys(node) if type(node) is exp.Struct else set()
+    fields: list[tuple[str | None, Item]] = []
     for field in node.expressions:
+        key = field.this.name if isinstance(field, exp.PropertyEQ) and field.this.is_string else None
         items = expand_star(field, scope) if is_star(field) else [_struct_field(field, scope)]
-        if not (isinstance(field, exp.PropertyEQ) and field.this.is_string and field.this.name in removed):
-            fields += items
-    return Relation(fields).as_struct().through(Step.TRANSFORMATION)
+        fields += [(key, item) for item in items]
+    return keyed_object(fields, node)
 
 
 @reads("JSONObject")
@@ -38,12 +37,10 @@ def json_object_value(node: exp.Expr, scope: Scope) -> Value:
     keys, values = arguments[::2], arguments[1::2]
     if len(keys) != len(values) or not all(key.is_string for key in keys):
         return by_operands(node, scope)
-    pairs, removed = (
-        [(key, value_of(value, scope)) for key, value in zip(keys, values, strict=True)],
-        removed_keys(node),
+    pairs = zip(keys, values, strict=True)
+    return keyed_object(
+        [(key.name, Column(scope.context.name(key), value_of(value, scope))) for key, value in pairs], node
     )
-    fields = [Column(scope.context.name(key), value) for key, value in pairs if key.name not in removed]
-    return Relation(fields).as_struct().through(Step.TRANSFORMATION)
 
 
 def _key_and_value(argument: exp.Expr) -> list[exp.Expr]:

@@ -1,12 +1,12 @@
 """JSON objects from which keys are taken as soon as they are built: ``TO_JSONB(t) - 'email'``."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from sqlglot import exp
 
 from airflow_ol_ext.sql._core.names import Name
-from airflow_ol_ext.sql._core.relations import Column
+from airflow_ol_ext.sql._core.relations import Column, Item, Relation
 from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._core.values import Step, Value
 from airflow_ol_ext.sql._expressions.evaluate import by_operands, reads, value_of
@@ -14,6 +14,31 @@ from airflow_ol_ext.sql._expressions.functions import function_name, node_types
 
 _DELETES_PATH = node_types("JSONBDeleteAtPath")
 _PLAIN_LIST = r'\{ *("?)\w+\1 *(?:, *("?)\w+\2 *)*\}'
+
+
+class JsonObject(Value):
+    """An object that the query built. While it is passed on unchanged, it can still lose keys."""
+
+    __slots__ = ("_build", "_removed")
+
+    def __init__(self, build: Callable[[set[str]], Value], removed: set[str]) -> None:
+        """``build`` gives its value without some keys."""
+        value = build(removed)
+        super().__init__(value.origins, value.shapes, value.shared)
+        self._build, self._removed = build, removed
+
+    def as_used_by(self, node: exp.Expr) -> Value:
+        keys = removed_keys(node)
+        return JsonObject(self._build, self._removed | keys) if keys else self
+
+
+def keyed_object(fields: Sequence[tuple[str | None, Item]], node: exp.Expr) -> Value:
+    """An object of ``fields``, each with its key if that is a constant."""
+
+    def build(removed: set[str]) -> Value:
+        return Relation([item for key, item in fields if key not in removed]).as_struct().through(Step.TRANSFORMATION)
+
+    return JsonObject(build, removed_keys(node))
 
 
 def removed_keys(built: exp.Expr) -> set[str]:
@@ -59,18 +84,21 @@ def snowflake_row(node: exp.Expr, scope: Scope) -> Value:
 
 def row_as_json(node: exp.Expr, scope: Scope, fold: Callable[[str], str] = str.lower) -> Value:
     """``fold`` is what the function's database does to a name without quotes."""
-    arguments, keys = list(node.iter_expressions()), removed_keys(node)
-    if not keys or len(arguments) != 1:
+    arguments = list(node.iter_expressions())
+    if len(arguments) != 1:
         return Value(by_operands(node, scope).origins)
     row = value_of(arguments[0], scope)
     if len(row.shapes) != 1 or row.shapes[0].step is not Step.IDENTITY:  # It may be an array of rows.
         return Value(row.origins).through(Step.TRANSFORMATION)
-    case = scope.context.quirks.columns
-    if case.key("a") == case.key("A"):  # The spelling of a column then says nothing of its key's.
-        keys = {key for key in keys if key == fold(key)}
-    items = row.shapes[0].fields.items
-    kept = [item.value.origins for item in items if not (isinstance(item, Column) and _is_one_of(item.name, keys))]
-    return Value(row.shared.union(*kept)).through(Step.TRANSFORMATION)
+    case, items = scope.context.quirks.columns, row.shapes[0].fields.items
+
+    def build(keys: set[str]) -> Value:
+        if case.key("a") == case.key("A"):  # The spelling of a column then says nothing of its key's.
+            keys = {key for key in keys if key == fold(key)}
+        kept = [item.value.origins for item in items if not (isinstance(item, Column) and _is_one_of(item.name, keys))]
+        return Value(row.shared.union(*kept)).through(Step.TRANSFORMATION)
+
+    return JsonObject(build, removed_keys(node))
 
 
 def _is_one_of(name: Name | None, keys: set[str]) -> bool:

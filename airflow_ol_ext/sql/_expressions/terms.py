@@ -12,7 +12,7 @@ from airflow_ol_ext.sql._expressions.access import json_object_value, struct_val
 from airflow_ol_ext.sql._expressions.evaluate import by_operands, reads, value_of
 from airflow_ol_ext.sql._expressions.owners import column_in, is_known
 from airflow_ol_ext.sql._expressions.references import column_value, is_suspect, path_of, path_value
-from airflow_ol_ext.sql._expressions.removed_keys import row_as_json
+from airflow_ol_ext.sql._expressions.removed_keys import JsonObject, row_as_json
 from airflow_ol_ext.sql._expressions.stars import star_value
 
 _POSITION = r"\$(\d+)"
@@ -30,7 +30,8 @@ def _column(node: exp.Expr, scope: Scope) -> Value:
         return _at_position(int(own.name), node, scope)
     elif isinstance(own, exp.Placeholder | exp.Parameter):
         return _named_at_run_time(node, scope)
-    return column_value(node, scope)
+    value = column_value(node, scope)
+    return value.as_used_by(node) if type(value) is JsonObject else value
 
 
 @reads("Var")

@@ -142,6 +142,19 @@ def _is_target(table: exp.Table) -> bool:
     return isinstance(parent, exp.Insert | exp.Update | exp.Delete | exp.Merge | exp.Into) and table.arg_key == "this"
 
 
+class Branch(NamedTuple):
+    """One arm of an IF or a CASE, a handler, or the body of a loop."""
+
+    number: int
+    is_loop: bool = False
+    if_there: frozenset[str] = frozenset()
+    """The lower-case words of a condition that only asks whether a table exists."""
+
+
+Branches = tuple[Branch, ...]
+"""From the outermost."""
+
+
 class Statement(NamedTuple):
     number: int
     """Its place in the script, from 0."""
@@ -155,13 +168,17 @@ class Statement(NamedTuple):
     """False in the body of a procedure, which is only being defined."""
     heads_procedure: bool = False
     """True for the ``CREATE PROCEDURE p`` that comes before such a body."""
-    conditional: bool = False
-    """True in a branch, a loop or a handler, where it may not be reached."""
+    branches: Branches = ()
     script: int = 0
     """Which of the strings holds it, when several were given."""
     search_path: SearchPath = SearchPath()
     may_not_hold: bool = False
     """The script may succeed though this statement was skipped or undone, as when a handler catches its error."""
+
+    @property
+    def conditional(self) -> bool:
+        """True in a branch, a loop or a handler, where it may not be reached."""
+        return bool(self.branches)
 
 
 class Script(NamedTuple):

@@ -108,5 +108,4 @@ def assign(action: Assign, scope: Scope) -> None:
     context.mentions.add(() if action.row else rows.items)
     values = [rows.as_struct()] if action.row else by_position(rows.items, len(action.names))
     for name, value in zip(action.names, values, strict=False):
-        earlier = context.recall(name) if context.statement.conditional else None
-        context.assign(name, merge([*filter(None, [earlier]), shaped_by(rows, value, scope)]))
+        context.assign(name, shaped_by(rows, value, scope))

@@ -35,6 +35,8 @@ def create(node: exp.Expr, scope: Scope) -> None:
     write.implied = node.expression is None
     write.if_missing = bool(node.args.get("exists"))
     _note_rows(node, write)
+    if write.is_live and write.whole_schema and node.expression is not None:
+        write.store.shows = Relation(write.rows.items, rows.influences, rows.base)
     _note_models(definitions, write.store, scope)
     note_special_columns(definitions, write.store, context)
     write.declared_types = declared_types(definitions, context)
@@ -91,6 +93,7 @@ def make(
         dataset = Dataset(session.address(name, path, new=True).parts, kind)
         store = Store(dataset, transient=temporary or id(action) in session.passing)
         store.declare(rows.items)
+        store.made_in = context.statement.branches
         session.add(name, path, store, temporary=temporary)
         write = Write(store, rows, whole_schema=True)
     context.writes.append(write)
@@ -170,6 +173,7 @@ def _follow_changes(view: Store, query: exp.Expr, context: Context) -> None:
         again = Context(context.session, context.statement, context.relation_of)
         rows = context.relation_of(query, Scope(again))
         view.relation = Relation((rows if rows.rests else renamed(rows, view.names)).items, rows.influences, view)
+        view.shows = view.shows and Relation(view.relation.items, rows.influences, rows.base)
         view.since = again.since
         view.filled_from = frozenset(note for note in again.notes.flatten() if isinstance(note, Store))
 

@@ -67,6 +67,7 @@ def _insert_rows(node: exp.Expr, rows: Relation, outer: Scope) -> Relation:
     empties = bool(node.args.get("overwrite")) and not partition
     by_position = not _column_list(node.this, context) and not node.args.get("by_name")
     write = Write(store, written, "OVERWRITE" if overwrites else None, by_position=by_position, empties=empties)
+    write.inserts = True
     write.may_keep_rows = not isinstance(table, exp.Directory) and writing.may_overwrite_partitions(store, context)
     context.writes.append(write)
     context.writes_unknown_columns |= by_position and not store.complete and store.dataset.kind != "location"

@@ -8,33 +8,60 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._catalog import Defaults
 from airflow_ol_ext.sql._core.session import Key, Parts, Session
-from airflow_ol_ext.sql._parsing.script import Action, Rename, Script, Statement
+from airflow_ol_ext.sql._parsing.script import Action, Branches, Rename, Script, Statement
 from airflow_ol_ext.sql._queries.tables import parts_of
 
 
 def passing_actions(statements: Sequence[Statement], session: Session) -> set[int]:
     """The ``id`` of each action that makes a table which will not last, or that only clears the way for one.
 
-    In ``DROP TABLE IF EXISTS w; CREATE TABLE w ...; DROP TABLE w`` these are the first two.
+    In ``DROP TABLE IF EXISTS w; CREATE TABLE w ...; DROP TABLE w`` these are the first two. It also has the ``id`` of
+    the old name of each rename that makes room for a new table.
     """
-    passing: set[int] = set()
-    removed_later: set[Key] = set()
-    reused_later: set[Key] = set()
+    future = _Future(session)
     for statement in reversed(statements):
         for action in reversed(statement.actions):
             # A fault here comes again when the statement is resolved, and is reported then.
             with suppress(Exception):
-                if made := made_by(action, session):
-                    key = session.short_key(session.address(made, statement.search_path, new=True))
-                    if key in removed_later or is_temporary(action, made, session):
-                        passing.add(id(action))
-                        reused_later.add(key)
-                if removed := removed_by(action):
-                    key = session.short_key(session.address(removed, statement.search_path, new=True))
-                    removed_later.add(key)
-                    if key in reused_later and isinstance(action, exp.Drop):
-                        passing.add(id(action))
-    return passing
+                future.note(action, statement)
+    return future.passing
+
+
+class _Future:
+    """What later statements do to each name."""
+
+    def __init__(self, session: Session) -> None:
+        self.passing: set[int] = set()
+        self._session = session
+        self._removed: set[tuple[Key, Branches]] = set()
+        self._reused: set[Key] = set()
+        self._replaced: set[Key] = set()
+
+    def note(self, action: Action, statement: Statement) -> None:
+        branches = statement.branches
+        if made := made_by(action, self._session):
+            key = self._key(made, statement)
+            is_removed = any((key, branches[:depth]) in self._removed for depth in range(len(branches) + 1))
+            if is_removed or is_temporary(action, made, self._session):
+                self.passing.add(id(action))
+                self._reused.add(key)
+            elif not branches:
+                self._replaced.add(key)
+        if removed := removed_by(action):
+            key = self._key(removed, statement)
+            self._removed.add((key, real_branches(removed, statement)))
+            if isinstance(action, Rename) and key in self._replaced:
+                self.passing.add(id(action.old))
+            elif isinstance(action, exp.Drop) and key in self._reused:
+                self.passing.add(id(action))
+
+    def _key(self, name: Parts, statement: Statement) -> Key:
+        return self._session.short_key(self._session.address(name, statement.search_path, new=True))
+
+
+def real_branches(name: Parts, statement: Statement) -> Branches:
+    """A branch that only asks whether the table exists is always taken once the script has made it."""
+    return tuple(branch for branch in statement.branches if name[-1].text.lower() not in branch.if_there)
 
 
 class ShortName(NamedTuple):

@@ -6,12 +6,14 @@ from airflow_ol_ext.sql._core.context import Context, Write
 from airflow_ol_ext.sql._core.names import Name
 from airflow_ol_ext.sql._core.relations import Column, Item, Relation, among_unknown, without
 from airflow_ol_ext.sql._core.scopes import Scope
+from airflow_ol_ext.sql._core.session import Parts
 from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import CONSTANT
 from airflow_ol_ext.sql._model import Dataset
 from airflow_ol_ext.sql._parsing.script import Load, Mention, MoveRows, NamePart, Rename, Swap
 from airflow_ol_ext.sql._queries.tables import parts_of
 from airflow_ol_ext.sql._statements.create import declared_types, make, note_special_columns
+from airflow_ol_ext.sql._statements.lifetimes import real_branches
 from airflow_ol_ext.sql._statements.writing import into_namesakes, may_overwrite_partitions, target_store
 
 
@@ -22,8 +24,15 @@ def drop(node: exp.Expr, scope: Scope) -> None:
     name = parts_of(table)
     if not (name and (id(node) in session.passing or node.args.get("temporary") or session.is_temporary_name(name))):
         context.writes.append(Write(_of_kind(target_store(table, scope), node), lifecycle="DROP"))
-    if name:
+    if name and (id(node) in session.passing or not _may_outlive_drop(name, context)):
         session.remove(name, path)
+
+
+def _may_outlive_drop(name: Parts, context: Context) -> bool:
+    """Whether it is a transient table, and the DROP is in a branch that its CREATE was not in."""
+    branches = real_branches(name, context.statement)
+    store = context.session.table(name, context.statement.search_path) if branches else None
+    return store is not None and store.transient and store.made_in[: len(branches)] != branches
 
 
 def truncate(node: exp.Expr, scope: Scope) -> None:
@@ -122,6 +131,8 @@ def rename(action: Rename, scope: Scope) -> None:
     write = make(action, old.relation, scope, old.dataset.kind, temporary=was_temporary, place=quoted)
     write.lifecycle, write.implied, write.moved_from = "RENAME", True, old
     write.previous = None if old.transient else old.dataset
+    if write.store.transient and not old.transient and id(action.old) not in session.passing:
+        context.writes.append(Write(old, lifecycle="DROP"))  # No later statement would say that it is gone.
 
 
 def swap(action: Swap, scope: Scope) -> None:
@@ -151,6 +162,7 @@ def load(action: Load, scope: Scope) -> None:
     context.writes_unknown_columns = not (listed or store.complete)
     rows = Relation([Column(name, CONSTANT) for name in listed or store.names])
     write = Write(store, rows, "OVERWRITE" if action.overwrite else None, empties=action.overwrite)
+    write.inserts = True
     # Without a file it is a restore or a refresh, whose rows come from where earlier ones did.
     write.may_keep_rows = not action.locations or may_overwrite_partitions(store, context)
     context.writes.append(write)

@@ -47,6 +47,10 @@ def target_source(node: exp.Expr, scope: Scope) -> Source:
     if len(keys) == 1 and scope.context.quirks.updatable_ctes and (cte := scope.cte(keys[0])):
         return aliased(cte, node, scope, keys)
     store = target_store(node, scope)
+    if refresh := scope.context.session.live_views.get(store):
+        refresh(scope.context)
+    elif store.transient and not isinstance(node.parent, exp.Delete):
+        scope.context.transient_tables.add(store)
     return aliased(Relation(store.relation.items, base=store), node, scope, keys)
 
 
@@ -128,6 +132,9 @@ def gathered(items: Sequence[Item]) -> list[Item]:
 def fill(write: Write, read: frozenset[Store], context: Context) -> None:
     """Add the written lineage to the store's. Old lineage is forgotten only by a write that is certain to run."""
     store, new, certain = write.store, write.rows, not context.statement.conditional
+    if turn := context.session.turn:
+        overwrites_in = context.statement.branches if write.empties or write.whole_schema else None
+        turn.note_write(store, new.origins() | new.influences.flatten(), store.restorer(), overwrites_in)
     if write.whole_schema or (certain and write.empties):
         store.since = {}
     if write.has_rows:

@@ -4,7 +4,6 @@ from enum import Enum, auto
 from typing import Literal, NamedTuple
 
 from airflow_ol_ext.sql._parsing.lexing.patterns import ENDS, Cursor, Tokens, key_at, match, step
-from airflow_ol_ext.sql._parsing.statements.clause import ScriptState
 from airflow_ol_ext.sql._parsing.syntax import Syntax
 
 STARTERS = frozenset(
@@ -119,6 +118,8 @@ class Effect(Enum):
     """Of a block whose statements may not be reached."""
     GUARDS_NEXT = auto()
     """T-SQL's IF, ELSE and WHILE govern one statement or block, and have no END."""
+    NEXT_ARM = auto()
+    """ELSIF, WHEN, and an ELSE, which in T-SQL only guards what comes next."""
     STARTS_HANDLERS = auto()
     CLOSES = auto()
 
@@ -129,6 +130,7 @@ class Control(NamedTuple):
     """With its first word."""
     catches: Literal["earlier", "later"] | None = None
     """It starts a handler for the errors of these statements."""
+    is_loop: bool = False
 
 
 _TRANSACTION = "BEGIN <end>|TRANSACTION|TRAN|WORK|ISOLATION|READ|DEFERRED|IMMEDIATE|EXCLUSIVE|DISTRIBUTED|NAME"
@@ -142,9 +144,9 @@ _CONDITIONS = {
     "FOR": Effect.OPENS_BRANCH,
     "FOREACH": Effect.OPENS_BRANCH,
     "FORALL": Effect.GUARDS_NEXT,
-    "ELSIF": Effect.NONE,
-    "ELSEIF": Effect.NONE,
-    "WHEN": Effect.NONE,
+    "ELSIF": Effect.NEXT_ARM,
+    "ELSEIF": Effect.NEXT_ARM,
+    "WHEN": Effect.NEXT_ARM,
     "UNTIL": Effect.NONE,
 }
 _BODY_STARTS = frozenset({"THEN", "LOOP", "DO"})
@@ -164,9 +166,9 @@ def read_control(cursor: Cursor, syntax: Syntax, in_block: bool) -> Control | No
         _pass_end(cursor, syntax)
         return Control(Effect.CLOSES)
     if cursor.accept("LOOP|REPEAT"):
-        return Control(Effect.OPENS_BRANCH)
+        return Control(Effect.OPENS_BRANCH, is_loop=True)
     if cursor.accept("ELSE"):
-        return Control(Effect.GUARDS_NEXT)
+        return Control(Effect.NEXT_ARM)
     if cursor.accept("EXCEPTION"):
         return Control(Effect.STARTS_HANDLERS, catches="earlier")
     if cursor.accept(_HANDLER):
@@ -196,7 +198,9 @@ def _read_condition(cursor: Cursor, syntax: Syntax) -> Control:
     condition = cursor.take_to(_end_of_condition(cursor.tokens, cursor.position, syntax))
     has_body = bool(cursor.accept("THEN|LOOP|DO")) or first == "CASE"
     effect = _CONDITIONS[first]
-    return Control(Effect.GUARDS_NEXT if effect is Effect.OPENS_BRANCH and not has_body else effect, condition)
+    if effect is Effect.OPENS_BRANCH and not has_body:
+        effect = Effect.GUARDS_NEXT
+    return Control(effect, condition, is_loop=first in ("WHILE", "FOR", "FOREACH"))
 
 
 def _end_of_condition(tokens: Tokens, start: int, syntax: Syntax) -> int:
@@ -218,62 +222,3 @@ def _end_of_condition(tokens: Tokens, start: int, syntax: Syntax) -> int:
             break
         position = step(tokens, position)
     return position
-
-
-class _Block:
-    def __init__(self, conditional: bool, variables_outside: int) -> None:
-        self.conditional = conditional
-        self.variables_outside = variables_outside
-        self.declaring = False
-
-
-class Blocks:
-    """The blocks that are open at a point of a script."""
-
-    def __init__(self, state: ScriptState) -> None:
-        self._state = state
-        self._open: list[_Block] = []
-        self._next_is_guarded = False
-
-    def __bool__(self) -> bool:
-        return bool(self._open)
-
-    @property
-    def conditional(self) -> bool:
-        return self._next_is_guarded or (bool(self._open) and self._open[-1].conditional)
-
-    @property
-    def declaring(self) -> bool:
-        return bool(self._open) and self._open[-1].declaring
-
-    def start_declarations(self) -> None:
-        if not self.declaring:
-            self._push(self.conditional)
-            self._open[-1].declaring = True
-
-    def apply(self, effect: Effect) -> None:
-        if effect is Effect.OPENS_BLOCK and self.declaring:
-            self._open[-1].declaring = False
-        elif effect in (Effect.OPENS_BLOCK, Effect.OPENS_BRANCH):
-            self._push(self.conditional or effect is Effect.OPENS_BRANCH)
-        elif effect is Effect.GUARDS_NEXT:
-            self._next_is_guarded = True
-        elif effect is Effect.STARTS_HANDLERS and self._open:
-            self._open[-1].conditional = True
-        elif effect is Effect.CLOSES:
-            self._pop()
-
-    def end_statement(self) -> None:
-        self._next_is_guarded = False
-
-    def close_all(self) -> None:
-        while self._open:
-            self._pop()
-        self._next_is_guarded = False
-
-    def _push(self, conditional: bool) -> None:
-        self._open.append(_Block(conditional, len(self._state.variables)))
-        self._next_is_guarded = False
-
-    def _pop(self) -> None:
-        self._state.forget_variables_since(self._open.pop().variables_outside)

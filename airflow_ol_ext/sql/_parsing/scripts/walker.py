@@ -9,10 +9,11 @@ from airflow_ol_ext.sql._parsing.lexing.patterns import ENDS, Tokens
 from airflow_ol_ext.sql._parsing.lexing.tokens import BREAK, CLIENT, TEMPLATE, Source, Token, Unreadable
 from airflow_ol_ext.sql._parsing.limits import MAX_EMBEDDING
 from airflow_ol_ext.sql._parsing.room import need_room
-from airflow_ol_ext.sql._parsing.script import Action, Statement, Unknown
+from airflow_ol_ext.sql._parsing.script import Action, Branches, Statement, Unknown
 from airflow_ol_ext.sql._parsing.scripts import routines
+from airflow_ol_ext.sql._parsing.scripts.blocks import Blocks
 from airflow_ol_ext.sql._parsing.scripts.control import (
-    Blocks,
+    Control,
     Effect,
     end_at_next_statement,
     end_at_semicolon,
@@ -83,7 +84,7 @@ class Place(NamedTuple):
 
     runs: bool = True
     has_lineage: bool = True
-    conditional: bool = False
+    branches: Branches = ()
     depth: int = 0
     may_not_hold: bool = False
 
@@ -136,7 +137,7 @@ class _Walker:
         control = read_control(self._cursor, self._context.syntax, in_block=bool(self._blocks))
         if control is None:
             return False
-        self._blocks.apply(control.effect)
+        self._blocks.apply(control)
         if control.catches == "earlier":
             self._catch_earlier()
         elif control.catches:
@@ -160,7 +161,7 @@ class _Walker:
             cursor.skip()
             self._blocks.start_declarations()
         elif self._blocks.declaring and cursor.at(*routines.NO_DECLARATIONS):  # BEGIN is missing.
-            self._blocks.apply(Effect.OPENS_BLOCK)
+            self._blocks.apply(Control(Effect.OPENS_BLOCK))
             return False
         elif self._blocks.declaring and not cursor.at("BEGIN|END", "< <"):
             tokens = cursor.take_to(end_at_semicolon(cursor.tokens, cursor.position))
@@ -256,12 +257,12 @@ class _Walker:
             variables = outer.state.variables
             outer.state.variables = dict(variables) if is_body else {}
             context = outer._replace(source=source, grammar=outer.grammar.of(source), in_routine=is_body)
-            place = self._place._replace(conditional=self._is_conditional(), depth=self._place.depth + 1)
+            place = self._place._replace(branches=self._branches(), depth=self._place.depth + 1)
             walk(context, self._transcript, place)
             outer.state.variables = variables
 
-    def _is_conditional(self) -> bool:
-        return self._place.conditional or self._blocks.conditional
+    def _branches(self) -> Branches:
+        return self._place.branches + self._blocks.branches
 
     def _read(self, tokens: Tokens, reader: Reader) -> None:
         self._record(tokens, self._attempt(tokens, reader))
@@ -284,7 +285,7 @@ class _Walker:
             error=outcome.error,
             runs=self._place.runs,
             heads_procedure=heads_procedure,
-            conditional=self._is_conditional(),
+            branches=self._branches(),
             script=self._transcript.script,
             search_path=self._context.state.search_path,
             may_not_hold=self._place.may_not_hold,

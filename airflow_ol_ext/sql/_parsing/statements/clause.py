@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import count
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -40,13 +41,14 @@ class ScriptState:
         """The variables that hold a whole row."""
         self.table_variables: set[str] = set()
         self.cursors: dict[str, exp.Expr] = {}
+        self.branch_numbers = count()
         self.prepared: dict[str, Source] = {}
 
     def declare(self, *variables: str) -> None:
         self.variables.update(dict.fromkeys(variables))
 
-    def forget_variables_since(self, count: int) -> None:
-        while len(self.variables) > count:
+    def forget_variables_since(self, known: int) -> None:
+        while len(self.variables) > known:
             self.variables.popitem()
 
 

@@ -2,9 +2,10 @@
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens
+from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, key_at
 from airflow_ol_ext.sql._parsing.lexing.tokens import Unreadable, added_tokens
 from airflow_ol_ext.sql._parsing.statements.clause import Clause
+from airflow_ol_ext.sql._quirks import words
 
 # INDEX, KEY and the like are also fair names for columns, so what follows them decides.
 _NOT_A_COLUMN = (
@@ -28,11 +29,25 @@ _KINDS = (
     ("generated", "IDENTITY|AUTOINCREMENT|AUTO_INCREMENT|AS"),
 )
 
-_NOT_COLUMNS = (
-    "CONSTRAINT|PRIMARY|FOREIGN|UNIQUE|INDEX|KEY|CHECK|PARTITION|PARTITIONS|SUBPARTITION|PART|PROJECTION|FEATURE"
-    "|CLUSTERING|SEARCH|ROW|ALL|DEFAULT|PERIOD|SYSTEM|SUPPLEMENTAL|STATISTICS|DETACHED|UNUSED|BRANCH|DATA"
+_OTHER_OBJECTS = (
+    "CONSTRAINT|PRIMARY|FOREIGN|UNIQUE|CHECK|ALL|DEFAULT",
+    "DATA METRIC",
+    "SEARCH OPTIMIZATION|INDEX",
+    "PERIOD FOR|SYSTEM_TIME",
+    "SYSTEM VERSIONING",
+    "SUPPLEMENTAL LOG",
+    "ROW ACCESS|FILTER|DELETION",
+    "CLUSTERING KEY|BY|(",
+    "UNUSED COLUMNS",
+    "DETACHED PART|PARTITION",
+    "PART <string>",
+    "<name> [<name>] POLICY",
 )
-_FAIR_NAME = "PART|FEATURE|SEARCH|PERIOD|SYSTEM|BRANCH|DATA <end>|CASCADE|RESTRICT|TO|TYPE|SET|DROP"
+_OBJECT_OR_COLUMN = "INDEX|KEY|PARTITION|PARTITIONS|SUBPARTITION|PROJECTION|STATISTICS"
+_AFTER_COLUMN = "<any> <end>|CASCADE|RESTRICT|TO|TYPE|SET|DROP"
+_TYPES = frozenset(exp.DataType.Type.__members__) | words(
+    "BOOL BYTEA BYTES CHARACTER CLOB FLOAT64 INT4 INT8 INT64 INTEGER NUMBER NUMERIC NVARCHAR2 REAL STRING VARCHAR2"
+)
 _OTHER_VERBS = "ALTER|MODIFY|SET|UNSET|RESET|ENABLE|DISABLE|OWNER|ALGORITHM|LOCK|ENGINE|COMMENT|CONVERT|AUTO_INCREMENT"
 
 
@@ -102,11 +117,11 @@ def read_column_changes(items: list[Clause]) -> list[exp.Expr]:
     verb = ""
     for item in items:
         # In `ADD a INT, b INT`, the verb goes on.
-        if item.at("ADD|DROP|RENAME|CHANGE", _OTHER_VERBS) or verb not in ("ADD", "DROP"):
+        if item.at("ADD|DROP|RENAME|CHANGE") or verb not in ("ADD", "DROP") or _has_other_verb(item):
             verb = item.skip().key
         says_column = bool(item.accept("COLUMN|COLUMNS"))
         item.accept("IF [NOT] EXISTS")
-        if item.done or (not says_column and is_other_object(item)):
+        if item.done or (not says_column and is_other_object(item, verb)):
             verb = ""
         elif verb == "ADD":
             changes += _added(item)
@@ -120,9 +135,24 @@ def read_column_changes(items: list[Clause]) -> list[exp.Expr]:
     return changes
 
 
-def is_other_object(item: Clause) -> bool:
+def _has_other_verb(item: Clause) -> bool:
+    """``COMMENT 'a'`` has, but not the last of ``ADD a INT, comment TEXT`` or of ``DROP COLUMN a, owner``."""
+    return item.at("ALTER|MODIFY|SET") or (item.at(_OTHER_VERBS) and not (item.at("<any> <end>") or _is_typed(item)))
+
+
+def is_other_object(item: Clause, verb: str) -> bool:
     """After a verb of ALTER TABLE without the word COLUMN: ``DROP DATA METRIC ...``, but not ``DROP data``."""
-    return item.at(_NOT_COLUMNS) and not item.at(_FAIR_NAME)
+    if item.at(*_OTHER_OBJECTS):
+        return True
+    if item.at(_AFTER_COLUMN):
+        return False
+    if verb == "DROP":
+        return item.at("<name> <name>|<string>|<number>|(")
+    return item.at(_OBJECT_OR_COLUMN) and (verb == "RENAME" or not _is_typed(item))
+
+
+def _is_typed(item: Clause) -> bool:
+    return key_at(item.tokens, item.position + 1) in _TYPES
 
 
 def _added(item: Clause) -> list[exp.Expr]:

@@ -39,7 +39,9 @@ def named_by_changes(table: exp.Table, changes: list[Clause]) -> list[Action]:
 def _named_by(change: Clause) -> Iterator[exp.Identifier]:
     yield from _in_lists(change.over(change.tokens).until("REFERENCES"))
     subject = change.over(change.tokens[1:])
-    if change.at("ALTER|MODIFY") and (is_other_object(subject) or subject.at("DISTSTYLE|SORTKEY|TTL|SETTING|ORDER")):
+    if change.at("ALTER|MODIFY") and (
+        is_other_object(subject, "ALTER") or subject.at("DISTSTYLE|SORTKEY|TTL|SETTING|ORDER")
+    ):
         return
     if change.accept("ALTER|MODIFY [COLUMN]", "CLEAR|COMMENT|MATERIALIZE COLUMN", "COLUMN"):
         change.accept("IF EXISTS")

@@ -25,6 +25,7 @@ class Rewrite(NamedTuple):
     """A pattern for what must follow, and stays."""
     never_after: str = ""
     """Keys that rule a match out when they come straight before it."""
+    never_before: str = ""
     only: str = ""
     """The dialects in which the rule is safe, if not all."""
 
@@ -62,7 +63,8 @@ class Rewrite(NamedTuple):
         if end is None or key_at(tokens, start - 1) in self.never_after.split():
             return None
         if not self.old.endswith(" ..."):
-            return end if match(self.before, tokens, end) is not None else None
+            fits = match(self.before, tokens, end) is not None and key_at(tokens, end) not in self.never_before.split()
+            return end if fits else None
         while match("<end>", tokens, end) is None and not (self.before and match(self.before, tokens, end)):
             end = step(tokens, end)
         return end
@@ -125,6 +127,13 @@ def _is_json_arrow(tokens: Tokens, tip: int, function: str, syntax: Syntax) -> b
 _TABLE = "FROM|JOIN|UPDATE|USING <name>"
 _TARGET = "INSERT [INTO|OVERWRITE] [TABLE] <name>"
 _OPERAND = "<name>|)|<string>|<number>"
+_OF_DELETE = "LOW_PRIORITY|QUICK|IGNORE"
+_OF_WRITE = "LOW_PRIORITY|HIGH_PRIORITY|DELAYED|IGNORE"
+_WITH_ONLY = "postgres redshift duckdb oracle common"
+_AFTER_TABLE = """
+    AS CROSS EXCEPT FULL GROUP HAVING INNER INTERSECT JOIN LATERAL LEFT LIMIT NATURAL ON ORDER QUALIFY RIGHT SELECT SET
+    UNION USING VALUES WHERE WINDOW
+"""
 _TIME_UNIT = "YEAR|MONTH|DAY|HOUR|MINUTE|SECOND"
 
 _TYPES = (
@@ -151,14 +160,16 @@ ALWAYS = (
     Rewrite("VALUE", "VALUES", after=f"{_TARGET} [(...)]", before="("),
     Rewrite("( <number>|<string>|<parameter>", "VALUES {0:}", after=_TARGET, only="teradata"),
     # Words that would be taken for a table, an alias or a column
-    Rewrite("LOW_PRIORITY|HIGH_PRIORITY|DELAYED|QUICK", after="INSERT|UPDATE|DELETE", before="<name>"),
-    Rewrite("IGNORE", after="INSERT|UPDATE|DELETE", before="<name>"),
+    Rewrite(f"{_OF_DELETE} [{_OF_DELETE}] [{_OF_DELETE}]", after="DELETE", before="<name>", only="mysql common"),
+    Rewrite(
+        f"{_OF_WRITE} [IGNORE]", after="INSERT|UPDATE", before="<name>", never_before="SET AS", only="mysql common"
+    ),
     Rewrite("TOP (...) [PERCENT]", after="INSERT|UPDATE|DELETE|MERGE"),
-    Rewrite("ONLY", after="FROM|JOIN|UPDATE|INTO|USING", before="<name>"),
+    Rewrite("ONLY", after="FROM|JOIN|UPDATE|INTO|USING", before="<name>", never_before=_AFTER_TABLE, only=_WITH_ONLY),
     Rewrite("PARTITION|SUBPARTITION [FOR] (...)", after=_TABLE),
     Rewrite("PARTITION (...)", after=_TARGET, only="mysql oracle"),
     Rewrite("STREAM (...)", "{2:-1}", after="FROM|JOIN", only="spark databricks"),
-    Rewrite("STREAM", after="FROM|JOIN", before="<name> [(...)]", only="databricks"),
+    Rewrite("STREAM", after="FROM|JOIN", before="<name>", never_before=_AFTER_TABLE, only="databricks"),
     Rewrite("DATE|TIME|TIMESTAMP|DATETIME <parameter>", "{1}", never_after=". :"),
     Rewrite("UNKNOWN", "NULL", after="IS [NOT]"),
     Rewrite("LIMIT ALL|NULL", never_after="."),

@@ -1,0 +1,90 @@
+"""The blocks and branches that are open at a point of a script."""
+
+import re
+from dataclasses import dataclass
+
+from airflow_ol_ext.sql._parsing.lexing.patterns import Cursor, Tokens
+from airflow_ol_ext.sql._parsing.script import Branch, Branches
+from airflow_ol_ext.sql._parsing.scripts.control import Control, Effect
+from airflow_ol_ext.sql._parsing.statements.clause import ScriptState
+
+_CATALOGS = frozenset({"SYS", "SYSOBJECTS", "INFORMATION_SCHEMA", "PG_CATALOG", "PG_CLASS", "PG_TABLES", "DBC"})
+_MAX_BRANCHES = 50  # Each statement holds its branches, so deeper ones stand in for each other.
+
+
+@dataclass
+class _Block:
+    outside: Branches
+    branches: Branches
+    variables_outside: int
+    has_arms: bool = False
+    declaring: bool = False
+
+
+class Blocks:
+    def __init__(self, state: ScriptState) -> None:
+        self._state = state
+        self._open: list[_Block] = []
+        self._guarded: Branches = ()
+
+    def __bool__(self) -> bool:
+        return bool(self._open)
+
+    @property
+    def branches(self) -> Branches:
+        return self._guarded or (self._open[-1].branches if self._open else ())
+
+    @property
+    def declaring(self) -> bool:
+        return bool(self._open) and self._open[-1].declaring
+
+    def start_declarations(self) -> None:
+        if not self.declaring:
+            self._push(self.branches).declaring = True
+
+    def apply(self, control: Control) -> None:
+        effect, block = control.effect, self._open[-1] if self._open else None
+        if effect is Effect.OPENS_BLOCK and block and block.declaring:
+            block.declaring = False
+        elif effect is Effect.OPENS_BLOCK:
+            self._push(self.branches)
+        elif effect is Effect.OPENS_BRANCH:
+            self._push(self._inside(self.branches, control)).has_arms = not (control.is_loop or control.catches)
+        elif effect is Effect.STARTS_HANDLERS and block:
+            block.outside, block.has_arms = block.branches, True
+            block.branches = self._inside(block.outside, control)
+        elif effect is Effect.NEXT_ARM and block and block.has_arms:
+            block.branches = self._inside(block.outside, control)
+        elif effect in (Effect.GUARDS_NEXT, Effect.NEXT_ARM):
+            self._guarded = self._inside(self.branches, control)
+        elif effect is Effect.CLOSES:
+            self._pop()
+
+    def end_statement(self) -> None:
+        self._guarded = ()
+
+    def close_all(self) -> None:
+        while self._open:
+            self._pop()
+        self._guarded = ()
+
+    def _inside(self, outside: Branches, control: Control) -> Branches:
+        branch = Branch(next(self._state.branch_numbers), control.is_loop, _sought(control.condition))
+        return (*outside[:_MAX_BRANCHES], branch)
+
+    def _push(self, branches: Branches) -> _Block:
+        self._open.append(_Block(self.branches, branches, len(self._state.variables)))
+        self._guarded = ()
+        return self._open[-1]
+
+    def _pop(self) -> None:
+        self._state.forget_variables_since(self._open.pop().variables_outside)
+
+
+def _sought(condition: Tokens) -> frozenset[str]:
+    """The words of ``IF OBJECT_ID('dbo.w') IS NOT NULL``, or of an IF EXISTS over the catalog."""
+    cursor = Cursor(condition)
+    in_catalog = cursor.at("IF EXISTS (...) <end>") and any(token.key in _CATALOGS for token in condition)
+    if not in_catalog and not cursor.at("IF [(] OBJECT_ID|TO_REGCLASS (...) IS NOT NULL <end>"):
+        return frozenset()
+    return frozenset(re.findall(r"[\w#$]+", " ".join(token.text for token in condition).lower()))
