@@ -3,7 +3,8 @@
 Several files are read as one session, in order. A file that [ol_ext] dump_folder saved is replayed with the dialect
 and the columns that its task had.
 
-The exit code is 1 if a statement could not be read, and 2 if a file or an option could not.
+The exit code is 1 if a statement could not be read, or with --strict names a column that the schema lacks. It is 2
+if a file or an option could not be read.
 """
 
 import argparse
@@ -163,6 +164,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help='the columns of the tables: CREATE TABLE statements, or JSON such as {"shop.orders": ["id", "price"]}',
     )
+    parser.add_argument("--strict", action="store_true", help="fail on a column that the schema lacks")
     parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
 
 
@@ -180,8 +182,9 @@ def run(arguments: argparse.Namespace) -> int:
         for line in describe_lineage(lineage, files):
             print(printable(line))
     sys.stdout.flush()
-    _report_problems(lineage, files)
-    return 1 if lineage.errors else 0
+    missing = [statement for statement in lineage.statements if statement.missing] if arguments.strict else []
+    _report_problems(lineage, missing, files)
+    return 1 if lineage.errors or missing else 0
 
 
 def _with_places(lineage: Lineage, files: Mapping[int, str]) -> dict[str, Any]:
@@ -195,10 +198,13 @@ def _with_places(lineage: Lineage, files: Mapping[int, str]) -> dict[str, Any]:
     return result
 
 
-def _report_problems(lineage: Lineage, files: Mapping[int, str]) -> None:
+def _report_problems(lineage: Lineage, missing: Sequence[StatementLineage], files: Mapping[int, str]) -> None:
     problems = [(error.statement, error.line, f"error: {error.message}") for error in lineage.errors]
+    lacked = {(statement.index, statement.line, column) for statement in missing for column in statement.missing}
+    problems += [(index, line, f"error: the schema has no column {column}") for index, line, column in lacked]
     for entry in lineage.unresolved:
-        problems.append((entry.statement, entry.line, f"unresolved: {entry.reference}: {entry.message}"))
+        if (entry.statement, entry.line, entry.reference) not in lacked:
+            problems.append((entry.statement, entry.line, f"unresolved: {entry.reference}: {entry.message}"))
     for statement, line, message in sorted(problems):
         print(printable(f"{files[statement]}:{line}: {message}"), file=sys.stderr)
 

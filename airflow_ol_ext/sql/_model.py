@@ -107,6 +107,8 @@ class StatementLineage:
     """The tables that it names without reading or writing them, as in an unused CTE."""
     read_since: tuple[tuple[Dataset, int], ...] = field(default=(), compare=False)
     """For an input that comes through a temporary table or a variable, the first statement that set its rows aside."""
+    missing: tuple[str, ...] = field(default=(), compare=False)
+    """The columns that it names, though their tables are known to lack them."""
 
 
 @dataclass(frozen=True, order=True)

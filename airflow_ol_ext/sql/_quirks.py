@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from airflow_ol_ext.sql._case import ALWAYS_LOWER, EXACT, FOLDS_DOWN, FOLDS_UP, IGNORES_CASE, CaseRule
 
-Clause = Literal["select", "where", "group", "having", "qualify", "order"]
+Clause = Literal["select", "on", "where", "group", "having", "qualify", "order"]
 
 
 def words(text: str) -> frozenset[str]:
@@ -52,12 +52,14 @@ class Quirks(NamedTuple):
     """An INSERT without a column list passes over identity and computed columns."""
     overwrites_whole_tables: bool = False
     """OVERWRITE without a PARTITION clause leaves no old row, even in a partition that gets no new one."""
+    sets_rows: bool = False
+    """``SET ROW = r`` and ``VALUES r`` write a whole record."""
     rename_keeps_schema: bool = True
     """``ALTER TABLE s.a RENAME TO b`` makes ``s.b``."""
 
     # Names in expressions
     early_aliases_in: tuple[Clause, ...] = ()
-    """Whether a select-list alias may be used by a later item, and in WHERE. The other clauses always may."""
+    """Whether a select-list alias may be used by a later item, in ON, and in WHERE. The other clauses always may."""
     aliases_first_in: tuple[Clause, ...] = ("having", "order")
     """Where an alias beats a known column even inside an expression. As a bare ORDER BY key it always does."""
     aliases_beat_columns: bool = False
@@ -74,6 +76,8 @@ class Quirks(NamedTuple):
 
     quotes_make_strings: bool = False
     """``"a"`` is a string if there is no such column."""
+    is_guess: bool = False
+    """No dialect is given or shown, so text that dialects read differently is in doubt."""
     dollar_columns: bool = False
     """``$1`` is the first column, and not a placeholder."""
     in_takes_table: bool = False
@@ -89,6 +93,12 @@ class Quirks(NamedTuple):
     """A subquery in FROM sees the entries before it."""
     column_patterns: bool = False
     """An expression around ``COLUMNS(...)`` is repeated for each column."""
+    excepts_patterns: bool = False
+    """A string in ``* EXCEPT (...)`` is a regular expression."""
+    structs_by_position: bool = False
+    """A struct that meets another, or a declared type, takes that one's names by position."""
+    quoted_paths_lack_alias: bool = False
+    """A dotted name in one pair of quotes does not answer to its last part."""
     generator_columns: Mapping[str, str] = MappingProxyType({})
     """The columns of table functions, where they differ from the usual ones."""
     unnest_spreads_structs: bool = False
@@ -163,7 +173,7 @@ _SQLITE = Quirks(
     default_schema="main",
     temporary_schemas=words("temp"),
     dummy_tables=frozenset(),
-    early_aliases_in=("where",),
+    early_aliases_in=("on", "where"),
     aliases_first_in=("having",),
     pseudo_columns=words("ROWID _ROWID_ OID"),
     using_columns_first=False,
@@ -208,7 +218,7 @@ _SNOWFLAKE = Quirks(
     generator_columns={"EXPLODE": "seq key path index value this"},
     temporary_tables_have_schemas=True,
     rename_keeps_schema=False,
-    early_aliases_in=("select", "where"),
+    early_aliases_in=("select", "on", "where"),
     pseudo_columns=words("""
         METADATA$ACTION METADATA$ISUPDATE METADATA$ROW_ID METADATA$FILENAME METADATA$FILE_ROW_NUMBER
         METADATA$FILE_CONTENT_KEY METADATA$FILE_LAST_MODIFIED METADATA$START_SCAN_TIME SQLROWCOUNT
@@ -225,6 +235,8 @@ _BIGQUERY = Quirks(
     pseudo_columns=words("_PARTITIONTIME _PARTITIONDATE _TABLE_SUFFIX _FILE_NAME"),
     dotted_fields=True,
     whole_rows="always",
+    structs_by_position=True,
+    quoted_paths_lack_alias=True,
     unnest_spreads_structs=True,
     unnamed_column="f{count}_",
     pivot_column="{aggregate}_{value}",
@@ -241,6 +253,8 @@ _HIVE = Quirks(
     pseudo_columns=words("INPUT__FILE__NAME BLOCK__OFFSET__INSIDE__FILE GROUPING__ID ROW__ID"),
     dotted_fields=True,
     unnamed_column="_c{position}",
+    excepts_patterns=True,
+    structs_by_position=True,
     exploded_column="col",
     values_column="col{number}",
 )
@@ -267,6 +281,7 @@ _PRESTO = Quirks(
     dotted_fields=True,
     unnest_spreads_structs=True,
     unnamed_column="_col{position}",
+    structs_by_position=True,
     values_column="_col{position}",
 )
 _TSQL = Quirks(
@@ -287,6 +302,7 @@ _ORACLE = Quirks(
     columns=FOLDS_UP,
     temporary_tables_have_schemas=True,
     dummy_tables=words("dual sys.dual"),
+    sets_rows=True,
     pivot_string="'{}'",
     keywords=_STANDARD_WORDS | _ERROR_WORDS | words("USER UID SYSDATE SYSTIMESTAMP DBTIMEZONE SESSIONTIMEZONE ROWNUM"),
     pseudo_columns=words("ROWID ORA_ROWSCN"),
@@ -308,7 +324,8 @@ _CLICKHOUSE = Quirks(
     dummy_tables=words("system.one"),
     recursion_needs_keyword=True,
     rename_keeps_schema=False,
-    early_aliases_in=("select", "where"),
+    early_aliases_in=("select", "on", "where"),
+    excepts_patterns=True,
     aliases_beat_columns=True,
     inserts_skip_generated=True,
     in_takes_table=True,
@@ -344,6 +361,7 @@ _NO_DIALECT = Quirks(
     keywords=_STANDARD_WORDS | _ERROR_WORDS | words("SYSDATE SYSTIMESTAMP ROWNUM CURRENT_SCHEMA"),
     pseudo_columns=_BIGQUERY.pseudo_columns | _SNOWFLAKE.pseudo_columns | words("ROWID"),
     whole_rows="where certain",
+    is_guess=True,
     methods=_TSQL.methods,
 )
 
@@ -355,7 +373,8 @@ def quirks_of(dialect: str | None) -> Quirks:
 _BORROWED = words("""
     default_schema target_is_in_from joins_by_naming inserts_skip_generated early_aliases_in keywords pseudo_columns
     dotted_fields whole_rows dollar_columns in_takes_table generator_columns unnest_spreads_structs
-    arrays_as_tables created_columns_match_by_name exploded_column
+    arrays_as_tables created_columns_match_by_name exploded_column excepts_patterns structs_by_position sets_rows
+    is_guess
 """)
 
 

@@ -43,6 +43,7 @@ class Report:
         self.doubts: set[Doubt] = set()
         self._inputs: set[Store] = set()
         self._mentions: list[Mentions] = []
+        self._missing: set[str] = set()
         self._since: dict[Store, int] = {}
         self._outputs: dict[Output, Output] = {}
         self._edges: list[Edge] = []
@@ -53,6 +54,7 @@ class Report:
 
     def add_names(self, context: Context) -> None:
         self._mentions.append(context.mentions)
+        self._missing |= context.missing
         keep_earliest(self._since, context.since)
 
     def add_result(self, rows: Relation) -> None:
@@ -119,6 +121,7 @@ class Report:
             named=tuple([named[key] for key in sorted(named)]),
             also_named=tuple(sorted({store.dataset for store in tables} - inputs - {o.dataset for o in self._outputs})),
             read_since=self._read_since(),
+            missing=tuple(sorted(self._missing)),
         )
 
     def _read_since(self) -> tuple[tuple[Dataset, int], ...]:

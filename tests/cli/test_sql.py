@@ -152,3 +152,42 @@ def test_the_manuals_example(sql):
     page = (Path(__file__).parents[2] / "docs/reference/sql-dialects.md").read_text(encoding="utf-8")
     example = re.search(r"\$ cat totals.sql\n(.*?)\$ airflow-ol-ext sql (.*?)\n(.*?)```", page, re.DOTALL)
     assert sql(*example[2].split(), totals_sql=example[1]) == (0, example[3], "")
+
+
+ORDERS = '{"orders": ["id", "price"], "totals": ["total"]}'
+
+
+@pytest.mark.parametrize(
+    ("text", "column"),
+    [
+        ("SELECT cost FROM orders", "cost"),
+        ("SELECT o.cost FROM orders o", "o.cost"),
+        ("WITH unused AS (SELECT cost FROM orders) SELECT 1", "cost"),
+        ("SELECT id FROM orders WHERE EXISTS (SELECT cost FROM totals)", "cost"),
+        ("SELECT * EXCEPT (cost) FROM orders", "cost"),
+        ("SELECT 1 FROM orders JOIN totals USING (id)", "id"),
+        ("INSERT INTO totals (cost) SELECT price FROM orders", "totals.cost"),
+        ("UPDATE totals SET cost = 0", "totals.cost"),
+        ("INSERT INTO totals VALUES (1) ON CONFLICT (cost) DO NOTHING", "totals.cost"),
+        ("ALTER TABLE orders DROP cost", "orders.cost"),
+        ("ALTER TABLE orders DROP price; SELECT price FROM orders", "price"),
+    ],
+)
+def test_strict_fails_on_a_column_that_the_schema_lacks(sql, text, column):
+    assert sql("a.sql", "--schema", "s.json", a_sql=text, s_json=ORDERS)[0] == 0
+    code, _, errors = sql("a.sql", "--schema", "s.json", "--strict")
+    assert (code, errors) == (1, f"a.sql:1: error: the schema has no column {column}\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "SELECT cost, * FROM elsewhere",
+        "SELECT cost FROM orders, elsewhere",
+        "ALTER TABLE orders ADD cost int; UPDATE orders SET cost = price",
+        "ALTER TABLE orders DROP COLUMN IF EXISTS cost",
+        "CALL refresh()",
+    ],
+)
+def test_strict_lets_other_doubts_pass(sql, text):
+    assert sql("a.sql", "--schema", "s.json", "--strict", a_sql=text, s_json=ORDERS)[0] == 0

@@ -1,4 +1,4 @@
-"""Cases modelled on faults that users report in lineage tools. They are model-labelled, and list only DIRECT edges."""
+"""Model-labelled cases, modelled on faults that users report and on SQL in public code bases."""
 
 import json
 
@@ -7,7 +7,7 @@ import pytest
 from airflow_ol_ext.sql import analyze
 from tests.sql.cases import FIXTURES
 
-CASES = json.loads((FIXTURES / "reported.json").read_text())
+CASES = [case for path in sorted(FIXTURES.glob("*.json")) for case in json.loads(path.read_text())]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
@@ -19,6 +19,11 @@ def test_reported(case):
         if edge.type == "DIRECT" and edge.target.kind != "location"
     }
     assert direct == {(column, source) for column, sources in case["direct"].items() for source in sources}
+    if "indirect" in case:
+        whole = [edge for edge in lineage.edges if edge.column is None]
+        assert {f"{edge.source.name}.{edge.field}".lower() + f":{edge.subtype}" for edge in whole} == set(
+            case["indirect"]
+        )
     assert [dataset.name.lower() for dataset in lineage.inputs] == case["inputs"]
     assert [dataset.name.lower() for dataset in lineage.outputs] == case["outputs"]
     assert (lineage.errors, lineage.unresolved) == ((), ())

@@ -90,6 +90,11 @@ class Context:
         self.statement_notes = self.notes
         self.transient_tables: set[Store] = set()
         """Those that it has read."""
+        self.quotes_names: bool | None = None
+        """Whether it has a quoted name that can be no string, once that is asked."""
+        self.missing: set[str] = set()
+        """The columns that it names, though their tables are known to lack them."""
+        self.assigned: set[str] = set()
         self.recalled: set[str] = set()
         self.mentions = Mentions()
         self.since: dict[Store, int] = {}
@@ -155,6 +160,16 @@ class Context:
 
     def doubt(self, reference: str, message: str, *, hides_tables: bool = False) -> None:
         self.notes.add((Doubt(reference, message, hides_tables),))
+
+    def lacks(self, reference: str, message: str) -> None:
+        """A doubt about a column that is known not to be there."""
+        self.missing.add(reference)
+        self.doubt(reference, message)
+
+    def name_in(self, store: Store, names: Sequence[Name]) -> None:
+        """The statement names these columns of a table, which must have them."""
+        self.mentions.add_in_table(store, names)
+        self.missing.update(f"{store.dataset.name}.{name.text}" for name in names if not store.may_have(name))
 
     @contextmanager
     def noting(self, notes: Notes) -> Iterator[Notes]:

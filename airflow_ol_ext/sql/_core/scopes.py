@@ -26,6 +26,9 @@ class Source:
     element: Rest | None = None
     """The fields that an unnested element may have. They are tried only when nothing else fits."""
 
+    hidden_by_column: bool = False
+    """Whether the last part of its name is rather a column of it, if there may be one."""
+
     def answers_to(self, qualifier: Sequence[str]) -> bool:
         """``FROM shop.orders`` answers to ``orders``, ``shop.orders`` and ``db.shop.orders``."""
         if self.aliased and len(qualifier) > 1:
@@ -85,6 +88,8 @@ class Scope:
 
         # Answers that are worked out only once.
         self.macro_values: dict[str, Value | None] = {}
+        self.qualified: set[tuple[str, str]] | None = None
+        """The first two keys of each qualified name in the query."""
         self.needing_grouping: dict[int, bool] = {}
 
     def child(self) -> Scope:

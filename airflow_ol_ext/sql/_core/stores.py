@@ -32,6 +32,7 @@ class Store:
         "relation",
         "shows",
         "since",
+        "structs",
         "transient",
     )
 
@@ -46,6 +47,8 @@ class Store:
         """The lasting stores that lent a transient one their columns without their rows, as LIKE does."""
         self.shows: Relation | None = None
         """The query of a view that the script made, under the view's names."""
+        self.structs: dict[str, Value] = {}
+        """By the key of each column of a transient one that is declared as a struct, a constant with its fields."""
         self.made_in: Branches = ()
         self.is_one_piece = False
         """Whether it is known to have no partitions."""

@@ -12,7 +12,7 @@ from airflow_ol_ext.sql._expressions.owners import is_known
 from airflow_ol_ext.sql._expressions.references import path_value
 from airflow_ol_ext.sql._expressions.removed_keys import keyed_object, snowflake_row
 from airflow_ol_ext.sql._expressions.stars import expand_star, is_star, star_value
-from airflow_ol_ext.sql._expressions.structs import field_of, named_field
+from airflow_ol_ext.sql._expressions.structs import OrderedFields, declared_struct, field_of, named_field
 
 _NAMING_NODES = (exp.Column, exp.Table, exp.TableAlias, exp.ColumnDef, exp.DataType, exp.Parameter, exp.Placeholder)
 _NAMED_FIRST = (exp.Anonymous, exp.PropertyEQ, exp.XMLElement)
@@ -25,6 +25,8 @@ def struct_value(node: exp.Expr, scope: Scope) -> Value:
         key = field.this.name if isinstance(field, exp.PropertyEQ) and field.this.is_string else None
         items = expand_star(field, scope) if is_star(field) else [_struct_field(field, scope)]
         fields += [(key, item) for item in items]
+    if scope.context.quirks.structs_by_position:
+        return OrderedFields([item for _, item in fields]).as_struct().through(Step.TRANSFORMATION)
     return keyed_object(fields, node)
 
 
@@ -64,6 +66,8 @@ def _cast(node: exp.Expr, scope: Scope) -> Value:
     value = value_of(node.this, scope).through(Step.TRANSFORMATION)
     if not value.shapes or not (first := node.args["to"].find(exp.ColumnDef)):
         return value
+    if all(type(shape.fields) is OrderedFields and not shape.fields.rests for shape in value.shapes):
+        return merge([declared_struct(node.args["to"], scope.context), value])
     names = [scope.context.name(field) for field in first.parent.expressions]
     shapes = tuple(Shape(_cast_fields(shape.fields, names), shape.step) for shape in value.shapes)
     return Value(value.origins, shapes, value.shared)

@@ -190,6 +190,13 @@ def _any(node: exp.Expr, scope: Scope) -> Operands:
     yield node.this, VALUE if isinstance(node.parent, exp.Binary) and node.arg_key == "expression" else AGGREGATED
 
 
+def _lookup(arguments: list[exp.Expr], has_default: bool) -> Operands:
+    """The keys of ClickHouse's ``dictGet`` pick a row, as the WHERE of a subquery does."""
+    for position, argument in enumerate(arguments):
+        is_value = position == 0 or (has_default and position == len(arguments) - 1)
+        yield argument, VALUE if is_value else (Step.FILTER,)
+
+
 def _call(node: exp.Expr, scope: Scope) -> Operands:
     name = functions.function_name(node)
     arguments = [*node.expressions, *(node.args.get("params") or ())]
@@ -197,6 +204,8 @@ def _call(node: exp.Expr, scope: Scope) -> Operands:
         yield from _branches(arguments)
     elif name == "DECODE" and len(arguments) > 2:
         yield from _decode(node, scope)
+    elif name.startswith(("DICT", "JOINGET")) and arguments and isinstance(arguments[0], exp.Subquery):
+        yield from _lookup(arguments, has_default=name.endswith("ORDEFAULT"))
     elif name in _COALESCING and (len(arguments) > 1 or name != "ISNULL"):
         yield from ((argument, VALUE_AND_CONDITION) for argument in arguments)
     else:
@@ -215,7 +224,7 @@ RULES: dict[functions.NodeType, Rule] = {
     **dict.fromkeys(
         functions.node_types("Alias Paren IgnoreNulls RespectNulls Ordered Limit"), _by_argument(this=SAME)
     ),
-    **dict.fromkeys(functions.node_types("Kwarg PropertyEQ"), _by_argument(expression=SAME)),
+    exp.Kwarg: _by_argument(expression=SAME),
     **dict.fromkeys(functions.CALLED_BY_NAME, _call),
     exp.Distinct: _by_argument(expressions=SAME),
     exp.Order: _by_argument(this=SAME, expressions=SORT_KEY),

@@ -137,7 +137,7 @@ def path_value(path: Sequence[Name], node: exp.Expr, scope: Scope) -> Value:
         if value := _bare(path[0], node, level):
             return value
     if not (scope.context.quirks.quotes_make_strings and isinstance(node, exp.Column) and node.this.args.get("quoted")):
-        scope.context.doubt(path[0].text, "no table in scope has this column")
+        scope.context.lacks(path[0].text, "no table in scope has this column")
     return CONSTANT
 
 
@@ -147,9 +147,15 @@ def _qualified(path: Sequence[Name], scope: Scope) -> Value | None:
     for level in scope.outwards():
         for length in range(len(path) - 1, 0, -1):
             if sources := level.sources_named(keys[:length]):
+                if length == 1 and _is_hidden(sources[0], path[0]):
+                    return named_field(_in_sources(sources, [path[0], path[0]], scope.context), path[1:], scope.context)
                 column = _in_sources(sources, path[: length + 1], scope.context)
                 return named_field(column, path[length + 1 :], scope.context)
     return None
+
+
+def _is_hidden(source: Source, name: Name) -> bool:
+    return source.hidden_by_column and bool(source.relation.known(name.key) or source.relation.possible(name.key))
 
 
 def _field_of_column(path: Sequence[Name], node: exp.Expr, scope: Scope) -> Value:
@@ -180,7 +186,7 @@ def _in_sources(sources: Sequence[Source], path: Sequence[Name], context: Contex
         return named_field(struct[0].value, [name], context)
     if element := sources[0].element:
         return element.column(name).value
-    context.doubt(_dotted(path), f"{_dotted(path[:-1])} has no such column")
+    context.lacks(_dotted(path), f"{_dotted(path[:-1])} has no such column")
     return CONSTANT
 
 
@@ -198,14 +204,29 @@ def _bare(name: Name, node: exp.Expr, scope: Scope) -> Value | None:
             return alias.hides.column(name).value if alias.hides and scope.before_grouping else alias.value
         if namesake.args.get("table"):
             return column_value(namesake, scope)
-    if (sources := scope.sources_named([name.key])) and _means_whole_row(sources[0], node, scope):
+    sources = scope.sources_named([name.key])
+    if sources and not _is_hidden(sources[0], name) and _means_whole_row(sources[0], node, scope):
         return sources[0].relation.as_struct()
+    if element := _element_shown_to_have(name, node, scope):
+        return element.column(name).value
     if column := possible_column(scope.row, name, context):
         _mention_further_out(name, scope)
         return column.value
     if alias:
         return alias.value
     return _field_of_element(name, node, scope)
+
+
+def _element_shown_to_have(name: Name, use: exp.Expr, scope: Scope) -> Rest | None:
+    """In ``SELECT sku FROM orders, UNNEST(items) AS i WHERE i.sku > 0``, a ``sku`` of ``orders`` would be ambiguous."""
+    if not scope.context.quirks.unnest_spreads_structs or not any(source.element for source in scope.sources):
+        return None
+    if scope.qualified is None:
+        columns = use.parent_select.find_all(exp.Column) if use.parent_select else ()
+        paths = [path_of(column, scope.context) for column in columns if column.table and not column.is_star]
+        scope.qualified = {(path[0].key, path[1].key) for path in paths}
+    shown = [each.element for each in scope.sources if each.element and (*each.keys, name.key) in scope.qualified]
+    return shown[0] if shown else None
 
 
 def _mention_further_out(name: Name, scope: Scope) -> None:

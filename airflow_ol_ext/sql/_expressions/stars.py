@@ -109,15 +109,29 @@ def _aliases_in(star: exp.Expr, clause: str, scope: Scope) -> list[exp.Alias]:
 
 def _excluding(items: list[Item], column: exp.Expr, scope: Scope) -> list[Item]:
     """``* EXCLUDE (a)`` drops every ``a``, and ``* EXCLUDE (t.a)`` only that of ``t``."""
+    if column.is_string and scope.context.quirks.excepts_patterns:
+        return _not_matching(items, column.name, scope)
     *qualifier, name = path_of(column, scope.context) if type(column) is exp.Column else [scope.context.name(column)]
     sources = scope.sources_named([part.key for part in qualifier]) if qualifier else []
-    for relation in [source.relation for source in sources] if qualifier else scope.row:
+    relations = [source.relation for source in sources] if qualifier else scope.row
+    for relation in relations:
         scope.context.mentions.add_in(relation, name)
+    if relations and not any(each.known(name.key) or each.rests for each in [*relations, Relation(items)]):
+        scope.context.missing.add(name.text)
     if not sources:
         return items if qualifier else without(items, [name])
     own = sources[0].relation
     unwanted = {*own.known(name.key), *own.rests}
     return [kept for item in items for kept in (without([item], [name]) if item in unwanted else [item])]
+
+
+def _not_matching(items: list[Item], regex: str, scope: Scope) -> list[Item]:
+    try:
+        matches = re.compile(regex).search
+    except re.error:
+        scope.context.doubt("*", "which columns are chosen is not known")
+        return [Rest("*")]
+    return _matching(items, lambda name: not matches(name))
 
 
 def _swapping(items: list[Item], old: Name, new: Name, value: Value) -> list[Item]:

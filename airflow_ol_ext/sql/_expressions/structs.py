@@ -3,12 +3,31 @@
 import re
 from collections.abc import Sequence
 
+from sqlglot import exp
+
 from airflow_ol_ext.sql._core.context import Context
 from airflow_ol_ext.sql._core.names import Name
 from airflow_ol_ext.sql._core.relations import Column, Item, Relation, Rest
-from airflow_ol_ext.sql._core.values import CHAINED, Step, Value, merge
+from airflow_ol_ext.sql._core.values import CHAINED, CONSTANT, Step, Value, merge
 
 _NUMBERED_FIELD = r"(?i)(?:f|col|_field_|_)?(\d+)"
+
+
+class OrderedFields(Relation):
+    """Those of a struct that takes, by position, the names of the first struct that it is merged with."""
+
+    __slots__ = ()
+
+
+def declared_struct(kind: exp.Expr | None, context: Context) -> Value:
+    """A constant with the fields of ``STRUCT<a INT, b INT>``, or of an array of that."""
+    while isinstance(kind, exp.DataType) and kind.is_type("array") and kind.expressions:
+        kind = kind.expressions[0]
+    fields = [field for field in kind.expressions if isinstance(field, exp.ColumnDef)] if kind else []
+    if not fields or not context.quirks.structs_by_position:
+        return CONSTANT
+    columns = [Column(context.name(field), declared_struct(field.args.get("kind"), context)) for field in fields]
+    return OrderedFields(columns).as_struct()
 
 
 def field_of(struct: Value, name: Name) -> Value:
@@ -45,6 +64,9 @@ def fields_of(struct: Value, label: str) -> list[Item]:
 
 
 def _field(fields: Relation, name: Name, first: Relation) -> Value:
+    if type(fields) is OrderedFields and not (fields.rests or first.rests) and len(fields.items) == len(first.items):
+        for column in first.known(name.key):
+            return fields.items[first.items.index(column)].value
     if columns := fields.known(name.key):
         return columns[0].value
     if rests := fields.possible(name.key):

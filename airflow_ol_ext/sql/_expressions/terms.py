@@ -9,6 +9,7 @@ from airflow_ol_ext.sql._core.relations import Column, Item, Relation, Rest
 from airflow_ol_ext.sql._core.scopes import Scope, Source
 from airflow_ol_ext.sql._core.values import CONSTANT, Step, Value, merge
 from airflow_ol_ext.sql._expressions.access import json_object_value, struct_value
+from airflow_ol_ext.sql._expressions.ambiguities import may_be_cast, may_be_string
 from airflow_ol_ext.sql._expressions.evaluate import by_operands, reads, value_of
 from airflow_ol_ext.sql._expressions.owners import column_in, is_known
 from airflow_ol_ext.sql._expressions.references import column_value, is_suspect, path_of, path_value
@@ -24,6 +25,8 @@ def _column(node: exp.Expr, scope: Scope) -> Value:
     if type(own) is exp.Identifier:
         if own.args["this"].startswith("$") and (position := re.fullmatch(_POSITION, own.name)):
             return _at_position(int(position[1]), node, scope)
+        if scope.context.quirks.is_guess and may_be_string(node, scope):
+            return CONSTANT
     elif type(own) is exp.Star:
         return star_value(node, scope)
     elif isinstance(own, exp.Parameter) and own.name.isdigit():
@@ -40,7 +43,12 @@ def _word(node: exp.Expr, scope: Scope) -> Value:
     if node.arg_key != "unit" or is_suspect(node.name.upper(), scope.context.quirks):
         return CONSTANT
     name = scope.context.spell(node.name)
-    return path_value([name], node, scope) if is_known(name, scope) else CONSTANT
+    if is_known(name, scope):
+        return path_value([name], node, scope)
+    is_bare = re.search(rf"(?i)[(,]\s*{re.escape(node.name)}\s*[,)]", scope.context.statement.text)
+    if is_bare and not isinstance(node.parent, exp.Interval) and any(row.rests for row in scope.row):
+        scope.context.doubt(name.text, "could be a column or a date part")
+    return CONSTANT
 
 
 @reads("PositionalColumn")
@@ -58,10 +66,41 @@ def _variable(node: exp.Expr, scope: Scope) -> Value:
     if column is not None and is_known(scope.context.name(column), scope):  # A column hides a variable of its name.
         return column_value(column, scope)
     name, *fields = node.name.lower().split(".")
-    value = scope.context.recall(name) or CONSTANT
+    value = merge([scope.context.recall(name) or CONSTANT, *_from_row_before(name, node, scope)])
     for field in fields:
         value = _field_of_record(value, field, scope)
     return value
+
+
+@reads("PropertyEQ")
+def _assignment(node: exp.Expr, scope: Scope) -> Value:
+    """MySQL's ``@a := b`` inside a query. Any other is a named argument."""
+    value, context = value_of(node.expression, scope), scope.context
+    if isinstance(node.this, exp.Parameter):
+        name = node.this.name.lower()
+        is_certain = isinstance(node.parent, exp.Select | exp.Alias) and name not in context.assigned
+        context.assign(name, value if is_certain else merge([context.recall(name) or CONSTANT, value]))
+        context.assigned.add(name)
+        scope.macro_values[f"@{name}"] = CONSTANT
+    return value
+
+
+def _from_row_before(name: str, use: exp.Expr, scope: Scope) -> list[Value]:
+    """In ``SELECT @last AS earlier, @last := a``, the first column has the ``a`` of the row before."""
+    key = f"@{name}"
+    if ":=" not in scope.context.statement.text or use.parent_select is None:
+        return []
+    if key not in scope.macro_values:
+        scope.macro_values[key] = None
+        nodes = [node for item in use.parent_select.expressions for node in item.walk(prune=_is_query)]
+        own = [node for node in nodes if type(node) is exp.PropertyEQ and type(node.this) is exp.Parameter]
+        later = [node.expression for node in own if node.this.name.lower() == name]
+        scope.macro_values[key] = merge([value_of(node, scope) for node in later])
+    return [value] if (value := scope.macro_values[key]) and value.origins else []
+
+
+def _is_query(node: exp.Expr) -> bool:
+    return isinstance(node, exp.Query)
 
 
 def _field_of_record(record: Value, field: str, scope: Scope) -> Value:
@@ -94,7 +133,7 @@ def _call(node: exp.Expr, scope: Scope) -> Value:
         return row_as_json(node, scope)
     if name == "IDENTIFIER":
         return _named_at_run_time(node, scope)
-    return by_operands(node, scope)
+    return CONSTANT if scope.context.quirks.is_guess and may_be_cast(node, scope) else by_operands(node, scope)
 
 
 def _named_at_run_time(node: exp.Expr, scope: Scope) -> Value:

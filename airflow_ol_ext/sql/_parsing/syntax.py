@@ -59,6 +59,18 @@ class Syntax(NamedTuple):
     columns_hide_variables: bool = False
     called_subscripts: bool = False
     """Whether ``rows(i)`` is an element of a variable."""
+    quoted_patterns: bool = False
+    """Whether a quoted name in a select list may be a regular expression."""
+    chains: bool = False
+    """Whether ``->>`` joins statements."""
+    functions_write: bool = False
+    """Whether a function that a SELECT calls may change tables."""
+    schemas_drop_tables: bool = True
+    """Whether DROP SCHEMA takes its tables along even without CASCADE."""
+    databases_drop_tables: bool = True
+    enters_new_schemas: bool = False
+    """Whether CREATE SCHEMA and CREATE DATABASE are also a USE."""
+    transactions_undo_path: bool = False
     select_into_tables: bool = False
     empty_select_lists: bool = False
     use_names: Literal["schema", "database"] = "schema"
@@ -68,9 +80,15 @@ class Syntax(NamedTuple):
 
 
 _LINE = r"[^\r\n]*"
+_CONTINUED = r"(?:[^\r\n]*-[ \t]*\r?\n)*[^\r\n]*"
 _SQL_PLUS = (
     rf"(?:@|(?:PROMPT|REM|REMARK)\b(?!\s*:=)){_LINE}"
     r"|(?:SPOOL|WHENEVER|DEFINE|UNDEFINE|VARIABLE|SHOW|CONNECT|EXEC|SET|EXIT|QUIT)\b(?!\s*(?::=|WHEN\b))[^;\r\n]*"
+    # These are also fair names in PL/SQL, where a semicolon ends the line.
+    r"|(?:COL(?:UMN)?\s+\S+\s+(?:FOR(?:MAT)?|HEA(?:DING)?|NEW_V(?:ALUE)?|NOPRINT|CLEAR)|[TB]TITLE|DISCONNECT"
+    rf"|BREAK\s+ON|COMPUTE\s+\w+|CLEAR\s+(?:COL|BRE|COMP|SCR|BUFF)\w*|ACC(?:EPT)?\s+\w+\s+\w+(?=\s))\b{_CONTINUED}"
+    r"|(?:ACC(?:EPT)?|COL(?:UMN)?|CONN|DEF|UNDEF|DESC|DISC|HOST|PAUSE|PRINT|PRO|REP(?:HEADER|FOOTER)|TIMING|VAR"
+    r"|START(?!\s+(?:WITH|TRANSACTION)))(?:[ \t]+(?![(:= \t])[^;\r\n]*)?(?![^\r\n])"
 )
 
 _WITH_UNIT_AS_VALUE = frozenset({"DATE_ADD", "DATE_BIN", "DATE_DIFF", "DATE_TRUNC", "TIME_BUCKET"})
@@ -85,6 +103,9 @@ _POSTGRES = Syntax(
     declare_sections="in routines",
     select_into_tables=True,
     empty_select_lists=True,
+    functions_write=True,
+    schemas_drop_tables=False,
+    transactions_undo_path=True,
 )
 _HIVE = Syntax(
     "hive",
@@ -92,12 +113,17 @@ _HIVE = Syntax(
     name_quotes="`",
     string_quotes="'\"",
     backslash_escapes=True,
-    client_commands=r"(?:!|dfs\s|source\s|ADD\s+(?:JAR|FILE|ARCHIVE)|SET\s+\w+[.:][\w.:-]+\s*=)[^;]*",
+    client_commands=r"(?:!|dfs\s|source\s|ADD\s+(?:JAR|FILE|ARCHIVE)|SET\s+\w+[.:][\w.:-]+\s*=)(?:(?!-- COMMAND)[^;])*",
     name_characters="",
+    quoted_patterns=True,
+    databases_drop_tables=False,
+    schemas_drop_tables=False,
     digit_names=True,
 )
 _SPARK = _HIVE._replace(name="spark", grammars=("spark", "databricks"), nested_comments=True, dollar_quotes=True)
-_TRINO = Syntax("trino", grammars=("trino", "presto"), unsettled_functions=_WITH_UNIT_AS_VALUE)
+_TRINO = Syntax(
+    "trino", grammars=("trino", "presto"), unsettled_functions=_WITH_UNIT_AS_VALUE, schemas_drop_tables=False
+)
 
 _DIALECTS = (
     _POSTGRES,
@@ -106,10 +132,12 @@ _DIALECTS = (
         grammars=("redshift", "postgres", "snowflake"),
         backslash_escapes=True,
         hash_names=True,
+        functions_write=False,
     ),
     Syntax(
         "mysql",
         grammars=("mysql", "postgres"),
+        functions_write=True,
         name_quotes="`",
         string_quotes="'\"",
         backslash_escapes=True,
@@ -125,6 +153,7 @@ _DIALECTS = (
     Syntax(
         "duckdb",
         grammars=("duckdb", "postgres"),
+        schemas_drop_tables=False,
         dollar_quotes=True,
         nested_comments=True,
         client_commands=rf"\.[a-z]{_LINE}",
@@ -141,6 +170,8 @@ _DIALECTS = (
         client_commands=rf"![a-z]{_LINE}|(?:PUT|GET|LIST|LS|REMOVE|RM)\s+'?(?:@|file:)[^;]*",
         stages=True,
         selects_positions=True,
+        chains=True,
+        enters_new_schemas=True,
         file_tables=True,
         substitution_marks="&",
         declare_sections="always",
@@ -150,6 +181,7 @@ _DIALECTS = (
     Syntax(
         "bigquery",
         grammars=("bigquery",),
+        schemas_drop_tables=False,
         name_quotes="`",
         string_quotes="'\"",
         backslash_escapes=True,
@@ -167,6 +199,7 @@ _DIALECTS = (
     Syntax(
         "tsql",
         grammars=("tsql",),
+        schemas_drop_tables=False,
         name_quotes='"[',
         nested_comments=True,
         client_commands=rf":[a-z]{_LINE}",
@@ -237,6 +270,9 @@ COMMON = Syntax(
     unsettled_functions=_DATE_FUNCTIONS,
     arrows="either",
     semicolons="unknown",
+    chains=True,
+    functions_write=True,
+    transactions_undo_path=True,
     declare_sections="unknown",
     declarations_after_as=True,
     macros_hold_statements=True,

@@ -1,16 +1,19 @@
 """FROM and its joins."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 
 from sqlglot import exp
 
 from airflow_ol_ext.sql._core.names import Name
 from airflow_ol_ext.sql._core.relations import Column, Item, Relation, without
-from airflow_ol_ext.sql._core.scopes import Scope
+from airflow_ol_ext.sql._core.scopes import AliasRank, Scope
 from airflow_ol_ext.sql._core.values import CONSTANT, Step, Value, merge, through
 from airflow_ol_ext.sql._expressions.evaluate import influence
-from airflow_ol_ext.sql._expressions.owners import column_in
+from airflow_ol_ext.sql._expressions.owners import column_in, is_known
+from airflow_ol_ext.sql._expressions.references import needs_grouping
 from airflow_ol_ext.sql._queries.pivots import match_recognize, pivot
+from airflow_ol_ext.sql._queries.select_list import select_list
 from airflow_ol_ext.sql._queries.sources import aliased, source_of
 from airflow_ol_ext.sql._queries.table_functions import array_join
 from airflow_ol_ext.sql._quirks import words
@@ -107,8 +110,9 @@ def _join(join: exp.Join, scope: Scope, start: int) -> None:
     _doubt_unread(join, _CLAUSES_OF_JOIN, scope)
     middle = len(scope.row)
     read_from(join.this, scope)
-    for condition in ("on", "match_condition"):
-        influence(join.args.get(condition), Step.JOIN, scope)
+    with _seeing_aliases(join, scope) if "on" in scope.context.quirks.early_aliases_in else nullcontext():
+        for condition in ("on", "match_condition"):
+            influence(join.args.get(condition), Step.JOIN, scope)
     only_picks = kind in ("SEMI", "ANTI")  # One side picks the other's rows, and lends no columns.
     names = [scope.context.name(name) for name in join.args.get("using") or ()]
     if names or join.method == "NATURAL":
@@ -119,6 +123,34 @@ def _join(join: exp.Join, scope: Scope, start: int) -> None:
     if only_picks:
         del scope.row[slice(start, middle) if join.side == "RIGHT" else slice(middle, None)]
     _pivot_row(join, scope, start)
+
+
+@contextmanager
+def _seeing_aliases(join: exp.Join, scope: Scope) -> Iterator[None]:
+    """Read ahead the aliases of the select list that ON may mean."""
+    context, on = scope.context, join.args.get("on")
+    wanted = _unplaced_names(on, scope) if on else set()
+    items = []
+    for item in reversed(join.parent.expressions) if wanted and isinstance(join.parent, exp.Select) else ():
+        if type(item) is exp.Alias and context.name(item.args["alias"]).key in wanted and _is_ready(item, scope):
+            items.append(item)
+            wanted |= _unplaced_names(item, scope)
+    usual = scope.aliases, scope.alias_rank
+    scope.aliases, scope.alias_rank = {}, AliasRank.BEFORE_UNKNOWN
+    select_list(items[::-1], scope)
+    yield
+    scope.aliases, scope.alias_rank = usual
+
+
+def _unplaced_names(node: exp.Expr, scope: Scope) -> set[str]:
+    names = [scope.context.name(column) for column in node.find_all(exp.Column) if not column.table]
+    return {name.key for name in names if not is_known(name, scope)}
+
+
+def _is_ready(item: exp.Expr, scope: Scope) -> bool:
+    """Whether it has a value for each row of the tables that are joined so far."""
+    tables = [column.args["table"] for column in item.find_all(exp.Column) if column.table]
+    return not needs_grouping(item, scope) and all(scope.sources_named([scope.context.name(t).key]) for t in tables)
 
 
 def _pivot_row(node: exp.Expr, scope: Scope, start: int) -> None:
@@ -154,7 +186,7 @@ def _join_using(
 def _side_of(name: Name, side: Sequence[Relation], scope: Scope) -> tuple[Name, Value]:
     if column := column_in(side, name, scope.context):
         return column.name or name, column.value
-    scope.context.doubt(name.text, "one side of the join has no such column")
+    scope.context.lacks(name.text, "one side of the join has no such column")
     return name, CONSTANT
 
 

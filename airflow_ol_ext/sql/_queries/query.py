@@ -8,7 +8,7 @@ from airflow_ol_ext.sql._core.relations import Column, Pile, Relation, without
 from airflow_ol_ext.sql._core.scopes import Alias, Scope, Source
 from airflow_ol_ext.sql._core.values import Step, Value, merge
 from airflow_ol_ext.sql._expressions.evaluate import value_of
-from airflow_ol_ext.sql._expressions.structs import fields_of
+from airflow_ol_ext.sql._expressions.structs import OrderedFields, fields_of
 from airflow_ol_ext.sql._queries import clauses
 from airflow_ol_ext.sql._queries.joins import read_from, read_sources
 from airflow_ol_ext.sql._queries.select_list import SelectList, select_list
@@ -98,7 +98,7 @@ def _packed(node: exp.Select, relation: Relation, scope: Scope) -> Relation:
             scope.context.mentions.add_in(relation, name)
         return Relation(without(relation.items, names))
     if node.args.get("kind") == "STRUCT" and clauses.is_expression(node):
-        return Relation([Column(None, relation.as_struct().through(Step.TRANSFORMATION))])
+        return Relation([Column(None, OrderedFields(relation.items).as_struct().through(Step.TRANSFORMATION))])
     if node.args.get("kind") == "VALUE" and not clauses.is_expression(node) and relation.items[0].value.shapes:
         return Relation(fields_of(relation.items[0].value, "AS VALUE"))
     document = node.args.get("for_")

@@ -10,6 +10,8 @@ from airflow_ol_ext.sql._core.context import Context
 from airflow_ol_ext.sql._core.names import Name
 from airflow_ol_ext.sql._core.relations import Column, Item, Relation, Rest
 from airflow_ol_ext.sql._core.scopes import Alias, Scope
+from airflow_ol_ext.sql._core.values import Step
+from airflow_ol_ext.sql._expressions.ambiguities import may_be_alias
 from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._expressions.functions import function_name, node_types
 from airflow_ol_ext.sql._expressions.references import hidden_by
@@ -62,6 +64,8 @@ def _items(expression: exp.Expr, scope: Scope) -> Sequence[Item]:
         return generated_in_select_list(expression, scope)
     if scope.context.quirks.column_patterns and (pattern := expression.find(exp.Columns)):
         return _once_for_each(pattern, expression, scope)
+    if scope.context.quirks.is_guess and may_be_alias(expression, scope):
+        return [Column(None, value_of(expression.expression, scope).through(Step.TRANSFORMATION))]
     if type(expression) is not exp.Alias:
         return [Column(_implied_name(expression, scope), value_of(expression, scope))]
     name = scope.context.name(expression.args["alias"])

@@ -6,7 +6,7 @@ from airflow_ol_ext.sql._core.relations import Relation
 from airflow_ol_ext.sql._core.scopes import Scope, Source
 from airflow_ol_ext.sql._queries.pivots import match_recognize, pivot
 from airflow_ol_ext.sql._queries.table_functions import table_function, unnested_path
-from airflow_ol_ext.sql._queries.tables import file_relation, parts_of, path_in, stored_table
+from airflow_ol_ext.sql._queries.tables import file_relation, keys_of, parts_of, path_in, stored_table
 
 _QUERIES = (exp.Subquery, exp.Values, exp.Select, exp.SetOperation)
 
@@ -51,15 +51,17 @@ def _table(node: exp.Table, scope: Scope) -> Source:
     parts = parts_of(node)
     if not parts or path_in(parts, context):
         return _function_or_file(node, scope)
-    names = [context.spell(part.text, quoted=part.quoted) for part in parts if part.text]
-    keys = tuple([name.key for name in names])
+    keys = keys_of(parts, context)
     if len(parts) == 1 and (cte := scope.cte(keys[0])):
         return aliased(cte, node, scope, keys)
     if len(parts) > 1 and context.quirks.arrays_as_tables != "never" and _is_array(keys, node, scope):
-        return unnested_path(names, node, scope)
+        return unnested_path([context.spell(text, quoted=quoted) for text, quoted in parts if text], node, scope)
     if ".".join(keys).lower() in context.quirks.dummy_tables:
         return aliased(Relation(()), node, scope, keys)
-    return aliased(context.read(stored_table(parts, context)), node, scope, keys)
+    source = aliased(context.read(stored_table(parts, context)), node, scope, keys)
+    if context.quirks.quoted_paths_lack_alias and not source.aliased:
+        source.hidden_by_column = len(keys) > 1 and bool(node.meta.get("quoted_table"))
+    return source
 
 
 def _is_array(keys: tuple[str, ...], node: exp.Table, scope: Scope) -> bool:

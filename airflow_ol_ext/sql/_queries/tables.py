@@ -47,6 +47,18 @@ def parts_of(node: exp.Expr) -> Parts:
     )
 
 
+def keys_of(parts: Parts, context: Context) -> tuple[str, ...]:
+    """What may qualify its columns. Oracle's ``t@link.example`` answers to ``t``."""
+    keys = []
+    for text, quoted in parts:
+        at = -1 if quoted else text.find("@", 1)
+        if text:
+            keys.append(context.spell(text[:at] if at > 0 else text, quoted=quoted).key)
+        if at > 0:
+            break
+    return tuple(keys)
+
+
 def stored_table(parts: Parts, context: Context) -> Store:
     session, path = context.session, context.statement.search_path
     if session.is_temporary_name(parts) and not session.temporary(parts, path):

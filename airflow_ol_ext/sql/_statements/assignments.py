@@ -31,7 +31,9 @@ def assignments(nodes: Sequence[exp.Expr], targets: Sequence[Source], scope: Sco
         if not isinstance(node, exp.EQ | exp.PropertyEQ):
             _lose("SET", "this form of assignment is not understood", scope, hides_tables=bool(node.find(exp.Table)))
             continue
-        for place, value in _pairs(node.this, node.expression, scope):
+        is_row = scope.context.quirks.sets_rows and node.this.name.upper() == "ROW" and not node.this.args.get("table")
+        pairs = _row_pairs(node.expression, targets[0], scope) if is_row else _pairs(node.this, node.expression, scope)
+        for place, value in pairs:
             if isinstance(place, exp.Parameter | exp.Placeholder):
                 scope.context.assign(place.name.lower(), value)
             elif assignment := _assignment(place, value, targets, scope):
@@ -65,6 +67,25 @@ def _pairs(left: exp.Expr, right: exp.Expr, scope: Scope) -> Iterator[tuple[exp.
     if len(values) != len(places):
         _lose("SET", "its columns and values do not pair up", scope)
     return zip(places, values, strict=False)
+
+
+def _row_pairs(record: exp.Expr, target: Source, scope: Scope) -> Iterator[tuple[exp.Expr, Value]]:
+    """PL/SQL's ``SET ROW = r`` fills every column by position."""
+    names = [column.name for column in target.relation.columns if column.name]
+    fields = record_fields(value_of(record, scope))
+    if target.relation.rests or fields is None or len(fields) != len(names):
+        _lose("ROW", "which of its fields goes into which column is not known", scope)
+        return
+    for name, field in zip(names, fields, strict=True):
+        yield exp.Identifier(this=name.text, quoted=True), field
+
+
+def record_fields(record: Value) -> list[Value] | None:
+    """The values of a variable that holds a row, by position. None unless they are all known."""
+    rows = [shape.fields for shape in record.shapes]
+    if not rows or record.shared or any(row.rests or len(row.items) != len(rows[0].items) for row in rows):
+        return None
+    return [merge([item.value for item in items]) for items in zip(*[row.items for row in rows], strict=True)]
 
 
 def _assignment(place: exp.Expr, value: Value, targets: Sequence[Source], scope: Scope) -> Assignment | None:

@@ -10,6 +10,7 @@ from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._core.session import Parts
 from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import CONSTANT
+from airflow_ol_ext.sql._expressions.structs import declared_struct
 from airflow_ol_ext.sql._model import Dataset, DatasetKind
 from airflow_ol_ext.sql._parsing.script import Action
 from airflow_ol_ext.sql._queries.select_list import with_unique_names
@@ -60,6 +61,9 @@ def _note_models(definitions: Sequence[exp.Expr], store: Store, scope: Scope) ->
 
 
 def note_special_columns(definitions: Sequence[exp.Expr], store: Store, context: Context) -> None:
+    for each in definitions if store.transient else ():
+        if (struct := declared_struct(each.args.get("kind"), context)).shapes:
+            store.structs[context.name(each).key] = struct
     kinds = {context.name(each): each.meta.get("kind") for each in definitions if isinstance(each, exp.ColumnDef)}
     if context.quirks.inserts_skip_generated:
         store.generated |= {name.text for name, kind in kinds.items() if kind == "generated"}

@@ -12,15 +12,28 @@ from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import CONSTANT, Step
 from airflow_ol_ext.sql._expressions.evaluate import influence, value_of
 from airflow_ol_ext.sql._expressions.owners import is_known
+from airflow_ol_ext.sql._expressions.stars import expand_star, is_star
 from airflow_ol_ext.sql._queries.joins import read_sources
 from airflow_ol_ext.sql._queries.query import with_ctes
 from airflow_ol_ext.sql._statements import writing
-from airflow_ol_ext.sql._statements.assignments import assignments, learn_from_set
+from airflow_ol_ext.sql._statements.assignments import assignments, learn_from_set, record_fields
 
 
 def insert(node: exp.Expr, scope: Scope) -> Relation:
     body = node.args.get("expression") or node.args.get("source")
-    return _insert_rows(node, scope.context.relation_of(body, scope) if body else Relation(()), scope)
+    rows = scope.context.relation_of(body, scope) if body else Relation(())
+    if scope.context.quirks.sets_rows and isinstance(body, exp.Values) and len(rows.items) == 1:
+        rows = _spread(rows)
+    return _insert_rows(node, rows, scope)
+
+
+def _spread(rows: Relation) -> Relation:
+    """PL/SQL's ``VALUES r`` has a value for each field of the record."""
+    record = rows.items[0].value
+    if not record.shapes:
+        return rows
+    fields = record_fields(record)
+    return rows.with_items([Column(None, field) for field in fields] if fields else [Rest("the record")])
 
 
 def multi_table_insert(node: exp.Expr, outer: Scope) -> Relation:
@@ -59,17 +72,22 @@ def _insert_rows(node: exp.Expr, rows: Relation, outer: Scope) -> Relation:
         both = upsert(conflict, node.expression, items, target, outer)
         items = list(both.items)
         scope.influences.include(both.influences)
-    replaced = node.args.get("where")  # REPLACE WHERE
+    replaced = node.args.get("where")  # REPLACE WHERE, REPLACE ON
+    if node.meta.get("sees_rows"):
+        alias = node.args.get("rows_alias")
+        scope.add(Source(rows, (context.name(alias).key,) if alias else (), aliased=True))
     influence(replaced, Step.FILTER, scope)
 
     overwrites = node.args.get("overwrite") or replaced
     written = Relation(items, Pile(rows.influences, scope.influences))
     empties = bool(node.args.get("overwrite")) and not partition
-    by_position = not _column_list(node.this, context) and not node.args.get("by_name")
+    by_position = not _listed(node.this) and not node.args.get("by_name")
     write = Write(store, written, "OVERWRITE" if overwrites else None, by_position=by_position, empties=empties)
     write.inserts = True
     write.may_keep_rows = not isinstance(table, exp.Directory) and writing.may_overwrite_partitions(store, context)
     context.writes.append(write)
+    if node.meta.get("adds_columns"):
+        writing.add_columns(store, items)
     context.writes_unknown_columns |= by_position and not store.complete and store.dataset.kind != "location"
     return writing.returning(node, target, scope)
 
@@ -81,8 +99,12 @@ def _placed(
     static = [context.name(key.this) for key in partition if isinstance(key, exp.EQ)]
     dynamic = [context.name(key) for key in partition if not isinstance(key, exp.EQ)]
     constants: list[Item] = [Column(store.own_name(name), CONSTANT) for name in static]
-    names = _column_list(node.this, context)
-    context.mentions.add_in_table(store, [*names, *static, *dynamic])
+    if any(map(is_star, _listed(node.this))) and not store.complete:
+        return writing.into_unknown_places(rows.items, store, context)
+    names = _column_list(node.this, store, context)
+    if node.meta.get("adds_columns"):
+        writing.add_columns(store, [Column(name, CONSTANT) for name in names])
+    context.name_in(store, [*names, *static, *dynamic])
     if names:
         context.mentions.add(rows.items)
         names += [name for name in dynamic if name not in names]
@@ -107,11 +129,22 @@ def _placed(
     return [*writing.into_unknown_places(items, store, context), *partitions_last, *constants]
 
 
-def _column_list(target: exp.Expr, context: Context) -> list[Name]:
+def _listed(target: exp.Expr) -> list[exp.Expr]:
     if isinstance(target, exp.Schema):
-        return [context.name(column) for column in target.expressions]
+        return target.expressions
     alias = target.args.get("alias")  # sqlglot takes the list of "INSERT INTO t AS x (a)" for the alias's.
-    return [context.name(column) for column in alias.columns] if alias else []
+    return alias.columns if alias else []
+
+
+def _column_list(target: exp.Expr, store: Store, context: Context) -> list[Name]:
+    """ClickHouse's may hold a ``*``."""
+    scope = Scope(context)
+    scope.add(Source(store.relation))
+    names: list[Name] = []
+    for entry in _listed(target):
+        columns = Relation(expand_star(entry, scope)).columns if is_star(entry) else None
+        names += [context.name(entry)] if columns is None else [column.name for column in columns if column.name]
+    return names
 
 
 def _as_source(table: exp.Expr, store: Store, context: Context) -> Source:
@@ -147,7 +180,7 @@ def _mention_conflict(conflict: exp.Expr, target: Source, outer: Scope) -> None:
             is_key = clause.arg_key in ("conflict_keys", "index_predicate") and type(column) is exp.Column
             in_values = isinstance(column.parent, exp.Anonymous) and column.parent.name.upper() == "VALUES"
             if is_key or in_values or column.text("table").lower() == "excluded":
-                context.mentions.add_in_table(writing.store_behind(target, outer), [context.name(column)])
+                context.name_in(writing.store_behind(target, outer), [context.name(column)])
 
 
 def _add_mysql_names(body: exp.Expr, inserted: list[Item], proposed: Relation, scope: Scope) -> None:

@@ -50,7 +50,7 @@ def alter(node: exp.Expr, scope: Scope) -> None:
     write = Write(store, lifecycle="ALTER", declared_types=declared_types(actions, context))
     for action in actions:
         lost = _lost_names(store, action, context)
-        context.mentions.add_in_table(store, lost)
+        (context.mentions.add_in_table if action.args.get("exists") else context.name_in)(store, lost)
         store.relation = store.relation.with_items(_altered(store, action, context))
         _note_lost(lost, action, write, context)
     note_special_columns(actions, store, context)
@@ -158,7 +158,7 @@ def load(action: Load, scope: Scope) -> None:
         context.read(context.session.location(location))
     store = target_store(action.target, scope)
     listed = [store.own_name(context.name(column)) for column in action.columns]
-    context.mentions.add_in_table(store, listed)
+    context.name_in(store, listed)
     context.writes_unknown_columns = not (listed or store.complete)
     rows = Relation([Column(name, CONSTANT) for name in listed or store.names])
     write = Write(store, rows, "OVERWRITE" if action.overwrite else None, empties=action.overwrite)

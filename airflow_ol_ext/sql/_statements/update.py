@@ -175,6 +175,8 @@ def merge_into(node: exp.Expr, outer: Scope) -> Relation:
         items += _written(when.args["then"], target, store, source_row, both)
     both.row = [target.relation, *source_row]
     both.context.writes.append(Write(store, Relation(writing.gathered(items), both.influences)))
+    if node.meta.get("adds_columns"):
+        writing.add_columns(store, writing.gathered(items))
     return writing.returning(node, target, both)
 
 
@@ -216,7 +218,10 @@ def _written(action: exp.Expr, target: Source, store: Store, source_row: list[Re
 
 
 def _all_by_name(source: list[Item], action: exp.Expr, store: Store, scope: Scope) -> list[Item]:
-    """``UPDATE SET *`` and ``INSERT *``. A source column that the target lacks is not written."""
+    """``UPDATE SET *`` and ``INSERT *``. A column that the target lacks is written only if its schema evolves."""
     star = action.find(exp.Star)
     source = without(source, map(scope.context.name, (star.args.get("except_") or ()) if star else ()))
-    return writing.into_known_namesakes(source, store, scope.context)
+    merge = action.find_ancestor(exp.Merge)
+    if not (merge and merge.meta.get("adds_columns")):
+        return writing.into_known_namesakes(source, store, scope.context)
+    return [*writing.into_namesakes(source, store, scope.context), *Relation(source).rests]

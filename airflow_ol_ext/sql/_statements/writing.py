@@ -15,7 +15,7 @@ from airflow_ol_ext.sql._expressions.owners import column_in
 from airflow_ol_ext.sql._model import Dataset
 from airflow_ol_ext.sql._queries.select_list import select_list, with_unique_names
 from airflow_ol_ext.sql._queries.sources import aliased
-from airflow_ol_ext.sql._queries.tables import locations_of, parts_of, path_in, stored_table
+from airflow_ol_ext.sql._queries.tables import keys_of, locations_of, parts_of, path_in, stored_table
 
 _ROW_VERSIONS = ("inserted", "deleted", "old", "new")
 
@@ -41,7 +41,7 @@ def nowhere(reason: str, scope: Scope) -> Store:
 def target_source(node: exp.Expr, scope: Scope) -> Source:
     """The target of UPDATE, DELETE or MERGE as its clauses see it. It is an input only if a column of it is read."""
     parts = parts_of(node)
-    keys = tuple(scope.context.spell(part.text, quoted=part.quoted).key for part in parts if part.text)
+    keys = keys_of(parts, scope.context)
     if isinstance(node, exp.Subquery):
         return aliased(scope.context.relation_of(node.this, scope), node, scope)
     if len(keys) == 1 and scope.context.quirks.updatable_ctes and (cte := scope.cte(keys[0])):
@@ -68,7 +68,7 @@ def column_behind(name: Name, target: Source, scope: Scope) -> tuple[Store, Name
         if len(fields) == 1 and base in (None, fields[0][0]):
             base, name = fields[0][0], scope.context.spell(fields[0][1], quoted=True)
     store = base or store_behind(target, scope)
-    scope.context.mentions.add_in_table(store, [name])
+    scope.context.name_in(store, [name])
     return store, store.own_name(name)
 
 
@@ -103,6 +103,15 @@ def into_known_namesakes(items: Sequence[Item], store: Store, context: Context) 
     return [item for item in placed if not store.complete or isinstance(item, Rest) or item.name in names]
 
 
+def add_columns(store: Store, written: Sequence[Item]) -> None:
+    """WITH SCHEMA EVOLUTION gives a table the written columns that it lacks."""
+    new = [item.name for item in Relation(written).columns if item.name and not store.may_have(item.name)]
+    columns = [Column(name, store.value_of(name)) for name in new]
+    store.relation = store.relation.with_items([*store.relation.items, *columns])
+    if Relation(written).rests and store.complete and not store.transient:
+        store.declare([*store.relation.items, Rest("")])
+
+
 def may_go_by_name(store: Store, context: Context) -> bool:
     """Whether values that go by position into unknown columns may lend those their own names."""
     return context.session.guesses_targets or store.transient or store.dataset.kind == "location"
@@ -131,7 +140,7 @@ def gathered(items: Sequence[Item]) -> list[Item]:
 
 def fill(write: Write, read: frozenset[Store], context: Context) -> None:
     """Add the written lineage to the store's. Old lineage is forgotten only by a write that is certain to run."""
-    store, new, certain = write.store, write.rows, not context.statement.conditional
+    store, new, certain = write.store, _as_declared(write.rows, write.store), not context.statement.conditional
     if turn := context.session.turn:
         overwrites_in = context.statement.branches if write.empties or write.whole_schema else None
         turn.note_write(store, new.origins() | new.influences.flatten(), store.restorer(), overwrites_in)
@@ -159,6 +168,16 @@ def fill(write: Write, read: frozenset[Store], context: Context) -> None:
     ]
     store.relation = Relation(among_unknown(items, added), Pile(old.influences, new.influences), store)
     store.filled_from |= read
+
+
+def _as_declared(rows: Relation, store: Store) -> Relation:
+    """A struct takes the names of the type of the column that it goes into."""
+
+    def named(item: Item) -> Item:
+        struct = store.structs.get(item.name.key) if isinstance(item, Column) and item.name else None
+        return replace(item, value=merge([struct, item.value])) if struct and isinstance(item, Column) else item
+
+    return rows.with_items([named(item) for item in rows.items]) if store.structs else rows
 
 
 def _refilled(column: Column, other: Relation, keep: bool) -> Column:
@@ -200,7 +219,7 @@ def returning(node: exp.Expr, target: Source, scope: Scope) -> Relation:
     if into:
         store = target_store(into, scope)
         listed = [context.name(name) for name in into.expressions]
-        context.mentions.add_in_table(store, listed)
+        context.name_in(store, listed)
         names = listed or (store.positional_names(len(rows.items)) if store.complete else [])
         unlisted = into_namesakes if may_go_by_name(store, context) else into_unknown_places
         items = into_columns(names, rows.items, store, context) if names else unlisted(rows.items, store, context)

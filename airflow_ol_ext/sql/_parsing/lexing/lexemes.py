@@ -19,7 +19,7 @@ _PLACEHOLDERS = (
 )
 _SHELL_VARIABLE = r"\$\{[^{}\s]{1,200}\}|\$\(\w+\)"
 _TEMPLATE = r"\{\{(?!\s*'\w*'\s*:)|\{%(?![s(])|\{#"
-_NUMBER = r"0[xX][0-9a-fA-F]+|0[bB][01]+|\d+(?:_\d+)*(?:\.(?!\.)\d*)?(?:[eE][+-]?\d+)?(?:(?i:BD|[LSYDF])\b)?"
+_NUMBER = r"0[xX](?:[0-9a-fA-F]+|\b)|0[bB][01]+|\d+(?:_\d+)*(?:\.(?!\.)\d*)?(?:[eE][+-]?\d+)?(?:(?i:BD|[LSYDF])\b)?"
 
 
 _OPENING_QUOTE = re.compile("['\"]")

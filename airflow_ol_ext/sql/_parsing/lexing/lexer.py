@@ -20,6 +20,8 @@ _TEMPLATE_ENDS = {"{{": "}}", "{%": "%}", "{#": "#}"}
 
 _COMMENT_MARK = re.compile(r"/\*|\*/")
 _END_OF_SEPARATOR = re.compile(r"[ \t]*;?[ \t]*(?:--[^\r\n]*)?(?=[\r\n]|\Z)")
+_NEXT_WORD = re.compile(r"(?:\s|--[^\r\n]*(?![^\r\n])|/\*(?:[^*]|\*(?!/))*\*/)*(\w+|\S|\Z)")
+_NOTEBOOK_MARK = re.compile(r"-- (?:(?P<border>COMMAND -{10})|MAGIC\b(?:\s*%(?P<language>[a-z]+))?)")
 _BATCH_COUNT = re.compile(r"(?:[ \t]+\d+)?")
 _NEW_DELIMITER = re.compile(r"[ \t]+(\S{1,16})")
 _STAGE = re.compile(r"""@(?:"[^"]*"|[^\s,;()'"])+""")
@@ -47,6 +49,8 @@ class _Lexer:
         self._pattern = lexemes(syntax)
         self._tokens: list[Token] = []
         self._unclosed_quotes = 0
+        self._cell = ""
+        """The language that a notebook's cell has named."""
         self._has_inline_data = "\n\\." in text
 
     def run(self) -> list[Token]:
@@ -172,10 +176,29 @@ class _Lexer:
         """Alone on a line it ends a batch, unless a division goes on after it."""
         rest = _END_OF_SEPARATOR.match(self._text, end)
         if rest and self._starts_line(start):
-            following = self._pattern.match(self._text, rest.end())
-            if self._follows(";") or not following or (following[0].strip().upper() in _AFTER_SLASH):
+            following = _NEXT_WORD.match(self._text, rest.end())
+            if self._follows(";") or not following or following[1].upper() in _AFTER_SLASH:
                 return self._break(start, rest.end())
         return self._plain(start, end)
+
+    def _comment(self, start: int, end: int) -> int:
+        """A Databricks notebook is saved with its cells' borders, and cells in other languages, as comments."""
+        mark = _NOTEBOOK_MARK.match(self._text, start, end)
+        if mark is None:
+            return end
+        if mark["border"]:
+            self._cell = ""
+            return self._add(kinds.BREAK, start, end)
+        if self._cell == "sql":
+            return mark.end()
+        if not self._cell and (language := mark["language"]):
+            self._cell = language.lower()
+            return mark.end() if self._cell == "sql" else self._add(kinds.CLIENT, start, end, f"%{language}")
+        return end
+
+    def _comment_or_border(self, start: int, end: int) -> int:
+        count, position = len(self._tokens), self._comment(start, end)
+        return self._client_commands(position) if len(self._tokens) > count else position
 
     def _delimiter(self, start: int, end: int) -> int:
         chosen = _NEW_DELIMITER.match(self._text, end)
@@ -200,7 +223,7 @@ class _Lexer:
             if found := command.match(self._text, position):
                 position = self._add(kinds.CLIENT, *found.span(1))
             elif (following := self._pattern.match(self._text, position)) and following.lastgroup == "comment":
-                position = following.end()
+                position = self._comment(*following.span("comment"))
             elif following and following.lastgroup == "block_comment":
                 position = self._block_comment(*following.span("block_comment"))
             else:
@@ -212,11 +235,12 @@ _Handler = Callable[[_Lexer, int, int], int]
 
 _AFTER_SLASH = frozenset(
     {"", "ALTER", "BEGIN", "CALL", "COMMIT", "CREATE", "DECLARE", "DELETE", "DROP", "EXEC", "EXIT", "GRANT", "INSERT"}
-    | {"MERGE", "SELECT", "TRUNCATE", "UPDATE", "WITH"}
+    | {"MERGE", "SELECT", "TRUNCATE", "UPDATE", "WITH", "COMMENT", "PROMPT", "QUIT", "REM", "RENAME", "REVOKE"}
+    | {"ROLLBACK", "SET", "SHOW", "SPOOL", "WHENEVER", "EXECUTE", "@", "/"}
 )
 _BY_KIND: dict[str, _Handler] = {
     "delimiter": _Lexer._break,
-    "comment": lambda lexer, start, end: end,
+    "comment": _Lexer._comment_or_border,
     "block_comment": _Lexer._block_comment,
     "template": _Lexer._template,
     "string": _Lexer._string,

@@ -17,9 +17,10 @@ Matching never goes back on a choice.
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
-from airflow_ol_ext.sql._parsing.lexing.tokens import BREAK, NUMBER, PARAMETER, STRING, Token, Unreadable
+from airflow_ol_ext.sql._parsing.lexing.tokens import BREAK, NUMBER, PARAMETER, STRING, Token, Unreadable, added_tokens
 
 Tokens = Sequence[Token]
 
@@ -44,10 +45,23 @@ def match(pattern: str, tokens: Tokens, start: int) -> int | None:
     return position
 
 
+def captures(pattern: str, tokens: Tokens, start: int) -> list[Tokens]:
+    """What each element matched, given that the pattern matches at `start`."""
+    words = pattern.split()
+    bounds = [start]
+    for count, word in enumerate(words, 1):
+        end = match(" ".join(words[:count]), tokens, start) or start
+        while word == "..." and count < len(words) and match(words[count], tokens, end) is None:
+            end = step(tokens, end)
+        bounds.append(end)
+    return [tokens[first:last] for first, last in pairwise(bounds)]
+
+
 @cache
 def first_keys(pattern: str) -> frozenset[str]:
     """The keys that a match can start with, given a pattern that starts with plain alternatives."""
-    return frozenset(pattern.split()[0].replace("(...)", "(").split("|"))
+    first = pattern.split()[0]
+    return frozenset(first.replace("(...)", "(").split("|") if first != "|" else first)
 
 
 def by_first_key(*patterns: str) -> dict[str, list[str]]:
@@ -95,9 +109,24 @@ def find(pattern: str, tokens: Tokens, start: int = 0) -> int | None:
 
 
 def split_at_commas(tokens: Tokens) -> list[Tokens]:
-    commas = [position for position in top_level(tokens) if tokens[position].key == ","]
+    commas, brackets = [], 0
+    for position in top_level(tokens):
+        key = tokens[position].key
+        brackets = max(brackets + (key == "[") - (key == "]"), 0)
+        if key == "," and not brackets:
+            commas.append(position)
     pieces = zip([-1, *commas], [*commas, len(tokens)], strict=True)
     return [tokens[before + 1 : after] for before, after in pieces if after > before + 1]
+
+
+def filled(template: str, at: Token, *parts: Tokens) -> list[Token]:
+    """The words of a template, with one of `parts` for each ``{}``."""
+    pieces = zip(template.split("{}"), [*parts, ()], strict=True)
+    return [token for text, part in pieces for token in (*added_tokens(text, at), *part)]
+
+
+def joined(items: Sequence[Tokens], separator: str = ",") -> list[Token]:
+    return [token for item in items if item for token in (*added_tokens(separator, item[0]), *item)][1:]
 
 
 def key_at(tokens: Tokens, position: int) -> str:

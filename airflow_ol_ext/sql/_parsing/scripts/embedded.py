@@ -25,7 +25,7 @@ _RUNNERS = (
 _HOLDS_SQL = r"\\(copy\s.*)|EXEC\s+(.*)"
 _MOVES_DATA = (
     r"@|\\\.|!(?=\s)|(?:\\(?:ir?|include\w*|gexec)|\.(?:import|export|read|run|restore)|:r|!(?:source|load)"
-    r"|source|put|get)\b(?!\s+reset)"
+    r"|%(?:python|scala|r|run|sh|fs)|source|put|get|start|host)\b(?!\s+reset)"
 )
 
 

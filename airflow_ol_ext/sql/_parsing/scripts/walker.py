@@ -30,7 +30,7 @@ from airflow_ol_ext.sql._parsing.scripts.embedded import (
 from airflow_ol_ext.sql._parsing.scripts.routines import Body
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, Context
 from airflow_ol_ext.sql._parsing.statements.dispatch import Reader, read_statement
-from airflow_ol_ext.sql._parsing.statements.preparing import prepare
+from airflow_ol_ext.sql._parsing.statements.preparing import note_setting, prepare
 from airflow_ol_ext.sql._parsing.statements.variables import read_declaration, read_loop_head, read_subqueries
 
 _MAX_QUOTED = 60
@@ -128,6 +128,7 @@ class _Walker:
             self._statement()
 
     def _client_command(self, command: Token) -> None:
+        note_setting(command.text, self._context.state)
         if sql := sql_in_command(command.text):
             self._descend([command], Embedded(Source(sql, self._context.source.line_of(command)), is_body=True))
         else:
@@ -205,7 +206,7 @@ class _Walker:
             self._record(cursor.tokens[start : cursor.position], _TOO_DEEP)
             return True
         state = cursor.state
-        search_path, variables = state.search_path, len(state.variables)
+        paths, variables = (state.search_path, state.after_commit, dict(state.savepoints)), len(state.variables)
         body = routines.read_heading(cursor, routine.kind)
         heading = cursor.tokens[start : cursor.position]
         place = Place(
@@ -222,7 +223,7 @@ class _Walker:
         if not _Walker(inner, self._transcript, place)._body(body, heading):
             self._record(heading, Outcome(error="the routine's body has no END"))
         cursor.position = inner.position
-        state.search_path = search_path
+        state.search_path, state.after_commit, state.savepoints = paths
         state.forget_variables_since(variables)
         return True
 

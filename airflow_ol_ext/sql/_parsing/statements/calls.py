@@ -10,6 +10,7 @@ from airflow_ol_ext.sql._parsing.script import Action, Rename, Unknown
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, table_of
 
 PROCEDURE_CALL = "calls a procedure, whose tables the script does not show"
+FUNCTION_CALL = "calls a function, whose tables the script does not show"
 DYNAMIC_SQL = "runs SQL that is only put together at run time"
 
 # The databases' own procedures that are known to move no data.
@@ -20,6 +21,10 @@ _HARMLESS = r"""(?ix)(?:sys\.)?(?:dbms_(?:output|stats|application_info|session|
         |rewrite_(?:data_files|manifests))
     |system\$(?:wait|log\w*|set_return_value)|bq\.abort_session"""
 
+_BUILT_IN = r"""(?ix)(?:pg|txid|has|inet|jsonb?|to|make|current|utc|array|regexp|st|uuid|gen|sqlite|is)_\w+
+    |(?:set|next|curr|last)val|set_config|(?:get|release)_lock|last_insert_id|(?:found_rows|row_count|connection_id)
+    |\w+_timestamp|now|sysdate|timeofday|age|sleep|version|database|schema|user|format(?:_type)?|quote_\w+|hashtext
+    |(?:obj|col)_description|row|changes"""
 _RUNS_MORE = r"""(?ix)
     \b(?:EXEC|EXECUTE|CALL|PERFORM|[SX]P_\w+|DBMS_\w+)\b | \A(?:DO|USE)\b
     | \b(?:IDENTIFIER|TABLE|OPENQUERY|OPENROWSET|DBLINK\w*|QUERY_TABLE|EXTERNAL_QUERY)\s*\(
@@ -37,6 +42,17 @@ def read_call(clause: Clause) -> list[Action]:
     if verb and name.lower().endswith("sp_rename"):
         return _sp_rename(clause)
     return [] if re.fullmatch(_HARMLESS, name) else [Unknown(name, PROCEDURE_CALL)]
+
+
+def called_for_effect(query: exp.Expr) -> list[Action]:
+    """``SELECT load_all()`` selects from nothing, so it is there for what the function does."""
+    source = query.args.get("from_")
+    if not isinstance(query, exp.Select) or (source and source.name.lower() != "dual"):
+        return []
+    calls = [item.unalias() for item in query.expressions]
+    calls = [call.expression if isinstance(call, exp.Dot) else call for call in calls]
+    names = [call.name for call in calls if isinstance(call, exp.Anonymous)]
+    return [Unknown(name, FUNCTION_CALL) for name in names if not re.fullmatch(_BUILT_IN, name)]
 
 
 def _sp_rename(clause: Clause) -> list[Action]:

@@ -35,6 +35,13 @@ class ScriptState:
 
     def __init__(self) -> None:
         self.search_path = SearchPath()
+        self.after_commit: SearchPath | None = None
+        """The search path that a SET LOCAL hides."""
+        self.savepoints: dict[str, tuple[SearchPath, SearchPath | None]] = {}
+        """Those two at each savepoint. The start of the transaction has no name."""
+        self.in_pipeline = False
+        """Whether it has shown itself to be a Databricks pipeline, whose own tables are in the schema LIVE."""
+        self.has_quoted_patterns = False
         self.variables: dict[str, None] = {}
         """In the order of their declaration."""
         self.records: set[str] = set()

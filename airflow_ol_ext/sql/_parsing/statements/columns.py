@@ -120,14 +120,14 @@ def read_column_changes(items: list[Clause]) -> list[exp.Expr]:
         if item.at("ADD|DROP|RENAME|CHANGE") or verb not in ("ADD", "DROP") or _has_other_verb(item):
             verb = item.skip().key
         says_column = bool(item.accept("COLUMN|COLUMNS"))
-        item.accept("IF [NOT] EXISTS")
+        exists = bool(item.accept("IF [NOT] EXISTS"))
         if item.done or (not says_column and is_other_object(item, verb)):
             verb = ""
         elif verb == "ADD":
             changes += _added(item)
         elif verb == "DROP":
             names = item.column_list() or (item.identifier(),)
-            changes += [exp.Drop(this=exp.Column(this=name), kind="COLUMN") for name in names]
+            changes += [exp.Drop(this=exp.Column(this=name), kind="COLUMN", exists=exists) for name in names]
         elif verb in ("RENAME", "CHANGE") and item.at(
             "<name> TO <name>" if verb == "RENAME" else "<name> <name> <name>"
         ):

@@ -8,9 +8,10 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, by_first_key, match, top_level
 from airflow_ol_ext.sql._parsing.lexing.tokens import added_tokens
-from airflow_ol_ext.sql._parsing.script import Action, Load, Unknown
+from airflow_ol_ext.sql._parsing.script import Action, Load, MoveRows, Unknown
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, select_all, written_name
 from airflow_ol_ext.sql._parsing.statements.columns import column_definitions
+from airflow_ol_ext.sql._parsing.statements.flows import read_flow_body, read_refresh_statement
 from airflow_ol_ext.sql._parsing.statements.keys import referenced
 from airflow_ol_ext.sql._parsing.statements.objects import LOCKING, Head
 
@@ -22,6 +23,14 @@ _MAY_PRECEDE_COLUMNS = (
     "CLUSTER BY [LINEAR] (...)",
     "COMMENT [=] <string>",
     "CHANGE_TRACKING = <any>",
+    "IMMUTABLE|FROZEN WHERE (...)",
+)
+_ANOTHER_STATEMENT = (
+    "INSERT INTO|OVERWRITE",
+    "MERGE INTO",
+    "UPDATE <name> SET",
+    "DELETE FROM",
+    "CREATE|DROP|TRUNCATE|ALTER TABLE|VIEW|OR",
 )
 _WITH_ANOTHER_AS = ("STORED|STORE|DEFINED|NULL [DEFINED] AS <any>", "EXECUTE AS", "<any> AS OF <value>")
 _QUERY_WITHOUT_AS = ("SELECT", "( SELECT", "WITH [RECURSIVE] <name> [(...)] AS (...) SELECT|,")
@@ -40,8 +49,10 @@ _AFTER_QUERY = by_first_key(
 
 
 class _Definition:
-    def __init__(self, table: exp.Table) -> None:
-        self.table = table
+    def __init__(self, clause: Clause) -> None:
+        start = clause.position
+        self.table = clause.table()
+        self.name = clause.tokens[start : clause.position]
         self.columns: list[exp.Expr] = []
         self.properties: list[exp.Expr] = []
         self.query: exp.Expr | None = None
@@ -51,12 +62,14 @@ class _Definition:
         self.feeds: exp.Table | None = None
         """Where a ClickHouse materialized view puts its rows."""
         self.unknown: Unknown | None = None
+        self.fills: list[Action] = []
+        """What gives it rows, where that is no query."""
 
 
 def read_create(clause: Clause, head: Head) -> list[Action]:
     """The clause is at the name."""
     exists = bool(clause.accept("IF NOT EXISTS"))
-    definition = _Definition(clause.table())
+    definition = _Definition(clause)
     _read_clauses(clause, definition)
     if "RECURSIVE" in head.modifiers and definition.query is not None:
         definition.query = _recursive(definition, definition.query)
@@ -66,7 +79,7 @@ def read_create(clause: Clause, head: Head) -> list[Action]:
         return [exp.Insert(this=definition.feeds, expression=definition.query, by_name=True)]
     create = _create(definition, head, exists)
     create.meta.update(_about_rows(definition, head, {token.key for token in clause.tokens}))
-    actions: list[Action] = [create, *(referenced(clause) if definition.columns else ())]
+    actions: list[Action] = [create, *definition.fills, *(referenced(clause) if definition.columns else ())]
     if definition.unknown:
         actions.append(definition.unknown)
     return actions
@@ -158,7 +171,8 @@ def _read_clauses(clause: Clause, definition: _Definition) -> None:
         elif may_be_columns and clause.accept("REFRESH EVERY|AFTER ... TO", "TO"):
             definition.feeds = clause.table()
         else:
-            _read_clause(clause, definition)
+            if not _read_filling(clause, definition):
+                _read_clause(clause, definition)
             may_be_columns = False
 
 
@@ -166,7 +180,7 @@ def _at_query(clause: Clause) -> bool:
     """MySQL needs no AS, and Teradata may lock before it selects."""
     start = clause.position
     has_as = bool(clause.accept("AS"))
-    while has_as and clause.accept(LOCKING):
+    while has_as and clause.accept(*LOCKING):
         start = clause.position
     found = clause.starts_query() if has_as else clause.at(*_QUERY_WITHOUT_AS)
     clause.position = start
@@ -177,6 +191,20 @@ def _skip_teradata_option(clause: Clause) -> None:
     """As in ``CREATE TABLE t, NO FALLBACK, CHECKSUM = DEFAULT (a INT)``."""
     clause.skip()
     clause.until(",|(|AS")
+
+
+def _read_filling(clause: Clause, definition: _Definition) -> bool:
+    """Pass a clause of a dynamic or a streaming table that says where its rows come from."""
+    if clause.accept("REFRESH USING"):
+        definition.fills += read_refresh_statement(clause.over(clause.group()), definition.name)
+    elif clause.accept("BACKFILL FROM"):
+        definition.fills.append(MoveRows(clause.table(), definition.table.copy()))
+    elif clause.at("FLOW AUTO|INSERT"):
+        clause.skip()
+        definition.fills += read_flow_body(clause, definition.name)
+    else:
+        return False
+    return True
 
 
 def _read_clause(clause: Clause, definition: _Definition) -> None:
@@ -201,6 +229,8 @@ def _read_clause(clause: Clause, definition: _Definition) -> None:
         clause.rest()
     elif clause.at("AS <name> [(...)] <end>|WITH|ENGINE"):
         _read_copy_of_table(clause, definition)
+    elif clause.at(*_ANOTHER_STATEMENT):
+        raise clause.error("expected the end of the statement")
     elif clause.at("FROM|WHERE|JOIN <name>|(...)") and not clause.at("FROM (...) TO"):
         raise clause.error("expected AS and a query")
     elif clause.key in ("AS", ")") or (clause.key == "(" and not clause.at("(...)")):

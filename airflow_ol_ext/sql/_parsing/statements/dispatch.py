@@ -4,8 +4,20 @@ from collections.abc import Callable
 
 from airflow_ol_ext.sql._parsing.lexing.tokens import added_tokens
 from airflow_ol_ext.sql._parsing.script import Action, Read, Unknown
-from airflow_ol_ext.sql._parsing.statements import alter, calls, create, keys, loads, variables
-from airflow_ol_ext.sql._parsing.statements.clause import Clause, written_name
+from airflow_ol_ext.sql._parsing.statements import (
+    alter,
+    calls,
+    chains,
+    create,
+    flows,
+    keys,
+    loads,
+    schemas,
+    search_path,
+    variables,
+)
+from airflow_ol_ext.sql._parsing.statements.clause import Clause
+from airflow_ol_ext.sql._parsing.statements.dictionaries import read_dictionary
 from airflow_ol_ext.sql._parsing.statements.objects import LOCKING, RELATIONS, read_head
 from airflow_ol_ext.sql._parsing.statements.queries import read_query_or_write
 
@@ -32,6 +44,8 @@ _ANOTHER_STATEMENT = (
 
 
 def read_statement(clause: Clause) -> list[Action]:
+    if clause.syntax.chains and clause.context.grammar.has_arrows and clause.has(chains.LINK):
+        return chains.read_chain(clause, read_statement)
     if clause.at("<name> : =") or (clause.context.in_routine and clause.at("<name> =")):
         return variables.read_assignments(clause)
     if reader := _READERS.get(clause.key):
@@ -59,17 +73,20 @@ def _nothing(clause: Clause) -> list[Action]:
 def _definition(clause: Clause) -> list[Action]:
     """CREATE, ALTER and DROP."""
     verb = clause.key
-    if clause.at(*variables.SET_PATH):
-        return variables.read_search_path(clause)
+    if clause.at(*search_path.SET_PATH):
+        return search_path.read_search_path(clause)
     head = read_head(clause)
     if head is None:
         raise clause.over(clause.tokens[1:] or clause.tokens).error(f"this is not a known kind of {verb}")
     if head.kind in RELATIONS:
         reader = {"ALTER": alter.read_alter, "DROP": alter.read_drop}.get(verb, create.read_create)
         return reader(clause, head)
-    if head.kind in ("DATABASE", "SCHEMA") and (clause.has("CLONE <name>") or clause.has("SWAP WITH")):
-        clause.accept("IF [NOT] EXISTS")
-        return [Unknown(written_name(clause.table()), "gets tables that the script does not name")]
+    if head.kind == "DICTIONARY" and "TEXT" not in head.modifiers and verb != "ALTER":
+        return alter.read_drop(clause, head._replace(kind="TABLE")) if verb == "DROP" else read_dictionary(clause, head)
+    if (verb, head.kind) == ("CREATE", "FLOW"):
+        return flows.read_flow(clause)
+    if unseen := schemas.read_container(clause.over(clause.tokens[clause.position :]), head):
+        return unseen
     if head.kind == "SCHEMA" and clause.at("<name> TRANSFER"):
         return alter.read_transfer(clause)
     if head.kind == "MODEL" and (clause.seek("AS") or clause.seek("FROM")) and clause.starts_query():
@@ -83,32 +100,45 @@ def _replace(clause: Clause) -> list[Action]:
 
 
 def _update_or_delete(clause: Clause) -> list[Action]:
+    if clause.at("DELETE DATABASE|USER <name> [ALL] <end>") and not clause.has("WHERE"):  # Teradata
+        return [Unknown(clause.tokens[2].text, "is emptied, and the script does not show its tables")]
     is_upkeep = clause.at("UPDATE STATISTICS <name>", "UPDATE EXTENSIONS <end>", "DELETE JAR|FILE|ARCHIVE <any> <any>")
     return [] if is_upkeep and not clause.has("SET|WHERE") else read_query_or_write(clause)
 
 
 def _set(clause: Clause) -> list[Action]:
-    if clause.at(*variables.SET_PATH):
-        return variables.read_search_path(clause)
-    if clause.at("SET <parameter> = <string> <end>") and clause.tokens[1].text.lower() in variables.DEFAULT_DATASET:
-        return variables.read_default_dataset(clause)
+    if clause.at(*search_path.SET_PATH):
+        return search_path.read_search_path(clause)
+    if clause.at("SET <parameter> = <string> <end>") and clause.tokens[1].text.lower() in search_path.DEFAULT_DATASET:
+        return search_path.read_default_dataset(clause)
     if clause.accept("SET STATEMENT ... FOR"):
         return _the_rest(clause)
-    if clause.at("SET CATALOG <name>|<string> <end>"):
-        return variables.read_use(clause)
+    if clause.at("SET CATALOG <name>|<string> <end>", "SET SESSION DATABASE <name> <end>"):
+        return search_path.read_use(clause)
     if clause.seek("SELECT"):
         raise clause.error("expected the end of the statement")
     return _nothing(clause.over(clause.tokens)) or variables.read_assignments(clause)
 
 
 def _reset(clause: Clause) -> list[Action]:
-    return variables.read_search_path(clause) if clause.at("RESET SEARCH_PATH|ALL <end>") else []
+    is_of_path = clause.at("RESET SEARCH_PATH|ALL <end>", "DISCARD ALL <end>")
+    return search_path.read_search_path(clause) if is_of_path else _nothing(clause)
+
+
+def _transaction(clause: Clause) -> list[Action]:
+    search_path.follow_transaction(clause.over(clause.tokens))
+    return _nothing(clause)
+
+
+def _session(clause: Clause) -> list[Action]:
+    """Teradata's short form of SET SESSION."""
+    return search_path.read_use(clause) if clause.at("SS DATABASE") else _nothing(clause)
 
 
 def _lock(clause: Clause) -> list[Action]:
-    while clause.accept(LOCKING):
+    while clause.accept(*LOCKING):
         pass
-    return _the_rest(clause) if clause.position and clause.key in _WITH_ROWS else []
+    return _the_rest(clause) if clause.position and clause.key in _WITH_ROWS else _nothing(clause.over(clause.tokens))
 
 
 def _explain(clause: Clause) -> list[Action]:
@@ -123,7 +153,8 @@ def _explain(clause: Clause) -> list[Action]:
 
 def _perform(clause: Clause) -> list[Action]:
     verb = clause.skip()
-    return [Read(clause.query([*added_tokens("SELECT", verb), *clause.rest()]))]
+    query = clause.query([*added_tokens("SELECT", verb), *clause.rest()])
+    return [Read(query), *search_path.read_set_config(clause), *calls.called_for_effect(query)]
 
 
 def _return(clause: Clause) -> list[Action]:
@@ -147,15 +178,18 @@ _WITH_ROWS = (*_QUERIES, "INSERT", "INS", "UPSERT", "MERGE", "UPDATE", "UPD", "D
 _READERS: dict[str, Reader] = {
     **dict.fromkeys(_NO_DATA.split(), _nothing),
     **dict.fromkeys(_WITH_ROWS, read_query_or_write),
+    **dict.fromkeys(("ABORT", "BEGIN", "COMMIT", "END", "ROLLBACK", "SAVEPOINT", "START"), _transaction),
+    "DISCARD": _reset,
+    "SS": _session,
     "ALTER": _definition,
-    "APPLY": loads.read_apply_changes,
+    "APPLY": flows.read_flow_body,
     "ASSERT": variables.read_subqueries,
     "BULK": loads.read_bulk_insert,
     "CACHE": create.read_cache,
     "CALL": calls.read_call,
     "COPY": loads.read_copy,
     "CREATE": _definition,
-    "DATABASE": variables.read_use,
+    "DATABASE": search_path.read_use,
     "DECLARE": variables.read_declaration,
     "DELETE": _update_or_delete,
     "DO": variables.read_subqueries,
@@ -185,5 +219,5 @@ _READERS: dict[str, Reader] = {
     "UNDROP": alter.read_restore,
     "UNLOAD": loads.read_unload,
     "UPDATE": _update_or_delete,
-    "USE": variables.read_use,
+    "USE": search_path.read_use,
 }

@@ -3,8 +3,8 @@
 from sqlglot import exp
 
 from airflow_ol_ext.sql._parsing.lexing.lexer import tokenize
-from airflow_ol_ext.sql._parsing.lexing.patterns import split_at_commas
-from airflow_ol_ext.sql._parsing.lexing.tokens import STAGE, STRING, Source, Unreadable, added_tokens
+from airflow_ol_ext.sql._parsing.lexing.patterns import filled, split_at_commas
+from airflow_ol_ext.sql._parsing.lexing.tokens import STAGE, STRING, Source, Unreadable
 from airflow_ol_ext.sql._parsing.script import Action, Load, Read, Unknown
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, select_all, written_name
 from airflow_ol_ext.sql._parsing.statements.columns import column_definitions
@@ -106,14 +106,6 @@ def read_import(clause: Clause) -> list[Action]:
     return _load(clause, table)
 
 
-def read_apply_changes(clause: Clause) -> list[Action]:
-    """Databricks' ``APPLY CHANGES INTO t FROM STREAM(s) KEYS (id) ...``."""
-    clause.expect("APPLY CHANGES INTO")
-    table = clause.table()
-    source = clause.query([*added_tokens("SELECT 1", clause.tokens[0]), *clause.until("KEYS")])
-    return [Load(table, ()), Read(source), Unknown("APPLY CHANGES", "its columns are not followed")]
-
-
 def _load(
     source: Clause, table: exp.Table, columns: tuple[exp.Identifier, ...] = (), overwrite: bool = False
 ) -> list[Action]:
@@ -149,19 +141,19 @@ def read_unload(clause: Clause) -> list[Action]:
     clause.skip()
     inner = clause.group()
     is_quoted = bool(inner) and all(token.key == STRING for token in inner)
-    query = _quoted_query(clause, "".join(token.text for token in inner)) if is_quoted else clause.query(inner)
+    query = quoted_query(clause, "".join(token.text for token in inner)) if is_quoted else clause.query(inner)
     clause.expect("TO")
     return _export_to_next(clause, query)
 
 
-def _quoted_query(clause: Clause, text: str) -> exp.Expr:
+def quoted_query(clause: Clause, text: str) -> exp.Expr:
     source = Source(text, is_literal=True)
     context = clause.context._replace(source=source, grammar=clause.context.grammar.of(source))
     tokens = [token for token in tokenize(text, clause.syntax) if token.key != ";"]
     try:
         return Clause(tokens, context).query(prepare(tokens, context))
     except Unreadable as error:
-        raise Unreadable(f"in UNLOAD's query, {error.reason}") from None
+        raise Unreadable(f"in the quoted query, {error.reason}") from None
 
 
 def read_export(clause: Clause) -> list[Action]:
@@ -183,11 +175,14 @@ def read_export(clause: Clause) -> list[Action]:
 
 def read_insert_directory(clause: Clause) -> list[Action]:
     """Spark's ``INSERT OVERWRITE DIRECTORY USING csv OPTIONS (path '/out') SELECT ...``."""
-    clause.expect("INSERT OVERWRITE [LOCAL] DIRECTORY")
+    ctes = clause.until("INSERT")
+    verb = clause.expect("INSERT OVERWRITE [LOCAL] DIRECTORY")[0]
     where = clause.over(clause.accept(STRING))
     clause.expect("USING <name>")
     if clause.accept("OPTIONS"):
         where = clause.options().get("path", where)
     insert = export(clause.query(clause.rest()), where.location())
     insert.set("overwrite", True)
+    if ctes:
+        insert.set("with_", clause.query(filled("{} SELECT NULL", verb, ctes)).args.get("with_"))
     return [insert]

@@ -1,12 +1,14 @@
 """Settle what the tokens of one statement are, where that takes the whole statement to tell."""
 
+import re
 from dataclasses import replace
 
 from airflow_ol_ext.sql._parsing.lexing.lexer import tokenize
-from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, key_at, match
+from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, filled, key_at, match
 from airflow_ol_ext.sql._parsing.lexing.tokens import (
     ERROR,
     PARAMETER,
+    QUOTED,
     STAGE,
     STRING,
     TEMPLATE,
@@ -14,7 +16,24 @@ from airflow_ol_ext.sql._parsing.lexing.tokens import (
     Token,
     Unreadable,
 )
-from airflow_ol_ext.sql._parsing.statements.clause import Context
+from airflow_ol_ext.sql._parsing.statements.clause import Context, ScriptState
+from airflow_ol_ext.sql._parsing.trees.expansions import all_but
+from airflow_ol_ext.sql._parsing.trees.rewriting import Rewrite
+
+_PATTERNS_ON = (
+    r"(?i)SET\s+(?:spark\.sql\.parser\.quotedRegexColumnNames|hive\.support\.quoted\.identifiers)\s*=\s*(\w+)"
+)
+_PIPELINE = ("CREATE OR REFRESH", "CREATE [TEMP|TEMPORARY|PRIVATE] LIVE|STREAMING|INCREMENTAL|FLOW", "APPLY CHANGES")
+_OWN_SCHEMA = Rewrite("LIVE .", after="FROM|JOIN|INTO|STREAM [(]", before="<name>")
+_OWN_SCHEMA_IN_LIST = Rewrite("LIVE .", after=",", before="<name>", within="FROM")
+_GETVARIABLE = Rewrite(
+    f"GETVARIABLE ( {STRING} )", lambda call: [replace(call[2], key=PARAMETER, text=f"@{call[2].text}")]
+)
+
+
+def note_setting(command: str, state: ScriptState) -> None:
+    if found := re.match(_PATTERNS_ON, command):
+        state.has_quoted_patterns = found[1].lower() in ("true", "none")
 
 
 def prepare(tokens: Tokens, context: Context) -> Tokens:
@@ -26,10 +45,27 @@ def prepare(tokens: Tokens, context: Context) -> Tokens:
         raise Unreadable(fault.text, fault)
     if STRING in keys and ("IDENTIFIER" in keys or ("TABLE" in keys and context.syntax.stages)):
         tokens = _with_literal_identifiers(tokens, context)
+    if "GETVARIABLE" in keys:
+        tokens = _GETVARIABLE.apply(tokens)
+    if context.syntax.quoted_patterns:
+        tokens = _in_hive_family(tokens, context.state)
     if PARAMETER in keys:
         has_positions = context.syntax.stages and (STAGE in keys or _reads_unnamed_columns(tokens, context))
         tokens = [_as_name(token) if _is_name(token, has_positions, context) else token for token in tokens]
     return tokens
+
+
+def _in_hive_family(tokens: Tokens, state: ScriptState) -> Tokens:
+    state.in_pipeline = state.in_pipeline or any(match(start, tokens, 0) for start in _PIPELINE)
+    if state.in_pipeline:
+        tokens = _OWN_SCHEMA_IN_LIST.apply(_OWN_SCHEMA.apply(tokens))
+    sign = r"[*+?|\[]" if state.has_quoted_patterns else r"\.[*+]"
+
+    def as_star(name: Tokens) -> Tokens:
+        is_pattern = re.search(sign, name[0].text) and not name[0].text.endswith("?+.+")
+        return filled("{} )", name[0], all_but(name[0], f"(?i:{name[0].text})$")) if is_pattern else name
+
+    return Rewrite(QUOTED, as_star, after="SELECT|DISTINCT|,|.", before=",|FROM", within="SELECT").apply(tokens)
 
 
 def _with_literal_identifiers(tokens: Tokens, context: Context) -> Tokens:

@@ -2,12 +2,22 @@
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._parsing.lexing.patterns import Cursor, Tokens, find, match, split_at_commas, top_level
+from airflow_ol_ext.sql._parsing.lexing.patterns import (
+    Cursor,
+    Tokens,
+    filled,
+    find,
+    joined,
+    match,
+    split_at_commas,
+    top_level,
+)
 from airflow_ol_ext.sql._parsing.lexing.tokens import PARAMETER, Token, Unreadable, added_tokens
 from airflow_ol_ext.sql._parsing.script import Action, Assign, Load, Unknown
-from airflow_ol_ext.sql._parsing.statements.calls import PROCEDURE_CALL
+from airflow_ol_ext.sql._parsing.statements.calls import PROCEDURE_CALL, called_for_effect
 from airflow_ol_ext.sql._parsing.statements.clause import Clause
 from airflow_ol_ext.sql._parsing.statements.loads import export, read_insert_directory
+from airflow_ol_ext.sql._parsing.statements.search_path import read_set_config
 from airflow_ol_ext.sql._parsing.statements.variables import assign_row, variable_names
 
 _STATEMENTS = (
@@ -22,7 +32,7 @@ _AFTER_SELECT_LIST = ("WHERE|HAVING|LIMIT|QUALIFY|WINDOW", "GROUP|ORDER|SORT|CLU
 def read_query_or_write(clause: Clause) -> list[Action]:
     tokens = clause.tokens
     keys = {token.key for token in tokens}
-    if "DIRECTORY" in keys and clause.at("INSERT OVERWRITE [LOCAL] DIRECTORY [<string>] USING"):
+    if "DIRECTORY" in keys and clause.has("INSERT OVERWRITE [LOCAL] DIRECTORY [<string>] USING"):
         return read_insert_directory(clause)
     if "OUTPUT" in keys and (output := _output_clause(clause)) is not None:
         return [_with_output(clause, output)]
@@ -32,11 +42,16 @@ def read_query_or_write(clause: Clause) -> list[Action]:
         return _insert_from_procedure(clause)
     if clause.at("INSERT|INS|REPLACE") and keys & {"INFILE", "FORMAT"} and (load := _insert_from_client(clause)):
         return [load]
+    if "REPLACE" in keys and clause.has("INSERT") and clause.has("REPLACE ON"):
+        return [_insert_replacing(clause)]
     if clause.at("UPDATE ( SELECT"):
         return [_update_of_query(clause)]
     trees = [_statement(clause, statement) for statement in _plain_statements(tokens, keys)]
     may_assign = clause.syntax.semicolons != "required" and any(token.text.startswith("@") for token in tokens)
-    return [(_select_into_variables(tree) if may_assign else None) or tree for tree in trees]
+    actions: list[Action] = [(_select_into_variables(tree) if may_assign else None) or tree for tree in trees]
+    if "SET_CONFIG" in keys:
+        actions += read_set_config(clause)
+    return [*actions, *called_for_effect(trees[0])] if clause.syntax.functions_write else actions
 
 
 def _statement(clause: Clause, tokens: Tokens) -> exp.Expr:
@@ -52,7 +67,23 @@ def _statement(clause: Clause, tokens: Tokens) -> exp.Expr:
     if isinstance(tree, exp.MultitableInserts) and tokens[1].key == "OVERWRITE":  # sqlglot drops the word.
         for branch in tree.expressions:
             branch.this.set("overwrite", True)
+    if isinstance(tree, exp.Merge | exp.Insert) and find("WITH SCHEMA EVOLUTION", tokens) is not None:
+        tree.meta["adds_columns"] = True
     return tree
+
+
+def _insert_replacing(clause: Clause) -> exp.Expr:
+    """Databricks' ``INSERT INTO t AS a REPLACE ON a.k = s.k (SELECT ...) AS s``."""
+    head = clause.until("REPLACE ON")
+    at = clause.expect("REPLACE ON")[0]
+    test = clause.until("SELECT|WITH|VALUES|TABLE", "(...) [AS] [<name>] <end>")
+    rows = clause.accept("(...)")[1:-1] or clause.rest()
+    clause.accept("AS")
+    insert = _statement(clause, [*head, *rows])
+    insert.set("where", clause.query(filled("SELECT {}", at, test)).expressions[0])
+    insert.set("rows_alias", None if clause.done else clause.identifier())
+    insert.meta["sees_rows"] = True
+    return insert
 
 
 def _update_of_query(clause: Clause) -> exp.Expr:
@@ -258,8 +289,7 @@ def _with_source_in_parentheses(tokens: Tokens) -> Tokens:
 
 
 def _listed(items: list[Tokens], at: Token) -> Tokens:
-    joined = [token for item in items for token in (*added_tokens(",", at), *item)]
-    return [*added_tokens("(", at), *joined[1:], *added_tokens(")", at)]
+    return filled("( {} )", at, joined(items))
 
 
 def _plain_targets(tokens: Tokens) -> Tokens:

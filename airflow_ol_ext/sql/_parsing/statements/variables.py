@@ -1,26 +1,18 @@
-"""What a session keeps: its search path, variables and cursors, with the queries that hide in their expressions."""
+"""What a session keeps: its variables and cursors, with the queries that hide in their expressions."""
 
 from collections.abc import Iterator
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._parsing.lexing.lexer import tokenize
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, find, key_at, match, split_at_commas, step
-from airflow_ol_ext.sql._parsing.lexing.tokens import PARAMETER, STRING, Token, added_tokens
-from airflow_ol_ext.sql._parsing.script import Action, Assign, NamePart, Read, SearchPath, Unknown, name_parts
+from airflow_ol_ext.sql._parsing.lexing.tokens import PARAMETER, Token, added_tokens
+from airflow_ol_ext.sql._parsing.script import Action, Assign, Read, Unknown
 from airflow_ol_ext.sql._parsing.statements.calls import DYNAMIC_SQL
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, variable
 from airflow_ol_ext.sql._parsing.statements.columns import column_definitions
 
 _SUBQUERY = "( SELECT|SEL|WITH"
 _CURSOR_QUERY = "FOR|IS SELECT|SEL|WITH|("
-
-SET_PATH = (
-    "SET [SESSION|LOCAL] SEARCH_PATH TO|=",
-    "SET [SESSION|LOCAL] SCHEMA [=]",
-    "ALTER SESSION SET CURRENT_SCHEMA =",
-)
-DEFAULT_DATASET = ("@@dataset_id", "@@dataset_project_id")
 
 
 def read_declaration(clause: Clause) -> list[Action]:
@@ -98,19 +90,22 @@ def read_loop_head(clause: Clause) -> list[Action]:
 
 def read_assignments(clause: Clause) -> list[Action]:
     """``a := 1``, ``SET @a = 1, @b = 2``, ``SET (a, b) = (SELECT ...)``. A setting is not a variable."""
+    is_variable = clause.at("SET VAR|VARIABLE <name>")
     is_set = bool(clause.accept("SET VAR|VARIABLE", "SET"))
     actions: list[Action] = []
     for item in map(clause.over, split_at_commas(clause.rest()) if is_set else [clause.rest()]):
-        if not item.at("<name>|(...) [+|-|*|/] [:] ="):
+        if not item.at("<name>|(...) [+|-|*|/|%|&|^] [:] ="):
             actions += read_subqueries(item)
             continue
         first = item.tokens[0]
         names = variable_names(item.over(item.group()) if item.key == "(" else item)
-        is_update = item.at("+|-|*|/")
+        is_update = item.at("+|-|*|/|%|&|^")
+        own = item.tokens[: item.position + 1] if is_update else ()
         item.seek("=")
-        value = item.tokens if is_update else item.rest()
-        if not is_set or first.key in (PARAMETER, "(") or names[0] in clause.state.variables or _has_query(value):
-            actions.append(_assign(clause, names, [token for token in value if not is_update or token.key != "="]))
+        value = [*own, *item.rest()]
+        is_declared = is_variable or first.key in (PARAMETER, "(") or names[0] in clause.state.variables
+        if not is_set or is_declared or _has_query(value):
+            actions.append(_assign(clause, names, value))
     return actions
 
 
@@ -170,52 +165,3 @@ def _from_variables(clause: Clause, value: Tokens) -> exp.Expr:
 
 def _name_of(token: Token) -> str:
     return token.text.lstrip("@:$").lower()
-
-
-def read_use(clause: Clause) -> list[Action]:
-    """``USE [DATABASE|SCHEMA|CATALOG] x``, Teradata's ``DATABASE x``, and ``SET CATALOG x``."""
-    if clause.at("USE ROLE|WAREHOUSE|SECONDARY <any>"):
-        return []
-    kind = clause.skip().key
-    if clause.at("DATABASE|SCHEMA|CATALOG|NAMESPACE <name>|<string>"):
-        kind = clause.skip().key
-    parts = name_parts(clause.table())
-    if not clause.done:
-        raise clause.error("expected the end of the statement")
-    path = clause.state.search_path
-    if not parts:
-        clause.state.search_path = SearchPath()
-        return [Unknown("USE", "the database is only named at run time")]
-    if len(parts) > 1:
-        path = SearchPath(parts[-2], parts[-1:])
-    elif kind == "CATALOG" or (kind != "SCHEMA" and clause.syntax.use_names == "database"):
-        path = SearchPath(parts[0])
-    else:
-        path = path._replace(schemas=parts)
-    clause.state.search_path = path
-    return []
-
-
-def read_search_path(clause: Clause) -> list[Action]:
-    clause.accept(*SET_PATH, "RESET SEARCH_PATH|ALL")
-    schemas = [schema for item in split_at_commas(clause.rest()) for schema in _schemas(clause.over(item))]
-    clause.state.search_path = clause.state.search_path._replace(schemas=tuple(schemas))
-    return []
-
-
-def read_default_dataset(clause: Clause) -> list[Action]:
-    """BigQuery's ``SET @@dataset_id = 'mart'`` and ``SET @@dataset_project_id = 'lake'``."""
-    _, setting, _, value = clause.tokens
-    path, name = clause.state.search_path, NamePart(value.text, quoted=True)
-    is_project = "project" in setting.text.lower()
-    clause.state.search_path = path._replace(database=name) if is_project else path._replace(schemas=(name,))
-    return []
-
-
-def _schemas(item: Clause) -> list[NamePart]:
-    first = item.tokens[0]
-    if first.key == "DEFAULT" or first.text.lower() in ("", "$user", "pg_catalog", "pg_temp"):
-        return []
-    if first.key == STRING and "," in first.text:  # DuckDB's way to give several
-        return [NamePart(token.text) for token in tokenize(first.text, item.syntax) if token.is_name]
-    return list(name_parts(item.table())[-1:])

@@ -17,7 +17,9 @@ from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, key_at, top_leve
 from airflow_ol_ext.sql._parsing.lexing.tokens import Source, Unreadable, added_tokens
 from airflow_ol_ext.sql._parsing.limits import is_deep
 from airflow_ol_ext.sql._parsing.syntax import Syntax
-from airflow_ol_ext.sql._parsing.trees.rewrites import ALWAYS, IF_REFUSED, rewrite, with_plain_json_arrows
+from airflow_ol_ext.sql._parsing.trees.arrows import with_plain_json_arrows
+from airflow_ol_ext.sql._parsing.trees.rewrites import ALWAYS, IF_REFUSED
+from airflow_ol_ext.sql._parsing.trees.rewriting import rewrite
 from airflow_ol_ext.sql._parsing.trees.vocabulary import PLAIN, vocabulary
 
 _DISGUISE = " "
@@ -158,7 +160,7 @@ class Grammar:
     def __init__(self, source: Source, syntax: Syntax) -> None:
         self._source = source
         self._syntax = syntax
-        self._has_arrows = "->" in source.text
+        self.has_arrows = "->" in source.text
 
     def of(self, source: Source) -> Grammar:
         return Grammar(source, self._syntax)
@@ -166,7 +168,7 @@ class Grammar:
     def parse(self, tokens: Tokens) -> exp.Expr:
         if is_deep(tokens):
             tokens = _without_nested_type_words(tokens)
-        if self._has_arrows:
+        if self.has_arrows:
             tokens = with_plain_json_arrows(tokens, self._syntax)
         tokens = rewrite(tokens, ALWAYS, self._syntax)
         disguised = _disguise_calls(tokens, self._syntax.unsettled_functions)

@@ -1,128 +1,7 @@
 """Syntax that sqlglot misreads or refuses, and what to give it instead. No rule may change the lineage."""
 
-import re
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from typing import NamedTuple
-
-from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, first_keys, key_at, match, required_keys, step
-from airflow_ol_ext.sql._parsing.lexing.tokens import NUMBER, PARAMETER, QUOTED, STRING, Token, added_tokens
-from airflow_ol_ext.sql._parsing.syntax import Syntax
-
-_TAKES_LAMBDA_FIRST = r"(ARRAY|MAP)[A-Z]+"
-_TAKES_LAMBDA = r"\w*(TRANSFORM|FILTER|APPLY|REDUCE|AGGREGATE|MATCH|SORT|EXISTS|FORALL|ZIP_WITH)\w*"
-
-
-class Rewrite(NamedTuple):
-    old: str
-    """A pattern. If it ends in ``...``, it runs up to `before` or the end of the parentheses."""
-    new: str = ""
-    """Words, among which ``{2}`` and ``{2:-1}`` stand for those of the tokens that matched, ``{name}`` for the first
-    of them as a quoted name, and ``{after}`` for what `after` matched."""
-    after: str = ""
-    """A pattern for what must come first, and stays."""
-    before: str = ""
-    """A pattern for what must follow, and stays."""
-    never_after: str = ""
-    """Keys that rule a match out when they come straight before it."""
-    never_before: str = ""
-    only: str = ""
-    """The dialects in which the rule is safe, if not all."""
-
-    @property
-    def needs(self) -> tuple[frozenset[str], ...]:
-        """A statement must hold a key of each of these sets, which rules most statements out at a glance."""
-        return required_keys(f"{self.old} {self.after} {self.before}" if not self.old.endswith(" ...") else self.old)
-
-    def apply(self, tokens: Tokens) -> Tokens:
-        """The same object if nothing matches."""
-        rewritten: list[Token] = []
-        copied = 0
-        for position in self._positions(tokens):
-            start = match(self.after, tokens, position) if position >= copied else None
-            if (
-                start is not None
-                and key_at(tokens, start) in first_keys(self.old)
-                and (end := self._end(tokens, start))
-            ):
-                rewritten += tokens[copied:start]
-                rewritten += self._replacement(tokens[position:start], tokens[start:end])
-                copied = end
-        return [*rewritten, *tokens[copied:]] if copied and (rewritten or copied < len(tokens)) else tokens
-
-    def _positions(self, tokens: Tokens) -> Iterable[int]:
-        """Where a match may start."""
-        lead = (self.after or self.old).split()[0]
-        if "<name>" in lead:
-            return range(len(tokens))
-        keys = first_keys(lead)
-        return [position for position, token in enumerate(tokens) if not position or token.key in keys]
-
-    def _end(self, tokens: Tokens, start: int) -> int | None:
-        end = match(self.old, tokens, start)
-        if end is None or key_at(tokens, start - 1) in self.never_after.split():
-            return None
-        if not self.old.endswith(" ..."):
-            fits = match(self.before, tokens, end) is not None and key_at(tokens, end) not in self.never_before.split()
-            return end if fits else None
-        while match("<end>", tokens, end) is None and not (self.before and match(self.before, tokens, end)):
-            end = step(tokens, end)
-        return end
-
-    def _replacement(self, after: Tokens, matched: Tokens) -> Iterator[Token]:
-        for word in self.new.split():
-            if word == "{after}":
-                yield from after
-            elif word == "{name}":
-                yield replace(matched[0], key=QUOTED)
-            elif word.startswith("{"):
-                first, colon, last = word.strip("{}").partition(":")
-                yield from matched[int(first) : int(last) if last else None] if colon else [matched[int(first)]]
-            else:
-                yield from added_tokens(word, matched[0])
-
-
-def rewrite(tokens: Tokens, rules: Iterable[Rewrite], syntax: Syntax) -> Tokens:
-    """The same object if no rule applies."""
-    keys = {token.key for token in tokens}
-    for rule in rules:
-        if keys.isdisjoint(first_keys(rule.old)) or (rule.only and syntax.name not in rule.only.split()):
-            continue
-        if not any(map(keys.isdisjoint, rule.needs)):
-            tokens = rule.apply(tokens)
-            keys.update(rule.new.split())
-    return tokens
-
-
-def with_plain_json_arrows(tokens: Tokens, syntax: Syntax) -> Tokens:
-    """Where an argument starts by reaching into JSON, ``->`` becomes ``->>``, which has the same lineage.
-
-    sqlglot would take the ``doc -> 'a'`` of ``COALESCE(doc -> 'a', b)`` for a lambda, and so lose the column.
-    """
-    if syntax.arrows == "lambda":
-        return tokens
-    plain: list[Token] = []
-    calls = [""]
-    for position, token in enumerate(tokens):
-        plain.append(token)
-        if token.key == "(":
-            calls.append(key_at(tokens, position - 1))
-        elif token.key == ")" and len(calls) > 1:
-            calls.pop()
-        elif token.key == ">" and _is_json_arrow(tokens, position, calls[-1], syntax):
-            plain += added_tokens(">", token)
-    return plain
-
-
-def _is_json_arrow(tokens: Tokens, tip: int, function: str, syntax: Syntax) -> bool:
-    before_name, following = key_at(tokens, tip - 3), key_at(tokens, tip + 1)
-    if key_at(tokens, tip - 1) != "-" or following == ">" or before_name not in ("(", ",", "DISTINCT"):
-        return False
-    if syntax.arrows == "json":
-        return True
-    with_lambda_here = _TAKES_LAMBDA_FIRST if before_name == "(" else _TAKES_LAMBDA
-    return following in (STRING, NUMBER, PARAMETER) and not re.fullmatch(with_lambda_here, function)
-
+from airflow_ol_ext.sql._parsing.trees import expansions
+from airflow_ol_ext.sql._parsing.trees.rewriting import Rewrite
 
 _TABLE = "FROM|JOIN|UPDATE|USING <name>"
 _TARGET = "INSERT [INTO|OVERWRITE] [TABLE] <name>"
@@ -140,7 +19,28 @@ _TYPES = (
     "DATE|TIME|TIMESTAMP|DATETIME|DATETIME2|BIT|BYTEINT|TINYINT|SMALLINT|INT|INTEGER|BIGINT|DEC|DECIMAL|NUMERIC|FLOAT"
     "|MONEY|CHAR|NCHAR|VARCHAR|NVARCHAR|VARBINARY"
 )
-_TERADATA_ATTRIBUTES = "FORMAT|TITLE|NAMED|CASESPECIFIC|CS|UPPERCASE|UC|NOT"
+_ATTRIBUTES = "FORMAT|TITLE|NAMED|CASESPECIFIC|CS|UPPERCASE|UC|NOT"
+_HINTS = (
+    "NOLOCK|READUNCOMMITTED|READCOMMITTED|REPEATABLEREAD|SERIALIZABLE|READPAST|ROWLOCK|PAGLOCK|TABLOCK|TABLOCKX|UPDLOCK"
+    "|XLOCK|HOLDLOCK|NOEXPAND"
+)
+_LOOKUPS = "|".join(
+    [
+        *(
+            f"DICTGET{kind}{default}"
+            for kind in ["", "STRING", "DATE", "DATETIME", "UUID", "IPV4", "IPV6", "FLOAT32", "FLOAT64"]
+            + [f"{sign}INT{bits}" for sign in ("", "U") for bits in (8, 16, 32, 64)]
+            for default in ("", "ORDEFAULT")
+        ),
+        "DICTGETORNULL|DICTGETALL|DICTGETHIERARCHY|DICTGETCHILDREN|DICTGETDESCENDANTS|DICTHAS|DICTISIN",
+        "JOINGET|JOINGETORNULL",
+    ]
+)
+_STARTS_OPERAND = "SELECT|DISTINCT|WHERE|ON|BY|AND|OR|WHEN|THEN|ELSE|,|(|=|<|>|+|-|/"
+_TAKES_OPERAND = """
+    ALL AND ANY BETWEEN BOTH CASE DATE DISTINCT ELSE EXISTS FROM ILIKE IN INTERVAL INTO LEADING LIKE LIMIT NOT OR PRIOR
+    SELECT TABLE THEN TIME TIMESTAMP TOP TRAILING VALUES WHEN
+"""
 _BEFORE_ARGUMENTS = "SELECT WHERE AND OR IN ON BY THEN ELSE VALUES MAX MIN TRIM TRUNC LAST_DAY TO_CHAR YEAR MONTH WEEK"
 
 ALWAYS = (
@@ -179,20 +79,45 @@ ALWAYS = (
     Rewrite("EXTRACT", "EXTRACTVALUE", before="( <name> , <string>", only="oracle common"),
     Rewrite("<string> =", "{name} =", after="SELECT|DISTINCT|,", only="tsql"),
     Rewrite("<string> =", "{name} =", after="TOP <number>|(...) [PERCENT]", only="tsql"),
-    Rewrite("( NOLOCK )", "WITH {0:}", after="<name>", never_after="WITH", only="tsql"),
+    Rewrite(f"( {_HINTS} ... )", after="<name>", never_after="WITH", within="FROM", only="tsql"),
     Rewrite("@", "-", after="SELECT|,|(", before="<name>", only="postgres common"),
     Rewrite("ALL", before="<end>", only="teradata"),
     Rewrite("IDENTIFIER ( <parameter> )", "?", after="INTO|OVERWRITE|TABLE"),
+    Rewrite("(...)", "ARRAY $0", after="OPENROWSET ( BULK"),
+    Rewrite("OPENROWSET ( BULK ARRAY (...) ... ) WITH (...)", "READ_FILES ( ARRAY $4 )"),
+    Rewrite("OPENROWSET ( BULK ARRAY (...) ... )", "READ_FILES ( ARRAY $4 )"),
     Rewrite("OPENROWSET ( BULK <string> ... ) WITH (...)", "READ_FILES ( {3} )"),
     Rewrite("OPENROWSET ( BULK <string> ... )", "READ_FILES ( {3} )"),
     Rewrite("CHECKSUM", "CHECKSUM_AGG", before="(", only="presto trino athena"),
     Rewrite(f"CONVERT|TRY_CONVERT ( {_TYPES} [(...)] ,", "CONVERTED (", only="common"),
+    Rewrite(
+        "<parameter>",
+        expansions.json_path,
+        f"{_STARTS_OPERAND} <name>",
+        never_after=_TAKES_OPERAND,
+        only="databricks snowflake",
+    ),
+    Rewrite("<parameter> : = ...", "( {0:} )", after="THEN|ELSE|WHEN", before="WHEN|THEN|ELSE|END", nests=True),
+    Rewrite("( VALUES (...) ... )", "{1:-1}", after=_TARGET),
+    Rewrite("OPENQUERY|OPENROWSET (...)", "?", after="<start> INSERT [INTO]", only="tsql common"),
+    Rewrite("(...)", expansions.dotted_columns, after=_TARGET, only="clickhouse"),
+    # Tables that a function names
+    Rewrite(f"{_LOOKUPS} (...)", expansions.lookup, never_after=".", only="clickhouse common", nests=True),
+    Rewrite("DICTIONARY ( <any> ... )", expansions.dictionary, after="FROM|JOIN", only="clickhouse common"),
+    Rewrite("APPENDS|CHANGES ( TABLE <any> ... )", expansions.change_history, within="FROM", only="bigquery common"),
+    Rewrite("SYSTEM . BUILTIN .", after="TABLE (", before="EXCLUDE_COLUMNS"),
+    Rewrite("TABLE ( EXCLUDE_COLUMNS (...) )", expansions.excluded_columns),
     # Teradata's casts look like calls: day (FORMAT 'YYYYMM') (CHAR(6))
-    Rewrite("( NAMED <name> )", "AS {2}", only="teradata"),
-    Rewrite("( FORMAT|TITLE <string> ... )", ": : CHAR", only="teradata"),
+    Rewrite("( NAMED <name> , ... )", "( $4 ) ( NAMED $2 )", only="teradata"),
+    Rewrite(f"( {_TYPES}|{_ATTRIBUTES} ... NAMED <name> ... )", expansions.named_last, only="teradata"),
+    Rewrite("( NAMED <name> ) (...) [(...)]", "$4 $5 ( NAMED $2 )", only="teradata"),
+    Rewrite(f"( FORMAT|TITLE <string> ... {_TYPES} ... )", ": : $4", only="teradata"),
+    Rewrite("( FORMAT|TITLE <string> ... )", only="teradata"),
+    Rewrite(f"( [NOT] CASESPECIFIC|CS|UPPERCASE , {_ATTRIBUTES} ... )", after=_OPERAND, only="teradata"),
     Rewrite("( [NOT] CASESPECIFIC|CS|UPPERCASE )", after=_OPERAND, never_after=_BEFORE_ARGUMENTS, only="teradata"),
     Rewrite(f"( {_TYPES} [(...)] )", ": : {1}", _OPERAND, never_after=_BEFORE_ARGUMENTS, only="teradata"),
-    Rewrite(f"( {_TYPES} [(...)] , {_TERADATA_ATTRIBUTES} ... )", ": : {1}", _OPERAND, only="teradata"),
+    Rewrite(f"( {_TYPES} [(...)] , {_ATTRIBUTES} ... )", ": : {1}", _OPERAND, only="teradata"),
+    Rewrite("( NAMED <name> )", "AS {2}", only="teradata"),
 )
 """For what sqlglot would misread without a word."""
 
@@ -223,7 +148,8 @@ IF_REFUSED = (
     Rewrite("ON CONFLICT [(...)] DO NOTHING"),
     Rewrite("DELETE WHERE ...", "WHEN MATCHED AND {2:} THEN DELETE", before="WHEN NOT MATCHED", never_after="THEN"),
     Rewrite("REMOVE DUPLICATES", "WHEN NOT MATCHED THEN INSERT ROW"),
-    Rewrite("XMLNAMESPACES (...) [,]", after="WITH"),
+    Rewrite("XMLNAMESPACES (...) ,", after="WITH"),
+    Rewrite("WITH XMLNAMESPACES (...)"),
     Rewrite("SESSION|FUNCTION ...", after="<start> WITH", before="SELECT|WITH"),
     Rewrite("WITH", after="<start>", before="SELECT|WITH"),
     Rewrite("USING EXTERNAL FUNCTION ...", after="<start>", before="SELECT|WITH|INSERT"),
@@ -238,6 +164,7 @@ IF_REFUSED = (
     Rewrite("AS OF SYSTEM TIME <value>"),
     Rewrite("VERSIONS BETWEEN SCN|TIMESTAMP <value> AND <value>"),
     Rewrite("AT|BEFORE|CHANGES|END ( TIMESTAMP|OFFSET|STATEMENT|STREAM|VERSION|INFORMATION = > ... )"),
+    Rewrite("CHANGES ( )", within="FROM"),
     Rewrite("SAMPLE|TABLESAMPLE [BLOCK|SYSTEM|BERNOULLI|ROW] (...) [SEED|REPEATABLE] [(...)]"),
     # Locks, hints, output formats, and what to do with faulty rows
     Rewrite("FOR READ|FETCH ONLY", before="<end>"),
@@ -254,7 +181,19 @@ IF_REFUSED = (
     Rewrite("LOG|LOGGING [ALL] ERRORS ..."),
     Rewrite("SEARCH DEPTH|BREADTH FIRST BY ... SET <name>"),
     Rewrite("CYCLE <name> ... SET <name> ...", after=")", before="SELECT|INSERT|UPDATE|DELETE|,"),
+    # Queries in other words
+    Rewrite("SET <name> = ...", expansions.pipe_set, after="| >", before="| >"),
+    Rewrite("DROP ...", "SELECT * EXCEPT ( {1:} )", after="| >", before="| >"),
+    Rewrite("RENAME ...", expansions.pipe_rename, after="| >", before="| >"),
+    Rewrite("WITH ( <name> AS ... , ... )", expansions.with_expression, nests=True),
+    Rewrite("STRICT", after="EXCEPT|REPLACE", only="clickhouse"),
+    Rewrite("EXCEPT <name>|<string>", "EXCEPT ( $1 )", after="COLUMNS (...)", never_before="( *", only="clickhouse"),
+    Rewrite("COLUMNS ( <string> ) EXCEPT|REPLACE (", expansions.chosen_columns),
     # Details of joins, types and table functions
+    Rewrite("PARTITION BY (...) ... ON", "$3 ON $2 IS NULL AND", within="FROM", only="oracle common"),
+    Rewrite("[ <number>|<string> ]", within="FROM", only="redshift"),
+    Rewrite(f"WITH ( {_HINTS} ... )", within="FROM"),
+    Rewrite("<parameter>", expansions.json_path, after=")|]", only="databricks snowflake"),
     Rewrite("AS <name>", after="USING (...)", before="<end>|JOIN|LEFT|INNER|WHERE|GROUP|ORDER"),
     Rewrite(",|FROM|JOIN <name>", "{0} UNNEST ( {1:} )", before="[AS] <name> WITH OFFSET"),
     Rewrite("APPLY <name>", "APPLY ( {1:} )", after="*|)", before=",|FROM|APPLY"),
