@@ -194,7 +194,8 @@ def _resolve_action(action: Action, context: Context, report: Report) -> None:
         context.note_since(moved.since)
     report.add_names(context)
     if turn := context.session.turn:
-        turn.note_reads([*context.recalled, *context.transient_tables], context.statement.branches)
+        holders = [*context.recalled, *(store.dataset for store in context.transient_tables)]
+        turn.note_reads(holders, context.statement.branches)
     for write, stores in zip(context.writes, sources, strict=True):
         if write.store.transient:
             fill(write, stores, context)

@@ -232,3 +232,37 @@ def test_a_recorded_statement_in_doubt_claims_nothing():
     assert [(table.name, column) for table, column in update.named] == [("t", "a")]
     assert not update.read_since
     assert [entry.hides_tables for entry in lineage.unresolved] == [True]
+
+
+@cases("""
+postgres: CREATE TEMP VIEW v AS SELECT a FROM t; DELETE FROM v
+postgres: CREATE TEMP VIEW v AS SELECT a FROM t; UPDATE v SET a = 1
+postgres: DO $$ BEGIN IF f() THEN ALTER TABLE t RENAME TO old; END IF; END $$; DROP TABLE old
+""")
+def test_a_hidden_write_is_reported_and_clears_nothing(dialect, sql):
+    assert [(output.dataset.name, output.clears) for output in outputs(sql, dialect)] == [("t", None)]
+
+
+def test_a_table_that_is_renamed_and_dropped_is_gone_from_the_rename_on():
+    rename, drop = analyze("ALTER TABLE t RENAME TO old; DROP TABLE old", "postgres").statements
+    assert [(output.dataset.name, output.lifecycle, output.clears) for output in rename.outputs] == [
+        ("t", "DROP", "rows")
+    ]
+    assert drop.outputs == ()
+
+
+def test_a_write_through_a_view_names_the_column_behind_it():
+    update = analyze("CREATE TEMP VIEW v AS SELECT a AS b FROM t; UPDATE v SET b = 1", "postgres").statements[1]
+    assert [(dataset.name, column) for dataset, column in update.named] == [("t", "a")]
+
+
+@pytest.mark.parametrize("word", ["data", "period", "system", "search", "branch", "feature", "part", "partition"])
+def test_a_column_may_be_called_like_another_object(word):
+    added, dropped = outputs(f"ALTER TABLE t ADD {word} text; ALTER TABLE t DROP {word}", "postgres")
+    assert added.columns == dropped.dropped_columns == (word,)
+
+
+def test_a_value_that_takes_too_many_turns_is_reported():
+    steps = " ".join(f"SET @v{number} = @v{number + 1};" for number in range(20))
+    loop = f"WHILE 1 = 1 BEGIN INSERT x (p) VALUES (@v0); {steps} SET @v20 = (SELECT max(a) FROM t) END"
+    assert [entry.reference for entry in analyze(loop, "tsql").unresolved] == ["LOOP"]

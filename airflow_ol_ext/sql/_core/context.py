@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from sqlglot import exp
@@ -103,6 +103,10 @@ class Context:
         self.writes_unknown_columns = False
         self.result: Relation | None = None
         self._names = session.column_names
+
+    @cached_property
+    def may_assign(self) -> bool:
+        return ":=" in self.statement.text
 
     def name(self, node: exp.Expr) -> Name:
         """The name that an identifier gives to a column or an alias."""

@@ -7,7 +7,7 @@ from airflow_ol_ext.sql._parsing.script import Branches
 
 
 class Turn:
-    """A *holder* is a variable's name or a transient store."""
+    """A *holder* is a variable's name or a transient table's dataset."""
 
     def __init__(self) -> None:
         self._overwritten: set[tuple[Hashable, Branches]] = set()

@@ -16,10 +16,11 @@ def may_be_string(column: exp.Expr, scope: Scope) -> bool:
         return False
     context = scope.context
     name = context.name(column)
-    if f'"{column.name}"' not in context.statement.text or name.key in scope.aliases or is_known(name, scope):
+    if context.quotes_names or name.key in scope.aliases or is_known(name, scope):
         return False
     if context.quotes_names is None:
-        context.quotes_names = any(map(_must_be_name, column.root().find_all(exp.Identifier)))
+        names = column.root().find_all(exp.Identifier)
+        context.quotes_names = '"' not in context.statement.text or any(map(_must_be_name, names))
     if not context.quotes_names:  # It is not quoted, as it may be a secret.
         context.doubt('"..."', f"could be a column or a string; {_ADVICE}")
     return not context.quotes_names

@@ -88,7 +88,7 @@ def _assignment(node: exp.Expr, scope: Scope) -> Value:
 def _from_row_before(name: str, use: exp.Expr, scope: Scope) -> list[Value]:
     """In ``SELECT @last AS earlier, @last := a``, the first column has the ``a`` of the row before."""
     key = f"@{name}"
-    if ":=" not in scope.context.statement.text or use.parent_select is None:
+    if not scope.context.may_assign or use.parent_select is None:
         return []
     if key not in scope.macro_values:
         scope.macro_values[key] = None

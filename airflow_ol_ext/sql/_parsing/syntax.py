@@ -144,7 +144,7 @@ _DIALECTS = (
         line_comments=(r"--(?![\w(])", r"(?<![\w)])--", "#"),  # In `a--b`, the dashes are two minus signs.
         executable_comments=True,
         arrows="json",
-        client_commands=r"(?:\\|source\s)[^;\r\n]*",
+        client_commands=r"(?:\\|(?:source|tee|charset)\s)[^;\r\n]*|(?:warnings|nowarning|notee)\b",
         digit_names=True,
     ),
     Syntax(

@@ -18,6 +18,8 @@ from airflow_ol_ext.sql._queries.tables import path_in
 from airflow_ol_ext.sql._statements.lifetimes import is_temporary, made_by
 from airflow_ol_ext.sql._statements.writing import gathered, into_known_namesakes, nowhere, target_store
 
+_NAMED_LATER = "some columns are named only when the statement runs"
+
 
 def create(node: exp.Expr, scope: Scope) -> None:
     context = scope.context
@@ -91,7 +93,7 @@ def make(
     elif existing := _already_there(action, name, context):
         write = Write(existing, rows.with_items(into_known_namesakes(rows.items, existing, context)))
     elif rival := _made_in_another_branch(action, name, context):
-        write = Write(rival, rows)
+        write = Write(rival, rows, empties=True)
     else:
         temporary = temporary or is_temporary(action, name, session)
         dataset = Dataset(session.address(name, path, new=True).parts, kind)
@@ -136,7 +138,7 @@ def _definitions(node: exp.Expr) -> Iterator[exp.Expr]:
         if isinstance(parents, exp.InheritsProperty):
             yield from parents.expressions
     for each in [*(node.this.expressions if isinstance(node.this, exp.Schema) else ()), *properties]:
-        if isinstance(each, exp.ColumnDef | exp.Identifier | exp.Column):
+        if isinstance(each, exp.ColumnDef | exp.Identifier | exp.Column | exp.Placeholder):
             yield each
         elif isinstance(each, exp.LikeProperty):
             yield each.this
@@ -146,6 +148,9 @@ def _definitions(node: exp.Expr) -> Iterator[exp.Expr]:
 
 def _declared(definition: exp.Expr, scope: Scope) -> Sequence[Item]:
     """A table that lends its columns lends none of its values."""
+    if isinstance(definition, exp.Placeholder):
+        scope.context.doubt("CREATE", _NAMED_LATER)
+        return [Rest("")]
     if not isinstance(definition, exp.Table):
         return [Column(scope.context.name(definition), CONSTANT)]
     model = target_store(definition, scope)
@@ -156,6 +161,9 @@ def _declared(definition: exp.Expr, scope: Scope) -> Sequence[Item]:
 
 def _selected(definitions: Sequence[exp.Expr], rows: Relation, node: exp.Expr, context: Context) -> Relation:
     """A column list renames the query's columns. In MySQL it declares columns, which the query's join by name."""
+    if any(isinstance(each, exp.Placeholder) for each in definitions):
+        context.doubt("CREATE", _NAMED_LATER)
+        return rows.with_items([Rest("the new table")])
     names = [context.name(each) for each in definitions if not isinstance(each, exp.Table)]
     if not context.quirks.created_columns_match_by_name or node.text("kind").upper() == "VIEW":
         return context.aliased(rows, names)

@@ -131,6 +131,7 @@ def rename(action: Rename, scope: Scope) -> None:
     write = make(action, old.relation, scope, old.dataset.kind, temporary=was_temporary, place=quoted)
     write.lifecycle, write.implied, write.moved_from = "RENAME", True, old
     write.previous = None if old.transient else old.dataset
+    write.store.shows = old.shows
     if write.store.transient and not old.transient and id(action.old) not in session.passing:
         context.writes.append(Write(old, lifecycle="DROP"))  # No later statement would say that it is gone.
 

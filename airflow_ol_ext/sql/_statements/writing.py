@@ -143,7 +143,7 @@ def fill(write: Write, read: frozenset[Store], context: Context) -> None:
     store, new, certain = write.store, _as_declared(write.rows, write.store), not context.statement.conditional
     if turn := context.session.turn:
         overwrites_in = context.statement.branches if write.empties or write.whole_schema else None
-        turn.note_write(store, new.origins() | new.influences.flatten(), store.restorer(), overwrites_in)
+        turn.note_write(store.dataset, new.origins() | new.influences.flatten(), store.restorer(), overwrites_in)
     if write.whole_schema or (certain and write.empties):
         store.since = {}
     if write.has_rows:

@@ -27,13 +27,14 @@ _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
 @lru_cache(maxsize=64)
-def lexemes(syntax: Syntax, delimiter: str | None = None) -> re.Pattern[str]:
+def lexemes(syntax: Syntax, delimiter: str | None = None, angle_variables: bool = False) -> re.Pattern[str]:
     """`delimiter` is what MySQL's DELIMITER has set. It ends a word even if it is made of a word's characters."""
     letter = _name_character(syntax.name_characters)
     if delimiter:
         letter = f"(?:(?!{re.escape(delimiter)}){letter})"
     kinds = {
         "delimiter": re.escape(delimiter) if delimiter else "",
+        "angle_variable": r"(?:\w{0,128}<% ?[\w.]{1,200} ?%>)+\w*" if angle_variables else "",
         # Most tokens are these two, so they come first, and leave to later groups whatever may be more than it seems.
         "word": rf"[A-Za-z_]{letter}*(?!{letter}|['\"${{(&])|[A-Za-z_]{letter}*(?<!\$)(?=\()",
         "symbol": r"[(),.=*+<>]" if not syntax.executable_comments else r"[(),.=+<>]",

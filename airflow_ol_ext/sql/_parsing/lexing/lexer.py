@@ -46,7 +46,7 @@ class _Lexer:
         self._text = text
         self._syntax = syntax
         self._limit = limit
-        self._pattern = lexemes(syntax)
+        self._pattern = lexemes(syntax, angle_variables=syntax.stages and "<%" in text)
         self._tokens: list[Token] = []
         self._unclosed_quotes = 0
         self._cell = ""
@@ -91,7 +91,8 @@ class _Lexer:
         name = name_value(self._text[start:end])
         if "{{" in name and "}}" in name:
             return self._add(kinds.TEMPLATE, start, end)
-        return self._add(kinds.PARAMETER if "${" in name or "$(" in name else kinds.QUOTED, start, end, name)
+        has_variable = "${" in name or "$(" in name or "<%" in name
+        return self._add(kinds.PARAMETER if has_variable else kinds.QUOTED, start, end, name)
 
     def _dollar_quote(self, start: int, end: int) -> int:
         return self._string_up_to(self._text[start:end], start, end)
@@ -250,6 +251,7 @@ _BY_KIND: dict[str, _Handler] = {
     "unclosed": _Lexer._unclosed,
     "variable": _Lexer._variable,
     "parameter": lambda lexer, start, end: lexer._add(kinds.PARAMETER, start, end),
+    "angle_variable": lambda lexer, start, end: lexer._add(kinds.PARAMETER, start, end),
     "number": lambda lexer, start, end: lexer._add(kinds.NUMBER, start, end),
     "percent": lambda lexer, start, end: lexer._add("%", start, end, "%"),
 }

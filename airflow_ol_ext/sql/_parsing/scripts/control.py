@@ -133,6 +133,7 @@ class Control(NamedTuple):
     catches: Literal["earlier", "later"] | None = None
     """It starts a handler for the errors of these statements."""
     is_loop: bool = False
+    label: str = ""
 
 
 _TRANSACTION = "BEGIN <end>|TRANSACTION|TRAN|WORK|ISOLATION|READ|DEFERRED|IMMEDIATE|EXCLUSIVE|DISTRIBUTED|NAME"
@@ -177,7 +178,8 @@ def read_control(cursor: Cursor, syntax: Syntax, in_block: bool) -> Control | No
         while cursor.accept(*_HANDLED) and cursor.accept(","):
             pass
         return Control(Effect.GUARDS_NEXT, catches="later")
-    return Control(Effect.NONE) if _pass_label(cursor, syntax) else None
+    label = "".join(token.text.lower() for token in _pass_label(cursor, syntax) if token.is_name)
+    return Control(Effect.NONE, label=label) if label else None
 
 
 def _pass_end(cursor: Cursor, syntax: Syntax) -> None:
@@ -189,10 +191,10 @@ def _pass_end(cursor: Cursor, syntax: Syntax) -> None:
             cursor.skip()
 
 
-def _pass_label(cursor: Cursor, syntax: Syntax) -> bool:
+def _pass_label(cursor: Cursor, syntax: Syntax) -> Tokens:
     if cursor.at(_LABELS[1]) or (syntax.semicolons == "optional" and cursor.at("<name> :")):
-        return bool(cursor.accept("<name> :"))
-    return bool(cursor.accept(_LABELS[0]))
+        return cursor.accept("<name> :")
+    return cursor.accept(_LABELS[0])
 
 
 def _read_condition(cursor: Cursor, syntax: Syntax) -> Control:

@@ -9,7 +9,7 @@ from airflow_ol_ext.sql._parsing.lexing.patterns import ENDS, Tokens
 from airflow_ol_ext.sql._parsing.lexing.tokens import BREAK, CLIENT, TEMPLATE, Source, Token, Unreadable
 from airflow_ol_ext.sql._parsing.limits import MAX_EMBEDDING
 from airflow_ol_ext.sql._parsing.room import need_room
-from airflow_ol_ext.sql._parsing.script import Action, Branches, Statement, Unknown
+from airflow_ol_ext.sql._parsing.script import Action, Branch, Branches, Statement, Unknown
 from airflow_ol_ext.sql._parsing.scripts import routines
 from airflow_ol_ext.sql._parsing.scripts.blocks import Blocks
 from airflow_ol_ext.sql._parsing.scripts.control import (
@@ -104,6 +104,8 @@ class _Walker:
         self._blocks = Blocks(cursor.state)
         self._semicolons = cursor.syntax.semicolons
         self._first_uncaught = len(transcript.statements)
+        self._labels: dict[str, int] = {}
+        """The number of the statement that follows each."""
 
     def walk(self) -> None:
         cursor = self._cursor
@@ -139,6 +141,8 @@ class _Walker:
         if control is None:
             return False
         self._blocks.apply(control)
+        if control.label:
+            self._labels[control.label] = len(self._transcript.statements)
         if control.catches == "earlier":
             self._catch_earlier()
         elif control.catches:
@@ -188,7 +192,23 @@ class _Walker:
             return
         else:
             self._record(tokens, outcome)
+        if tokens[0].key == "GOTO":
+            self._loop_back_to(tokens[-1].text.lower())
         self._blocks.end_statement()
+
+    def _loop_back_to(self, label: str) -> None:
+        """A jump to an earlier label makes a loop of all that lies between."""
+        statements = self._transcript.statements
+        first = self._labels.get(label, len(statements))
+        if first == len(statements):
+            return
+        loop = statements[first].branches[:1]
+        if not (loop and loop[0].is_loop):
+            loop = (Branch(next(self._context.state.branch_numbers), is_loop=True),)
+        for number in reversed(range(first, len(statements))):
+            if statements[number].branches[:1] == loop:
+                break
+            statements[number] = statements[number]._replace(branches=loop + statements[number].branches)
 
     def _lacks_semicolons(self, tokens: Tokens) -> bool:
         """With no dialect given: whether what cannot be read as one statement starts with a whole one."""

@@ -58,6 +58,8 @@ def column_definitions(clause: Clause) -> list[exp.Expr]:
         if item.at("LIKE <name>"):
             item.skip()
             definitions.append(exp.LikeProperty(this=item.table()))
+        elif item.at("<parameter>"):  # A shell's variable may stand for any number of columns.
+            definitions.append(exp.Placeholder())
         elif is_column(item):
             definitions.append(column_definition(item))
     return definitions

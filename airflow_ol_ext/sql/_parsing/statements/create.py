@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, by_first_key, match, top_level
 from airflow_ol_ext.sql._parsing.lexing.tokens import added_tokens
-from airflow_ol_ext.sql._parsing.script import Action, Load, MoveRows, Unknown
+from airflow_ol_ext.sql._parsing.script import Action, Load, MoveRows, Read, Unknown
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, select_all, written_name
 from airflow_ol_ext.sql._parsing.statements.columns import column_definitions
 from airflow_ol_ext.sql._parsing.statements.flows import read_flow_body, read_refresh_statement
@@ -73,7 +73,7 @@ def read_create(clause: Clause, head: Head) -> list[Action]:
     _read_clauses(clause, definition)
     if "RECURSIVE" in head.modifiers and definition.query is not None:
         definition.query = _recursive(definition, definition.query)
-    if head.kind == "VIEW" and definition.query is None and definition.clone is None:
+    if head.kind == "VIEW" and definition.query is None and not (definition.clone or definition.unknown):
         definition.query = _files_behind_view(clause, definition)
     if definition.feeds is not None and definition.query is not None:
         return [exp.Insert(this=definition.feeds, expression=definition.query, by_name=True)]
@@ -87,6 +87,8 @@ def read_create(clause: Clause, head: Head) -> list[Action]:
 
 def read_cache(clause: Clause) -> list[Action]:
     """Spark's ``CACHE TABLE recent AS SELECT ...`` makes a temporary view."""
+    if clause.at("CACHE SELECT"):
+        return [Read(clause.query(clause.tokens[1:]))]
     clause.expect("CACHE [LAZY] TABLE")
     if not clause.has("SELECT|WITH|AS"):
         return []
@@ -224,7 +226,7 @@ def _read_clause(clause: Clause, definition: _Definition) -> None:
         clause.accept("USING <name> OPTIONS")
         if (path := clause.options().get("path")) and path.at("<string>"):
             definition.location = path.location()
-    elif clause.accept("AS EXECUTE", "USING TEMPLATE"):
+    elif clause.accept("AS EXECUTE", "USING TEMPLATE", "WITH METRICS"):
         definition.unknown = Unknown(written_name(definition.table), "is defined by a query that is not shown")
         clause.rest()
     elif clause.at("AS <name> [(...)] <end>|WITH|ENGINE"):

@@ -48,17 +48,21 @@ def prepare(tokens: Tokens, context: Context) -> Tokens:
     if "GETVARIABLE" in keys:
         tokens = _GETVARIABLE.apply(tokens)
     if context.syntax.quoted_patterns:
-        tokens = _in_hive_family(tokens, context.state)
+        tokens = _without_own_schema(tokens, context.state)
+        tokens = _with_patterns_as_stars(tokens, context.state) if QUOTED in keys else tokens
     if PARAMETER in keys:
         has_positions = context.syntax.stages and (STAGE in keys or _reads_unnamed_columns(tokens, context))
         tokens = [_as_name(token) if _is_name(token, has_positions, context) else token for token in tokens]
     return tokens
 
 
-def _in_hive_family(tokens: Tokens, state: ScriptState) -> Tokens:
+def _without_own_schema(tokens: Tokens, state: ScriptState) -> Tokens:
     state.in_pipeline = state.in_pipeline or any(match(start, tokens, 0) for start in _PIPELINE)
-    if state.in_pipeline:
-        tokens = _OWN_SCHEMA_IN_LIST.apply(_OWN_SCHEMA.apply(tokens))
+    return _OWN_SCHEMA_IN_LIST.apply(_OWN_SCHEMA.apply(tokens)) if state.in_pipeline else tokens
+
+
+def _with_patterns_as_stars(tokens: Tokens, state: ScriptState) -> Tokens:
+    """The cluster may have the setting on, so a name that can hardly be anything else is a pattern without it."""
     sign = r"[*+?|\[]" if state.has_quoted_patterns else r"\.[*+]"
 
     def as_star(name: Tokens) -> Tokens:

@@ -98,7 +98,8 @@ def enter_new(clause: Clause, kind: str) -> None:
     if not clause.at("IF NOT EXISTS") and (parts := name_parts(clause.table())):
         path = clause.state.search_path
         database = parts[-2] if len(parts) > 1 else path.database
-        clause.state.search_path = SearchPath(parts[-1]) if kind == "DATABASE" else SearchPath(database, parts[-1:])
+        database, schema = (parts[-1], NamePart("PUBLIC")) if kind == "DATABASE" else (database, parts[-1])
+        clause.state.search_path = SearchPath(database, (schema,))
 
 
 def read_default_dataset(clause: Clause) -> list[Action]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from sqlglot import Dialect, ParseError, exp
 
 from airflow_ol_ext._time_limit import stop_if_late
-from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, key_at, top_level
+from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, key_at, match, top_level
 from airflow_ol_ext.sql._parsing.lexing.tokens import Source, Unreadable, added_tokens
 from airflow_ol_ext.sql._parsing.limits import is_deep
 from airflow_ol_ext.sql._parsing.syntax import Syntax
@@ -66,6 +66,8 @@ def mend(tokens: Tokens, failure: int) -> Iterator[Tokens]:
             yield _with_known_operator(tokens, position)
     if key_at(tokens, failure) in _OPTIONS and _enclosing_function(tokens, failure) is not None:
         yield _without_options(tokens, failure)
+    if match("<name> ,|)", tokens, failure) and key_at(tokens, _enclosing_function(tokens, failure) or -1) == "STRUCT":
+        yield [*tokens[:failure], *added_tokens("AS", tokens[failure]), *tokens[failure:]]  # Spark's STRUCT(a b)
     # A user's function may share its name, but not its arguments, with one that sqlglot knows.
     for inside in (failure, failure - 1):
         function = _enclosing_function(tokens, inside)

@@ -200,6 +200,8 @@ IF_REFUSED = (
     Rewrite("{ OJ ... }", "( {2:-1} )"),
     Rewrite("{ D|T|TS <string> }", "{2}"),
     Rewrite("LEADING|TRAILING|BOTH FROM", after="TRIM ("),
+    Rewrite(": :", after="FROM|JOIN", only="tsql"),
+    Rewrite("-", before=",|)", only="oracle"),  # SQL*Plus's mark for a line that goes on
     Rewrite("AT LOCAL"),
     Rewrite("CHARACTER SET <name>"),
     Rewrite("UESCAPE <string>"),

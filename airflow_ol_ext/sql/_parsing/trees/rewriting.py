@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
+from airflow_ol_ext._time_limit import stop_if_late
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, captures, first_keys, key_at, match, required_keys, step
 from airflow_ol_ext.sql._parsing.lexing.tokens import QUOTED, Token, added_tokens
 from airflow_ol_ext.sql._parsing.syntax import Syntax
@@ -103,10 +104,11 @@ class Rewrite(NamedTuple):
 def rewrite(tokens: Tokens, rules: Sequence[Rewrite], syntax: Syntax) -> Tokens:
     """The same object if no rule applies."""
     keys = {token.key for token in tokens}
-    for first, rule in _rules_of(tuple(rules), syntax.name):
-        while not keys.isdisjoint(first) and not any(map(keys.isdisjoint, rule.needs)):
+    for needs, rule in _rules_of(tuple(rules), syntax.name):
+        while not any(map(keys.isdisjoint, needs)):
             before, tokens = tokens, rule.apply(tokens)
             if tokens is not before:
+                stop_if_late()
                 keys = {token.key for token in tokens}
             if tokens is before or not rule.nests:
                 break
@@ -114,8 +116,9 @@ def rewrite(tokens: Tokens, rules: Sequence[Rewrite], syntax: Syntax) -> Tokens:
 
 
 @cache
-def _rules_of(rules: tuple[Rewrite, ...], dialect: str) -> list[tuple[frozenset[str], Rewrite]]:
-    return [(first_keys(rule.old), rule) for rule in rules if not rule.only or dialect in rule.only.split()]
+def _rules_of(rules: tuple[Rewrite, ...], dialect: str) -> list[tuple[tuple[frozenset[str], ...], Rewrite]]:
+    own = [rule for rule in rules if not rule.only or dialect in rule.only.split()]
+    return [((first_keys(rule.old), *rule.needs), rule) for rule in own]
 
 
 def clauses_of(tokens: Tokens) -> list[str]:
