@@ -10,9 +10,9 @@ from airflow_ol_ext.sql._expressions.evaluate import by_operands, reads, value_o
 from airflow_ol_ext.sql._expressions.functions import function_name, step_of_name
 from airflow_ol_ext.sql._expressions.owners import is_known
 from airflow_ol_ext.sql._expressions.references import path_value
-from airflow_ol_ext.sql._expressions.removed_keys import removed_keys, snowflake_row
+from airflow_ol_ext.sql._expressions.removed_keys import keyed_object, snowflake_row
 from airflow_ol_ext.sql._expressions.stars import expand_star, is_star, star_value
-from airflow_ol_ext.sql._expressions.structs import field_of, named_field
+from airflow_ol_ext.sql._expressions.structs import OrderedFields, declared_struct, field_of, named_field
 
 _NAMING_NODES = (exp.Column, exp.Table, exp.TableAlias, exp.ColumnDef, exp.DataType, exp.Parameter, exp.Placeholder)
 _NAMED_FIRST = (exp.Anonymous, exp.PropertyEQ, exp.XMLElement)
@@ -20,13 +20,14 @@ _NAMED_FIRST = (exp.Anonymous, exp.PropertyEQ, exp.XMLElement)
 
 @reads("Struct Tuple")
 def struct_value(node: exp.Expr, scope: Scope) -> Value:
-    fields: list[Item] = []
-    removed = removed_keys(node) if type(node) is exp.Struct else set()
+    fields: list[tuple[str | None, Item]] = []
     for field in node.expressions:
+        key = field.this.name if isinstance(field, exp.PropertyEQ) and field.this.is_string else None
         items = expand_star(field, scope) if is_star(field) else [_struct_field(field, scope)]
-        if not (isinstance(field, exp.PropertyEQ) and field.this.is_string and field.this.name in removed):
-            fields += items
-    return Relation(fields).as_struct().through(Step.TRANSFORMATION)
+        fields += [(key, item) for item in items]
+    if scope.context.quirks.structs_by_position:
+        return OrderedFields([item for _, item in fields]).as_struct().through(Step.TRANSFORMATION)
+    return keyed_object(fields, node)
 
 
 @reads("JSONObject")
@@ -38,12 +39,10 @@ def json_object_value(node: exp.Expr, scope: Scope) -> Value:
     keys, values = arguments[::2], arguments[1::2]
     if len(keys) != len(values) or not all(key.is_string for key in keys):
         return by_operands(node, scope)
-    pairs, removed = (
-        [(key, value_of(value, scope)) for key, value in zip(keys, values, strict=True)],
-        removed_keys(node),
+    pairs = zip(keys, values, strict=True)
+    return keyed_object(
+        [(key.name, Column(scope.context.name(key), value_of(value, scope))) for key, value in pairs], node
     )
-    fields = [Column(scope.context.name(key), value) for key, value in pairs if key.name not in removed]
-    return Relation(fields).as_struct().through(Step.TRANSFORMATION)
 
 
 def _key_and_value(argument: exp.Expr) -> list[exp.Expr]:
@@ -67,6 +66,8 @@ def _cast(node: exp.Expr, scope: Scope) -> Value:
     value = value_of(node.this, scope).through(Step.TRANSFORMATION)
     if not value.shapes or not (first := node.args["to"].find(exp.ColumnDef)):
         return value
+    if all(type(shape.fields) is OrderedFields and not shape.fields.rests for shape in value.shapes):
+        return merge([declared_struct(node.args["to"], scope.context), value])
     names = [scope.context.name(field) for field in first.parent.expressions]
     shapes = tuple(Shape(_cast_fields(shape.fields, names), shape.step) for shape in value.shapes)
     return Value(value.origins, shapes, value.shared)

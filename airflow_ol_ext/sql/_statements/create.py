@@ -10,12 +10,15 @@ from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._core.session import Parts
 from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import CONSTANT
+from airflow_ol_ext.sql._expressions.structs import declared_struct
 from airflow_ol_ext.sql._model import Dataset, DatasetKind
 from airflow_ol_ext.sql._parsing.script import Action
 from airflow_ol_ext.sql._queries.select_list import with_unique_names
 from airflow_ol_ext.sql._queries.tables import path_in
 from airflow_ol_ext.sql._statements.lifetimes import is_temporary, made_by
 from airflow_ol_ext.sql._statements.writing import gathered, into_known_namesakes, nowhere, target_store
+
+_NAMED_LATER = "some columns are named only when the statement runs"
 
 
 def create(node: exp.Expr, scope: Scope) -> None:
@@ -35,6 +38,8 @@ def create(node: exp.Expr, scope: Scope) -> None:
     write.implied = node.expression is None
     write.if_missing = bool(node.args.get("exists"))
     _note_rows(node, write)
+    if write.is_live and write.whole_schema and node.expression is not None:
+        write.store.shows = Relation(write.rows.items, rows.influences, rows.base)
     _note_models(definitions, write.store, scope)
     note_special_columns(definitions, write.store, context)
     write.declared_types = declared_types(definitions, context)
@@ -58,6 +63,9 @@ def _note_models(definitions: Sequence[exp.Expr], store: Store, scope: Scope) ->
 
 
 def note_special_columns(definitions: Sequence[exp.Expr], store: Store, context: Context) -> None:
+    for each in definitions if store.transient else ():
+        if (struct := declared_struct(each.args.get("kind"), context)).shapes:
+            store.structs[context.name(each).key] = struct
     kinds = {context.name(each): each.meta.get("kind") for each in definitions if isinstance(each, exp.ColumnDef)}
     if context.quirks.inserts_skip_generated:
         store.generated |= {name.text for name, kind in kinds.items() if kind == "generated"}
@@ -85,12 +93,13 @@ def make(
     elif existing := _already_there(action, name, context):
         write = Write(existing, rows.with_items(into_known_namesakes(rows.items, existing, context)))
     elif rival := _made_in_another_branch(action, name, context):
-        write = Write(rival, rows)
+        write = Write(rival, rows, empties=True)
     else:
         temporary = temporary or is_temporary(action, name, session)
         dataset = Dataset(session.address(name, path, new=True).parts, kind)
         store = Store(dataset, transient=temporary or id(action) in session.passing)
         store.declare(rows.items)
+        store.made_in = context.statement.branches
         session.add(name, path, store, temporary=temporary)
         write = Write(store, rows, whole_schema=True)
     context.writes.append(write)
@@ -129,7 +138,7 @@ def _definitions(node: exp.Expr) -> Iterator[exp.Expr]:
         if isinstance(parents, exp.InheritsProperty):
             yield from parents.expressions
     for each in [*(node.this.expressions if isinstance(node.this, exp.Schema) else ()), *properties]:
-        if isinstance(each, exp.ColumnDef | exp.Identifier | exp.Column):
+        if isinstance(each, exp.ColumnDef | exp.Identifier | exp.Column | exp.Placeholder):
             yield each
         elif isinstance(each, exp.LikeProperty):
             yield each.this
@@ -139,6 +148,9 @@ def _definitions(node: exp.Expr) -> Iterator[exp.Expr]:
 
 def _declared(definition: exp.Expr, scope: Scope) -> Sequence[Item]:
     """A table that lends its columns lends none of its values."""
+    if isinstance(definition, exp.Placeholder):
+        scope.context.doubt("CREATE", _NAMED_LATER)
+        return [Rest("")]
     if not isinstance(definition, exp.Table):
         return [Column(scope.context.name(definition), CONSTANT)]
     model = target_store(definition, scope)
@@ -149,6 +161,9 @@ def _declared(definition: exp.Expr, scope: Scope) -> Sequence[Item]:
 
 def _selected(definitions: Sequence[exp.Expr], rows: Relation, node: exp.Expr, context: Context) -> Relation:
     """A column list renames the query's columns. In MySQL it declares columns, which the query's join by name."""
+    if any(isinstance(each, exp.Placeholder) for each in definitions):
+        context.doubt("CREATE", _NAMED_LATER)
+        return rows.with_items([Rest("the new table")])
     names = [context.name(each) for each in definitions if not isinstance(each, exp.Table)]
     if not context.quirks.created_columns_match_by_name or node.text("kind").upper() == "VIEW":
         return context.aliased(rows, names)
@@ -170,6 +185,7 @@ def _follow_changes(view: Store, query: exp.Expr, context: Context) -> None:
         again = Context(context.session, context.statement, context.relation_of)
         rows = context.relation_of(query, Scope(again))
         view.relation = Relation((rows if rows.rests else renamed(rows, view.names)).items, rows.influences, view)
+        view.shows = view.shows and Relation(view.relation.items, rows.influences, rows.base)
         view.since = again.since
         view.filled_from = frozenset(note for note in again.notes.flatten() if isinstance(note, Store))
 

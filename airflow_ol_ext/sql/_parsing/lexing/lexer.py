@@ -20,6 +20,8 @@ _TEMPLATE_ENDS = {"{{": "}}", "{%": "%}", "{#": "#}"}
 
 _COMMENT_MARK = re.compile(r"/\*|\*/")
 _END_OF_SEPARATOR = re.compile(r"[ \t]*;?[ \t]*(?:--[^\r\n]*)?(?=[\r\n]|\Z)")
+_NEXT_WORD = re.compile(r"(?:\s|--[^\r\n]*(?![^\r\n])|/\*(?:[^*]|\*(?!/))*\*/)*(\w+|\S|\Z)")
+_NOTEBOOK_MARK = re.compile(r"-- (?:(?P<border>COMMAND -{10})|MAGIC\b(?:\s*%(?P<language>[a-z]+))?)")
 _BATCH_COUNT = re.compile(r"(?:[ \t]+\d+)?")
 _NEW_DELIMITER = re.compile(r"[ \t]+(\S{1,16})")
 _STAGE = re.compile(r"""@(?:"[^"]*"|[^\s,;()'"])+""")
@@ -44,9 +46,11 @@ class _Lexer:
         self._text = text
         self._syntax = syntax
         self._limit = limit
-        self._pattern = lexemes(syntax)
+        self._pattern = lexemes(syntax, angle_variables=syntax.stages and "<%" in text)
         self._tokens: list[Token] = []
         self._unclosed_quotes = 0
+        self._cell = ""
+        """The language that a notebook's cell has named."""
         self._has_inline_data = "\n\\." in text
 
     def run(self) -> list[Token]:
@@ -87,7 +91,8 @@ class _Lexer:
         name = name_value(self._text[start:end])
         if "{{" in name and "}}" in name:
             return self._add(kinds.TEMPLATE, start, end)
-        return self._add(kinds.PARAMETER if "${" in name or "$(" in name else kinds.QUOTED, start, end, name)
+        has_variable = "${" in name or "$(" in name or "<%" in name
+        return self._add(kinds.PARAMETER if has_variable else kinds.QUOTED, start, end, name)
 
     def _dollar_quote(self, start: int, end: int) -> int:
         return self._string_up_to(self._text[start:end], start, end)
@@ -172,10 +177,29 @@ class _Lexer:
         """Alone on a line it ends a batch, unless a division goes on after it."""
         rest = _END_OF_SEPARATOR.match(self._text, end)
         if rest and self._starts_line(start):
-            following = self._pattern.match(self._text, rest.end())
-            if self._follows(";") or not following or (following[0].strip().upper() in _AFTER_SLASH):
+            following = _NEXT_WORD.match(self._text, rest.end())
+            if self._follows(";") or not following or following[1].upper() in _AFTER_SLASH:
                 return self._break(start, rest.end())
         return self._plain(start, end)
+
+    def _comment(self, start: int, end: int) -> int:
+        """A Databricks notebook is saved with its cells' borders, and cells in other languages, as comments."""
+        mark = _NOTEBOOK_MARK.match(self._text, start, end)
+        if mark is None:
+            return end
+        if mark["border"]:
+            self._cell = ""
+            return self._add(kinds.BREAK, start, end)
+        if self._cell == "sql":
+            return mark.end()
+        if not self._cell and (language := mark["language"]):
+            self._cell = language.lower()
+            return mark.end() if self._cell == "sql" else self._add(kinds.CLIENT, start, end, f"%{language}")
+        return end
+
+    def _comment_or_border(self, start: int, end: int) -> int:
+        count, position = len(self._tokens), self._comment(start, end)
+        return self._client_commands(position) if len(self._tokens) > count else position
 
     def _delimiter(self, start: int, end: int) -> int:
         chosen = _NEW_DELIMITER.match(self._text, end)
@@ -200,7 +224,7 @@ class _Lexer:
             if found := command.match(self._text, position):
                 position = self._add(kinds.CLIENT, *found.span(1))
             elif (following := self._pattern.match(self._text, position)) and following.lastgroup == "comment":
-                position = following.end()
+                position = self._comment(*following.span("comment"))
             elif following and following.lastgroup == "block_comment":
                 position = self._block_comment(*following.span("block_comment"))
             else:
@@ -212,11 +236,12 @@ _Handler = Callable[[_Lexer, int, int], int]
 
 _AFTER_SLASH = frozenset(
     {"", "ALTER", "BEGIN", "CALL", "COMMIT", "CREATE", "DECLARE", "DELETE", "DROP", "EXEC", "EXIT", "GRANT", "INSERT"}
-    | {"MERGE", "SELECT", "TRUNCATE", "UPDATE", "WITH"}
+    | {"MERGE", "SELECT", "TRUNCATE", "UPDATE", "WITH", "COMMENT", "PROMPT", "QUIT", "REM", "RENAME", "REVOKE"}
+    | {"ROLLBACK", "SET", "SHOW", "SPOOL", "WHENEVER", "EXECUTE", "@", "/"}
 )
 _BY_KIND: dict[str, _Handler] = {
     "delimiter": _Lexer._break,
-    "comment": lambda lexer, start, end: end,
+    "comment": _Lexer._comment_or_border,
     "block_comment": _Lexer._block_comment,
     "template": _Lexer._template,
     "string": _Lexer._string,
@@ -226,6 +251,7 @@ _BY_KIND: dict[str, _Handler] = {
     "unclosed": _Lexer._unclosed,
     "variable": _Lexer._variable,
     "parameter": lambda lexer, start, end: lexer._add(kinds.PARAMETER, start, end),
+    "angle_variable": lambda lexer, start, end: lexer._add(kinds.PARAMETER, start, end),
     "number": lambda lexer, start, end: lexer._add(kinds.NUMBER, start, end),
     "percent": lambda lexer, start, end: lexer._add("%", start, end, "%"),
 }

@@ -9,10 +9,11 @@ from airflow_ol_ext.sql._parsing.lexing.patterns import ENDS, Tokens
 from airflow_ol_ext.sql._parsing.lexing.tokens import BREAK, CLIENT, TEMPLATE, Source, Token, Unreadable
 from airflow_ol_ext.sql._parsing.limits import MAX_EMBEDDING
 from airflow_ol_ext.sql._parsing.room import need_room
-from airflow_ol_ext.sql._parsing.script import Action, Statement, Unknown
+from airflow_ol_ext.sql._parsing.script import Action, Branch, Branches, Statement, Unknown
 from airflow_ol_ext.sql._parsing.scripts import routines
+from airflow_ol_ext.sql._parsing.scripts.blocks import Blocks
 from airflow_ol_ext.sql._parsing.scripts.control import (
-    Blocks,
+    Control,
     Effect,
     end_at_next_statement,
     end_at_semicolon,
@@ -29,7 +30,7 @@ from airflow_ol_ext.sql._parsing.scripts.embedded import (
 from airflow_ol_ext.sql._parsing.scripts.routines import Body
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, Context
 from airflow_ol_ext.sql._parsing.statements.dispatch import Reader, read_statement
-from airflow_ol_ext.sql._parsing.statements.preparing import prepare
+from airflow_ol_ext.sql._parsing.statements.preparing import note_setting, prepare
 from airflow_ol_ext.sql._parsing.statements.variables import read_declaration, read_loop_head, read_subqueries
 
 _MAX_QUOTED = 60
@@ -83,7 +84,7 @@ class Place(NamedTuple):
 
     runs: bool = True
     has_lineage: bool = True
-    conditional: bool = False
+    branches: Branches = ()
     depth: int = 0
     may_not_hold: bool = False
 
@@ -103,6 +104,8 @@ class _Walker:
         self._blocks = Blocks(cursor.state)
         self._semicolons = cursor.syntax.semicolons
         self._first_uncaught = len(transcript.statements)
+        self._labels: dict[str, int] = {}
+        """The number of the statement that follows each."""
 
     def walk(self) -> None:
         cursor = self._cursor
@@ -127,6 +130,7 @@ class _Walker:
             self._statement()
 
     def _client_command(self, command: Token) -> None:
+        note_setting(command.text, self._context.state)
         if sql := sql_in_command(command.text):
             self._descend([command], Embedded(Source(sql, self._context.source.line_of(command)), is_body=True))
         else:
@@ -136,7 +140,9 @@ class _Walker:
         control = read_control(self._cursor, self._context.syntax, in_block=bool(self._blocks))
         if control is None:
             return False
-        self._blocks.apply(control.effect)
+        self._blocks.apply(control)
+        if control.label:
+            self._labels[control.label] = len(self._transcript.statements)
         if control.catches == "earlier":
             self._catch_earlier()
         elif control.catches:
@@ -160,7 +166,7 @@ class _Walker:
             cursor.skip()
             self._blocks.start_declarations()
         elif self._blocks.declaring and cursor.at(*routines.NO_DECLARATIONS):  # BEGIN is missing.
-            self._blocks.apply(Effect.OPENS_BLOCK)
+            self._blocks.apply(Control(Effect.OPENS_BLOCK))
             return False
         elif self._blocks.declaring and not cursor.at("BEGIN|END", "< <"):
             tokens = cursor.take_to(end_at_semicolon(cursor.tokens, cursor.position))
@@ -186,7 +192,23 @@ class _Walker:
             return
         else:
             self._record(tokens, outcome)
+        if tokens[0].key == "GOTO":
+            self._loop_back_to(tokens[-1].text.lower())
         self._blocks.end_statement()
+
+    def _loop_back_to(self, label: str) -> None:
+        """A jump to an earlier label makes a loop of all that lies between."""
+        statements = self._transcript.statements
+        first = self._labels.get(label, len(statements))
+        if first == len(statements):
+            return
+        loop = statements[first].branches[:1]
+        if not (loop and loop[0].is_loop):
+            loop = (Branch(next(self._context.state.branch_numbers), is_loop=True),)
+        for number in reversed(range(first, len(statements))):
+            if statements[number].branches[:1] == loop:
+                break
+            statements[number] = statements[number]._replace(branches=loop + statements[number].branches)
 
     def _lacks_semicolons(self, tokens: Tokens) -> bool:
         """With no dialect given: whether what cannot be read as one statement starts with a whole one."""
@@ -204,7 +226,7 @@ class _Walker:
             self._record(cursor.tokens[start : cursor.position], _TOO_DEEP)
             return True
         state = cursor.state
-        search_path, variables = state.search_path, len(state.variables)
+        paths, variables = (state.search_path, state.after_commit, dict(state.savepoints)), len(state.variables)
         body = routines.read_heading(cursor, routine.kind)
         heading = cursor.tokens[start : cursor.position]
         place = Place(
@@ -221,7 +243,7 @@ class _Walker:
         if not _Walker(inner, self._transcript, place)._body(body, heading):
             self._record(heading, Outcome(error="the routine's body has no END"))
         cursor.position = inner.position
-        state.search_path = search_path
+        state.search_path, state.after_commit, state.savepoints = paths
         state.forget_variables_since(variables)
         return True
 
@@ -256,12 +278,12 @@ class _Walker:
             variables = outer.state.variables
             outer.state.variables = dict(variables) if is_body else {}
             context = outer._replace(source=source, grammar=outer.grammar.of(source), in_routine=is_body)
-            place = self._place._replace(conditional=self._is_conditional(), depth=self._place.depth + 1)
+            place = self._place._replace(branches=self._branches(), depth=self._place.depth + 1)
             walk(context, self._transcript, place)
             outer.state.variables = variables
 
-    def _is_conditional(self) -> bool:
-        return self._place.conditional or self._blocks.conditional
+    def _branches(self) -> Branches:
+        return self._place.branches + self._blocks.branches
 
     def _read(self, tokens: Tokens, reader: Reader) -> None:
         self._record(tokens, self._attempt(tokens, reader))
@@ -284,7 +306,7 @@ class _Walker:
             error=outcome.error,
             runs=self._place.runs,
             heads_procedure=heads_procedure,
-            conditional=self._is_conditional(),
+            branches=self._branches(),
             script=self._transcript.script,
             search_path=self._context.state.search_path,
             may_not_hold=self._place.may_not_hold,

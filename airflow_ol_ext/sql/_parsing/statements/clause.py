@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import count
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -34,19 +35,27 @@ class ScriptState:
 
     def __init__(self) -> None:
         self.search_path = SearchPath()
+        self.after_commit: SearchPath | None = None
+        """The search path that a SET LOCAL hides."""
+        self.savepoints: dict[str, tuple[SearchPath, SearchPath | None]] = {}
+        """Those two at each savepoint. The start of the transaction has no name."""
+        self.in_pipeline = False
+        """Whether it has shown itself to be a Databricks pipeline, whose own tables are in the schema LIVE."""
+        self.has_quoted_patterns = False
         self.variables: dict[str, None] = {}
         """In the order of their declaration."""
         self.records: set[str] = set()
         """The variables that hold a whole row."""
         self.table_variables: set[str] = set()
         self.cursors: dict[str, exp.Expr] = {}
+        self.branch_numbers = count()
         self.prepared: dict[str, Source] = {}
 
     def declare(self, *variables: str) -> None:
         self.variables.update(dict.fromkeys(variables))
 
-    def forget_variables_since(self, count: int) -> None:
-        while len(self.variables) > count:
+    def forget_variables_since(self, known: int) -> None:
+        while len(self.variables) > known:
             self.variables.popitem()
 
 

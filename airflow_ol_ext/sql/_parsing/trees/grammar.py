@@ -13,11 +13,13 @@ from typing import NamedTuple
 from sqlglot import Dialect, ParseError, exp
 
 from airflow_ol_ext._time_limit import stop_if_late
-from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, key_at, top_level
+from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, key_at, match, top_level
 from airflow_ol_ext.sql._parsing.lexing.tokens import Source, Unreadable, added_tokens
 from airflow_ol_ext.sql._parsing.limits import is_deep
 from airflow_ol_ext.sql._parsing.syntax import Syntax
-from airflow_ol_ext.sql._parsing.trees.rewrites import ALWAYS, IF_REFUSED, rewrite, with_plain_json_arrows
+from airflow_ol_ext.sql._parsing.trees.arrows import with_plain_json_arrows
+from airflow_ol_ext.sql._parsing.trees.rewrites import ALWAYS, IF_REFUSED
+from airflow_ol_ext.sql._parsing.trees.rewriting import rewrite
 from airflow_ol_ext.sql._parsing.trees.vocabulary import PLAIN, vocabulary
 
 _DISGUISE = " "
@@ -64,6 +66,8 @@ def mend(tokens: Tokens, failure: int) -> Iterator[Tokens]:
             yield _with_known_operator(tokens, position)
     if key_at(tokens, failure) in _OPTIONS and _enclosing_function(tokens, failure) is not None:
         yield _without_options(tokens, failure)
+    if match("<name> ,|)", tokens, failure) and key_at(tokens, _enclosing_function(tokens, failure) or -1) == "STRUCT":
+        yield [*tokens[:failure], *added_tokens("AS", tokens[failure]), *tokens[failure:]]  # Spark's STRUCT(a b)
     # A user's function may share its name, but not its arguments, with one that sqlglot knows.
     for inside in (failure, failure - 1):
         function = _enclosing_function(tokens, inside)
@@ -158,7 +162,7 @@ class Grammar:
     def __init__(self, source: Source, syntax: Syntax) -> None:
         self._source = source
         self._syntax = syntax
-        self._has_arrows = "->" in source.text
+        self.has_arrows = "->" in source.text
 
     def of(self, source: Source) -> Grammar:
         return Grammar(source, self._syntax)
@@ -166,7 +170,7 @@ class Grammar:
     def parse(self, tokens: Tokens) -> exp.Expr:
         if is_deep(tokens):
             tokens = _without_nested_type_words(tokens)
-        if self._has_arrows:
+        if self.has_arrows:
             tokens = with_plain_json_arrows(tokens, self._syntax)
         tokens = rewrite(tokens, ALWAYS, self._syntax)
         disguised = _disguise_calls(tokens, self._syntax.unsettled_functions)
