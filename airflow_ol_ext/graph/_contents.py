@@ -222,32 +222,28 @@ class Contents:
 
 
 def follow_views(tables: list[Table]) -> None:
-    """A view shows what its tables hold when it is read. So its definition gets a run for each read, and for now."""
     views = [table for table in tables if table.is_view and table.writers]
     readers_first = TopologicalSorter({view: [step.target for step in view.readers] for view in views})
     with suppress(CycleError):
         views = [table for table in readers_first.static_order() if table and table.is_view]
     for view in views:
-        timeline = Timeline(view)
-        times = sorted({span[:2] for step in view.readers for span in _spans(step)} | {(NOW, NOW)})
-        # The definitions stay, as if skipped, for `impact`.
-        glimpses = {
-            step: [replace(run, state=SKIPPED) for run in step.runs if run.is_current][-1:]
-            for step in view.writers
-            if step.reads
-            and step.write.does in ("create", "insert")
-            and (step.write.does == "create" or not step.is_exact)
-        }
-        for began, ended in times:
-            # Where no event says that a definition replaced another, the newest is the one.
-            held = [span for span in timeline.held(began, ended) if span.step in glimpses]
-            sure = max(
-                (span.began for span in held if span.run.state == SUCCEEDED and span.run.ended < began), default=-NOW
-            )
-            for step, span in {span.step: span for span in held if span.run.ended >= sure}.items():
-                # A view that is still there needs its tables, whatever has become of the task that made it.
-                is_current = span.run.is_current or began == NOW
-                glimpses[step].append(replace(span.run, began=began, ended=ended, is_current=is_current))
-        for step, runs in glimpses.items():
-            step.siblings[:] = [each for each in step.siblings if each is not step]
-            step.runs, step.siblings, step.is_view = runs, [step], True
+        for step, runs in _runs_of_definitions(view).items():
+            step.set_apart(runs)
+            step.is_view = True
+
+
+def _runs_of_definitions(view: Table) -> dict[Step, list[Run]]:
+    """A view shows what its tables hold when it is read. So its definition gets a run for each read, and for now."""
+    timeline, definitions = Timeline(view), [step for step in view.writers if step.could_define]
+    # The run that made it stays, as if skipped, for `impact`.
+    found = {step: [replace(run, state=SKIPPED) for run in step.runs if run.is_current][-1:] for step in definitions}
+    for began, ended in sorted({span[:2] for step in view.readers for span in _spans(step)} | {(NOW, NOW)}):
+        held = [span for span in timeline.held(began, ended) if span.step in found]
+        # Where no event says that a definition replaced another, the newest is the one.
+        made = (span.began for span in held if span.run.state == SUCCEEDED and span.run.ended < began)
+        newest = max(made, default=-NOW)
+        for step, span in {span.step: span for span in held if span.run.ended >= newest}.items():
+            # A view that is still there needs its tables, whatever has become of the task that made it.
+            is_current = span.run.is_current or began == NOW
+            found[step].append(replace(span.run, began=began, ended=ended, is_current=is_current))
+    return found

@@ -59,6 +59,15 @@ def failures_of(starts: list[Column], code: Code) -> list[Failure]:
     return list(found.values())
 
 
+def failures_on_other_days(others: list[Column], code: Code, known: set[Job]) -> list[Failure]:
+    """A job that uses the column in other tables of its family may come to this one too."""
+    found = {each.job: each for each in failures_of(others, code) if each.job not in known}
+    return [
+        each._replace(reason=f"{each.reason} on other days", certainty=min(each.certainty, DEPENDS))
+        for each in found.values()
+    ]
+
+
 class _Needs:
     def __init__(self) -> None:
         self._columns: dict[tuple[Table, int], set[Column]] = {}

@@ -16,7 +16,7 @@ from airflow_ol_ext.graph._audit import Audit, audit_of, columns_commented, colu
 from airflow_ol_ext.graph._blind_spots import BlindSpots
 from airflow_ol_ext.graph._contents import NOW, Contents
 from airflow_ol_ext.graph._courses import Code, Past
-from airflow_ol_ext.graph._failures import Failure, failures_of
+from airflow_ol_ext.graph._failures import Failure, failures_of, failures_on_other_days
 from airflow_ol_ext.graph._flows import INDIRECT, NEEDED, READ
 from airflow_ol_ext.graph._freshness import Freshness, Limits, Newest, freshness_of, newest_of_each_family
 from airflow_ol_ext.graph._listing import Lister, Listing
@@ -119,9 +119,10 @@ class LineageGraph:
         code, asked = Code(self._contents), self._names.job(column)
         trail = self._trail(starts, code, direct_only, depth)
         with collector_paused():
-            failures = [each for each in failures_of(starts, code) if each.job is not asked]
-        on_trail = {hop.edge.step.job for hop in trail.hops}
-        failures = [each for each in failures if each.job in on_trail or not direct_only]
+            failures, on_trail = failures_of(starts, code), {hop.edge.step.job for hop in trail.hops}
+            known = on_trail | {each.job for each in failures}
+            failures += failures_on_other_days(self._names.on_other_days(starts), code, known)
+        failures = [each for each in failures if each.job is not asked and (each.job in on_trail or not direct_only)]
         needs = [_as_hop(each) for each in failures if each.job not in on_trail]
         return replace(trail, hops=[*needs, *trail.hops], failures=failures)
 

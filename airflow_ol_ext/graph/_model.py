@@ -110,7 +110,8 @@ class Table:
 
     @property
     def is_undefined_view(self) -> bool:
-        return self.is_view and not any(step.reads for step in self.writers)
+        is_only_dropped = not self.readers and any(step.write.does == "drop" for step in self.writers)
+        return self.is_view and not is_only_dropped and not any(step.could_define for step in self.writers)
 
     @cached_property
     def whole(self) -> Column:
@@ -300,6 +301,11 @@ class Step:
     def fills(self) -> bool:
         return self.write.does in FILLING or (self.write.does == "alter" and bool(self.wires))
 
+    @property
+    def could_define(self) -> bool:
+        """A view. Other producers do not tell that from an INSERT."""
+        return self.write.does == "create" if self.is_exact else bool(self.reads) and self.fills
+
     @cached_property
     def written(self) -> frozenset[Column]:
         return frozenset(map(self.target.column, self.write.columns)) if self.target else frozenset()
@@ -328,6 +334,11 @@ class Step:
         for edge in self.edges:
             found[edge.source].append(edge)
         return dict(found)
+
+    def set_apart(self, runs: list[Run]) -> None:
+        """Give it runs that the steps beside it do not have."""
+        self.siblings[:] = [step for step in self.siblings if step is not self]
+        self.runs, self.siblings = runs, [self]
 
     def runs_in(self, bits: int) -> Iterator[tuple[int, Run]]:
         """Each with its bit's number, newest first."""

@@ -112,6 +112,15 @@ class Names:
             return _columns_of(job)
         return self._matching(text) if _GLOB.search(text) else self._in_table_without_columns(text)
 
+    def on_other_days(self, columns: list[Column]) -> list[Column]:
+        """The columns of the same names in the other tables of their families."""
+        names: dict[str, set[str | None]] = defaultdict(set)
+        for column in columns:
+            names[column.table.family].add(column.name)
+        asked = {column.table for column in columns}
+        tables = (table for table in self._tables if table.family in names and table not in asked)
+        return [each for table in tables for each in table.every_column() if each.name in names[table.family]]
+
     def job(self, text: str) -> Job | None:
         """``job:`` before the name tells it from a table of the same name."""
         name = text.strip().removeprefix("job:")

@@ -85,6 +85,20 @@ def test_a_column_that_is_named_on_its_way_through_a_passing_table_goes_nowhere_
     assert warehouse.run("write", "INSERT INTO t (id) VALUES (1)").failing("a.id") == {"swap"}
 
 
+def test_a_job_that_reads_another_day_s_table_may_come_to_this_one(warehouse):
+    for day in (1, 2):
+        warehouse.run("stage", f"CREATE TABLE stg_2026030{day} AS SELECT id, email FROM a", code="template")
+    graph = warehouse.run("yesterday", "SELECT email FROM stg_20260301").graph
+    assert [each.reason for each in graph.impact("stg_20260302.email").may_fail] == ["names it on other days"]
+    assert warehouse.is_clear("stg_20260302.id")
+
+
+def test_writing_through_a_view_does_not_define_it(warehouse):
+    warehouse.execute("CREATE VIEW v AS SELECT contact FROM t")
+    graph = warehouse.run("write", "INSERT INTO v (contact) SELECT email FROM a", state="complete").graph
+    assert (warehouse.failing("v.contact"), graph.trace("v.contact").is_complete) == ({"write"}, False)
+
+
 def test_a_view_needs_its_columns_though_the_task_that_made_it_is_gone(warehouse):
     warehouse.run("make", "CREATE VIEW v AS SELECT email, phone FROM a").next_day("read")
     assert warehouse.run("read", "SELECT email FROM v").failing("a.phone") == {"make", "read"}

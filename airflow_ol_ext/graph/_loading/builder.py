@@ -84,14 +84,13 @@ def _keep_reading(view: Table) -> None:
     """A materialized view has rows of its own, which its database may bring up to date at any time."""
     view.is_view = False
     for step in (step for step in view.writers if step.reads):
-        step.siblings[:] = [each for each in step.siblings if each is not step]
-        step.runs, step.siblings = [*step.runs[:-1], replace(step.runs[-1], ended=math.inf, is_current=True)], [step]
+        step.set_apart([*step.runs[:-1], replace(step.runs[-1], ended=math.inf, is_current=True)])
 
 
 def _stand_in_for_definition(view: Table) -> None:
     job = Job(view.namespace, "", exists=False)
     runs = [Run(job.namespace, job.name, None, DECLARED, -math.inf, math.inf, 0)]
-    view.writers[:] = [Step(job, runs, [], {}, view, links=[Link(None, None, TABLE_LEVEL, "view")])]
+    view.writers.append(Step(job, runs, [], {}, view, links=[Link(None, None, TABLE_LEVEL, "view")]))
 
 
 def _hidden(job: Job, record: Record) -> Iterator[Hidden]:
