@@ -1,7 +1,6 @@
 """What the commands that ask saved events share: their arguments, their graph, and printing an answer."""
 
 import argparse
-import csv
 import json
 import os
 import re
@@ -54,14 +53,14 @@ def run_of(arguments: argparse.Namespace) -> dict[str, Any]:
     return {"run": arguments.run, "logical_date": arguments.logical_date}
 
 
-def names_in(files: list[str]) -> list[str]:
-    """One name or pattern a line, as an editor or a spreadsheet saves a list. ``#`` starts a comment."""
+def names_in(file: str) -> list[str]:
+    """One name or pattern a line, whose parts may be in a spreadsheet's cells. ``#`` starts a comment."""
     try:
-        lines = [line for file in files for line in read_text(file).splitlines()]
+        lines = read_text(file).splitlines()
     except TextError as error:
         raise CommandError(printable(error)) from error
-    rows = csv.reader(re.sub(r"(^|\s)#.*", "", line) for line in lines)
-    return list(filter(None, (".".join(filter(None, map(str.strip, row))) for row in rows)))
+    rows = (re.split(r"[,;\t]", re.sub(r"(^|\s)#.*", "", line)) for line in lines)
+    return list(filter(None, (".".join(filter(None, (cell.strip(' "') for cell in row))) for row in rows)))
 
 
 def add_trail_arguments(parser: argparse.ArgumentParser) -> None:

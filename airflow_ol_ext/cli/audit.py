@@ -5,6 +5,7 @@ One raw path makes a column raw. Where the events do not say, it is listed as un
 
 import argparse
 
+from airflow_ol_ext._terminal import printable
 from airflow_ol_ext.cli import CommandError, asking
 from airflow_ol_ext.graph._audit import RAW
 from airflow_ol_ext.graph._rendering.audit_text import audit_lines
@@ -30,7 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    listed, approved = asking.names_in(arguments.columns_from), asking.names_in(arguments.approved_from)
+    listed = [name for file in arguments.columns_from for name in _columns_in(file)]
+    approved = [name for file in arguments.approved_from for name in asking.names_in(file)]
     patterns = [*arguments.pattern, *(name for name in listed if "*" in name and "." not in name)]
     columns = [*arguments.columns, *(name for name in listed if "*" not in name or "." in name)]
     if not (columns or patterns or arguments.tag or arguments.comment):
@@ -53,3 +55,9 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         asking.show_sheet(audit_sheet(audit), arguments.format)
     return 1 if arguments.fail_if_raw and (audit.exposed(RAW) or not audit.is_complete) else 0
+
+
+def _columns_in(file: str) -> list[str]:
+    if not (names := asking.names_in(file)):
+        raise CommandError(f"{printable(file)} names no column")
+    return names

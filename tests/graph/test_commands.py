@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import json
+import os
 import re
 import subprocess
 import sys
@@ -117,6 +118,7 @@ def test_fresh_exits_with_0(ask):
         ("trace tiers --logical-date tuesday", "is not a time like"),
         ("trace no_*.x", "no table or column matches no_*.x"),
         ("audit --columns-from gone.txt", "cannot read gone.txt"),
+        (f"audit --tag pii --columns-from {os.devnull}", "names no column"),
         ("audit --comment pii", "The events have no comments."),
         ("list edges --unused", "--unused is for tables"),
         ("report -o events.jsonl", "holds the events"),
@@ -181,7 +183,7 @@ def test_json_has_the_hops_the_jobs_and_what_was_skipped(ask):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_sensitive_columns_and_approved_places_come_from_files(ask, tmp_path, encoding):
-    (tmp_path / "pii.txt").write_bytes('# données\r\n\r\n"customers","email"\r\n*phone*  # any\r\n'.encode(encoding))
+    (tmp_path / "pii.txt").write_bytes('# données\r\n\r\n"customers";"email"\r\n*phone*  # any\r\n'.encode(encoding))
     (tmp_path / "approved.txt").write_bytes("revenue.email \nscores".encode(encoding))
     status, out, _ = ask("audit", "--columns-from", "pii.txt", "--approved-from", "approved.txt", "--fail-if-raw")
     assert (status, "Audit of 2 sensitive columns" in out) == (0, True)

@@ -24,7 +24,7 @@ def graph(producer, postgres_server):
 
 
 def names(hops):
-    return {f"{hop.column.table.name.split('.')[-1]}.{hop.column.name}" for hop in hops}
+    return {f"{hop.column.table.name.split('.')[-1]}.{hop.column.name}" for hop in hops if hop.column}
 
 
 def test_the_trail_crosses_a_retry_a_view_and_every_mapped_instance(graph, producer):
