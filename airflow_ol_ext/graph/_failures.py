@@ -77,7 +77,8 @@ class _Needs:
         """Why the step needs the column, and whether it fails without it."""
         table, write = column.table, step.write
         if column.name is None:
-            yield f"{'reads' if reads else 'writes'} its table", NOT_KNOWN
+            if reads or not (_makes_its_columns(step) or write.does == "drop"):
+                yield f"{'reads' if reads else 'writes'} its table", SURE if table.columns else NOT_KNOWN
             return
         if reads:
             read = step.reads[table]

@@ -113,15 +113,18 @@ class LineageGraph:
         logical_date: date | None = None,
     ) -> Trail:
         """Return what a change to the column would break, or where a run's values went."""
-        starts = self._names.find(column)
-        if runs := chosen_runs(self._lineage.jobs, starts, run, logical_date):
-            return self._trail(starts, Past(self._contents, upstream=False, runs=runs), direct_only, depth)
+        columns = self._names.find(column)
+        starts = [*columns, *self._names.whole_tables(column)]  # Some jobs need a table and none of its columns.
+        runs = chosen_runs(self._lineage.jobs, starts, run, logical_date)
         code, asked = Code(self._contents), self._names.job(column)
-        trail = self._trail(starts, code, direct_only, depth)
+        course = Past(self._contents, upstream=False, runs=runs) if runs else code
+        trail = replace(self._trail(starts, course, direct_only, depth), columns=columns)
+        if runs:
+            return trail
         with collector_paused():
             failures, on_trail = failures_of(starts, code), {hop.edge.step.job for hop in trail.hops}
             known = on_trail | {each.job for each in failures}
-            failures += failures_on_other_days(self._names.on_other_days(starts), code, known)
+            failures += failures_on_other_days(self._names.on_other_days(columns), code, known)
         failures = [each for each in failures if each.job is not asked and (each.job in on_trail or not direct_only)]
         needs = [_as_hop(each) for each in failures if each.job not in on_trail]
         return replace(trail, hops=[*needs, *trail.hops], failures=failures)

@@ -65,6 +65,7 @@ class Access(NamedTuple):
     named: tuple[str, ...] = ()
     unknown: bool = False
     returned: tuple[str, ...] = ()
+    idle: bool = False
     clears: str = ""
     renamed: tuple[tuple[str, str], ...] = ()
     dropped: tuple[str, ...] = ()
@@ -300,6 +301,11 @@ class Step:
     @property
     def fills(self) -> bool:
         return self.write.does in FILLING or (self.write.does == "alter" and bool(self.wires))
+
+    @property
+    def sets_only_some(self) -> bool:
+        """An UPDATE, whose conditions bear only on the columns that it sets."""
+        return self.write.does == "update" and not self.write.unknown
 
     @property
     def could_define(self) -> bool:

@@ -99,6 +99,10 @@ class Names:
             )
         )
 
+    def whole_tables(self, text: str) -> list[Column]:
+        """Of those that the text stands for as a whole, and that have columns besides."""
+        return [found for found in self._find(text.strip()) if found.name is None and found.table.columns]
+
     def _find(self, text: str) -> list[Column]:
         for spelling in dict.fromkeys((text, _QUOTES.sub("", text))):
             for fold in (str, str.casefold):
@@ -185,8 +189,7 @@ def _columns_of(job: Job) -> list[Column]:
         column
         for step in job.steps
         if step.target
-        for column in step.target.present_columns()
-        if step.write.does != "update" or step.write.unknown or column in step.written
+        for column in (map(step.target.column, step.write.columns) if step.sets_only_some else [step.target.whole])
     ]
     found = written or [edge.source for step in job.steps for edge in step.edges if edge.source]
     if not found:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -109,7 +109,7 @@ class Walk:
         self._passed: dict[tuple[object, ...], int] = {}
         self._sources: dict[tuple[Column, Flow], set[Column]] = {}
         self._next: dict[_Place, _Arrivals] = {}
-        for column in starts if self._upstream else [*starts, *_whole_tables(starts)]:
+        for column in starts:
             place = _Place(column, IDENTITY, column if names_sources else None)
             for step, bits in course.first(column).items():
                 self._take(place, step, bits, None)
@@ -196,12 +196,4 @@ class Walk:
 
 
 def _shapes(step: Step, column: Column) -> bool:
-    """An UPDATE's conditions bear only on the columns that it sets."""
-    return step.write.does != "update" or step.write.unknown or column in step.written
-
-
-def _whole_tables(starts: list[Column]) -> Iterator[Column]:
-    asked = set(starts)
-    for table in dict.fromkeys(column.table for column in starts):
-        if table.whole not in asked and asked.issuperset(table.present_columns()):
-            yield table.whole
+    return not step.sets_only_some or column in step.written

@@ -34,6 +34,7 @@ class Read(NamedTuple):
     since: Moment | None = None
     gone: bool = False
     returned: tuple[str, ...] = ()
+    idle: bool = False
 
 
 class Write(NamedTuple):
@@ -64,7 +65,9 @@ class Action:
             named = _united(earlier.named, read.named)
             unnamed = tuple(column for column in _united(earlier.unnamed, read.unnamed) if column not in named)
             unknown, returned = earlier.unknown or read.unknown, _united(earlier.returned, read.returned)
-            read = earlier._replace(named=named, unnamed=unnamed, unknown=unknown, returned=returned)
+            read = earlier._replace(
+                named=named, unnamed=unnamed, unknown=unknown, returned=returned, idle=earlier.idle and read.idle
+            )
         self.reads[name] = read
 
     def insert(self, name: DatasetName, columns: Iterable[str], *, unknown: bool = False) -> None:

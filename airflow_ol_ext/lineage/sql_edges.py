@@ -167,6 +167,7 @@ def reads_of(statement: sql.StatementLineage) -> dict[sql.Dataset, Read]:
             tuple(sorted(named[dataset])),
             tuple(sorted(used[dataset] - named[dataset])),
             returned=tuple(sorted(returned[dataset])),
+            idle=dataset not in statement.inputs,
         )
         for dataset in (*statement.inputs, *statement.also_named)
     }

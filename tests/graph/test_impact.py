@@ -64,6 +64,16 @@ def test_a_task_fails_without_exactly_the_columns_that_it_names(warehouse, sql, 
     assert warehouse.graph.impact("t").hops
 
 
+@pytest.mark.parametrize("sql", ["DELETE FROM t", "SELECT count(*) FROM t", "WITH x AS (SELECT 1 FROM t) SELECT 2"])
+def test_a_task_may_need_a_table_and_none_of_its_columns(warehouse, sql):
+    assert (warehouse.run("task", sql).failing("t"), warehouse.is_clear("t.id")) == ({"task"}, True)
+
+
+def test_an_unused_cte_gives_no_edge(warehouse):
+    trail = warehouse.run("load", f"WITH unused AS (SELECT phone FROM b) {FROM_A}").graph.trace("t")
+    assert ([str(hop.column) for hop in trail.hops], trail.is_complete) == (["main.a.email"], True)
+
+
 def test_a_count_of_rows_changes_with_what_filters_them(warehouse):
     warehouse.run("load", f"{FROM_A} WHERE phone > ''").run("count", "INSERT INTO out SELECT count(*) FROM t")
     assert ("out" in warehouse.changing("a.phone"), "out" in warehouse.changing("a.email")) == (True, False)

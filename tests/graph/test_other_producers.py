@@ -102,6 +102,15 @@ def test_an_aggregate_passes_an_audit_only_if_its_sql_shows_that_no_value_surviv
     assert (audit.arrivals[0].exposure, audit.is_complete) == (exposure, is_complete)
 
 
+def test_what_fills_a_table_that_is_then_dropped_is_still_read():
+    dropped = [dataset("t", lifecycleStateChange={"lifecycleStateChange": "DROP"})]
+    assert (
+        graph_of(event("job", "t.x <- a.x IDENTITY", reads=[dataset("a", columns="x")], writes=dropped))
+        .impact("a.x")
+        .hops
+    )
+
+
 def test_an_error_is_a_blind_spot_for_the_tables_in_its_statement():
     odd = event("odd", extractionError={"errors": [{"errorMessage": "no", "task": "MERGE INTO z USING a"}]})
     graph = graph_of(event("job", "t.x <- a.x IDENTITY", "u.x <- b.x IDENTITY"), odd)

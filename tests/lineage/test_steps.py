@@ -53,7 +53,7 @@ def test_every_event_has_the_steps(moment):
             {"named": ["name"], "unnamed": ["custkey", "email"], "returned": ["custkey", "email", "name"]},
         ),
         ("SELECT max(email), sum(custkey) FROM customer", {"named": ["custkey", "email"], "returned": ["email"]}),
-        ("WITH unused AS (SELECT email FROM customer) SELECT 1", {"named": ["email"]}),
+        ("WITH unused AS (SELECT email FROM customer) SELECT 1", {"named": ["email"], "idle": True}),
     ],
 )
 def test_a_query_says_which_columns_it_uses(sql, read):

@@ -196,6 +196,7 @@ def _access(step: Json) -> Access:
         named=texts(step.get("named")),
         unknown=step.get("unknown") is True,
         returned=texts(step.get("returned")),
+        idle=step.get("idle") is True,
         clears=text(step.get("clears")),
         renamed=tuple((text(each.get("from")), text(each.get("to"))) for each in mappings(step.get("renamed"))),
         dropped=texts(step.get("dropped")),

@@ -135,6 +135,7 @@ def _both(one: Access, other: Access) -> Access:
         one.named + other.named,
         one.unknown or other.unknown,
         one.returned + other.returned,
+        one.idle and other.idle,
     )
 
 
@@ -151,8 +152,8 @@ def _share_wires(output: Dataset, steps: list[Step], catalog: Catalog) -> None:
         for step, wires in zip(takers, fitting, strict=True):
             step.wires = tuple(wire for wire in usage.wires if wire in wires or wire in spare)
     for step in takers:
-        step.sources, step.kept = sources, usage.kept
-        used = range(len(sources)) if step.wires is usage.wires else {wire.source for wire in step.wires}
+        step.sources, step.kept = sources if step.wires else (), usage.kept
+        used = range(len(step.sources)) if step.wires is usage.wires else {wire.source for wire in step.wires}
         for position in sorted(used):
             if (source := sources[position]) and source not in step.reads:
                 step.reads[source] = Access(_LAST, 0, named=usage.fields[position])
@@ -212,6 +213,8 @@ def _returns(step: Step) -> bool:
 
 def _uses(table: Table, read: Access, is_sure: bool, mapped: set[Table | None]) -> Iterator[Link]:
     """Of a step that writes nothing: a check, a bare SELECT, or a read that a person declared."""
+    if read.idle:
+        return
     for name in dict.fromkeys((*read.named, *read.columns, *read.returned)):
         yield Link(table, name, RETURNED if name in read.returned else READ, None)
     if not is_sure or (read.unknown and table not in mapped):
@@ -227,7 +230,7 @@ def _link_exact(step: Step, traits: Traits, queries: list[Step]) -> None:
             step.links.append(Link(table, None, TABLE_LEVEL, traits.doubt))
         elif table not in wired and (read.unknown or read.columns or read.returned):
             step.links.append(Link(table, None, TABLE_LEVEL, "no_column_lineage"))
-        elif table not in wired and table is not step.target:
+        elif table not in wired and table is not step.target and not read.idle:
             step.links.append(Link(table, None, TABLE_LEVEL_INFLUENCE, "rows_only"))
     if not step.fills or (step.reads and not traits.is_python):
         return
