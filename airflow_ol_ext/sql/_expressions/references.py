@@ -12,7 +12,7 @@ from airflow_ol_ext.sql._core.values import CONSTANT, Value
 from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._expressions.functions import CALLED_BY_NAME, KEEPS_FIELDS, function_name, is_aggregate
 from airflow_ol_ext.sql._expressions.owners import column_in, column_of_one, is_known, known_column, possible_column
-from airflow_ol_ext.sql._expressions.structs import named_field
+from airflow_ol_ext.sql._expressions.structs import OrderedFields, named_field
 from airflow_ol_ext.sql._quirks import Quirks, words
 
 _PARTS = ("catalog", "db", "table", "this")
@@ -165,10 +165,18 @@ def _field_of_column(path: Sequence[Name], node: exp.Expr, scope: Scope) -> Valu
         return nested.value  # ClickHouse lists a Nested column as "n.a".
     if first.text.upper() in context.quirks.pseudo_columns:
         return CONSTANT
-    if context.quirks.dotted_fields or is_known(first, scope) or first.key in scope.aliases:
+    may_be_column = context.quirks.dotted_fields and not _is_table_up_the_pipe(first, node, scope)
+    if may_be_column or is_known(first, scope) or first.key in scope.aliases:
         return named_field(path_value([first], node, scope), path[1:], context)
     context.doubt(_dotted(path), "no table in scope has this name", hides_tables=context.quirks.joins_by_naming)
     return CONSTANT
+
+
+def _is_table_up_the_pipe(name: Name, use: exp.Expr, scope: Scope) -> bool:
+    """sqlglot makes a CTE of each pipe operator, which hides the aliases of the tables before it."""
+    if not any(key.startswith("__tmp") for source in scope.sources for key in source.keys):
+        return False
+    return any(table.alias_or_name.lower() == name.text.lower() for table in use.root().find_all(exp.Table))
 
 
 def _is_no_column(node: exp.Expr, name: Name, scope: Scope) -> bool:
@@ -206,7 +214,8 @@ def _bare(name: Name, node: exp.Expr, scope: Scope) -> Value | None:
             return column_value(namesake, scope)
     sources = scope.sources_named([name.key])
     if sources and not _is_hidden(sources[0], name) and _means_whole_row(sources[0], node, scope):
-        return sources[0].relation.as_struct()
+        row = sources[0].relation
+        return (OrderedFields(row.items) if context.quirks.structs_by_position else row).as_struct()
     if element := _element_shown_to_have(name, node, scope):
         return element.column(name).value
     if column := possible_column(scope.row, name, context):

@@ -25,6 +25,8 @@ class Syntax(NamedTuple):
     client_commands: str | None = None
     """A regular expression for a whole command that is meant for the database's shell, and need not lex as SQL."""
 
+    client_words: frozenset[str] = frozenset()
+    """What starts such a command only outside a block, where it may also end in a semicolon."""
     name_characters: str = "$"
     """Allowed in an unquoted name, beside letters, digits and underscores."""
     hash_names: bool = False
@@ -216,6 +218,7 @@ _DIALECTS = (
         grammars=("oracle", "snowflake"),
         chosen_quotes=True,
         client_commands=_SQL_PLUS,
+        client_words=frozenset({"ACC", "ACCEPT", "COL", "COLUMN", "CONN", "DEF", "PAUSE", "TIMING", "UNDEF", "VAR"}),
         declarations_after_as=True,
         columns_hide_variables=True,
         called_subscripts=True,

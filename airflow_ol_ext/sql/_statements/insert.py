@@ -116,7 +116,7 @@ def _placed(
         return [*writing.into_columns(names, rows.items, store, context), *constants]
 
     items = list(rows.items)
-    if isinstance(node.expression, exp.Values):
+    if node.expression and isinstance(node.expression.unnest(), exp.Values):
         return [*writing.into_unknown_places(items, store, context), *constants]
     partitions_last: list[Item] = []
     if dynamic and all(isinstance(item, Column) for item in items[-len(dynamic) :]):

@@ -12,6 +12,7 @@ from airflow_ol_ext.sql._parsing.trees.rewriting import clauses_of
 
 LINK = (
     "- > > SELECT|WITH|INSERT|UPDATE|DELETE|MERGE|CREATE|ALTER|DROP|TRUNCATE|SHOW|DESC|DESCRIBE|CALL|COPY|BEGIN|COMMIT"
+    "|ROLLBACK|GRANT|REVOKE|UNDROP"
 )
 
 

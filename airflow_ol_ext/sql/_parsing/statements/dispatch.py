@@ -54,6 +54,8 @@ def read_statement(clause: Clause) -> list[Action]:
         return variables.read_subqueries(clause)
     if clause.context.in_routine and clause.at("<name> [(...)] <end>"):
         return calls.read_call(clause)
+    if clause.key in clause.syntax.client_words:
+        return _nothing(clause)
     raise clause.error("this is not the start of a known statement")
 
 
@@ -138,7 +140,9 @@ def _session(clause: Clause) -> list[Action]:
 def _lock(clause: Clause) -> list[Action]:
     while clause.accept(*LOCKING):
         pass
-    return _the_rest(clause) if clause.position and clause.key in _WITH_ROWS else _nothing(clause.over(clause.tokens))
+    return (
+        _the_rest(clause) if clause.position and starts_statement(clause.key) else _nothing(clause.over(clause.tokens))
+    )
 
 
 def _explain(clause: Clause) -> list[Action]:

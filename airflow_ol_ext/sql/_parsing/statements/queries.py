@@ -78,10 +78,9 @@ def _insert_replacing(clause: Clause) -> exp.Expr:
     at = clause.expect("REPLACE ON")[0]
     test = clause.until("SELECT|WITH|VALUES|TABLE", "(...) [AS] [<name>] <end>")
     rows = clause.accept("(...)")[1:-1] or clause.rest()
-    clause.accept("AS")
     insert = _statement(clause, [*head, *rows])
     insert.set("where", clause.query(filled("SELECT {}", at, test)).expressions[0])
-    insert.set("rows_alias", None if clause.done else clause.identifier())
+    insert.set("rows_alias", clause.over(clause.tokens[-1:]).identifier() if clause.tokens[-1].is_name else None)
     insert.meta["sees_rows"] = True
     return insert
 

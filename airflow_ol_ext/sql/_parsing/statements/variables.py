@@ -94,12 +94,12 @@ def read_assignments(clause: Clause) -> list[Action]:
     is_set = bool(clause.accept("SET VAR|VARIABLE", "SET"))
     actions: list[Action] = []
     for item in map(clause.over, split_at_commas(clause.rest()) if is_set else [clause.rest()]):
-        if not item.at("<name>|(...) [+|-|*|/|%|&|^] [:] ="):
+        if not item.at("<name>|(...) [+|-|*|/|%|&|^] [:] =", "<name> | ="):
             actions += read_subqueries(item)
             continue
         first = item.tokens[0]
         names = variable_names(item.over(item.group()) if item.key == "(" else item)
-        is_update = item.at("+|-|*|/|%|&|^")
+        is_update = not item.at("[:] =")
         own = item.tokens[: item.position + 1] if is_update else ()
         item.seek("=")
         value = [*own, *item.rest()]

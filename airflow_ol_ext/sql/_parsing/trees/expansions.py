@@ -111,3 +111,10 @@ def json_path(parameter: Tokens) -> Tokens:
     if not re.fullmatch(r":[^\W\d]\w*", token.text):
         return parameter
     return filled(": {}", token, [replace(token, key=QUOTED, text=token.text[1:], start=token.start + 1)])
+
+
+def linked_table(pair: Tokens) -> Tokens:
+    """Oracle's ``"T"@link`` is one name, as ``t@link`` is."""
+    name, link = pair
+    is_link = link.text.startswith("@") and link.start == name.end
+    return [replace(name, text=name.text + link.text.upper(), end=link.end)] if is_link else pair

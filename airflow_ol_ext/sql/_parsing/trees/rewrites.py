@@ -36,6 +36,7 @@ _LOOKUPS = "|".join(
         "JOINGET|JOINGETORNULL",
     ]
 )
+_AFTER_VALUE = ",|AS|WHEN|THEN|ELSE|END|FROM|JOIN|WHERE|GROUP|HAVING|ORDER|LIMIT|UNION"
 _STARTS_OPERAND = "SELECT|DISTINCT|WHERE|ON|BY|AND|OR|WHEN|THEN|ELSE|,|(|=|<|>|+|-|/"
 _TAKES_OPERAND = """
     ALL AND ANY BETWEEN BOTH CASE DATE DISTINCT ELSE EXISTS FROM ILIKE IN INTERVAL INTO LEADING LIKE LIMIT NOT OR PRIOR
@@ -97,7 +98,8 @@ ALWAYS = (
         never_after=_TAKES_OPERAND,
         only="databricks snowflake",
     ),
-    Rewrite("<parameter> : = ...", "( {0:} )", after="THEN|ELSE|WHEN", before="WHEN|THEN|ELSE|END", nests=True),
+    Rewrite("<parameter> : = ...", "( {0:} )", before=_AFTER_VALUE, never_after="( , SELECT DISTINCT SET", nests=True),
+    Rewrite("<quoted> <parameter>", expansions.linked_table, only="oracle"),
     Rewrite("( VALUES (...) ... )", "{1:-1}", after=_TARGET),
     Rewrite("OPENQUERY|OPENROWSET (...)", "?", after="<start> INSERT [INTO]", only="tsql common"),
     Rewrite("(...)", expansions.dotted_columns, after=_TARGET, only="clickhouse"),
