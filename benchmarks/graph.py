@@ -1,6 +1,6 @@
 """Loading saved events and answering from them, beside a bare `json.loads` of each line.
 
-python -m benchmarks.graph [--events 100000] [--tables 2000] [--rounds 3]
+python -m benchmarks.graph [--events 100000] [--tables 2000] [--rounds 3] [--dated]
 """
 
 from __future__ import annotations
@@ -39,20 +39,22 @@ def main() -> None:
     parser.add_argument("--events", type=int, default=100_000)
     parser.add_argument("--tables", type=int, default=2_000)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--dated", action="store_true", help="every table is a new one each day")
     options = parser.parse_args()
     layers = table_names(options.tables)
+    first, last = (layer[0] + "_20260115" * options.dated for layer in (layers[0], layers[-1]))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "events.jsonl"
         with ProcessPoolExecutor(1) as apart:  # A child's peak memory starts at its parent's.
-            apart.submit(write_events, path, tables=options.tables, events=options.events).result()
+            apart.submit(write_events, path, tables=options.tables, events=options.events, dated=options.dated).result()
         print(f"{options.events:,} events, {path.stat().st_size / 1e9:.2f} GB, {options.tables:,} tables")
         ours = ["-m", "airflow_ol_ext.cli"]
         commands = {
             "json.loads": ["-c", BARE, str(path)],
-            "trace": [*ours, "trace", f"{layers[-1][0]}.order_amount", "--events", str(path)],
-            "impact": [*ours, "impact", f"{layers[0][0]}.order_id", "--events", str(path)],
-            "impact, JSON": [*ours, "impact", f"{layers[0][0]}.order_id", "--format=json", "--events", str(path)],
-            "freshness": [*ours, "freshness", f"{layers[-1][0]}.order_amount", "--events", str(path)],
+            "trace": [*ours, "trace", f"{last}.order_amount", "--events", str(path)],
+            "impact": [*ours, "impact", f"{first}.order_id", "--events", str(path)],
+            "impact, JSON": [*ours, "impact", f"{first}.order_id", "--format=json", "--events", str(path)],
+            "freshness": [*ours, "freshness", f"{last}.order_amount", "--events", str(path)],
             "audit": [*ours, "audit", "--pattern", "raw.*.customer_code", "--events", str(path)],
             "list --unused": [*ours, "list", "columns", "--unused", "--events", str(path)],
             "report": [*ours, "report", "-o", f"{folder}/lineage.html", "--events", str(path)],

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import random
+import re
 import uuid
 from collections.abc import Iterator
 from datetime import datetime, timedelta, timezone
@@ -30,11 +31,12 @@ def table_names(count: int) -> list[list[str]]:
     return [[f"dw.{layer}.{SUBJECTS[n % len(SUBJECTS)]}_{n}" for n in range(width)] for layer in LAYERS]
 
 
-def write_events(path: Path, *, tables: int, events: int) -> None:
-    """Every event of a run has the full lineage. SQL, row counts and run ids differ from run to run."""
+def write_events(path: Path, *, tables: int, events: int, dated: bool = False) -> None:
+    """Every event has the full lineage. SQL, row counts and run ids differ by run, and if ``dated``, all names."""
     with path.open("w", encoding="utf-8") as file:
         for event in islice(_events(tables), events):
-            file.write(json.dumps(event) + "\n")
+            line, day = json.dumps(event), event["eventTime"][:10].replace("-", "")
+            file.write((re.sub(r'("name": "dw\.[^"]+)', rf"\1_{day}", line) if dated else line) + "\n")
 
 
 def _events(tables: int) -> Iterator[Json]:

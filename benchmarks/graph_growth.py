@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -76,8 +77,13 @@ CASES: list[tuple[str, Callable[[int], Iterator[Json]], int, str]] = [
     ("days, with a table each", a_table_a_day, 1_000, "trace export_*.email"),
     ("days, with a table each", a_table_a_day, 1_000, "impact staged_*.email"),
     ("days, with a table each", a_table_a_day, 1_000, "list columns --unused"),
-    ("rebuilds from itself", rebuilt_from_itself, 1_000, "trace t.email"),
+    ("rebuilds from itself", rebuilt_from_itself, 3_000, "trace t.email"),
 ]
+
+
+def _write(path: Path, events: Callable[[int], Iterator[Json]], count: int) -> None:
+    with path.open("w") as file:
+        file.writelines(f"{json.dumps(event)}\n" for event in events(count))
 
 
 def main() -> None:
@@ -87,8 +93,8 @@ def main() -> None:
             command = ["-m", "airflow_ol_ext.cli", *question.split(), "--events", str(path)]
             costs = []
             for count in (70, size, 10 * size):
-                with path.open("w") as file:
-                    file.writelines(f"{json.dumps(event)}\n" for event in events(count))
+                with ProcessPoolExecutor(1) as apart:  # A child's peak memory starts at its parent's.
+                    apart.submit(_write, path, events, count).result()
                 with subprocess.Popen([sys.executable, *command], stdout=subprocess.PIPE) as process:
                     printed = sum(map(len, process.stdout or ()))
                 costs.append((min(cost_of(command) for _ in range(3)), printed))
