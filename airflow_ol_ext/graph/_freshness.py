@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from airflow_ol_ext.graph._contents import NOW, Contents, Joined, Visits
 from airflow_ol_ext.graph._courses import Past
-from airflow_ol_ext.graph._flows import Flow
+from airflow_ol_ext.graph._flows import DIRECT, Flow
 from airflow_ol_ext.graph._model import DECLARED, FAILED, SUCCEEDED, Column, Job, Run, Step, Table
 from airflow_ol_ext.graph._names import Patterns
 from airflow_ol_ext.graph._times import format_duration, iso
@@ -51,7 +51,8 @@ class Newest(Past):
     def onward(self, column: Column, arrived: Visits) -> Joined:
         found: Joined = {}
         for reader, bits in arrived.items():
-            if reader.target is not column.table or reader.write.renamed:  # Not an incremental load's look at itself.
+            # An incremental load's look at its own table says nothing of that table's age.
+            if reader.target is not column.table or _passes_on(reader, column):
                 seen = {step: each for step, (each, _) in super().onward(column, {reader: bits}).items()}
                 chosen = self._choose(column, (reader, reader.runs[bits.bit_length() - 1]), seen)
                 found |= {step: (each | found.get(step, (0,))[0], reader) for step, each in chosen.items()}
@@ -60,12 +61,14 @@ class Newest(Past):
     def _choose(self, column: Column, reader: tuple[Step, Run] | None, seen: Visits) -> Visits:
         writes = [(step, *newest) for step, bits in seen.items() if (newest := self._newest(step, bits))]
         filling = [each for each in writes if gives_values(each[0], column)]
-        filling = filling or [each for each in writes if each[0].fills and each[0].write.does != "update"]
+        if all(_only_rewrites(each[0], column) and not each[0].write.renamed for each in filling):  # It has defaults.
+            filling += [each for each in writes if each[0].fills and each[0].write.does != "update"]
         last = max((each for each in filling if each[2].time), key=_recency, default=None)
         self.sightings[Sighting(column, reader, last and (last[0], last[2]))] = None
         by_job: dict[Job, Run] = {}
         for step, _, run in sorted([*filling, *(each for each in writes if not each[0].fills)], key=_recency):
-            by_job |= {step.job: run} if step.job.exists or not step.job.name or step.is_view else {}
+            if (step.job.exists or not step.job.name or step.is_view) and not _only_rewrites(step, column):
+                by_job[step.job] = run
         by_job |= {last[0].job: last[2]} if last else {}
         return {step: 1 << position for step, position, run in writes if _is_beside(run, by_job.get(step.job))}
 
@@ -81,6 +84,16 @@ def _recency(write: tuple[Step, int, Run]) -> tuple[float, int]:
 def _is_beside(run: Run, newest: Run | None) -> bool:
     """The instances of a mapped task count together."""
     return newest is not None and (run.seconds == newest.seconds or (bool(run.parent) and run.parent == newest.parent))
+
+
+def _only_rewrites(step: Step, column: Column) -> bool:
+    """A rename, or a task that removes a table's duplicates, gives a column nothing but what the table had."""
+    return any(edge.flow.type == DIRECT and _passes_on(step, edge.source) for edge in step.edges_into.get(column, ()))
+
+
+def _passes_on(step: Step, column: Column | None) -> bool:
+    is_own = column is not None and step.reads.keys() == {step.target} == {column.table}
+    return is_own and any(edge.flow.type == DIRECT for edge in step.edges_from.get(column, ()))
 
 
 def gives_values(step: Step, column: Column) -> bool:
@@ -195,7 +208,9 @@ class _Judge:
             yield TableAge(table, EXEMPT, None if table.is_view else age, [], None if table.is_view else run)
         elif table.is_view:
             yield TableAge(table, UNKNOWN if table.is_undefined_view else VIEW, None, [])
-        elif (verdict := self._verdict(sighting, age)) or not (sighting.write and sighting.write[0].write.renamed):
+        elif (verdict := self._verdict(sighting, age)) or not (
+            sighting.write and _only_rewrites(sighting.write[0], sighting.column)
+        ):
             status, reason = verdict or (WRITTEN if limits.max_age is None else FRESH, None)
             yield TableAge(table, status, age, [], run, reason)
 
@@ -219,7 +234,7 @@ class _Judge:
             if emptied and emptied.step.write.does != "define":
                 return STALE, f"{emptied.run.job} {'dropped' if emptied.step.write.does == 'drop' else 'emptied'} it"
             return UNKNOWN, _instead(meanwhile, column)
-        if write[0].write.renamed:
+        if _only_rewrites(write[0], column):
             return None
         if age < -_CLOCKS_DIFFER:
             return UNKNOWN, "its write has a time in the future"

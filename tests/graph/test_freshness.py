@@ -142,6 +142,13 @@ def test_a_rename_is_no_write(warehouse):
     assert verdicts(warehouse, "t.address")[0] == "stale"
 
 
+def test_a_table_that_is_only_refilled_from_itself_is_as_old_as_its_load(warehouse):
+    dedupe = "CREATE TEMP TABLE kept AS SELECT DISTINCT * FROM t; DELETE FROM t; INSERT INTO t SELECT * FROM kept"
+    warehouse.run("load", LOAD, at=1).run("dedupe", dedupe, at=2).next_day().run("dedupe", dedupe, at=40).next_day()
+    assert verdicts(warehouse, "t.contact")[0] == "stale"
+    assert verdicts(warehouse.run("load", LOAD, at=45).run("dedupe", dedupe, at=46), "t.contact") == ("fresh", [])
+
+
 def test_a_time_in_the_future_or_a_failed_reload_is_not_fresh(warehouse):
     warehouse.run("load", LOAD, at=40).run("reload", "DELETE FROM t; SELECT nothing FROM a", at=45)
     assert verdicts(warehouse, "t.contact") == ("unknown", ["shop.reload failed later, and may have emptied it"])
