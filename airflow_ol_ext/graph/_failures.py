@@ -38,15 +38,15 @@ def failures_of(starts: list[Column], code: Code) -> list[Failure]:
     """Each job once for each table, under its surest reason."""
     needs = _Needs()
     waiting = deque((column, code.first(column)) for column in starts)
-    passed: set[tuple[Column, Step]] = set()
+    passed: set[tuple[Column, Step, bool]] = set()
     found: dict[object, Failure] = {}
     while waiting:
         column, readers = waiting.popleft()
         steps: Visits = readers | code.current(column.table.writers)
         for step, bits in steps.items():
-            if (column, step) in passed or not code.still_uses(step, column):
+            if (column, step, step in readers) in passed or not code.still_uses(step, column):
                 continue
-            passed.add((column, step))
+            passed.add((column, step, step in readers))
             reasons = list(needs.reasons(column, step, reads=step in readers))
             for lost in needs.lost_with(column, step, is_broken=bool(reasons)) if step in readers else ():
                 waiting.append((lost, {each: bits for each, (bits, _) in code.onward(lost, {step: bits}).items()}))
@@ -139,6 +139,8 @@ def _may_write(column: Column, step: Step) -> bool:
 
 def _is_only_in_the_text(column: Column, step: Step) -> bool:
     """No edge accounts for the word, so it may be in an unused CTE, a conflict key or a SELECT beside the rest."""
+    if column in step.edges_from or column in step.edges_into:
+        return False
     name, sql = str(column.name), step.runs[-1].sql
     if not (sql and sql_words.words_in(name) <= sql_words.words_in(sql)):
         return False

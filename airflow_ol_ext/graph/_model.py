@@ -17,6 +17,7 @@ from airflow_ol_ext.graph._flows import AGGREGATION, IDENTITY, KEPT, Flow
 from airflow_ol_ext.graph._times import from_seconds, iso
 
 SUCCEEDED, FAILED, SKIPPED, UNFINISHED, DECLARED = "succeeded", "failed", "skipped", "unfinished", "declared"
+SKIPPED_LATE = "skipped after it had run some SQL"
 FILLING = frozenset({"insert", "update", "merge", "create"})
 """What a step does that gives a table values."""
 

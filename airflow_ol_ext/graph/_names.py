@@ -126,12 +126,13 @@ class Names:
         return [each for table in tables for each in table.every_column() if each.name in names[table.family]]
 
     def job(self, text: str) -> Job | None:
-        """``job:`` before the name tells it from a table of the same name."""
+        """After ``job:``, the end of its name is enough, and no table is meant."""
         name = text.strip().removeprefix("job:")
         if name == text.strip() and any(self._matches(name, str.casefold)):
             return None
         found = [job for job in self._jobs if name in (job.name, f"{job.namespace}/{job.name}")]
-        found = found or [job for job in self._jobs if job.name.endswith(f".{name}")]
+        if not found and name != text.strip():
+            found = [job for job in self._jobs if job.name.endswith(f".{name}")]
         if len(found) > 1:
             raise ColumnNameError(
                 f"{text} is ambiguous. It could be:", [f"{job.namespace}/{job.name}" for job in found]

@@ -49,3 +49,8 @@ def test_failed_and_skipped_tasks_are_not_writes(graph, table, status):
 
 def test_sql_that_python_ran_is_followed(graph):
     assert "from_python.total" in names(graph.impact("totals.total").hops)
+
+
+def test_what_may_have_been_written_before_a_failure_or_a_skip_is_audited(graph):
+    assert names(graph.audit("totals.total").arrivals) >= {"never.total", "before_skip.total"}
+    assert "archive.total" not in names(graph.audit("totals.total").arrivals)

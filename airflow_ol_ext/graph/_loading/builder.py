@@ -35,7 +35,8 @@ def build(history: History, retired: Patterns) -> Lineage:
         for attempt, run in zip(attempts, job.runs, strict=True):
             for part in _hidden(job, attempt.record):
                 hidden[part].append(run)
-        jobs += [job] if job.steps or last.job not in history.task_lists else []
+        is_no_work = last.job in history.task_lists or last.record.state == DECLARED  # A DAG, or a dataset's event.
+        jobs += [job] if job.steps or not is_no_work else []
     hidden |= {part: [] for part in task_lists.never_run(jobs) if not retired.has_job(part.job.name, part.job.dag)}
     tables = catalog.tables()
     for view in (table for table in tables if table.is_view):

@@ -22,10 +22,10 @@ from airflow_ol_ext.graph._loading.records import (
     record_of,
     task_list,
 )
-from airflow_ol_ext.graph._model import DECLARED, FAILED, SKIPPED, SUCCEEDED, UNFINISHED
+from airflow_ol_ext.graph._model import DECLARED, FAILED, SKIPPED, SKIPPED_LATE, SUCCEEDED, UNFINISHED
 
 # Among events of one instant, the later in this list has the last word.
-_ORDER = (DECLARED, UNFINISHED, RUNNING, SUCCEEDED, SKIPPED, FAILED)
+_ORDER = (DECLARED, UNFINISHED, RUNNING, SUCCEEDED, SKIPPED, SKIPPED_LATE, FAILED)
 
 
 class Attempt(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from airflow_ol_ext.graph._loading.datasets import Dataset, DatasetReader
 from airflow_ol_ext.graph._loading.plain import Json, Name, mapping, mappings, name_of, number, text
-from airflow_ol_ext.graph._model import DECLARED, FAILED, SKIPPED, SUCCEEDED, UNFINISHED, Unseen
+from airflow_ol_ext.graph._model import DECLARED, FAILED, SKIPPED, SKIPPED_LATE, SUCCEEDED, UNFINISHED, Unseen
 from airflow_ol_ext.graph._times import parse_time
 
 RUNNING = "running"
@@ -179,7 +179,7 @@ def _state(event: Json, own: Json, task: Task) -> str:
     if not event_type and not event.get("run"):
         return DECLARED
     if event_type == "COMPLETE" and own.get("skipped") is True:
-        return SKIPPED
+        return SKIPPED_LATE if task.is_python and own.get("steps") else SKIPPED
     return RUNNING if event_type == "RUNNING" and task.is_stream else _STATES.get(event_type, UNFINISHED)
 
 

@@ -9,7 +9,7 @@ from airflow_ol_ext._terminal import counted, printable_lines
 from airflow_ol_ext.graph._blind_spots import BlindSpot
 from airflow_ol_ext.graph._failures import Failure
 from airflow_ol_ext.graph._flows import DIRECT, GAP_REASONS, INDIRECT, NEEDED, USE
-from airflow_ol_ext.graph._model import FAILED, UNFINISHED, Column, Job, Run
+from airflow_ol_ext.graph._model import FAILED, SKIPPED_LATE, UNFINISHED, Column, Job, Run
 from airflow_ol_ext.graph._rendering.lines import (
     BLUE,
     BOLD,
@@ -31,7 +31,11 @@ from airflow_ol_ext.graph._walk import Hop
 _STATEMENT_LINE = re.compile(r"\bline \d+")
 _STYLES = {DIRECT: BLUE, INDIRECT: YELLOW, USE: PLAIN}
 
-_FAULTS = {FAILED: "from a failed run", UNFINISHED: "from a run that has not ended"}
+_FAULTS = {
+    FAILED: "from a failed run",
+    UNFINISHED: "from a run that has not ended",
+    SKIPPED_LATE: "from a run that was then skipped",
+}
 
 _SHOWN_BLIND_SPOTS = 10
 _SHOWN_QUERIES = 3

@@ -15,6 +15,7 @@ CREATE TABLE sales (price int);
 CREATE TABLE totals (total int);
 CREATE TABLE archive (total int);
 CREATE TABLE never (total int);
+CREATE TABLE before_skip (total int);
 CREATE TABLE from_python (total int);
 INSERT INTO east VALUES (1, 'F'), (2, 'F');
 INSERT INTO west VALUES (3, 'F')
@@ -37,6 +38,11 @@ def copy_totals():
     PostgresHook("warehouse").run("INSERT INTO from_python SELECT total FROM totals")
 
 
+def copy_and_skip():
+    PostgresHook("warehouse").run("INSERT INTO before_skip SELECT total FROM totals")
+    raise AirflowSkipException
+
+
 with DAG("eventful", default_args={"conn_id": "warehouse"}) as dag:
     seed = SQLExecuteQueryOperator(task_id="seed", sql=SEED)
     regions = SQLExecuteQueryOperator.partial(task_id="regions").expand(
@@ -52,4 +58,5 @@ with DAG("eventful", default_args={"conn_id": "warehouse"}) as dag:
     seed >> regions >> view >> totals
     totals >> Skips(task_id="skips", sql="INSERT INTO archive SELECT total FROM totals")
     totals >> SQLExecuteQueryOperator(task_id="fails", sql="INSERT INTO never SELECT total / 0 AS total FROM totals")
+    totals >> PythonOperator(task_id="skips_late", python_callable=copy_and_skip)
     totals >> PythonOperator(task_id="python", python_callable=copy_totals)
