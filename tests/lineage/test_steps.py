@@ -161,6 +161,7 @@ def test_a_postoperator_comes_after_the_rows():
 
 
 @pytest.mark.parametrize(("more", "clears"), [({}, "rows"), ({"max_rows_per_file": 10}, None)])
+@pytest.mark.server
 def test_an_export_replaces_a_file_but_not_a_prefix(more, clears):
     ends = {"sql_conn_id": "shop", "s3_bucket": "lake", "s3_key": "out/names.csv"}
     event = event_at("start", transfer("SqlToS3Operator", query="SELECT name FROM customer", **ends, **more))
