@@ -153,6 +153,7 @@ def test_a_transfers_preoperator_comes_before_its_copy():
     assert task_facet(event).keys().isdisjoint({"unordered", "unseen"})
 
 
+@pytest.mark.server
 def test_a_postoperator_comes_after_the_rows():
     around = {"preoperator": "DELETE FROM totals", "postoperator": "UPDATE totals SET note = ''"}
     event = event_at("start", transfer("SQLInsertRowsOperator", conn_id="shop", table_name="totals", rows=[], **around))
