@@ -14,9 +14,9 @@ else:
 def _listeners() -> list[object]:
     if not provider.is_enabled():
         return []
-    from airflow_ol_ext.extractors._listener import RoutingListener
+    from airflow_ol_ext.extractors._listener import CaptureListener, RoutingListener
 
-    return [RoutingListener()]
+    return [routing := RoutingListener(), CaptureListener(routing)]
 
 
 class OlExtPlugin(AirflowPlugin):

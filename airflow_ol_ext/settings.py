@@ -7,10 +7,13 @@ import logging
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any, Generic, NamedTuple, TypeVar
+
+from airflow_ol_ext._libraries import LIBRARIES
 
 SECTION = "ol_ext"
 OPTIONAL_FACETS = """
@@ -128,6 +131,27 @@ def _facet_names(text: str) -> frozenset[str]:
     return names
 
 
+def _switches(text: str) -> Callable[[str], bool]:
+    """Only the names that are listed, or all but those with a minus in front."""
+    with suppress(ValueError):
+        is_on = _boolean({"all": "on", "none": "off"}.get(_scalar(text), text))
+        return lambda name: is_on
+    items = [item.lower() for item in _items(text, r";,\s") if item != "-"]
+    left_out = {item[1:] for item in items if item.startswith("-")}
+    chosen = {item for item in items if not item.startswith("-")} - {"all"}
+
+    def is_chosen(name: str) -> bool:
+        return name not in left_out and (name in chosen or not chosen)
+
+    known = sorted({library.name for library in LIBRARIES})
+    if unknown := sorted((left_out | chosen).difference(known)):
+        # Whoever names a library that is misspelt may be switching off one that does harm.
+        raise _PartlyRead(
+            f"{unknown[0]!r} is not one of {', '.join(known)}, so nothing is captured", lambda name: False
+        )
+    return is_chosen
+
+
 def _boolean(text: str) -> bool:
     if _scalar(text) in {"true", "t", "1", "yes", "y", "on"}:
         return True
@@ -221,6 +245,14 @@ mask_literals = Setting(
 )
 look_up_catalog = Setting(
     "look_up_catalog", "true", _boolean, "Ask the database for columns and types. If false, only the SQL is read."
+)
+capture = Setting(
+    "capture",
+    "true",
+    _switches,
+    "Watch the drivers, clients and programs that a task uses: `true`, `false`, the only ones to watch, "
+    "or those to leave alone, each with a minus in front.",
+    "-duckdb; -pandas",
 )
 deadline = Setting(
     "deadline",

@@ -69,6 +69,12 @@ def wrap_pooled_task_events(wrap: Callable[[Callable[..., Any]], Callable[..., A
     listener().submit_callable = submit_wrapped
 
 
+def identity_of(task_instance: Any) -> tuple[str, str, str]:
+    """The namespace and name of its job, and its run's id."""
+    macros = import_module("airflow.providers.openlineage.plugins.macros")
+    return macros.lineage_job_namespace(), macros.lineage_job_name(task_instance), macros.lineage_run_id(task_instance)
+
+
 def extractor_manager() -> Any:
     return listener().extractor_manager
 

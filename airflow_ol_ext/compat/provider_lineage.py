@@ -36,6 +36,16 @@ def has_users_methods(operator_class: type, ancestry: tuple[type, ...] = ()) -> 
     return any(owner and not owner.__module__.startswith(_PROVIDERS) for owner in owners)
 
 
+def provider_modules(operator_class: type) -> frozenset[str]:
+    """Those in which providers define the class and its ancestors."""
+    return frozenset(each.__module__ for each in operator_class.__mro__ if each.__module__.startswith(_PROVIDERS))
+
+
+def has_providers_methods(operator_class: type) -> bool:
+    owners = (each for each in operator_class.__mro__ if vars(each).keys() & {START, COMPLETE})
+    return any(owner.__module__.startswith(_PROVIDERS) for owner in owners)
+
+
 class ProviderLineage:
     """``after`` is a mixin of the operator: only the methods that it overrides count as the provider's."""
 

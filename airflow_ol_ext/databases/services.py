@@ -1,9 +1,10 @@
 """Databases that operators reach through an API or a command line, and not through a ``DbApiHook``."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from airflow_ol_ext.compat.connections import aws_region, connection_for, private_copy
-from airflow_ol_ext.databases.live import LiveCatalog
+from airflow_ol_ext.databases.live import LiveCatalog, catalog_of
 from airflow_ol_ext.databases.platform import Client, Start
 from airflow_ol_ext.databases.platforms import athena, redshift
 from airflow_ol_ext.databases.platforms.bigquery import BIGQUERY
@@ -75,6 +76,22 @@ def dynamodb_catalog(hook: Any) -> LiveCatalog:
     """``hook`` is a ``DynamoDBHook``."""
     client = _client(hook)
     return LiveCatalog(UNKNOWN, client, Start("://".join(filter(None, ["dynamodb", aws_region(client.hook)]))))
+
+
+def catalog_of_record(hook: Any, database: str | None, schema: str | None, cluster: Mapping[str, Any]) -> LiveCatalog:
+    """From what a hook recorded beside a statement."""
+    kinds = {ancestor.__name__ for ancestor in type(hook).__mro__}
+    if "BigQueryHook" in kinds:
+        return bigquery_catalog(hook, None, schema, database)
+    if "AthenaHook" in kinds:
+        return athena_catalog(hook, database, schema)
+    if "DatabricksHook" in kinds:
+        return databricks_catalog(hook, database, schema)
+    if "RedshiftDataHook" in kinds:
+        return redshift_data_catalog(hook, database, **cluster)
+    if "SpannerHook" in kinds:
+        raise ValueError("SpannerHook does not record which database its SQL ran in")
+    return catalog_of(hook, database=database, schema=schema)
 
 
 def _client(hook: Any) -> Client:

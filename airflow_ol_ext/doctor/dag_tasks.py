@@ -14,7 +14,6 @@ from airflow_ol_ext.doctor.extractors import BREAK_THE_CYCLE, is_circular
 from airflow_ol_ext.doctor.findings import Attempt, Reports, Source, TaskSource, fault, warning
 from airflow_ol_ext.extractors._built_in import is_built_in
 from airflow_ol_ext.extractors._routing import choose_extractor
-from airflow_ol_ext.operators.python_tasks import runs_in_another_process
 from airflow_ol_ext.operators.registry import DBT, PYTHON, class_names, nearest
 from airflow_ol_ext.operators.selection import is_selected
 
@@ -68,9 +67,7 @@ def _main_source(operator: Any, extractor: type[Any] | None) -> tuple[Source, st
 
 
 def _fallback(task: Any, operator: Any, extractor: type[Any] | None) -> tuple[Source, str]:
-    if runs_in_another_process(operator):
-        reason = "hooks in another Python process are not seen"
-    elif not (nearest(operator, PYTHON) or conn_ids_of(operator)):
+    if not (nearest(operator, PYTHON) or conn_ids_of(operator)):
         reason = "it has no extractor that finds datasets, no OpenLineage methods and no connection"
     elif not provider.policy_for(task).reads_hooks:
         reason = "the emission_policy turns hook lineage off"

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from airflow.providers.openlineage.extractors.base import BaseExtractor
 
+from airflow_ol_ext.capture import journal
 from airflow_ol_ext.compat.provider_lineage import ProviderLineage
 from airflow_ol_ext.compat.task_events import EventType, Lineage, TaskEvent
 from airflow_ol_ext.operators.description import TaskLineage, recorded_steps
@@ -92,7 +93,8 @@ def has_mixin(operator: object, *, for_sql: bool = False) -> bool:
 
 
 class RecordedExtractor(LineageExtractor):
-    """Reports what a task recorded, where ``[openlineage] extractors`` lists nothing of ours for it."""
+    """Reports what a task recorded, or was seen to do, where no extractor of ours was chosen for it."""
 
     def _has_more_to_say(self, event: TaskEvent) -> bool:
-        return bool(recorded_steps(self.operator))  # Under dag.test(), later tasks of the same type come here too.
+        # Under dag.test(), later tasks of the same type come here too.
+        return bool(recorded_steps(self.operator)) or journal.has_news(self.operator)

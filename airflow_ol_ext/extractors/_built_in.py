@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from airflow_ol_ext.capture import journal
 from airflow_ol_ext.compat import provider
 from airflow_ol_ext.compat.task_events import EventType, TaskEvent
 from airflow_ol_ext.extractors._base import LineageExtractor
 from airflow_ol_ext.operators import registry, sql
 from airflow_ol_ext.operators.description import TaskLineage, add_steps, recorded_steps
-from airflow_ol_ext.operators.python_tasks import sql_sent
 
 
 class BuiltInExtractor(LineageExtractor):
@@ -32,10 +32,13 @@ class BuiltInExtractor(LineageExtractor):
             if not is_built_in(type(self)) or registry.nearest(self.operator, registry.ALL) not in registry.PYTHON:
                 return True
             has_ended = event.type is not EventType.START
-            outcome = event.type is EventType.SKIPPED or (has_ended and registry.outcome(self.operator))
+            outcome = event.type is EventType.SKIPPED or (has_ended and self._has_outcome())
             return bool(outcome or recorded_steps(self.operator))
         except Exception:
             return True  # The same fault comes up, and is reported, when the task is described.
+
+    def _has_outcome(self) -> bool:
+        return journal.has_news(self.operator) or bool(registry.outcome(self.operator))
 
 
 class SqlExtractor(BuiltInExtractor):
@@ -62,21 +65,16 @@ class TransferExtractor(BuiltInExtractor):
 
 
 class PythonTaskExtractor(BuiltInExtractor):
-    """Typed column lineage for the SQL that a Python task ran through hooks, and for Cosmos's dbt models."""
+    """Typed column lineage for the SQL that a Python task ran, and for Cosmos's dbt models."""
 
     operators = registry.PYTHON
 
     def describe(self, lineage: TaskLineage) -> None:
-        """Nothing is known before the run."""
-
-    def describe_outcome(self, lineage: TaskLineage, task_instance: Any) -> None:
-        """A subclass may list any operator that uses hooks."""
-        is_dbt = registry.nearest(self.operator, [registry.DBT])
-        add_steps(lineage, (registry.outcome if is_dbt else sql_sent)(self.operator))
+        """Nothing is known before the run. A subclass may list any operator."""
 
 
 class AutoExtractor(BuiltInExtractor):
-    """``SqlExtractor``, ``TransferExtractor`` and ``PythonTaskExtractor`` together."""
+    """``SqlExtractor``, ``TransferExtractor`` and ``PythonTaskExtractor`` together, and what any other task does."""
 
     operators = registry.ALL
 

@@ -8,12 +8,13 @@ from typing import Any
 
 from pluggy import HookimplMarker
 
-from airflow_ol_ext import __version__, settings
+from airflow_ol_ext import __version__, capture, settings
 from airflow_ol_ext._garbage import import_for_forks
-from airflow_ol_ext.compat import hook_lineage, provider
+from airflow_ol_ext.capture import journal
+from airflow_ol_ext.compat import provider
 from airflow_ol_ext.extractors._base import LineageExtractor, has_mixin
 from airflow_ol_ext.extractors._built_in import BuiltInExtractor, SqlExtractor
-from airflow_ol_ext.extractors._routing import choose_extractor
+from airflow_ol_ext.extractors._routing import choose_extractor, have_recording_reported, watch
 from airflow_ol_ext.operators import description, registry
 from airflow_ol_ext.operators.selection import is_selected
 from airflow_ol_ext.runtime.entry import send_through_exit
@@ -27,6 +28,10 @@ log = logging.getLogger("airflow_ol_ext")
 
 
 class RoutingListener:
+    starting: tuple[Any, type[Any] | None] | None = None
+    """A task instance that is ours and is about to run, with its extractor."""
+    watched: Any = None
+
     @hookimpl
     def on_starting(self) -> None:
         with _never_raising():
@@ -34,31 +39,60 @@ class RoutingListener:
 
     @hookimpl(tryfirst=True)
     def on_task_instance_running(self, task_instance: Any) -> None:
+        self.before_stopping()  # Under dag.test(), the task before may have deferred.
         with _never_raising():
+            journal.forget()
             is_ours = _claim(task_instance)
             extractor = _route(task_instance)
-            hook_lineage.begin_task(task_instance, is_ours=is_ours)
             description.note_task_process()
             if is_ours:
                 import_for_forks(*_EXIT_MODULES, *_modules_for(task_instance.task, extractor))
+                self.starting = task_instance, extractor
 
     @hookimpl(tryfirst=True)
     def on_task_instance_failed(self, task_instance: Any) -> None:
         """A task whose templates cannot be rendered fails without having started."""
         with _never_raising():
-            _claim(task_instance)
+            capture.stop()
             _route(task_instance)
-            hook_lineage.begin_task_if_new(task_instance)
+        self.on_task_instance_success(task_instance)
 
     @hookimpl(tryfirst=True)
     def on_task_instance_success(self, task_instance: Any) -> None:
         """One that a person marks as successful, or as skipped, has not started in this process either."""
         with _never_raising():
-            _claim(task_instance)
+            capture.stop()
+            if _claim(task_instance) and journal.has_news(task_instance.task):
+                have_recording_reported(task_instance.task)
 
     @hookimpl(tryfirst=True, optionalhook=True)
     def on_task_instance_skipped(self, task_instance: Any) -> None:
         self.on_task_instance_success(task_instance)
+
+    @hookimpl(tryfirst=True)
+    def before_stopping(self) -> None:
+        with _never_raising():
+            if notes := journal.current:
+                capture.stop()
+                if self.watched and journal.has_news(notes.operator):
+                    from airflow_ol_ext.runtime.suspension import send_what_ran
+
+                    send_what_ran(self.watched, notes.operator)
+
+
+class CaptureListener:
+    """Steps in after the provider's, so that the look-ups for START are not taken for the task's."""
+
+    def __init__(self, routing: RoutingListener) -> None:
+        self._routing = routing
+
+    @hookimpl(trylast=True)
+    def on_task_instance_running(self) -> None:
+        starting, self._routing.starting = self._routing.starting, None
+        with _never_raising():
+            if starting:
+                self._routing.watched, extractor = starting
+                watch(starting[0].task, extractor, provider.listed_extractors())
 
 
 def what_is_active() -> str:

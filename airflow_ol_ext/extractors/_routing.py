@@ -14,11 +14,12 @@ from collections.abc import Collection
 from functools import cache
 from typing import Any
 
+from airflow_ol_ext import capture
 from airflow_ol_ext.compat import provider
-from airflow_ol_ext.compat.provider_lineage import has_users_methods
+from airflow_ol_ext.compat.provider_lineage import has_providers_methods, has_users_methods, provider_modules
 from airflow_ol_ext.extractors._base import LineageExtractor, RecordedExtractor, has_mixin
-from airflow_ol_ext.extractors._built_in import is_built_in
-from airflow_ol_ext.operators.registry import class_names
+from airflow_ol_ext.extractors._built_in import AutoExtractor, is_built_in
+from airflow_ol_ext.operators.registry import DBT, SQL, TRANSFERS, class_names, nearest
 from airflow_ol_ext.operators.selection import is_selected
 
 log = logging.getLogger("airflow_ol_ext")
@@ -46,6 +47,19 @@ def _for_nearest_class(operator: Any, extractors: list[type[LineageExtractor]]) 
             if name in extractor.operators or name in extractor.get_operator_classnames():
                 return extractor
     return None
+
+
+def watch(operator: Any, chosen: type[Any] | None, listed: Collection[type[Any]]) -> None:
+    """Start to capture, unless the task's lineage is left to others."""
+    is_described = has_mixin(operator) or (chosen is not None and issubclass(chosen, LineageExtractor))
+    is_unclaimed = chosen in (None, provider.built_in_extractor(operator.task_type)) and not has_users_methods(
+        type(operator)
+    )
+    if not (is_described or (is_unclaimed and any(issubclass(each, AutoExtractor) for each in listed))):
+        return
+    if all(provider.policy_for(operator)):
+        is_known = nearest(operator, [*SQL, *TRANSFERS, DBT]) or has_providers_methods(type(operator))
+        capture.start(operator, described_by=provider_modules(type(operator)) if is_known else frozenset())
 
 
 def have_recording_reported(operator: Any) -> None:

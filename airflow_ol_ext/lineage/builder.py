@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -22,6 +23,7 @@ from airflow_ol_ext.lineage.order import number_steps
 from airflow_ol_ext.lineage.places import Places, database_of, rendered
 from airflow_ol_ext.lineage.row_counts import rows_written
 from airflow_ol_ext.lineage.sql_edges import graph_edges
+from airflow_ol_ext.lineage.sql_text import first_lines, masked, masked_message
 from airflow_ol_ext.sql import Lineage, StatementLineage
 
 if TYPE_CHECKING:
@@ -31,10 +33,11 @@ Run = Callable[[Callable[[], Any]], Any]
 """Does a piece of the engine's work, or raises if there is no time for it."""
 
 _LONGEST_SQL = 10_000_000
+_CAPTURED = "captured"
 
 
 class _Source(NamedTuple):
-    """What a script is made from: all that the task declares for a database, all that hooks sent there, or one step."""
+    """What a script is made from: all that is declared for a database, all that was captured there, or one step."""
 
     database: Database
     part: str | steps.Query | steps.DbtModel
@@ -51,6 +54,8 @@ class Builder:
         self._positions: dict[_Source, list[int]] = defaultdict(list)
         """Of the step that holds each text of a script, or of each step that uses a query."""
         self._declared = Declarations(described, graph)
+        self._shown: dict[str, str] = {}
+        self._written_by_sql: set[DatasetName] = set()
 
     def parse(self, run: Run) -> dict[Database, list[Sequence[str]]]:
         """Returns the tables that are needed of each database."""
@@ -62,6 +67,8 @@ class Builder:
                         f"the SQL is not read: it has {size:,} characters, and the limit is {_LONGEST_SQL:,}"
                     )
                 needed[source.database] += run(script.tables)
+                if source.part == "declared":
+                    run(partial(script.note_receipts, self._receipts(source.database)))
                 self._scripts[source] = script
             if isinstance(source.part, steps.DbtModel):
                 needed[source.database].append(source.database.name_parts(source.part.output.name))
@@ -112,6 +119,7 @@ class Builder:
             with self._graph.reporting(hides=steps.OWN_DATASETS if is_edge else _reach_of(step)):
                 self._follow(step, moment)
         self._declared.finish()
+        self._declared.leave_out_explained(_CAPTURED)
         number_steps(self._graph, self._declared.lifecycles)
 
     def _gather_scripts(self) -> Iterator[tuple[_Source, Script]]:
@@ -132,8 +140,8 @@ class Builder:
                     runs[source] = [steps.RunSql(part.connection, part.sql)]
                     self._positions[source].append(position)
                 elif isinstance(part, steps.RunSql):
-                    graph.sql += {part.sent.shown}.difference(graph.sql) if part.sent else part.sql
-                    source = _Source(database_of(part.connection), "sent" if part.sent else "declared")
+                    graph.sql += self._show(part) if part.sent else part.sql
+                    source = _Source(database_of(part.connection), _CAPTURED if part.sent else "declared")
                     runs[source].append(part)
                     self._positions[source] += [position] * len(part.sql)
         for source, its_runs in runs.items():
@@ -142,7 +150,20 @@ class Builder:
             dialect = source.part.dialect if isinstance(source.part, steps.DbtModel) else source.database.dialect
             graph.dialects.add(dialect)
             texts = [text for step in its_runs for text in step.sql]
-            yield source, Script(texts, dialect, [step.sent for step in its_runs if step.sent], graph.sql)
+            sent = [step.sent for step in its_runs if step.sent]
+            lines = first_lines(graph.sql) if sent else {}
+            yield source, Script(texts, dialect, sent, [lines[self._shown[text]] for text in texts if sent])
+
+    def _show(self, step: steps.RunSql) -> list[str]:
+        """What a captured text adds to the event's SQL."""
+        text = step.sql[0]
+        if text in self._shown:
+            return []
+        shown = self._shown[text] = masked(text, getattr(step.connection, "dialect", None))
+        return [] if shown in self._graph.sql else [shown]
+
+    def _receipts(self, database: Database) -> list[steps.Receipt]:
+        return [step for step in self._steps if isinstance(step, steps.Receipt) and step.connection == database]
 
     def _reporting(self, source: _Source) -> AbstractContextManager[None]:
         if isinstance(source.part, steps.DbtModel):
@@ -163,15 +184,26 @@ class Builder:
             return
         nodes.add(lineage)
         moments = self._add_actions(source, lineage)
-        nodes.report(lineage, moments, _texts_that_may_be_shown(lineage, script))
+        failed = {error.statement for error in lineage.errors}
+        shown = {each.index: each.text for each in lineage.statements if each.index in failed}
+        if script.sent:
+            shown = {index: masked(text, script.dialect) for index, text in shown.items()}
+            lineage = replace(
+                lineage, errors=tuple(replace(each, message=masked_message(each.message)) for each in lineage.errors)
+            )
+        nodes.report(lineage, moments, shown)
         self._add_bulk_loads(source, lineage, moments)
+        counted: dict[DatasetName, int] = {}
         is_sure = self._graph.has_run and not (lineage.errors or (script.sent and lineage.unresolved))
         if is_sure and isinstance(source.part, str):
-            counts = [
-                step for step in self._steps if isinstance(step, steps.RowCount) and step.connection == source.database
-            ]
+            receipts = [(each.sql, each.sent) for each in self._receipts(source.database)]
+            counts = zip(script.texts, script.sent, strict=True) if script.sent else receipts
             for dataset, rows in rows_written(lineage.statements, counts, script.dialect).items():
-                nodes.writes(dataset).written = Statistics(rows=rows)
+                counted[nodes.name_of(dataset)] = rows
+        for name in {nodes.name_of(dataset) for dataset in lineage.outputs}:
+            is_known = name in counted and name not in self._written_by_sql  # Another script's rows would be missing.
+            self._graph.writes(name).written = Statistics(rows=counted[name]) if is_known else None
+            self._written_by_sql.add(name)
 
     def _add_bulk_loads(self, source: _Source, lineage: Lineage, moments: Mapping[int, steps.Moment]) -> None:
         """The engine gives a load no edges, as it names no fields."""
@@ -201,10 +233,11 @@ class Builder:
             each.index: (position, each.index) for each, position in zip(lineage.statements, latest, strict=True)
         }
         sent = self._scripts[source].sent
-        nodes.add_actions(lineage, moments, "hooks" if sent else "operator" if self._declared.is_placed else source)
+        nodes.add_actions(lineage, moments, _CAPTURED if sent else "operator" if self._declared.is_placed else source)
         for statement in lineage.statements if sent else ():
             action, call = self._graph.actions[moments[statement.index]], sent[statement.script]
-            action.repeats, action.may_be_earlier = call.times > 1 or not call.is_in_order, not call.is_in_order
+            action.may_be_earlier = not call.is_in_order
+            action.repeats = not call.is_in_order or (call.times > 1 and action.feeds_itself())
         return moments
 
     def _follow(self, step: steps.Step, moment: steps.Moment) -> None:
@@ -219,6 +252,9 @@ class Builder:
             (self._graph.run_facets if step.of == "run" else self._graph.job_facets)[step.name] = step.facet
         elif isinstance(step, steps.Problem):
             self._graph.problems.append(step)
+        elif isinstance(step, steps.Unseen):
+            scope = within(step.connection) if isinstance(step.connection, Database) else steps.ANYWHERE
+            self._graph.limits.append(steps.Problem(step.message, hides=scope._replace(cause=step.cause)))
 
     def _copy(self, step: steps.Copy, moment: steps.Moment) -> None:
         source = None
@@ -266,15 +302,6 @@ class Builder:
 
 def _last_select(lineage: Lineage) -> StatementLineage | None:
     return next((statement for statement in reversed(lineage.statements) if statement.result is not None), None)
-
-
-def _texts_that_may_be_shown(lineage: Lineage, script: Script) -> dict[int, str]:
-    """What the engine read of a hook's text may hold a bound value."""
-    failed = {error.statement for error in lineage.errors}
-    statements = (statement for statement in lineage.statements if statement.index in failed)
-    return {
-        each.index: each.text for each in statements if not script.sent or each.text in script.sent[each.script].shown
-    }
 
 
 def _reach_of(step: steps.Step) -> steps.Scope:

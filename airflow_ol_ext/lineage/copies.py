@@ -51,7 +51,9 @@ class Declarations:
     """Makes actions of the copies, and of the reads and writes that a description only declares."""
 
     def __init__(self, described: Sequence[steps.Step], graph: TaskGraph) -> None:
-        self.is_placed = {step.is_placed for step in described if isinstance(step, steps.RunSql)} == {True}
+        self.is_placed = {step.is_placed for step in described if isinstance(step, steps.RunSql) and not step.sent} == {
+            True
+        }
         """Whether the SQL and the rest are in their real order."""
         self.lifecycles: dict[DatasetName, str] = {}
         self._steps = described
@@ -118,6 +120,14 @@ class Declarations:
                 self.accesses_at(moment).insert(name, columns, unknown=not columns)
                 if not found.node.edges and len(graph.inputs) > (name in graph.inputs):
                     graph.cannot_follow(name, steps.OWN_DATASETS)
+
+    def leave_out_explained(self, thread: object) -> None:
+        """Where a description says what fills a table, the driver's INSERT of those values adds only doubt."""
+        declared = [action for action in self._graph.actions.values() if action.thread != thread and action.reads]
+        explained = {name for action in declared for name, _ in action.writes if self._graph.outputs[name].edges}
+        for action in self._graph.actions.values() if explained else ():
+            if action.thread == thread and not action.reads:
+                action.writes = [each for each in action.writes if each[0] not in explained or each[1].does != "insert"]
 
     def _only_maintained(self) -> set[DatasetName]:
         """The datasets that are said to be truncated or altered, by a task that shows no sign of filling them."""

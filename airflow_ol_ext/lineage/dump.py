@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from airflow_ol_ext.databases.snapshot import CatalogTable, Column, Database, Snapshot
 from airflow_ol_ext.lineage.scripts import Script
+from airflow_ol_ext.lineage.sql_text import masked
 from airflow_ol_ext.lineage.steps import Sent
 
 FORMAT = "airflow-ol-ext.sql-dump"
@@ -19,17 +20,16 @@ class Dump(NamedTuple):
     has_run: bool | None
 
     def as_json(self) -> dict[str, Any]:
-        clients: dict[int, int] = {}
-        sent = [
-            [clients.setdefault(each.client, len(clients)), each.times, each.is_in_order, each.knows_schema]
-            for each in self.script.sent
-        ]
+        script = self.script
+        texts = [masked(text, script.dialect, keeps_locations=True) if script.sent else text for text in script.texts]
         return {
             "format": FORMAT,
             "version": VERSION,
-            "sql": list(self.script.texts),
-            "dialect": self.script.dialect,
-            "sent": sent,
+            "sql": texts,
+            "dialect": script.dialect,
+            "sent": [each._asdict() for each in script.sent],
+            "first_lines": list(script.first_lines),
+            "undone": sorted(script.undone),
             "has_run": self.has_run,
             "snapshot": self.snapshot.as_json(),
         }
@@ -42,9 +42,9 @@ class Dump(NamedTuple):
             raise TypeError('"sql" must be a list of strings, and "dialect" a string')
         if saved["version"] == 1:
             return cls(Script(texts, dialect), _snapshot_of_version_1(saved), has_run=False)
-        pairs = zip(saved["sent"], texts, strict=True) if saved["sent"] else ()
-        sent = [Sent._make([*fields, text, False]) for fields, text in pairs]
-        return cls(Script(texts, dialect, sent), Snapshot.from_json(saved["snapshot"]), saved["has_run"])
+        pairs = zip(saved["sent"], saved["first_lines"], texts, strict=True) if saved["sent"] else ()
+        script = Script(texts, dialect, [Sent(**each) for each, *_ in pairs], saved["first_lines"], saved["undone"])
+        return cls(script, Snapshot.from_json(saved["snapshot"]), saved["has_run"])
 
 
 def _snapshot_of_version_1(saved: Mapping[str, Any]) -> Snapshot:

@@ -219,10 +219,14 @@ def unseen(graph: TaskGraph) -> list[dict[str, Any]]:
     return [{"message": message, **dict(fields)} for fields, message in messages.items()]
 
 
+def undone(graph: TaskGraph) -> list[dict[str, Any]]:
+    return [name._asdict() | ({"named": sorted(named)} if named else {}) for name, named in graph.undone.items()]
+
+
 def _wider(scope: Scope) -> Scope:
     if scope.kind == "statement":
         return scope._replace(kind="database", sql="")
-    return OWN_DATASETS if scope.kind == "step" else ANYWHERE
+    return OWN_DATASETS if scope.kind == "step" else ANYWHERE._replace(cause=scope.cause)
 
 
 def _scope_fields(scope: Scope, numbers: Mapping[Moment, int]) -> tuple[tuple[str, object], ...]:
@@ -233,6 +237,7 @@ def _scope_fields(scope: Scope, numbers: Mapping[Moment, int]) -> tuple[tuple[st
             else (("scope", "datasets"),)
         )
     fields = {"scope": scope.kind, "namespace": scope.namespace, "database": scope.database, "sql": scope.sql}
+    fields["cause"] = scope.cause
     return tuple((key, value) for key, value in fields.items() if value)
 
 

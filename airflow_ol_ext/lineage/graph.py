@@ -173,6 +173,8 @@ class TaskGraph:
         """Whether the task has made its changes, and so the catalog shows them. None where it may have made some."""
         self.inputs: dict[DatasetName, Node] = {}
         self.outputs: dict[DatasetName, Node] = {}
+        self.undone: dict[DatasetName, set[str]] = {}
+        """The tables whose writes were rolled back, with the columns that those name."""
         self.sql: list[str] = []
         self.dialects: set[str | None] = set()
         self.statement_count = 0

@@ -19,6 +19,8 @@ def adopt(
     for dataset in inputs:
         _adopt_facets(graph.reads(usual.get(_name(dataset), _name(dataset))), dataset)
     for dataset in outputs:
+        if _name(dataset) in graph.undone and _name(dataset) not in graph.outputs and not is_declared:
+            continue
         node = graph.writes(usual.get(_name(dataset), _name(dataset)))
         _adopt_facets(node, dataset)
         copied = [edge._replace(source=usual.get(edge.source, edge.source)) for edge in _copied_columns(dataset)]

@@ -4,8 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from airflow_ol_ext.lineage.sql_text import keywords_in, on_one_line
-from airflow_ol_ext.lineage.steps import RowCount
+from airflow_ol_ext.lineage.sql_text import keywords_in, likeness_of
+from airflow_ol_ext.lineage.steps import Sent
 from airflow_ol_ext.sql import Dataset, StatementLineage
 
 # Elsewhere CREATE TABLE AS and COPY count something else: Snowflake's count is of the rows of its status report.
@@ -15,13 +15,13 @@ _MISCOUNTED = re.compile(r"^replace\b|\bduplicate key\b|\breturning\b", re.IGNOR
 
 
 def rows_written(
-    statements: Sequence[StatementLineage], ran: Iterable[RowCount], dialect: str | None
+    statements: Sequence[StatementLineage], ran: Iterable[tuple[str, Sent]], dialect: str | None
 ) -> dict[Dataset, int]:
     """A driver's count is used only where the statement was sent alone: for several, drivers differ on whose it is."""
-    counts: dict[str, list[int | None]] = defaultdict(list)
-    for run in ran:
-        # A hook that splits a script also strips its comments.
-        counts[on_one_line(run.sql)] += [run.rows] * run.times
+    counts: dict[str, list[Sent]] = defaultdict(list)
+    for text, sent in ran:
+        if sent.outcome in ("committed", "not known"):
+            counts[likeness_of(text, dialect)].append(sent)
     if not counts:
         return {}
 
@@ -36,7 +36,7 @@ def rows_written(
     return {dataset: total for dataset, total in totals.items() if total is not None}
 
 
-def _total(writers: list[StatementLineage], counts: dict[str, list[int | None]], dialect: str | None) -> int | None:
+def _total(writers: list[StatementLineage], counts: dict[str, list[Sent]], dialect: str | None) -> int | None:
     kinds = {"insert", "create", "copy"} if dialect in _COUNT_EVERY_LOAD else {"insert"}
     if len(writers) == 1:
         kinds.add("update")  # Beside another writer, it may count the same rows again.
@@ -44,12 +44,12 @@ def _total(writers: list[StatementLineage], counts: dict[str, list[int | None]],
         return None
 
     total = 0
-    for text, times in Counter(on_one_line(writer.text) for writer in writers).items():
-        known = [count for count in counts.get(text, ()) if count is not None]
-        if len(known) < times or len(known) != len(counts[text]) or _is_miscounted(text, dialect):
+    for text, times in Counter(likeness_of(writer.text, dialect) for writer in writers).items():
+        runs = counts.get(text, [])
+        if sum(sent.times for sent in runs) < times or any(sent.rows is None for sent in runs):
             return None
-        total += sum(known)
-    return total
+        total += sum(sent.rows or 0 for sent in runs)
+    return None if any(_is_miscounted(writer.text, dialect) for writer in writers) else total
 
 
 def _is_miscounted(text: str, dialect: str | None) -> bool:

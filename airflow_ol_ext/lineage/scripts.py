@@ -1,41 +1,55 @@
 """The one way from SQL to the engine: parse it, say which tables it needs, and resolve it against a snapshot."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
 
 from airflow_ol_ext.databases.snapshot import Snapshot
 from airflow_ol_ext.lineage.catalog_changes import as_the_script_found_it
-from airflow_ol_ext.lineage.sql_text import first_lines
-from airflow_ol_ext.lineage.steps import Sent
-from airflow_ol_ext.sql import Lineage
+from airflow_ol_ext.lineage.sql_text import likeness_of
+from airflow_ol_ext.lineage.steps import Receipt, Sent
+from airflow_ol_ext.lineage.transactions import rolled_back
+from airflow_ol_ext.sql import Lineage, StatementLineage
 from airflow_ol_ext.sql._parsing.parse import parse
 from airflow_ol_ext.sql._parsing.room import with_room
 from airflow_ol_ext.sql._parsing.script import Script as Parsed
+from airflow_ol_ext.sql._parsing.script import Statement
 from airflow_ol_ext.sql._quirks import quirks_of
 from airflow_ol_ext.sql._resolve import resolve
 
-if TYPE_CHECKING:
-    from airflow_ol_ext.sql._calls.record import Record
+_UNDONE = ("rolled back", "failed")
 
 
 class Script:
     """Texts that run on one database, in this order. Both stages raise only for an unknown dialect."""
 
     def __init__(
-        self, texts: Sequence[str], dialect: str | None, sent: Sequence[Sent] = (), shown: Sequence[str] = ()
+        self,
+        texts: Sequence[str],
+        dialect: str | None,
+        sent: Sequence[Sent] = (),
+        first_lines: Sequence[int] = (),
+        undone: Iterable[int] = (),
     ) -> None:
-        """``sent`` has an entry for each text that hooks recorded. Lines are then counted in the texts ``shown``."""
+        """Texts that were captured have an entry each in ``sent``, and in ``first_lines`` that of the event's SQL."""
         self.texts = texts
         self.dialect = dialect
         self.sent = sent
-        self._shown = shown or list(dict.fromkeys(each.shown for each in sent))
+        self.first_lines = first_lines
+        self.undone = set(undone)
+        """The statements that receipts show to have left nothing."""
 
     def tables(self) -> list[tuple[str, ...]]:
         """Every name that a catalog may have to be asked about, spelt as the database does."""
         return with_room(self._tables)
+
+    def note_receipts(self, receipts: Sequence[Receipt]) -> None:
+        if any(receipt.sent.outcome in _UNDONE for receipt in receipts):
+            self.undone = with_room(self._left_out_of, [(each.sql, each.sent.outcome) for each in receipts])
 
     def lineage(self, snapshot: Snapshot, *, has_run: bool | None = False, only_running: bool = True) -> Lineage:
         """``has_run`` says whether the snapshot was taken after the script: None if after only some of it."""
@@ -46,35 +60,89 @@ class Script:
         return {name: value for name, value in vars(self).items() if name != "_parsed"}
 
     @cached_property
-    def _parsed(self) -> Parsed | Record:
+    def _parsed(self) -> Parsed:
         if not self.sent:
             return parse(self.texts, self.dialect)
-        from airflow_ol_ext.sql._calls.record import Call, read_calls
+        sessions: dict[int, list[int]] = defaultdict(list)
+        for position, sent in enumerate(self.sent):
+            sessions[sent.session].append(position)
+        statements: list[Statement] = []
+        for positions in sessions.values():
+            script = parse([self.texts[position] for position in positions], self.dialect)
+            statements += (self._placed(each, positions[each.script]) for each in script.statements)
+        in_order = enumerate(sorted(statements, key=attrgetter("script")))
+        return script._replace(statements=tuple(each._replace(number=number) for number, each in in_order))
 
-        lines = first_lines(self._shown)
-        calls = [
-            Call(text, sent.client, sent.times, sent.is_in_order, sent.knows_schema, lines[sent.shown])
-            for text, sent in zip(self.texts, self.sent, strict=True)
-        ]
-        return read_calls(calls, self.dialect)
+    def _placed(self, statement: Statement, position: int) -> Statement:
+        sent = self.sent[position]
+        return statement._replace(
+            script=position,
+            line=statement.line + self.first_lines[position] - 1,
+            session=sent.session,
+            may_not_hold=statement.may_not_hold or sent.outcome == "not known",
+        )
 
     def _tables(self) -> list[tuple[str, ...]]:
         spell = quirks_of(self._parsed.dialect).tables.spell
         return [tuple(spell(*part) for part in table.parts) for table in self._parsed.tables]
 
-    def _lineage(self, snapshot: Snapshot, has_run: bool | None, only_running: bool) -> Lineage:
-        defaults = snapshot.database.defaults
-        if isinstance(self._parsed, Parsed):
-            script, without_guesses = self._parsed, None
-        else:
-            from airflow_ol_ext.sql._calls import settle
+    def _left_out_of(self, receipts: Sequence[tuple[str, str]]) -> set[int]:
+        """None, unless each text that was kept can be found among ours: a hook may have rewritten them."""
+        like = partial(likeness_of, dialect=self.dialect)
+        whole = ";".join(map(like, self.texts))
+        kept = [like(text) for text, outcome in receipts if outcome not in _UNDONE]
+        writing = [text for text in kept if not text.startswith(("select", "set", "show", "altersession"))]
+        if not (all(text in whole for text in writing) and any(like(text) in whole for text, _ in receipts)):
+            return set()
+        found = ((each.number, like(each.text)) for each in self._parsed.statements)
+        return {number for number, text in found if text in whole and not any(text in each for each in kept)}
 
-            script, without_guesses = settle(self._parsed, snapshot, defaults)
-        against = partial(
-            resolve, script, defaults=defaults, only_running=only_running, guess_targets=not snapshot.was_asked
-        )
-        if has_run is False or not (snapshot.tables or snapshot.was_asked):
-            lineage = against(snapshot)
-        else:
-            lineage = as_the_script_found_it(script, snapshot, against, ran_to_its_end=bool(has_run))
-        return without_guesses(lineage) if without_guesses else lineage
+    def _lineage(self, snapshot: Snapshot, has_run: bool | None, only_running: bool) -> Lineage:
+        script, undone = self._parsed, self._all_undone()
+        is_in_memory = bool(self.sent) and snapshot.database.namespace.endswith("://:memory:")
+        script = script._replace(is_in_memory=is_in_memory)
+        whole = _resolved(script, snapshot, has_run, only_running)
+        if all(
+            each.kind in ("select", "other") and not each.outputs for each in whole.statements if each.index in undone
+        ):
+            return whole
+        kept = tuple(each for each in script.statements if each.number not in undone)
+        rest = _resolved(script._replace(statements=kept), snapshot, has_run, only_running)
+        return _beside(rest, {each.index: each for each in whole.statements if each.index in undone}, whole)
+
+    def _all_undone(self) -> set[int]:
+        """A captured session's transactions are known, but for those that begin and end within one text."""
+        statements = [each for each in self._parsed.statements if each.runs]
+        undone = self.undone | {
+            each.number for each in statements if self.sent and self.sent[each.script].outcome in _UNDONE
+        }
+        for _, group in groupby(statements, key=lambda each: each.script if self.sent else 0):
+            undone |= rolled_back(((each.number, each.text, each.conditional) for each in group), self._parsed.dialect)
+        return undone
+
+
+def _resolved(script: Parsed, snapshot: Snapshot, has_run: bool | None, only_running: bool) -> Lineage:
+    defaults, guesses = snapshot.database.defaults, not snapshot.was_asked
+    against = partial(resolve, script, defaults=defaults, only_running=only_running, guess_targets=guesses)
+    if has_run is False or not (snapshot.tables or snapshot.was_asked):
+        return against(snapshot)
+    return as_the_script_found_it(script, snapshot, against, ran_to_its_end=bool(has_run))
+
+
+def _beside(kept: Lineage, undone: Mapping[int, StatementLineage], whole: Lineage) -> Lineage:
+    statements = sorted([*kept.statements, *map(_without_writes, undone.values())], key=attrgetter("index"))
+    unresolved = (each for each in whole.unresolved if each.statement in undone and each.hides_tables)
+    errors = (each for each in whole.errors if each.statement in undone)
+    return Lineage(
+        tuple(statements), tuple(sorted([*kept.unresolved, *unresolved])), tuple(sorted([*kept.errors, *errors]))
+    )
+
+
+def _without_writes(statement: StatementLineage) -> StatementLineage:
+    """No rollback takes back a file, or the rows that were handed to the task."""
+    return replace(
+        statement,
+        outputs=tuple(each for each in statement.outputs if each.dataset.kind == "location"),
+        edges=tuple(each for each in statement.edges if each.target is None or each.target.kind == "location"),
+        undone=tuple(each for each in statement.outputs if each.dataset.kind != "location"),
+    )

@@ -40,6 +40,9 @@ class DatabaseNodes:
         for statement in script:
             for dataset in (*statement.inputs, *statement.also_named):
                 self.reads(dataset)
+            for output in statement.undone:
+                named = (column for dataset, column in statement.named if dataset == output.dataset)
+                graph.undone.setdefault(self.name_of(output.dataset), set()).update(output.columns, named)
             for output in statement.outputs:
                 self.writes(output.dataset)
                 if not self._is_skipped(output, script):

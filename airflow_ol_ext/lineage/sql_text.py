@@ -2,10 +2,20 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
+from itertools import groupby, islice, pairwise
 
 from airflow_ol_ext.secrets.lexer import syntax_for, tokens
+from airflow_ol_ext.secrets.spans import replace_spans
 
 _STRING_OR_COMMENT = re.compile(r"('[^']*')|--[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_NAMES_A_FILE = re.compile(r"(?i)\b(?:COPY|LOAD|UNLOAD|OUTFILE|LOCATION|READ_\w+)\b|\b(?:FROM|JOIN)\s+'")
+_LOCATION = re.compile(
+    r"(?:(?:file|s3a?|gs|abfss?|wasbs?|hdfs|dbfs):/|[/@])[^?\s]+|[\w./*-]+\.(?:csv|json|parquet|tsv)"
+)
+_LONGEST_SCRIPT = 4
+"""In statements. A longer one may be a driver's batch."""
+_BACKSLASH_ESCAPES = frozenset({"bigquery", "clickhouse", "databricks", "hive", "mysql", "redshift", "snowflake"})
 
 
 def joined(texts: Sequence[str]) -> str:
@@ -35,3 +45,71 @@ def _without_terminator(text: str) -> str:
     text = text.rstrip("; \t\r\n")
     # A closing comment would swallow the semicolon that joins this text to the next.
     return text + "\n" if "--" in text.rpartition("\n")[2] else text
+
+
+def shape_of(sql: str, dialect: str | None) -> str:
+    """The same for texts that differ only in values, comments and how many rows they hold. It is quick, and no mask.
+
+    >>> shape_of("INSERT INTO t2 VALUES (1, 'a'), (2, NULL)", "postgres")
+    'INSERT INTO t2 VALUES (?)'
+    """
+    values = _values(dialect in _BACKSLASH_ESCAPES)
+    has_names = '"' in sql or "`" in sql or "[" in sql
+    shape = _rows().sub("(?)", values.sub((lambda found: found[1] or "?") if has_names else "?", sql))
+    if ";" not in shape:
+        return shape
+    # Two of a batch stay, to show that the text is several statements.
+    return ";".join(part for _, alike in groupby(shape.split(";"), key=str.strip) for part in islice(alike, 2))
+
+
+def likeness_of(sql: str, dialect: str | None) -> str:
+    """Looser still: a hook that splits a script also strips its comments and spaces."""
+    return re.sub(r"\s", "", shape_of(on_one_line(sql), dialect)).lower()
+
+
+def with_one_row(sql: str, dialect: str | None) -> str:
+    """Without the later rows of a list of plain values, or of a batch, which say nothing that the first does not."""
+    blank = _values(dialect in _BACKSLASH_ESCAPES).sub(lambda found: found[1] or "?" * len(found[0]), sql)
+    ends = [0, *(found.end() for found in re.finditer(";", blank)), len(sql)]
+    if len(ends) > _LONGEST_SCRIPT and all(
+        re.match(r"(?i)\s*(?:INSERT|UPDATE|DELETE|$)", blank[at : at + 99]) for at in ends
+    ):
+        parts = groupby(pairwise(ends), key=lambda part: shape_of(sql[slice(*part)].strip("; \n"), dialect))
+        return "".join(with_one_row(sql[slice(*next(alike))], dialect) for _, alike in parts)
+    kept, start = [], 0
+    for found in _rows().finditer(blank):
+        if re.search(r"(?i)\bVALUES\s*\Z", blank[max(found.start() - 50, 0) : found.start()]):
+            kept.append(sql[start : found.end(1)])
+            start = found.end()
+    return "".join([*kept, sql[start:]])
+
+
+def masked(sql: str, dialect: str | None, *, keeps_locations: bool = False) -> str:
+    """A captured text without its literals. Those that look like a file's name may stay, so that it can be replayed."""
+    from airflow_ol_ext.secrets.literals import literal_spans
+
+    spans = literal_spans(sql, dialect)
+    if keeps_locations and _NAMES_A_FILE.search(sql):
+        spans = (span for span in spans if not _LOCATION.fullmatch(sql[span.start : span.end]))
+    return replace_spans(sql, spans)
+
+
+def masked_message(message: str) -> str:
+    """The engine quotes what it could not read."""
+    from airflow_ol_ext.secrets.literals import quoted_spans
+
+    return replace_spans(message, quoted_spans(message))
+
+
+@cache
+def _values(backslash_escapes: bool) -> re.Pattern[str]:
+    string = r"'[^'\\]*(?:(?:\\.|'')[^'\\]*)*'" if backslash_escapes else r"'[^']*(?:''[^']*)*'"
+    number = r"\d(?<![\w$.#@]\d)(?<!\w-\d)(?:x[\da-fA-F]+|\d*(?:\.\d+)?(?:[eE][+-]?\d+)?)(?![\w.])"
+    name = r'"[^"]*"|`[^`]*`|\[(?<![\w\]]\[)[^]\',]*]'
+    return re.compile(rf"(?=['\"`\[\d/-])(?:{string}|{number}|--[^\n]*|/\*.*?(?:\*/|\Z)|({name}))", re.DOTALL)
+
+
+@cache
+def _rows() -> re.Pattern[str]:
+    row = r"\((?:[?,\s+\]\[-]|%s|%\(\w+\)s|(?:\$\d+|::?\w+|(?i:null|true|false|default|array|_binary|[enx]))\b)+\)"
+    return re.compile(rf"({row})(?:\s*,\s*{row})*")

@@ -108,23 +108,30 @@ COUNTS = ("rows", "size", "files")
 """The fields of an ``Access`` that add up."""
 
 
-class Sent(NamedTuple):
-    """What a hook recorded of a text that it ran without an error."""
+Outcome: TypeAlias = Literal["committed", "rolled back", "failed", "not known"]
 
-    client: int
-    """Texts of different clients are surely in different sessions. Those of one may or may not be."""
-    times: int
-    is_in_order: bool
-    knows_schema: bool
-    """False where the schema that short names are in was not recorded."""
-    shown: str
-    """The text for the event, which may lack what was put in for the engine."""
+
+class Sent(NamedTuple):
+    """How a text reached a driver, or a program that speaks to a database."""
+
+    session: int = 0
+    """Texts with one number share temporary tables and a search path."""
+    outcome: Outcome = "committed"
+    times: int = 1
+    """That it was committed."""
+    rows: int | None = None
+    """Of all those times."""
+    is_in_order: bool = True
+    """False if it also ran earlier, at places that are not known."""
     is_bulk: bool = False
     """It fills a table from a file, by position."""
 
 
 class RunSql(NamedTuple):
-    """With no ``sent``, the task is only known to hold this SQL, which may not have run, or not to its end."""
+    """With no ``sent``, the task is only known to hold this SQL, which may not have run, or not to its end.
+
+    With it, the text may hold row data, and is shown only with its literals masked.
+    """
 
     connection: object
     sql: str | Sequence[str]
@@ -133,13 +140,12 @@ class RunSql(NamedTuple):
     """Whether it surely runs where it stands among the copies and writes, as a transfer's preoperator does."""
 
 
-class RowCount(NamedTuple):
-    """What a driver said of a text that another step runs."""
+class Receipt(NamedTuple):
+    """What a driver said of a text that another step declares."""
 
     connection: object
     sql: str
-    rows: int | None
-    times: int = 1
+    sent: Sent
 
 
 class Copy(NamedTuple):
@@ -192,6 +198,7 @@ class Scope(NamedTuple):
     namespace: str = ""
     database: str = ""
     sql: str = ""
+    cause: str = ""
 
 
 ANYWHERE = Scope("anywhere")
@@ -209,7 +216,15 @@ class Problem(NamedTuple):
     """None if the datasets, columns and edges are complete all the same."""
 
 
-Step: TypeAlias = Access | RunSql | RowCount | Copy | ColumnEdge | DbtModel | Facet | Problem
+class Unseen(NamedTuple):
+    """Work that cannot be followed, although nothing went wrong. With a ``connection`` it stays on that database."""
+
+    message: str
+    cause: Literal["program", "container", "process", "driver", "limit"]
+    connection: object = None
+
+
+Step: TypeAlias = Access | RunSql | Receipt | Copy | ColumnEdge | DbtModel | Facet | Problem | Unseen
 
 
 class DescriptionError(Exception):

@@ -4,10 +4,11 @@ import inspect
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from itertools import takewhile
+from types import CodeType
 from typing import Any, TypeAlias
 
 from airflow_ol_ext.lineage.steps import Step
-from airflow_ol_ext.operators import cosmos, python_tasks, sql, warehouses
+from airflow_ol_ext.operators import cosmos, sql, warehouses
 from airflow_ol_ext.operators.description import TaskLineage
 from airflow_ol_ext.operators.transfers import ENTRIES
 from airflow_ol_ext.operators.transfers.ends import Rows
@@ -79,8 +80,12 @@ def replaces_transfer(operator: Any) -> bool:
     methods = [inspect.unwrap(each) for owner in classes for each in vars(owner).values() if inspect.isfunction(each)]
     own = [method for method in methods if not method.__module__.startswith("airflow")]
     ways_up = {"super", *class_names(operator)}
-    calls_up = any("execute" in names and names & ways_up for names in map(python_tasks.names_used, own))
+    calls_up = any("execute" in names and names & ways_up for names in (_names_in(each.__code__) for each in own))
     return any(method.__name__ == "execute" for method in own) and not calls_up
+
+
+def _names_in(code: CodeType) -> set[str]:
+    return set(code.co_names).union(*(_names_in(each) for each in code.co_consts if isinstance(each, CodeType)))
 
 
 def is_dry_run(operator: Any) -> bool:
@@ -91,9 +96,8 @@ def is_dry_run(operator: Any) -> bool:
 
 
 def outcome(operator: Any) -> list[Step]:
-    """What it turned out to do."""
-    name = nearest(operator, ALL)
-    return cosmos.models_built(operator) if name == DBT else python_tasks.sql_sent(operator) if name in PYTHON else []
+    """What it turned out to do, as far as the operator itself keeps that."""
+    return cosmos.models_built(operator) if nearest(operator, ALL) == DBT else []
 
 
 def has_sql(operator: Any) -> bool:

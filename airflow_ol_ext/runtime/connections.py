@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from airflow_ol_ext import settings
 from airflow_ol_ext._time_limit import within
+from airflow_ol_ext.capture.endpoints import Endpoint
 from airflow_ol_ext.compat.connections import conn_id_of
 from airflow_ol_ext.databases.live import LiveCatalog, catalog_for, catalog_of, is_mock, mock_catalog
 from airflow_ol_ext.databases.names import DatasetName
@@ -22,10 +23,11 @@ from airflow_ol_ext.lineage.steps import (
     File,
     Problem,
     Query,
-    RowCount,
+    Receipt,
     SqlLocation,
     Step,
     Table,
+    Unseen,
     explain,
     kind_of,
 )
@@ -52,11 +54,10 @@ class Connections:
 
     def bound(self, steps: Sequence[Step]) -> Iterator[Step]:
         """The steps with a database in place of each connection."""
-        yield from [self._bound(step) for step in steps if not isinstance(step, RowCount)]
-        # A count is of no use but for SQL that is already known, and so no reason to read another connection.
+        yield from [self._bound(step) for step in steps if not isinstance(step, Receipt)]
         for step in steps:
-            if isinstance(step, RowCount) and (found := self._reached_through(step.connection)):
-                yield step._replace(connection=found)
+            if isinstance(step, Receipt):
+                yield step._replace(connection=self._reached_through(step.connection))
 
     def snapshot(self, database: Database, tables: Sequence[Sequence[str]]) -> Snapshot:
         catalog = self._catalogs.get(database)
@@ -107,7 +108,7 @@ class Connections:
             return replace(part, connection=self._database(part.connection))
         if isinstance(part, File):
             return replace(part, location=self._bound(part.location))
-        if isinstance(part, DbtModel):
+        if isinstance(part, DbtModel | Unseen):
             return part._replace(connection=part.connection and self._database(part.connection))
         if isinstance(part, Step | SqlLocation):
             places = {name: self._bound(value) for name, value in part._asdict().items() if name != "connection"}
@@ -115,9 +116,11 @@ class Connections:
             return part._replace(**places, **own)
         return part
 
-    def _reached_through(self, hook: object) -> Database | Problem | None:
-        databases = self._by_conn_id.get(conn_id_of(hook), set())
-        return self._found.get(id(hook)) or (next(iter(databases)) if len(databases) == 1 else None)
+    def _reached_through(self, endpoint: object) -> Database | Problem:
+        """The description's connection has been read already, and each reading may be a call to a secrets backend."""
+        conn_id = conn_id_of(endpoint)
+        databases = self._by_conn_id.get(conn_id, set()) if conn_id else set()
+        return next(iter(databases)) if len(databases) == 1 else self._database(endpoint)
 
     def _database(self, connection: object) -> Database | Problem:
         key = connection if isinstance(connection, str) else id(connection)
@@ -150,6 +153,8 @@ def called(connection: object) -> object:
 def catalog_behind(given: object) -> LiveCatalog:
     if isinstance(given, LiveCatalog):
         return given
+    if isinstance(given, Endpoint):
+        return given.catalog()
     if is_mock(given):
         return mock_catalog()
     if isinstance(given, str) and given.strip():

@@ -15,6 +15,7 @@ from openlineage.client.facet_v2 import RunFacet
 
 from airflow_ol_ext import settings
 from airflow_ol_ext._producer import PRODUCER, READS_FACET, TASK_FACET, UNKNOWN_TYPE, WRITES_FACET, own_facet
+from airflow_ol_ext.capture import journal
 from airflow_ol_ext.compat import hook_lineage, masking
 from airflow_ol_ext.compat.task_events import Lineage
 from airflow_ol_ext.databases.names import has_missing_part
@@ -85,10 +86,12 @@ class Exit:
         # No value of this run's is hidden, or the next run would have another hash.
         policy = Policy(self._policy.mask_literals, longest_sql=_LONGEST_HASHED, is_sensitive=masking.is_sensitive)
         code = code_hash(self.operator, lambda plain: EventScrubber(plain, policy).scrubbed(), masking.masked_values())
-        if code is None:
+        notes = journal.of(self.operator)
+        known = {"code": code, "watched": bool(notes and notes.is_watching)}
+        if not any(known.values()):
             return event
         facets = event.run.facets or {}
-        ours = own_facet(TASK_FACET) | (wire_form(facets.get(TASK_FACET)) or {}) | {"code": code}
+        ours = own_facet(TASK_FACET) | (wire_form(facets.get(TASK_FACET)) or {}) | {k: v for k, v in known.items() if v}
         run = attrs.evolve(event.run, facets=facets | facet_map(RunFacet, {TASK_FACET: ours}))
         return attrs.evolve(event, run=run)
 

@@ -21,6 +21,7 @@ from openlineage.client.facet_v2 import RunFacet, extraction_error_run
 
 from airflow_ol_ext import settings
 from airflow_ol_ext._producer import PRODUCER, TASK_FACET, own_facet
+from airflow_ol_ext.capture import journal
 from airflow_ol_ext.compat import metrics, provider
 from airflow_ol_ext.compat.provider_lineage import ProviderLineage
 from airflow_ol_ext.compat.task_events import EventType, Lineage, TaskEvent
@@ -31,11 +32,11 @@ from airflow_ol_ext.lineage.builder import Builder
 from airflow_ol_ext.lineage.facets import count_copies, limit_edges
 from airflow_ol_ext.lineage.graph import TaskGraph
 from airflow_ol_ext.lineage.merge import adopt
-from airflow_ol_ext.lineage.steps import ANYWHERE, Problem
+from airflow_ol_ext.lineage.steps import ANYWHERE, Problem, Step
 from airflow_ol_ext.operators import registry
+from airflow_ol_ext.operators.captured import captured, with_captured
 from airflow_ol_ext.operators.checks import checked
 from airflow_ol_ext.operators.description import TaskLineage, steps_of
-from airflow_ol_ext.operators.python_tasks import row_counts
 from airflow_ol_ext.operators.selection import is_dropped
 from airflow_ol_ext.protocol.typed import facet_map
 from airflow_ol_ext.runtime.connections import GIVEN_SNAPSHOTS, Connections
@@ -66,6 +67,15 @@ def extract(
     return lineage
 
 
+def extract_so_far(operator: Any, way_out: Exit) -> Lineage | None:
+    """Only what was captured: the rest of a task that goes on later is described when it ends."""
+    notes = journal.of(operator)
+    if not (steps := list(captured(notes)) if notes else []):
+        return None
+    event = TaskEvent(operator, EventType.COMPLETE)
+    return _Extraction(event, lambda lineage: None, ProviderLineage(event), way_out).run_alone(steps)
+
+
 class _Extraction:
     def __init__(
         self, event: TaskEvent, describe: Callable[[TaskLineage], None], theirs: ProviderLineage, way_out: Exit
@@ -85,7 +95,13 @@ class _Extraction:
         self._providers_faults: list[str] = []
 
     def run(self) -> Lineage:
-        lineage = self._in_place_of_provider() if self._provider_parses_sql() else self._on_top_of_provider()
+        return self._noted(self._in_place_of_provider() if self._provider_parses_sql() else self._on_top_of_provider())
+
+    def run_alone(self, steps: list[Step]) -> Lineage:
+        self._follow(lambda: steps)
+        return self._noted(self._as_facets())
+
+    def _noted(self, lineage: Lineage) -> Lineage:
         if self._last_moment.was_missed:
             metrics.count("deadline")
         earlier = lineage.run_facets.get("extractionError")
@@ -106,7 +122,7 @@ class _Extraction:
         unseen = facets.unseen(graph)
         for entry, line in zip(unseen, _lines([each["message"] for each in unseen], graph, self._exit), strict=True):
             entry["message"] = line
-        notes = {"unordered": graph.is_unordered, "unseen": unseen}
+        notes = {"unordered": graph.is_unordered, "undone": facets.undone(graph), "unseen": unseen}
         return {"steps": len(set(graph.numbers.values()))} | {key: value for key, value in notes.items() if value}
 
     def _provider_parses_sql(self) -> bool:
@@ -136,10 +152,26 @@ class _Extraction:
         graph, described = self._graph, TaskLineage()
         with graph.reporting():
             self._deadline.wait_for("Describing the task", partial(self._describe, described), share=0.5)
+        self._follow(partial(self._all_steps, described))
+        self._drop_what_did_not_happen()
+        # With given snapshots, the provider's parser would connect to a server that is made up.
+        if GIVEN_SNAPSHOTS.get() or not any(problem.loses_datasets for problem in graph.problems):
+            return True
+        metrics.count("fallback")
+        return False
+
+    def _all_steps(self, described: TaskLineage) -> list[Step]:
+        steps = checked(steps_of(described))
+        if self._event.type is not EventType.START:
+            with self._graph.reporting():
+                gather = partial(with_captured, self._event.operator, steps)
+                return self._deadline.wait_for("Reading what was captured", gather, share=0.5)
+        return steps
+
+    def _follow(self, get_steps: Callable[[], list[Step]]) -> None:
+        graph = self._graph
         with graph.reporting(), closing(self._connections) as connections:
-            steps = checked(steps_of(described))
-            steps += row_counts(self._event.operator, steps) if self._event.type is EventType.COMPLETE else []
-            builder = Builder(list(connections.bound(steps)), graph)
+            builder = Builder(list(connections.bound(get_steps())), graph)
             tables = builder.parse(partial(self._deadline.wait_for, "Parsing the SQL", share=0.7))
             snapshots = {database: connections.snapshot(database, names) for database, names in tables.items()}
             if settings.dump_folder():
@@ -148,12 +180,6 @@ class _Extraction:
             for database, wanted in stages.items():
                 connections.add_stage_urls(builder.snapshot_of(database), database, wanted)
             builder.finish()
-        self._drop_what_did_not_happen()
-        # With given snapshots, the provider's parser would connect to a server that is made up.
-        if GIVEN_SNAPSHOTS.get() or not any(problem.loses_datasets for problem in graph.problems):
-            return True
-        metrics.count("fallback")
-        return False
 
     def _dump(self, builder: Builder, snapshots: Mapping[Database, Snapshot]) -> None:
         for database, script in builder.scripts():
@@ -181,7 +207,7 @@ class _Extraction:
 
     def _as_lineage(self, *, provider_has_datasets: bool) -> Lineage:
         graph = self._graph
-        self._exit.datasets = [node.name for node in graph.nodes()]
+        self._exit.datasets = [*(node.name for node in graph.nodes()), *graph.undone]
         if registry.is_dry_run(self._event.operator):
             graph.outputs.clear()
         # The provider adds these two by itself to an answer that has no datasets, and each asking sends child events.
@@ -190,6 +216,10 @@ class _Extraction:
             if not provider_has_datasets:
                 self._adopt(self._ask_provider(self._theirs.hook_lineage))
             self._adopt(self._ask_provider(self._theirs.inlets_and_outlets), is_declared=True)
+        return self._as_facets()
+
+    def _as_facets(self) -> Lineage:
+        graph = self._graph
         limit_edges(graph)
         with_copies = settings.copy_dataset_edges()
         # They can run to millions, and are not worth making only for the exit to shed them.

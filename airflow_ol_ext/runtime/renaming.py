@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from copy import deepcopy
 from typing import Any, NamedTuple
 
-from airflow_ol_ext._producer import PRODUCER, READS_FACET, WRITES_FACET
+from airflow_ol_ext._producer import PRODUCER, READS_FACET, TASK_FACET, WRITES_FACET
 from airflow_ol_ext.databases.names import has_missing_part
 from airflow_ol_ext.lineage.facets import summary_of
 from airflow_ol_ext.operators.selection import is_dropped
@@ -48,6 +48,9 @@ class NameRules(NamedTuple):
         sides = {side: self._datasets(event.get(side, [])) for side in ("inputs", "outputs")}
         self.given.update((dataset["namespace"], dataset["name"]) for side in sides.values() for dataset in side)
         self._rename_scopes(unseen_in(event))
+        if "undone" in (own := event["run"].get("facets", {}).get(TASK_FACET, {})):
+            own["undone"] = self._renamed(own["undone"])
+            self.given.update((table["namespace"], table["name"]) for table in own["undone"])
         for namespace, name in sorted(self.unknown):
             scope = {"scope": "database", "namespace": namespace}
             scope = {"scope": "anywhere"} if has_missing_part(namespace, "table") else scope

@@ -109,6 +109,8 @@ class StatementLineage:
     """For an input that comes through a temporary table or a variable, the first statement that set its rows aside."""
     missing: tuple[str, ...] = field(default=(), compare=False)
     """The columns that it names, though their tables are known to lack them."""
+    undone: tuple[Output, ...] = field(default=(), compare=False)
+    """What it would have written, had it not been rolled back."""
 
 
 @dataclass(frozen=True, order=True)

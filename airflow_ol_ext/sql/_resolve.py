@@ -102,7 +102,7 @@ def resolve(
     errors: list[StatementError] = []
     for timeline in _timelines([statement for statement in script.statements if statement.runs or not only_running]):
         session = Session(script.dialect, catalog, defaults or Defaults(), script.resembles)
-        session.guesses_targets = guess_targets
+        session.guesses_targets, session.is_in_memory = guess_targets, script.is_in_memory
         for report, error in _follow(timeline, session):
             found.append(report.lineage())
             unresolved += report.unresolved()
@@ -164,6 +164,7 @@ def _timelines(statements: Sequence[Statement]) -> Iterator[list[Statement]]:
 
 def _attempt(statement: Statement, session: Session, *, holds: bool) -> tuple[Report, str | None]:
     stop_if_late()
+    session.enter(statement.session)
     report = Report(statement, holds=holds)
     try:
         for action in statement.actions:

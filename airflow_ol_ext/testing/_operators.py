@@ -14,14 +14,16 @@ from unittest.mock import MagicMock
 
 from airflow.providers.openlineage.extractors.base import BaseExtractor, OperatorLineage
 
-from airflow_ol_ext.compat import hook_lineage, provider, running_task
+from airflow_ol_ext import capture
+from airflow_ol_ext.capture import journal
+from airflow_ol_ext.compat import provider, running_task
 from airflow_ol_ext.compat.provider_lineage import ProviderLineage
 from airflow_ol_ext.compat.task_events import EventType, Lineage, TaskEvent
 from airflow_ol_ext.databases.live import catalog_for, is_mock
 from airflow_ol_ext.databases.snapshot import CatalogTable, Column, Database, Snapshot
 from airflow_ol_ext.extractors._base import LineageExtractor, RecordedExtractor
 from airflow_ol_ext.extractors._built_in import AutoExtractor
-from airflow_ol_ext.extractors._routing import choose_extractor
+from airflow_ol_ext.extractors._routing import choose_extractor, watch
 from airflow_ol_ext.mixins import LineageMixin
 from airflow_ol_ext.operators.description import recorded_steps
 from airflow_ol_ext.operators.selection import is_selected
@@ -127,14 +129,14 @@ def lineage_of(
     task_instance = (context or {}).get("ti") or _task_instance(task, _STATES[event_type])
     values = {"task": task, "ti": task_instance, "task_instance": task_instance, "params": {}, **(context or {})}
     import_module("airflow_ol_ext.lineage.scripts")  # As on a worker, before the event's deadline starts.
-    hook_lineage.begin_task(task_instance)  # What an earlier test ran through hooks is not this task's.
 
     with _fake_connections(connections or {}), _fake_schemas(schemas or {}):
         if context is not None and _is_operator(task):
             task.resolve_template_files()
             task.render_template_fields(values if "params" in context else values | {"params": task.params})
         if execute:
-            _execute(task, values, must_fail=event_type == "FAIL")
+            with _watching(task, extractor):
+                _execute(task, values, must_fail=event_type == "FAIL")
         found = _ask(_extractor_for(task, extractor), task, event_type, task_instance)
     lineage = ReportedLineage(_as_event(found))
     if not allow_errors:
@@ -169,6 +171,16 @@ def _task_instance(task: Any, state: str) -> Any:
     return task_instance
 
 
+@contextmanager
+def _watching(task: Any, given: type[BaseExtractor] | None) -> Iterator[None]:
+    if _is_operator(task) and is_selected(task):
+        watch(task, _extractor_for(task, given), [AutoExtractor])
+    try:
+        yield
+    finally:
+        capture.stop()
+
+
 def _execute(task: Any, context: dict[str, Any], *, must_fail: bool) -> None:
     __tracebackhide__ = True
     task_instance = context["ti"]
@@ -196,7 +208,7 @@ def _extractor_for(task: Any, given: type[BaseExtractor] | None) -> type[Any] | 
             "and gives way to a subclass's own OpenLineage methods"
         )
     is_reported = issubclass(chosen, LineageExtractor) if chosen else isinstance(task, LineageMixin)
-    return RecordedExtractor if recorded_steps(task) and not is_reported else chosen
+    return RecordedExtractor if (recorded_steps(task) or journal.has_news(task)) and not is_reported else chosen
 
 
 def _ask(extractor: type[Any] | None, task: Any, event_type: str, task_instance: Any) -> Lineage:

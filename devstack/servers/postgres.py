@@ -21,6 +21,10 @@ class Postgres(process.Endpoint):
         login = {"login": "airflow", "password": PASSWORD}
         return {"conn_type": "postgres", "host": HOST, "port": self.port, "schema": self.database, **login}
 
+    @property
+    def uri(self):
+        return f"postgresql://airflow:{PASSWORD}@{HOST}:{self.port}/{self.database}"
+
     def connect(self):
         driver = need_module("psycopg")
         return driver.connect(

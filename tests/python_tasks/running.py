@@ -1,5 +1,7 @@
 """A Python task's last event, after its hooks have really run in this process."""
 
+from airflow_ol_ext import capture
+from airflow_ol_ext.capture import journal
 from airflow_ol_ext.compat.connections import hook_for
 from tests.support.events import dangling_edges, event_at
 
@@ -10,8 +12,14 @@ def python_task(function=lambda: None):
     return PythonOperator(task_id="step", python_callable=function)
 
 
+def begin_task():
+    capture.start(python_task())
+
+
 def last_event(moment="complete", task=None):
-    event = event_at(moment, task or python_task())
+    task = task or journal.current.operator
+    capture.stop()
+    event = event_at(moment, task)
     assert dangling_edges(event) == set()
     return event
 

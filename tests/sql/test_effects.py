@@ -1,10 +1,10 @@
 """What a statement clears, defines, renames, keeps and hides."""
 
 import pytest
-
-from airflow_ol_ext.sql import analyze
 from airflow_ol_ext.sql._calls import settle
 from airflow_ol_ext.sql._calls.record import Call, read_calls
+
+from airflow_ol_ext.sql import analyze
 from airflow_ol_ext.sql._catalog import Defaults, MappingCatalog, known_tables
 from airflow_ol_ext.sql._quirks import quirks_of
 from airflow_ol_ext.sql._resolve import resolve

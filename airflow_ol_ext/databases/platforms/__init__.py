@@ -1,8 +1,12 @@
 """One entry for each kind of database. A task imports only the one that it uses."""
 
-from importlib import import_module
+from __future__ import annotations
 
-from airflow_ol_ext.databases.platform import Client, Platform
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from airflow_ol_ext.databases.platform import Client, Platform
 
 # Going by a class's name means that no provider is imported to ask.
 ENTRY_BY_HOOK = {
@@ -26,14 +30,21 @@ ENTRY_BY_HOOK = {
     "TeradataHook": "teradata.TERADATA",
     "TrinoHook": "trino.TRINO",
 }
+DIALECT_BY_ENTRY = {"sqlserver.SQL_SERVER": "tsql", "unknown.UNKNOWN": None}
+"""Where its module's name is not close enough to follow transactions and literals by."""
+
+
+def entry_of(hook: object) -> str | None:
+    return next(
+        (ENTRY_BY_HOOK[base.__name__] for base in hook.__class__.__mro__ if base.__name__ in ENTRY_BY_HOOK), None
+    )
 
 
 def platform_of(client: Client) -> Platform | None:
-    ancestry = (base.__name__ for base in client.hook.__class__.__mro__)
-    hook = next((name for name in ancestry if name in ENTRY_BY_HOOK), None)
-    if hook == "PostgresHook" and client.extra.get("redshift"):
+    entry = entry_of(client.hook)
+    if entry == "postgres.POSTGRES" and client.extra.get("redshift"):
         return load("redshift.REDSHIFT_AS_POSTGRES")
-    return load(ENTRY_BY_HOOK[hook]) if hook else None
+    return load(entry) if entry else None
 
 
 def load(entry: str) -> Platform:

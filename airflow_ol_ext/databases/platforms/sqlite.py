@@ -20,7 +20,9 @@ WHERE m.type IN ('table', 'view') AND m.name COLLATE NOCASE IN ({tables})
 
 
 def _file(client: Client) -> Path | None:
-    """The file that the hook opens, found as the hook finds it."""
+    """The file that the hook opens, found as the hook finds it. With no hook, the host is the file."""
+    if not client.given("get_uri"):
+        return None if client.stored("host") == _MEMORY else Path(client.stored("host")).resolve()
     uri = urlsplit(client.hook.get_uri().replace("sqlite:///", "file:"))
     if uri.path in ("", _MEMORY) or parse_qs(uri.query).get("mode") == ["memory"]:
         return None

@@ -79,6 +79,7 @@ class Session:
         self.quirks = quirks_resembling(resembles) if resembles else quirks_of(dialect)
         self.column_names = names_under(self.quirks.columns)
         self.guesses_targets = True
+        self.is_in_memory = False
         self.passing: set[int] = set()
         """The ``id`` of each action on a table that will not outlast the script."""
         self.variables: dict[str, Value] = {}
@@ -94,6 +95,15 @@ class Session:
         self._made_by_short_key: dict[Key, Address] = {}
         self._temporary: dict[Key, Store] = {}
         self._locations: dict[str, Store] = {}
+        self._sessions: dict[int, tuple[dict[Key, Store], dict[str, Value]]] = {}
+        self._number = 0
+
+    def enter(self, number: int) -> None:
+        """Go on in another of the script's database sessions."""
+        if number != self._number:
+            self._sessions[self._number] = self._temporary, self.variables
+            self._number = number
+            self._temporary, self.variables = self._sessions.get(number) or ({}, {})
 
     def table(self, parts: Parts, path: SearchPath) -> Store:
         """The table that a statement means by ``parts``."""

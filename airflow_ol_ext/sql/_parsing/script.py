@@ -174,6 +174,8 @@ class Statement(NamedTuple):
     search_path: SearchPath = SearchPath()
     may_not_hold: bool = False
     """The script may succeed though this statement was skipped or undone, as when a handler catches its error."""
+    session: int = 0
+    """Each has temporary tables and variables of its own."""
 
     @property
     def conditional(self) -> bool:
@@ -187,6 +189,8 @@ class Script(NamedTuple):
     """sqlglot's name for it, whichever alias was given."""
     resembles: str | None = None
     """With no dialect given: the one that its text shows signs of."""
+    is_in_memory: bool = False
+    """Its database ends with the process, so the tables that it makes there are temporary."""
 
     @property
     def tables(self) -> tuple[TableReference, ...]:

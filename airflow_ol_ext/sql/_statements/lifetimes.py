@@ -115,7 +115,7 @@ def made_by(action: Action, session: Session) -> Parts:
 
 
 def is_temporary(action: Action, name: Parts, session: Session) -> bool:
-    if session.is_temporary_name(name):
+    if session.is_temporary_name(name) or (session.is_in_memory and len(name) == 1):
         return True
     if isinstance(action, exp.Create):
         properties = action.args.get("properties")

@@ -1,0 +1,48 @@
+"""What a running task sends to drivers and clients. Nothing is wrapped before `start` or after `stop`."""
+
+import sys
+from functools import partial
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+from airflow_ol_ext import settings
+from airflow_ol_ext._libraries import AIRFLOW, LIBRARIES, Library
+from airflow_ol_ext.capture import callers, journal, wrapping
+from airflow_ol_ext.capture.journal import Journal
+
+
+def start(operator: Any, *, described_by: frozenset[str] = frozenset()) -> Journal:
+    """``described_by`` names the modules whose work the task's description already has."""
+    stop()
+    callers.forget_modules()
+    notes = journal.begin(operator, described_by)
+    is_on = settings.capture()
+    notes.is_watching = any(is_on(library.name) for library in LIBRARIES)
+    for library in (*AIRFLOW, *(LIBRARIES if notes.is_watching else ())):
+        is_there = library.module in sys.modules
+        take = partial(_take, notes, library, library in AIRFLOW or is_on(library.name), is_there)
+        wrapping.when_imported(library.module, take)
+    return notes
+
+
+def stop() -> None:
+    """The journal stays, for the task's last event."""
+    journal.end()
+    wrapping.restore()
+
+
+def _take(notes: Journal, library: Library, is_on: bool, was_there: bool, module: ModuleType) -> None:
+    reason = "[ol_ext] capture leaves it out"
+    try:
+        if is_on:
+            entry = import_module(f"{__name__}.{library.entry}")
+            with wrapping.all_or_nothing():
+                entry.wrap(module)
+            return
+    except wrapping.UnknownVersionError as error:
+        reason = str(error)
+    except Exception as error:
+        reason = f"it could not be wrapped ({type(error).__name__})"
+    if library not in AIRFLOW:
+        notes.left_alone.append((library, reason, not was_there or callers.team_refers_to(module)))

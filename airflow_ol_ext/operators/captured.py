@@ -1,0 +1,82 @@
+"""From a task's journal to steps. What its description has already counts once."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from airflow_ol_ext.capture import journal
+from airflow_ol_ext.capture.endpoints import Endpoint
+from airflow_ol_ext.lineage.sql_text import likeness_of
+from airflow_ol_ext.lineage.steps import Access, Copy, Problem, Query, Receipt, RunSql, Step, Unseen, explain
+from airflow_ol_ext.operators import registry
+from airflow_ol_ext.operators.housekeeping import is_housekeeping
+from airflow_ol_ext.operators.selection import are_connections_selected
+
+
+def with_captured(operator: Any, described: Sequence[Step]) -> list[Step]:
+    """``described`` must have been checked."""
+    notes = journal.of(operator)
+    if notes is None:
+        return list(described)
+    declared = [text for step in described for text in _texts_of(step)]
+    says_nothing = not any(isinstance(step, RunSql | Copy | Access | Problem) for step in described)
+    is_believed = not (says_nothing and registry.nearest(operator, registry.SQL))
+    return [*described, *captured(notes, declared, is_believed=is_believed)]
+
+
+def captured(notes: journal.Journal, declared: Sequence[str] = (), *, is_believed: bool = True) -> Iterator[Step]:
+    """``is_believed`` says that the description has all that the provider's own operator does."""
+    likenesses: dict[str | None, str] = {}
+    for step, is_described in _steps_in(notes):
+        is_described = is_described and is_believed
+        if not all(are_connections_selected(_conn_id(each, notes)) for each in _endpoints_of(step)):
+            continue
+        if not (isinstance(step, RunSql) and step.sent):
+            yield from () if is_described else [step]
+            continue
+        text, dialect = str(step.sql), getattr(step.connection, "dialect", None)
+        if dialect not in likenesses:
+            likenesses[dialect] = ";" + ";".join(likeness_of(each, dialect) for each in declared) + ";"
+        if is_described or (declared and f";{likeness_of(text, dialect)};" in likenesses[dialect]):
+            yield from [Receipt(step.connection, text, step.sent)] if declared else ()
+        elif step.sent.outcome != "failed" and text.strip() and not is_housekeeping(text, dialect):
+            yield step._replace(sql=(text,))
+
+
+def _steps_in(notes: journal.Journal) -> Iterator[tuple[Step, bool]]:
+    for entry, is_described in list(notes.entries):
+        try:
+            steps = [entry] if isinstance(entry, Step) else list(entry.steps())
+        except Exception as error:
+            steps = [Problem(explain(error))]
+        yield from ((step, is_described) for step in steps)
+    yield from ((step, False) for step in _not_seen(notes))
+
+
+def _not_seen(notes: journal.Journal) -> Iterator[Unseen]:
+    limits = f"{journal.MOST_ENTRIES:,} distinct statements or {journal.MOST_CHARACTERS:,} characters"
+    for endpoint in notes.cut_off:
+        yield Unseen(f"it sent more than {limits}, and the later ones were not kept", "limit", endpoint)
+    for fault in sorted(notes.faults):
+        yield Unseen(f"a call could not be recorded ({fault})", "driver")
+    for library, reason in notes.left_alone_and_used():
+        yield Unseen(f"it may have used {library.name}, which was not watched: {reason}", "driver")
+
+
+def _conn_id(endpoint: Endpoint, notes: journal.Journal) -> str:
+    """A plain ``connect()`` is judged by the Airflow connection that the task fetched for the same place."""
+    if endpoint.conn_id:
+        return endpoint.conn_id
+    host, schema = (str(endpoint.fields[field] or "") for field in ("host", "schema"))
+    same_host = [each for each in notes.fetched.values() if each.host and host in (each.host, each.host.lower())]
+    fitting = [each for each in same_host if each.schema == schema] or same_host
+    return next((str(each.conn_id) for each in fitting), "")
+
+
+def _endpoints_of(step: Step) -> list[Endpoint]:
+    places = [step, *(getattr(step, name, None) for name in ("place", "source", "destination"))]
+    return [each for place in places if isinstance(each := getattr(place, "connection", None), Endpoint)]
+
+
+def _texts_of(step: Step) -> Sequence[str]:
+    holder = step if isinstance(step, RunSql) else getattr(step, "source", getattr(step, "place", None))
+    return holder.sql if isinstance(holder, RunSql | Query) else ()

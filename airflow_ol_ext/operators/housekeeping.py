@@ -1,0 +1,64 @@
+"""The queries with which drivers, SQLAlchemy and pandas find their bearings. They touch none of a team's data."""
+
+import re
+from collections.abc import Iterator
+
+from airflow_ol_ext.secrets.lexer import Token, syntax_for, tokens
+
+_ONLY_LOOKS = frozenset({"show", "describe", "desc", "pragma", "analyze", "vacuum", "checkpoint"})
+_SYSTEM_TABLE = re.compile(
+    r"(?:.*\.)?(?:pg_catalog|information_schema|performance_schema|sys)\..*|(?:pg|sqlite|duckdb|svv|v\$)_?\w+\(?"
+    r"|system\.(?:tables|columns|settings|databases|metadata\.\w+|runtime\.\w+)|(?:main\.|temp\.)?sqlite_\w+|dual"
+    r"|(?:all|user|dba)_(?:tables|views|mviews|objects|constraints|synonyms|sequences|indexes|\w+_(?:cols|columns|comments))"
+    r"|(?:nls|product)_\w+_(?:parameters|version)|(?:unnest|generate_\w+|pragma_\w+|fn_listextendedproperty|lateral)\("
+)
+_SESSION_FUNCTION = re.compile(
+    r"current_\w+|version|database|db_name|schema_name|user_name|sys_context|serverproperty|timezone|now|cast|convert"
+    r"|collation|last_insert_\w+|lastval|scope_identity|connection_id|varchar|nvarchar|char|varchar2|to_regtype|set"
+)
+_ENDS_LIST = frozenset({"where", "group", "order", "having", "limit", "union", "select", "except", "intersect", ";"})
+_WRITES = frozenset({"insert", "update", "delete", "merge", "into", "create"})
+_SESSION_SETTING = re.compile(r"(?i)\s*(?:SET\s+(?:NAMES|AUTOCOMMIT)\b|ALTER\s+SESSION\s+SET\s+AUTOCOMMIT\b)[^;]*;?\s*")
+
+
+def is_housekeeping(sql: str, dialect: str | None) -> bool:
+    """
+    >>> is_housekeeping("SELECT relname FROM pg_catalog.pg_class c JOIN pg_namespace n ON true", "postgres")
+    True
+    >>> is_housekeeping("SELECT 1 FROM pg_class, orders", "postgres"), is_housekeeping("SELECT refresh()", "postgres")
+    (False, False)
+    """
+    found = [token for token in tokens(sql, syntax_for(sql, dialect)) if token.kind != "comment"]
+    words = [token.keyword for token in found]
+    if not words or _SESSION_SETTING.fullmatch(sql):
+        return True
+    if ";" in words[:-1] or words[0] not in ("select", "with", "("):
+        return ";" not in words[:-1] and words[0] in _ONLY_LOOKS
+    if not _WRITES.isdisjoint(words):
+        return False
+    ctes = {found[at - 2].text.lower() for at in range(2, len(words)) if words[at - 1 : at + 1] == ["as", "("]}
+    if tables := [name for name in _tables(found) if name not in ctes]:
+        return all(map(_SYSTEM_TABLE.fullmatch, tables)) and not all(name.endswith("(") for name in tables[:1])
+    calls = (found[at - 1] for at in range(1, len(words)) if words[at] == "(" and words[at - 1] != "select")
+    return all(token.kind == "sign" or _SESSION_FUNCTION.fullmatch(token.text.lower()) for token in calls)
+
+
+def _tables(found: list[Token]) -> Iterator[str]:
+    """What stands in each FROM list, in lower case. A function's name ends with its parenthesis."""
+    in_list = [False]  # One entry for each level of parentheses.
+    name: str | None = None
+    for token in [*found, Token("sign", ";", 0)]:
+        word = token.keyword
+        if name is not None and (word == "." or (token.kind != "sign" and (not name or name.endswith(".")))):
+            name = None if word == "select" else name + token.text.lower()
+            continue
+        if name:
+            yield name + "(" * (word == "(")
+        is_nested_join = name == "" and word == "("
+        name = "" if word in ("from", "join") or (word == "," and in_list[-1]) or is_nested_join else None
+        if word == "(":
+            in_list.append(False)
+        elif word == ")" and len(in_list) > 1:
+            in_list.pop()
+        elif word == "from" or word in _ENDS_LIST:
+            in_list[-1] = word == "from"
