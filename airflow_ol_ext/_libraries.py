@@ -20,6 +20,9 @@ AIRFLOW = (
 """These only listen to what Airflow says by itself, so the setting does not apply."""
 
 LIBRARIES = (
+    Library("processes", "multiprocessing.process", "processes"),
+    Library("processes", "airflow.providers.standard.operators.python", "processes"),
+    Library("processes", "airflow.operators.python", "processes"),
     # Drivers
     Library("psycopg", "psycopg", "drivers.psycopg", ("postgres",)),
     Library("psycopg2", "psycopg2", "drivers.psycopg2", ("postgres",)),

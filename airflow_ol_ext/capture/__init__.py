@@ -14,15 +14,18 @@ from airflow_ol_ext.capture.journal import Journal
 
 def start(operator: Any, *, described_by: frozenset[str] = frozenset()) -> Journal:
     """``described_by`` names the modules whose work the task's description already has."""
+    is_on = settings.capture()
+    return watch(operator, described_by, frozenset(library.name for library in LIBRARIES if is_on(library.name)))
+
+
+def watch(operator: Any, described_by: frozenset[str], libraries: frozenset[str]) -> Journal:
+    """It reads no setting, as a child process may have no Airflow."""
     stop()
     callers.forget_modules()
-    notes = journal.begin(operator, described_by)
-    is_on = settings.capture()
-    notes.is_watching = any(is_on(library.name) for library in LIBRARIES)
-    for library in (*AIRFLOW, *(LIBRARIES if notes.is_watching else ())):
-        is_there = library.module in sys.modules
-        take = partial(_take, notes, library, library in AIRFLOW or is_on(library.name), is_there)
-        wrapping.when_imported(library.module, take)
+    notes = journal.begin(operator, described_by, libraries)
+    for library in (*AIRFLOW, *(LIBRARIES if libraries else ())):
+        is_on, is_there = library in AIRFLOW or library.name in libraries, library.module in sys.modules
+        wrapping.when_imported(library.module, partial(_take, library, is_on, is_there))
     return notes
 
 
@@ -32,7 +35,7 @@ def stop() -> None:
     wrapping.restore()
 
 
-def _take(notes: Journal, library: Library, is_on: bool, was_there: bool, module: ModuleType) -> None:
+def _take(library: Library, is_on: bool, was_there: bool, module: ModuleType) -> None:
     reason = "[ol_ext] capture leaves it out"
     try:
         if is_on:
@@ -44,5 +47,5 @@ def _take(notes: Journal, library: Library, is_on: bool, was_there: bool, module
         reason = str(error)
     except Exception as error:
         reason = f"it could not be wrapped ({type(error).__name__})"
-    if library not in AIRFLOW:
-        notes.left_alone.append((library, reason, not was_there or callers.team_refers_to(module)))
+    if journal.current and library not in AIRFLOW and library.entry != "processes":
+        journal.current.left_alone.append((library, reason, not was_there or callers.team_refers_to(module)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Callable, Mapping
+from functools import partial
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
@@ -53,6 +54,12 @@ class Endpoint:
     def __repr__(self) -> str:
         return f"Endpoint({self.entry})"
 
+    def __getstate__(self) -> dict[str, Any]:
+        """From a child process. No password goes with it: a catalog is then asked only through Airflow's connection."""
+        given = {name: partial(_same, each()) if callable(each) else each for name, each in self.given.items()}
+        opener = self.opener and partial(_catalog_at, self.opener().database, self.entry, self.conn_id)
+        return vars(self) | {"given": given, "opener": opener, "connect": None, "_statements": {}}
+
     def key(self) -> str:
         return repr([self.entry, self.fields, self.extra, self.given])
 
@@ -69,7 +76,7 @@ class Endpoint:
             return self.opener()
         platform = load(self.entry)
         if not (self.connect or platform.is_file):
-            platform = platform._replace(session=None, catalog=None, stage_url=None)
+            platform = platform.without_login()
         connection = SimpleNamespace(**self.fields, extra="{}", extra_dejson=self.extra)
         client = Client(_Hook(self, connection, platform.timeouts), connection)
         return LiveCatalog(platform, client, platform.start(client))
@@ -112,6 +119,16 @@ def endpoint_of_hook(notes: Journal, hook: Any, *details: Any, catalog: Callable
         endpoint.opener = lambda: (catalog or _catalog_of)(frozen, *details)
         notes.endpoints.setdefault(key, endpoint)
     return notes.endpoints[key]
+
+
+def _same(value: object) -> object:
+    return value
+
+
+def _catalog_at(*place: Any) -> LiveCatalog:
+    from airflow_ol_ext.databases.live import catalog_at
+
+    return catalog_at(*place)
 
 
 def _catalog_of(hook: Any) -> LiveCatalog:

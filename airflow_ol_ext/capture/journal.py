@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 MOST_ENTRIES = 4_000
 MOST_CHARACTERS = 4_000_000
 """Of SQL. Past either limit, the event says that the rest was not seen."""
-MOST_REPEATS = 500
+MOST_REPEATS = 200
 """How many repeats keep their place. Of later ones only the last does, and the order counts as not known."""
 
 
@@ -32,10 +32,10 @@ E = TypeVar("E", bound=Entry)
 
 
 class Journal:
-    def __init__(self, operator: Any, described_by: frozenset[str]) -> None:
+    def __init__(self, operator: Any, described_by: frozenset[str], libraries: frozenset[str]) -> None:
         self.operator = operator
-        self.is_watching = False
-        """False if only hooks' own records are taken."""
+        self.libraries = libraries
+        """The names of those that are watched. With none, only hooks' own records are taken."""
         self.entries: list[tuple[Entry | Step, bool]] = []
         """Each with whether the task's description has it already."""
         self.last: Run | None = None
@@ -50,10 +50,32 @@ class Journal:
         """Each with the reason, and whether the task imported it."""
         self.faults: set[str] = set()
         self.cut_off: set[Endpoint | None] = set()
+        self.invitation: Any = None
+        """For child processes, once there is one."""
+        self.at_end: list[Callable[[Journal], object]] = []
         self._described_by = described_by
         self._by_key: dict[Hashable, Any] = {}
         self._late: dict[Statement, Run] = {}
         self._repeats = self._characters = 0
+
+    def steps(self) -> Iterator[tuple[Step, bool]]:
+        """Each with whether the task's description has it already."""
+        from airflow_ol_ext.lineage.steps import Problem, Step, Unseen, explain
+
+        late = [(run, statement.is_described) for statement, run in self._late.items()]
+        for entry, is_described in [*self.entries, *late]:
+            try:
+                steps = [entry] if isinstance(entry, Step) else list(entry.steps())
+            except Exception as error:
+                steps = [Problem(explain(error))]
+            yield from ((step, is_described) for step in steps)
+        limits = f"{MOST_ENTRIES:,} distinct statements or {MOST_CHARACTERS:,} characters"
+        for endpoint in self.cut_off:
+            yield Unseen(f"it sent more than {limits}, and the later ones were not kept", "limit", endpoint), False
+        for fault in sorted(self.faults):
+            yield Unseen(f"a call could not be recorded ({fault})", "driver"), False
+        for library, reason in self.left_alone_and_used():
+            yield Unseen(f"it may have used {library.name}, which was not watched: {reason}", "driver"), False
 
     def left_alone_and_used(self) -> list[tuple[Library, str]]:
         """Airflow imports drivers for itself, so that one is there shows nothing."""
@@ -120,9 +142,9 @@ current: Journal | None = None
 _latest: Journal | None = None
 
 
-def begin(operator: Any, described_by: frozenset[str]) -> Journal:
+def begin(operator: Any, described_by: frozenset[str], libraries: frozenset[str]) -> Journal:
     global current, _latest
-    current = _latest = Journal(operator, described_by)
+    current = _latest = Journal(operator, described_by, libraries)
     return current
 
 
@@ -132,6 +154,8 @@ def end() -> None:
     if ended:
         with ended.lock:
             ended.catch_up()
+            for finish in ended.at_end:
+                finish(ended)
 
 
 def forget() -> None:

@@ -4,13 +4,14 @@ import re
 import sys
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from types import SimpleNamespace
 from typing import Any
 from urllib.parse import unquote
 
 from airflow_ol_ext.compat.connections import connection_of, hook_for, private_copy
 from airflow_ol_ext.databases.names import DatasetName, valid_namespace
 from airflow_ol_ext.databases.platform import Client, Platform, Start
-from airflow_ol_ext.databases.platforms import ENTRY_BY_HOOK, platform_of
+from airflow_ol_ext.databases.platforms import ENTRY_BY_HOOK, load, platform_of
 from airflow_ol_ext.databases.snapshot import Database, Snapshot, TablePath
 
 
@@ -139,6 +140,21 @@ def catalog_for(
     hook_params: Mapping[str, Any] | None = None,
 ) -> LiveCatalog:
     return catalog_of(hook_for(conn_id, hook_params), database=database, schema=schema)
+
+
+def catalog_at(database: Database, entry: str, conn_id: str | None) -> LiveCatalog:
+    """For a database that another process named. It is asked only where that needs no password of that process."""
+    place = {"database": database.defaults.database, "schema": database.defaults.schema}
+    for chosen in ({}, place) if conn_id else ():
+        with suppress(Exception):
+            if (found := catalog_for(conn_id or "", **chosen)).database == database:  # type: ignore[arg-type]
+                return found
+    platform, file = load(entry), database.namespace.partition("://")[2]
+    client = Client(None, SimpleNamespace(host=file, extra_dejson={}))
+    start = Start(database.namespace, database.name, database.schemas)
+    catalog = LiveCatalog(platform if platform.is_file else platform.without_login(), client, start)
+    catalog.database = client.database = database
+    return catalog
 
 
 def is_mock(value: object) -> bool:

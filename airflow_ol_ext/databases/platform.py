@@ -171,3 +171,7 @@ class Platform(NamedTuple):
     schema_optional: bool = False
     files_on: str | None = None
     """None for the namespace's host."""
+
+    def without_login(self) -> "Platform":
+        """Its catalog has no tables, so that nothing is guessed of them."""
+        return self._replace(session=None, catalog=lambda client, paths: [], stage_url=None)

@@ -6,7 +6,7 @@ from typing import Any
 from airflow_ol_ext.capture import journal
 from airflow_ol_ext.capture.endpoints import Endpoint
 from airflow_ol_ext.lineage.sql_text import likeness_of
-from airflow_ol_ext.lineage.steps import Access, Copy, Problem, Query, Receipt, RunSql, Step, Unseen, explain
+from airflow_ol_ext.lineage.steps import Access, Copy, Problem, Query, Receipt, RunSql, Step
 from airflow_ol_ext.operators import registry
 from airflow_ol_ext.operators.housekeeping import is_housekeeping
 from airflow_ol_ext.operators.selection import are_connections_selected
@@ -26,7 +26,7 @@ def with_captured(operator: Any, described: Sequence[Step]) -> list[Step]:
 def captured(notes: journal.Journal, declared: Sequence[str] = (), *, is_believed: bool = True) -> Iterator[Step]:
     """``is_believed`` says that the description has all that the provider's own operator does."""
     likenesses: dict[str | None, str] = {}
-    for step, is_described in _steps_in(notes):
+    for step, is_described in notes.steps():
         is_described = is_described and is_believed
         if not all(are_connections_selected(_conn_id(each, notes)) for each in _endpoints_of(step)):
             continue
@@ -40,26 +40,6 @@ def captured(notes: journal.Journal, declared: Sequence[str] = (), *, is_believe
             yield from [Receipt(step.connection, text, step.sent)] if declared else ()
         elif step.sent.outcome != "failed" and text.strip() and not is_housekeeping(text, dialect):
             yield step._replace(sql=(text,))
-
-
-def _steps_in(notes: journal.Journal) -> Iterator[tuple[Step, bool]]:
-    for entry, is_described in list(notes.entries):
-        try:
-            steps = [entry] if isinstance(entry, Step) else list(entry.steps())
-        except Exception as error:
-            steps = [Problem(explain(error))]
-        yield from ((step, is_described) for step in steps)
-    yield from ((step, False) for step in _not_seen(notes))
-
-
-def _not_seen(notes: journal.Journal) -> Iterator[Unseen]:
-    limits = f"{journal.MOST_ENTRIES:,} distinct statements or {journal.MOST_CHARACTERS:,} characters"
-    for endpoint in notes.cut_off:
-        yield Unseen(f"it sent more than {limits}, and the later ones were not kept", "limit", endpoint)
-    for fault in sorted(notes.faults):
-        yield Unseen(f"a call could not be recorded ({fault})", "driver")
-    for library, reason in notes.left_alone_and_used():
-        yield Unseen(f"it may have used {library.name}, which was not watched: {reason}", "driver")
 
 
 def _conn_id(endpoint: Endpoint, notes: journal.Journal) -> str:

@@ -1,7 +1,7 @@
 import pytest
 
 from airflow_ol_ext.lineage.row_counts import rows_written
-from airflow_ol_ext.lineage.steps import RowCount
+from airflow_ol_ext.lineage.steps import Sent
 from airflow_ol_ext.sql import analyze
 
 INSERT = "INSERT INTO t (a) SELECT a FROM s"
@@ -36,11 +36,11 @@ CREATE = "CREATE TABLE t AS SELECT a FROM s"
     ],
 )
 def test_a_count_is_given_only_where_it_surely_belongs(dialect, sent, rows):
-    ran = [RowCount(None, sql, count) for sql, count in sent.items()]
+    ran = [(sql, Sent(rows=count)) for sql, count in sent.items()]
     counts = rows_written(analyze(list(sent), dialect).statements, ran, dialect)
     assert list(counts.values()) == ([] if rows is None else [rows])
 
 
 def test_a_split_script_matches_without_its_comments_and_repeats_add_up():
     statements = analyze(f"-- first\n{INSERT};\n/* again */ {INSERT};", "postgres").statements
-    assert list(rows_written(statements, [RowCount(None, f"{INSERT};", 5, times=2)], "postgres").values()) == [10]
+    assert list(rows_written(statements, [(f"{INSERT};", Sent(times=2, rows=10))], "postgres").values()) == [10]

@@ -1,4 +1,4 @@
-"""What a Python task's event holds. The hooks, Airflow's collector and the SQLite database are real."""
+"""What a Python task's event holds. The hooks and the SQLite database are real."""
 
 import json
 import sqlite3
@@ -6,10 +6,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from airflow_ol_ext.compat import hook_lineage
-from airflow_ol_ext.compat.connections import hook_for
-from tests.python_tasks.running import direct_edges, event_after, last_event, python_task, rows_written
-from tests.support.events import dataset, errors, names, sources
+from airflow_ol_ext.capture import journal
+from airflow_ol_ext.compat.connections import connection_for, hook_for
+from airflow_ol_ext.compat.hook_lineage import hooks_record_sql
+from airflow_ol_ext.testing import lineage_of
+from tests.python_tasks.running import begin_task, direct_edges, event_after, last_event, python_task, rows_written
+from tests.support.events import dataset, errors, names, sources, unseen
 from tests.support.shop import REVENUE, connection_json
 
 pytestmark = pytest.mark.usefixtures("shop", "collector")
@@ -106,7 +108,7 @@ def test_a_statement_that_failed_is_not_reported():
 
 
 def test_an_edge_gives_its_line_in_the_sql_facet():
-    event = event_after("SELECT 1\n-- first", "SELECT\n2;\n", COPY_KEYS)
+    event = event_after("SELECT 'a\nb' FROM orders\n-- first", "SELECT\n2 FROM totals;\n", COPY_KEYS)
     line = event["job"]["facets"]["sql"]["query"].split("\n").index(COPY_KEYS) + 1
     assert f"line {line}" in json.dumps(event["outputs"])
 
@@ -120,38 +122,19 @@ def test_bound_values_reach_neither_the_event_nor_our_log(caplog):
 
     assert names(event["outputs"]) == ["main.totals"]
     assert "hunter2" not in json.dumps([event["outputs"], event["run"], event["job"]["facets"]["sql"]])
-    assert "hunter2" not in caplog.text + repr(hook_lineage.statements_run())
-
-
-def test_the_collectors_cap_is_reported_and_row_counts_are_withheld():
-    hook = hook_for("shop", {"log_sql": False})
-    hook.run([COPY_KEYS, *(f"SELECT {number}" for number in range(199)), COPY_KEYS, REVENUE])
-    event = last_event()
-
-    assert names(event["outputs"]) == ["main.totals"]
-    assert rows_written(event["outputs"][0]) is None
-    assert ["after 200 statements" in message for message in errors(event)] == [True]
+    assert "hunter2" not in caplog.text
 
 
 def test_an_earlier_tasks_sql_is_not_claimed():
     hook = hook_for("shop")
     hook.run([REVENUE, COPY_KEYS])
-    hook_lineage.begin_task()
+    begin_task()
     assert last_event()["outputs"] == []
 
+    begin_task()
     hook.run(COPY_KEYS)
     [totals] = last_event()["outputs"]
     assert (totals["name"], rows_written(totals)) == ("main.totals", 2)
-
-
-def test_a_task_that_fails_before_it_starts_claims_nothing():
-    first, second = SimpleNamespace(task_id="first"), SimpleNamespace(task_id="second")
-    hook_lineage.begin_task(first)
-    hook_for("shop").run(COPY_KEYS)
-    hook_lineage.begin_task_if_new(first)
-    assert len(last_event("fail")["outputs"]) == 1
-    hook_lineage.begin_task_if_new(second)
-    assert last_event("fail")["outputs"] == []
 
 
 def test_an_excluded_connection_is_left_alone(configure, tmp_path, monkeypatch):
@@ -166,7 +149,8 @@ def test_an_excluded_connection_is_left_alone(configure, tmp_path, monkeypatch):
 def test_the_emission_policy_can_turn_hook_lineage_off(monkeypatch):
     pytest.importorskip("airflow.providers.openlineage.utils.emission_policy")
     monkeypatch.setenv("AIRFLOW__OPENLINEAGE__EMISSION_POLICY", '[{"scope": {}, "controls": {"hook_lineage": false}}]')
-    event = event_after(REVENUE)
+    task = python_task(lambda: hook_for("shop").run(REVENUE))
+    event = lineage_of(task, execute=True).event
     assert (event["outputs"], "sql" in event["job"]["facets"]) == ([], False)
 
 
@@ -181,58 +165,59 @@ def test_source_code_can_be_turned_off(sql):
     assert "sourceCode" not in extractor.extract_on_complete(SimpleNamespace(state="success")).job_facets
 
 
-def test_a_connection_that_is_gone_costs_only_its_own_sql(tmp_path, monkeypatch, collector):
-    monkeypatch.setenv("AIRFLOW_CONN_GONE", connection_json(tmp_path / "gone.db"))
-    hook = hook_for("gone")
-    monkeypatch.setattr(hook, "_connection", None, raising=False)
-    monkeypatch.setattr(hook, "get_connection", lambda conn_id: {}[conn_id])
-    collector.add_extra(hook, "sql_job", {"sql": "CREATE TABLE lost (id INTEGER)"})
-    event = event_after(COPY_KEYS)
-
-    assert names(event["outputs"]) == ["main.totals"]
-    assert errors(event) == ["The SQL run through gone: KeyError: 'gone'"]
-
-
-def test_text_that_cannot_be_read_costs_only_itself(collector):
-    collector.add_extra(hook_for("shop"), "sql_job", {"sql": "INSERT INTO ((("})
-    collector.add_extra(hook_for("shop"), "sql_job", {"sql": None, "job_id": "7"})
-    collector.add_extra(object(), "sql_job", "not a mapping")
-    event = event_after(COPY_KEYS)
-    assert (direct_edges(event), len(errors(event))) == ({"totals.custkey <- customer.custkey"}, 1)
-
-
 def test_sql_that_the_task_also_recorded_is_shown_once():
     from airflow_ol_ext.operators.description import recording_of
 
-    task = python_task()
+    hook_for("shop").run(sql := f"{COPY_KEYS} WHERE custkey > 1")
+    recording_of(journal.current.operator).runs_sql("shop", sql)
+    event = last_event()
+    assert (event["job"]["facets"]["sql"]["query"], rows_written(event["outputs"][0])) == (sql, 1)
+
+
+def test_a_task_that_was_not_watched_claims_nothing_of_an_earlier_ones():
     hook_for("shop").run(COPY_KEYS)
-    recording_of(task).runs_sql("shop", COPY_KEYS)
-    assert last_event(task=task)["job"]["facets"]["sql"]["query"] == COPY_KEYS
+    assert last_event("fail", python_task())["outputs"] == []
 
 
-def test_sql_on_a_bare_connection_is_said_to_be_unseen():
-    def load():
-        hook_for("shop").get_conn().cursor().execute("SELECT * FROM orders")
-
-    load()
-    event = last_event(task=python_task(load))
-    assert event["inputs"] == []
-    assert ["get_conn()" in message for message in errors(event)] == [True]
+def test_more_statements_than_airflows_collector_keeps_are_all_there():
+    hook_for("shop", {"log_sql": False}).run([*(f"SELECT name AS n{each} FROM customer" for each in range(210)), REVENUE])
+    event = last_event()
+    assert (names(event["outputs"]), errors(event), unseen(event)) == (["main.revenue"], [], [])
 
 
-def test_a_hook_in_another_process_is_said_to_be_unseen():
-    from airflow.providers.standard.operators.python import ExternalPythonOperator
+def test_past_the_journals_limit_the_database_is_a_blind_spot(monkeypatch, shop):
+    monkeypatch.setattr(journal, "MOST_ENTRIES", 1)
+    event = event_after(COPY_KEYS, REVENUE)
+    assert names(event["outputs"]) == ["main.totals"]
+    assert unseen(event) == [{"scope": "database", "namespace": f"sqlite://{shop}", "cause": "limit"}]
 
-    def with_hook():
-        from airflow.providers.sqlite.hooks.sqlite import SqliteHook
 
-        SqliteHook("shop").run("SELECT 1")
+def test_a_plain_connection_is_left_alone_where_the_one_that_it_was_made_from_is_excluded(configure):
+    configure(exclude_connections="shop")
+    sqlite3.connect(connection_for("shop").host).execute(REVENUE)
+    assert last_event()["outputs"] == []
 
-    def without():
-        return 1
 
-    def said(function):
-        return errors(last_event(task=ExternalPythonOperator(task_id="t", python="python", python_callable=function)))
+def test_text_that_cannot_be_read_costs_only_itself_and_shows_no_value():
+    event = event_after("UPDATE totals NOT INDEXED SET note = 'Ada' NOTNULL COLLATE 'binary' IS NOT 'Ada'ISNULL", COPY_KEYS)
+    assert "totals.custkey <- customer.custkey" in direct_edges(event)
+    assert "Ada" not in json.dumps(event)
 
-    assert ["another Python process" in message for message in said(with_hook)] == [True]
-    assert said(without) == []
+
+class TestWithNoDriverWatched:
+    @pytest.fixture(autouse=True)
+    def only_hooks(self, configure):
+        if not hooks_record_sql():
+            pytest.skip("this common.sql provider records no SQL")
+        configure(capture="false")
+        begin_task()
+
+    def test_hooks_own_records_stand_in(self):
+        assert sqlite3.connect.__class__.__name__ == "builtin_function_or_method"
+        event = event_after(COPY_KEYS, COPY_KEYS)
+        assert (direct_edges(event), rows_written(event["outputs"][0])) == ({"totals.custkey <- customer.custkey"}, 4)
+
+    def test_each_call_is_a_session(self):
+        hide = "CREATE TEMP TABLE customer AS SELECT custkey FROM orders"
+        event = event_after([hide, COPY_KEYS], "CREATE TABLE ks AS SELECT custkey FROM customer")
+        assert direct_edges(event) == {"totals.custkey <- orders.custkey", "ks.custkey <- customer.custkey"}

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from airflow_ol_ext.compat.hook_lineage import hooks_record_sql
 from tests.python_tasks.running import direct_edges
 from tests.support import shop
 from tests.support.dags import EXAMPLES, run_dags
@@ -15,7 +14,6 @@ from tests.support.events import errors, names
 
 FILES = (Path(__file__).parent / "dags" / "python_kinds.py", EXAMPLES / "python_task.py")
 KINDS = ["operator", "short_circuit", "sensor", "subclass", "branch", "decorated", "decorated_sensor"]
-needs_hook_sql = pytest.mark.skipif(not hooks_record_sql(), reason="this common.sql provider records no SQL")
 
 
 @pytest.fixture(scope="module")
@@ -79,24 +77,20 @@ def test_a_task_without_sql_has_the_providers_event(runs, task, event_type):
     assert len(ours["outputs"]) == 1
 
 
-@needs_hook_sql
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_of_python_task_has_its_own_edges(ours, kind):
     assert direct_edges(ours.event(f"kinds.{kind}")) == {f"by_{kind}.name <- customer.name"}
 
 
-@needs_hook_sql
 def test_each_mapped_instance_has_its_own_table(ours):
     outputs = [names(event["outputs"]) for event in ours.events_of("kinds.mapped", "COMPLETE")]
     assert sorted(outputs) == [["main.mapped_0"], ["main.mapped_1"]]
 
 
-@needs_hook_sql
 def test_a_failed_task_reports_what_it_had_run(ours):
     assert direct_edges(ours.event("kinds.fails", "FAIL")) == {"halfway.name <- customer.name"}
 
 
-@needs_hook_sql
 def test_files_inlets_outlets_and_source_code_stay_beside_the_sql(ours):
     event = ours.event("kinds.with_file")
     assert [Path(name).name for name in names(event["inputs"])] == ["in.csv", "main.customer"]
@@ -104,7 +98,6 @@ def test_files_inlets_outlets_and_source_code_stay_beside_the_sql(ours):
     assert "def sql_and_a_file" in event["job"]["facets"]["sourceCode"]["sourceCode"]
 
 
-@needs_hook_sql
 def test_the_example_does_what_it_says(ours):
     event = ours.event("python_task.summarize")
     assert names(event["outputs"]) == ["main.page_alerts", "main.visits_by_page"]

@@ -1,12 +1,13 @@
-"""Hooks on real PostgreSQL and MariaDB: what each method records, and a search path that may not have lasted."""
+"""Hooks on real PostgreSQL and MariaDB: what each method records, and how long a search path lasts."""
 
 import json
+from contextlib import closing
 
 import pytest
 
 from airflow_ol_ext.compat.connections import hook_for
 from devstack.servers.process import PASSWORD
-from tests.python_tasks.running import direct_edges, last_event, rows_written
+from tests.python_tasks.running import begin_task, direct_edges, last_event, rows_written
 from tests.support.databases import CONN_ID, hook_to
 from tests.support.events import dataset, errors, names, reads, sources, task_facet, writes
 from tests.support.needs import need_module
@@ -28,6 +29,7 @@ SUM = "INSERT INTO sums SELECT sum(amount) FROM sales"
 @pytest.fixture
 def hook(postgres, monkeypatch):
     postgres.run(TABLES + SCHEMAS)
+    begin_task()
     return hook_to(monkeypatch, postgres)
 
 
@@ -74,23 +76,6 @@ def test_copy_expert_keeps_a_querys_typed_edges_and_a_loads_column_list(hook, tm
 
     assert sources(dataset(event["outputs"], file), "id") == {"people.id AGGREGATION", "people.name FILTER"}
     assert {edge for edge in direct_edges(event) if edge.startswith("copies")} == {"copies.id <- n.csv.id"}
-    assert "TO STDOUT" in event["job"]["facets"]["sql"]["query"]
-
-
-def test_sqlalchemys_text_is_read_and_other_objects_are_said_to_be_missing(hook):
-    need_module("pandas")
-    sqlalchemy = need_module("sqlalchemy")
-    hook.get_df(sqlalchemy.text("SELECT id FROM people WHERE id > :least"), {"least": 0})
-    hook.get_df(sqlalchemy.select(sqlalchemy.table("copies", sqlalchemy.column("id"))))
-    event = last_event()
-    assert [name.rpartition(".")[2] for name in names(event["inputs"])] == ["people"]
-    assert ["as an object" in message for message in errors(event)] == [True]
-
-
-def test_sql_through_an_engine_is_not_recorded(hook):
-    with hook.get_sqlalchemy_engine().begin() as connection:
-        connection.exec_driver_sql("INSERT INTO copies SELECT * FROM people")
-    assert last_event()["outputs"] == []
 
 
 def test_a_search_path_holds_within_one_text(hook):
@@ -117,28 +102,6 @@ def test_a_search_path_never_reaches_another_hook(hook, postgres):
     assert names(last_event()["inputs"]) == [f"{postgres.database}.public.people"]
 
 
-@pytest.mark.parametrize("sql", ["INSERT INTO public.copies (id) SELECT id FROM people", "DROP TABLE people"])
-def test_a_name_that_fits_both_schemas_is_not_guessed(hook, sql):
-    hook.run(["SET search_path TO eu", sql])
-    event = last_event()
-    assert not any("people" in name for name in names(event["inputs"] + event["outputs"]))
-    assert len(event["outputs"]) == ("copies" in sql)
-    assert "people: may be in more than one schema" in errors(event)[0]
-
-
-def test_one_statement_for_each_schema_is_traced_when_each_has_its_own_hook(hook):
-    for schema in ("eu", "us"):
-        hook_for(CONN_ID).run([f"SET search_path TO {schema}", SUM])
-    assert direct_edges(last_event(), 2) == {"eu.sums.total <- eu.sales.amount", "us.sums.total <- us.sales.amount"}
-
-
-def test_one_statement_for_each_schema_is_reported_when_its_runs_were_merged(hook):
-    for schema in ("eu", "us"):
-        hook.run([f"SET search_path TO {schema}", SUM])
-    event = last_event()
-    assert (event["outputs"], len(errors(event))) == ([], 1)
-
-
 def test_mysqls_bulk_load_names_its_file(mariadb, monkeypatch, tmp_path):
     mariadb.run("CREATE TABLE copies (id int, name text)")
     file = tmp_path / "people.tsv"
@@ -152,6 +115,7 @@ def test_mysqls_bulk_load_names_its_file(mariadb, monkeypatch, tmp_path):
 def test_each_call_is_named_in_the_database_that_the_hook_had_then(hook, postgres):
     other = postgres.new_database()
     other.run(TABLES)
+    begin_task()
     for database in (postgres, other):
         hook.database = database.database
         hook.run("INSERT INTO copies SELECT * FROM people")
@@ -175,3 +139,26 @@ def test_each_call_is_a_step(hook, tmp_path):
     ]
     assert writes(event, "public.people") == [{"step": 3, "does": "delete"}]
     assert task_facet(event).keys().isdisjoint({"unordered", "unseen"})
+
+
+def test_a_name_that_fits_two_schemas_is_in_the_sessions(hook):
+    hook.run(["SET search_path TO eu", "INSERT INTO public.copies (id) SELECT id FROM people"])
+    assert direct_edges(last_event(), 2) == {"public.copies.id <- eu.people.id"}
+
+
+def test_one_statement_is_traced_in_each_schema(hook):
+    for schema in ("eu", "us", "eu"):
+        hook.run([f"SET search_path TO {schema}", SUM])
+    assert direct_edges(last_event(), 2) == {"eu.sums.total <- eu.sales.amount", "us.sums.total <- us.sales.amount"}
+
+
+@pytest.mark.parametrize(
+    ("setting", "end", "schema"), [("SET", "commit", "eu"), ("SET", "rollback", "public"), ("SET LOCAL", "commit", "public")]
+)
+def test_a_search_path_may_end_with_its_transaction(hook, setting, end, schema):
+    with closing(hook.get_conn()) as connection:
+        connection.cursor().execute(f"{setting} search_path TO eu")
+        getattr(connection, end)()
+        connection.cursor().execute("CREATE TABLE ids AS SELECT id FROM people")
+        connection.commit()
+    assert direct_edges(last_event(), 2) == {f"{schema}.ids.id <- {schema}.people.id"}

@@ -36,13 +36,11 @@ def test_snowflake_with_a_schema_chosen_in_the_same_list(snowflake, monkeypatch)
 
 
 @pytest.mark.usefixtures("aws")
-def test_athena_does_not_record_its_database_so_short_names_are_not_guessed():
+def test_athenas_short_names_are_in_the_calls_database():
     hook = need_module("airflow.providers.amazon.aws.hooks.athena").AthenaHook(CONN_ID, region_name="us-east-1")
-    for sql in (COPY, "CREATE TABLE mart.ids AS SELECT id FROM crm.people"):
-        hook.run_query(sql, {"Database": "crm"}, {"OutputLocation": "s3://results/"})
+    hook.run_query(COPY, {"Database": "crm"}, {"OutputLocation": "s3://results/"})
     event = last_event()
-    assert (direct_edges(event, 2), len(event["outputs"])) == ({"mart.ids.id <- crm.people.id"}, 1)
-    assert "schema that the statement ran in is not recorded" in errors(event)[0]
+    assert (direct_edges(event, 2), errors(event)) == ({"crm.copies.id <- crm.people.id"}, [])
 
 
 @pytest.mark.usefixtures("aws")
