@@ -74,7 +74,7 @@ def run_task(operator, work, *, ours):
     """Call it in a fork. ``work`` is the task's own, and is not timed."""
     from airflow.providers.openlineage.plugins.listener import get_openlineage_listener
 
-    from airflow_ol_ext.extractors._listener import RoutingListener
+    from airflow_ol_ext.extractors._listener import CaptureListener, RoutingListener
 
     def in_its_fork(make_event, *_, **__):
         forks.append(in_fork(lambda: (make_event(), SENT, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)[1:]))
@@ -86,13 +86,17 @@ def run_task(operator, work, *, ours):
         manager.extractors = {
             name: each for name, each in manager.extractors.items() if "_ol_ext" not in each.__module__
         }
-    started = time.perf_counter()
+    routing, started = RoutingListener(), time.perf_counter()
     if ours:
-        RoutingListener().on_task_instance_running(task_instance)
+        routing.on_task_instance_running(task_instance)
     listener.on_task_instance_running(None, task_instance)
+    if ours:
+        CaptureListener(routing).on_task_instance_running()
     until_the_run = time.perf_counter() - started
     work()
     started = time.perf_counter()
+    if ours:
+        routing.on_task_instance_success(task_instance)
     listener.on_task_instance_success(None, task_instance)
     events = [event for sent, _ in forks for event in sent]
     return {

@@ -5,12 +5,10 @@ from __future__ import annotations
 import sys
 from collections.abc import Mapping
 from importlib import import_module
-from importlib.util import find_spec
 from types import FrameType
 from typing import Any, NamedTuple
 
 _SQL_KEY = "sql_job"
-_RECORDER = "airflow.providers.common.sql.hooks.lineage"
 _SDK_MODULE = "airflow.sdk.lineage"
 _CORE_MODULE = "airflow.lineage.hook"
 
@@ -60,13 +58,6 @@ def parameters_of(query_id: str) -> list[Any]:
     """The values that were bound in the query to which a warehouse gave this id."""
     values = (entry.value for entry in _entries() if entry.key == _SQL_KEY and isinstance(entry.value, Mapping))
     return [value.get("sql_parameters") for value in values if str(value.get("job_id")) == query_id]
-
-
-def hooks_record_sql() -> bool:
-    try:
-        return find_spec(_RECORDER) is not None
-    except ImportError:
-        return False
 
 
 def _entries() -> list[Any]:

@@ -22,7 +22,7 @@ Check = Callable[[], Reports]
 def configuration_checks(send_test_event: bool) -> Iterator[Check]:
     from airflow_ol_ext.doctor import extractors, own_settings, switches, transports
 
-    yield from (switches.check_provider, switches.check_datahub, switches.check_hook_sql, own_settings.check_settings)
+    yield from (switches.check_provider, switches.check_datahub, own_settings.check_settings)
     if _can_read_switches():
         yield partial(transports.check_transport, send_test_event=send_test_event)
     yield extractors.check_extractors

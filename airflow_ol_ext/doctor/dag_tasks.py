@@ -13,7 +13,7 @@ from airflow_ol_ext.compat.task_environment import has_metadata_database
 from airflow_ol_ext.doctor.extractors import BREAK_THE_CYCLE, is_circular
 from airflow_ol_ext.doctor.findings import Attempt, Reports, Source, TaskSource, fault, warning
 from airflow_ol_ext.extractors._built_in import is_built_in
-from airflow_ol_ext.extractors._routing import choose_extractor
+from airflow_ol_ext.extractors._routing import choose_extractor, is_watched
 from airflow_ol_ext.operators.registry import DBT, PYTHON, class_names, nearest
 from airflow_ol_ext.operators.selection import is_selected
 
@@ -45,7 +45,8 @@ def source_of(task: Any, operator: Any, listed: list[type[Any]]) -> tuple[Source
     if not provider.policy_for(task).extracts:
         return "nothing", "turned off by the provider's emission_policy, disabled_for_operators or selective_enable"
     extractor = choose_extractor(operator, listed)
-    source, detail = _main_source(operator, extractor) or _fallback(task, operator, extractor)
+    is_captured = is_watched(operator, extractor, listed)
+    source, detail = _main_source(operator, extractor) or _fallback(task, operator, is_captured)
     remarks = [detail]
     if source != "inlets and outlets" and (task.inlets or task.outlets):
         remarks.append("it also has inlets or outlets")
@@ -66,13 +67,13 @@ def _main_source(operator: Any, extractor: type[Any] | None) -> tuple[Source, st
     return "extractor", extractor.__name__
 
 
-def _fallback(task: Any, operator: Any, extractor: type[Any] | None) -> tuple[Source, str]:
+def _fallback(task: Any, operator: Any, is_captured: bool) -> tuple[Source, str]:
+    if is_captured:
+        return "hooks", "what it sends to drivers, clients and programs is captured as it runs"
     if not (nearest(operator, PYTHON) or conn_ids_of(operator)):
         reason = "it has no extractor that finds datasets, no OpenLineage methods and no connection"
     elif not provider.policy_for(task).reads_hooks:
         reason = "the emission_policy turns hook lineage off"
-    elif extractor and is_built_in(extractor):
-        return "hooks", f"{extractor.__name__} reads the SQL and the files that its hooks record"
     else:
         return "hooks", "only the provider's: files that its hooks record, and their SQL as child jobs"
     if task.inlets or task.outlets:

@@ -5,7 +5,7 @@ from importlib.metadata import entry_points
 
 from airflow.providers.openlineage import conf
 
-from airflow_ol_ext.compat import hook_lineage, provider
+from airflow_ol_ext.compat import provider
 from airflow_ol_ext.compat.moved import read_option
 from airflow_ol_ext.doctor.findings import Reports, fault, ok, told, warning
 
@@ -53,12 +53,6 @@ def check_datahub() -> Reports:
     if not any(option in _DATAHUB_FALSE for option in options):
         cause = "DataHub's Airflow plugin is installed, and by default it removes the OpenLineage provider's listener."
         yield fault("datahub", cause, "Set [datahub] disable_openlineage_plugin = false")
-
-
-def check_hook_sql() -> Reports:
-    if not hook_lineage.hooks_record_sql():
-        cause = "Hooks record no SQL here, so Python tasks get no lineage from it, and there are no row counts."
-        yield warning("hook-sql", cause, "Upgrade apache-airflow-providers-common-sql.")
 
 
 def _unreadable_options() -> Reports:

@@ -49,15 +49,17 @@ def _for_nearest_class(operator: Any, extractors: list[type[LineageExtractor]]) 
     return None
 
 
-def watch(operator: Any, chosen: type[Any] | None, listed: Collection[type[Any]]) -> None:
-    """Start to capture, unless the task's lineage is left to others."""
+def is_watched(operator: Any, chosen: type[Any] | None, listed: Collection[type[Any]]) -> bool:
+    """Not if the task's lineage is left to others, or the provider's policy wants none from its run."""
     is_described = has_mixin(operator) or (chosen is not None and issubclass(chosen, LineageExtractor))
-    is_unclaimed = chosen in (None, provider.built_in_extractor(operator.task_type)) and not has_users_methods(
-        type(operator)
-    )
-    if not (is_described or (is_unclaimed and any(issubclass(each, AutoExtractor) for each in listed))):
-        return
-    if all(provider.policy_for(operator)):
+    is_providers = chosen in (None, provider.built_in_extractor(operator.task_type))
+    takes_all = any(issubclass(extractor, AutoExtractor) for extractor in listed)
+    is_ours = is_described or (is_providers and takes_all and not has_users_methods(type(operator)))
+    return is_ours and is_selected(operator) and all(provider.policy_for(operator))
+
+
+def watch(operator: Any, chosen: type[Any] | None, listed: Collection[type[Any]]) -> None:
+    if is_watched(operator, chosen, listed):
         is_known = nearest(operator, [*SQL, *TRANSFERS, DBT]) or has_providers_methods(type(operator))
         capture.start(operator, described_by=provider_modules(type(operator)) if is_known else frozenset())
 

@@ -18,7 +18,7 @@ from airflow_ol_ext.databases.names import DatasetName
 from airflow_ol_ext.databases.snapshot import Database, Snapshot, TablePath
 from airflow_ol_ext.lineage import steps
 from airflow_ol_ext.lineage.copies import Declarations, Result, Stored, add_edge, copy
-from airflow_ol_ext.lineage.graph import Node, Statistics, TaskGraph, within
+from airflow_ol_ext.lineage.graph import Node, Statistics, TaskGraph, Write, within
 from airflow_ol_ext.lineage.order import number_steps
 from airflow_ol_ext.lineage.places import Places, database_of, rendered
 from airflow_ol_ext.lineage.row_counts import rows_written
@@ -234,6 +234,9 @@ class Builder:
         }
         sent = self._scripts[source].sent
         nodes.add_actions(lineage, moments, _CAPTURED if sent else "operator" if self._declared.is_placed else source)
+        for moment in moments.values() if self._scripts[source].has_failed_at_once else ():
+            action = self._graph.actions[moment]
+            action.writes = [(name, Write("define", named=each.columns + each.named)) for name, each in action.writes]
         for statement in lineage.statements if sent else ():
             action, call = self._graph.actions[moments[statement.index]], sent[statement.script]
             action.may_be_earlier = not call.is_in_order

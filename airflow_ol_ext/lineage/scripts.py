@@ -42,13 +42,17 @@ class Script:
         self.first_lines = first_lines
         self.undone = set(undone)
         """The statements that receipts show to have left nothing."""
+        self.has_failed_at_once = False
+        """Its one statement was refused. As in the provider's event, the datasets then say what was tried."""
 
     def tables(self) -> list[tuple[str, ...]]:
         """Every name that a catalog may have to be asked about, spelt as the database does."""
         return with_room(self._tables)
 
     def note_receipts(self, receipts: Sequence[Receipt]) -> None:
-        if any(receipt.sent.outcome in _UNDONE for receipt in receipts):
+        outcomes = {receipt.sent.outcome for receipt in receipts}
+        self.has_failed_at_once = outcomes == {"failed"} and len(self._parsed.statements) == 1
+        if not (self.has_failed_at_once or outcomes.isdisjoint(_UNDONE)):
             self.undone = with_room(self._left_out_of, [(each.sql, each.sent.outcome) for each in receipts])
 
     def lineage(self, snapshot: Snapshot, *, has_run: bool | None = False, only_running: bool = True) -> Lineage:

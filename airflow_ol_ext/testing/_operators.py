@@ -173,7 +173,7 @@ def _task_instance(task: Any, state: str) -> Any:
 
 @contextmanager
 def _watching(task: Any, given: type[BaseExtractor] | None) -> Iterator[None]:
-    if _is_operator(task) and is_selected(task):
+    if _is_operator(task):
         watch(task, _extractor_for(task, given), [AutoExtractor])
     try:
         yield

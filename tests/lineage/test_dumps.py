@@ -9,8 +9,8 @@ import pytest
 
 from airflow_ol_ext.cli.main import main
 from tests.python_tasks.conftest import collector  # noqa: F401
-from tests.python_tasks.running import direct_edges, event_after
-from tests.support.events import errors, event_at
+from tests.python_tasks.running import begin_task, direct_edges, event_after
+from tests.support.events import event_at
 from tests.support.shop import sql_task
 
 
@@ -55,6 +55,7 @@ def test_a_catalog_that_the_script_changed(shop, replay):
 
 @pytest.mark.usefixtures("collector")
 def test_sql_that_hooks_sent_in_a_loop(replay):
+    begin_task()
     one_round = [
         "CREATE TABLE w AS SELECT name FROM customer",
         "INSERT INTO totals (note) SELECT * FROM w",
@@ -62,7 +63,7 @@ def test_sql_that_hooks_sent_in_a_loop(replay):
     ]
     event = event_after("DROP TABLE IF EXISTS w", *one_round, *one_round[:2], "DROP TABLE IF EXISTS w")
     assert replay() == direct_edges(event, 2)
-    assert errors(event) or direct_edges(event, 2) == {"main.totals.note <- main.customer.name"}
+    assert direct_edges(event, 2) == {"main.totals.note <- main.customer.name"}
 
 
 def test_columns_that_are_named_like_secrets(shop, replay):

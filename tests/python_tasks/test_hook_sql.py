@@ -8,10 +8,10 @@ import pytest
 
 from airflow_ol_ext.capture import journal
 from airflow_ol_ext.compat.connections import connection_for, hook_for
-from airflow_ol_ext.compat.hook_lineage import hooks_record_sql
 from airflow_ol_ext.testing import lineage_of
 from tests.python_tasks.running import begin_task, direct_edges, event_after, last_event, python_task, rows_written
 from tests.support.events import dataset, errors, names, sources, unseen
+from tests.support.needs import hooks_record_sql
 from tests.support.shop import REVENUE, connection_json
 
 pytestmark = pytest.mark.usefixtures("shop", "collector")
@@ -180,7 +180,9 @@ def test_a_task_that_was_not_watched_claims_nothing_of_an_earlier_ones():
 
 
 def test_more_statements_than_airflows_collector_keeps_are_all_there():
-    hook_for("shop", {"log_sql": False}).run([*(f"SELECT name AS n{each} FROM customer" for each in range(210)), REVENUE])
+    hook_for("shop", {"log_sql": False}).run(
+        [*(f"SELECT name AS n{each} FROM customer" for each in range(210)), REVENUE]
+    )
     event = last_event()
     assert (names(event["outputs"]), errors(event), unseen(event)) == (["main.revenue"], [], [])
 
@@ -199,7 +201,9 @@ def test_a_plain_connection_is_left_alone_where_the_one_that_it_was_made_from_is
 
 
 def test_text_that_cannot_be_read_costs_only_itself_and_shows_no_value():
-    event = event_after("UPDATE totals NOT INDEXED SET note = 'Ada' NOTNULL COLLATE 'binary' IS NOT 'Ada'ISNULL", COPY_KEYS)
+    event = event_after(
+        "UPDATE totals NOT INDEXED SET note = 'Ada' NOTNULL COLLATE 'binary' IS NOT 'Ada'ISNULL", COPY_KEYS
+    )
     assert "totals.custkey <- customer.custkey" in direct_edges(event)
     assert "Ada" not in json.dumps(event)
 

@@ -153,7 +153,8 @@ def test_one_statement_is_traced_in_each_schema(hook):
 
 
 @pytest.mark.parametrize(
-    ("setting", "end", "schema"), [("SET", "commit", "eu"), ("SET", "rollback", "public"), ("SET LOCAL", "commit", "public")]
+    ("setting", "end", "schema"),
+    [("SET", "commit", "eu"), ("SET", "rollback", "public"), ("SET LOCAL", "commit", "public")],
 )
 def test_a_search_path_may_end_with_its_transaction(hook, setting, end, schema):
     with closing(hook.get_conn()) as connection:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from airflow_ol_ext.compat.hook_lineage import hooks_record_sql
 from airflow_ol_ext.events import validate_event
 from tests.support.dags import run_dags
 from tests.support.events import dangling_edges, errors, names, sources
+from tests.support.needs import hooks_record_sql
 
 DAG = Path(__file__).parent / "dags" / "leaky.py"
 

@@ -1,6 +1,7 @@
 """What a test may find missing."""
 
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -16,3 +17,7 @@ def reference_data(name):
     if not folder or not (Path(folder) / name).exists():
         pytest.skip(f"set OL_EXT_REFERENCE_DATA to a folder that holds {name}")
     return Path(folder) / name
+
+
+def hooks_record_sql():
+    return find_spec("airflow.providers.common.sql.hooks.lineage") is not None
