@@ -8,7 +8,7 @@ from contextlib import closing
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.one_task import configure, load_plugins
+from benchmarks.one_task import configure, instance_of, load_plugins
 from devstack.servers.postgres import running_postgres
 from tests.support.forks import in_fork
 
@@ -72,12 +72,13 @@ def kilobytes_kept(uri, texts):
 def idle_task():
     from airflow.providers.standard.operators.python import PythonOperator
 
-    from airflow_ol_ext import capture
+    from airflow_ol_ext.extractors._listener import CaptureListener, RoutingListener
 
-    operator = PythonOperator(task_id="idle", python_callable=print)
+    routing, task_instance = RoutingListener(), instance_of(PythonOperator(task_id="idle", python_callable=print))
+    routing.on_task_instance_running(task_instance)
     started = time.perf_counter()
-    capture.start(operator)
-    capture.stop()
+    CaptureListener(routing).on_task_instance_running()
+    routing.before_stopping()
     return time.perf_counter() - started
 
 

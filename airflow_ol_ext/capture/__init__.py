@@ -21,7 +21,7 @@ def start(operator: Any, *, described_by: frozenset[str] = frozenset()) -> Journ
 def watch(operator: Any, described_by: frozenset[str], libraries: frozenset[str]) -> Journal:
     """It reads no setting, as a child process may have no Airflow."""
     stop()
-    callers.forget_modules()
+    callers.begin_task(operator)
     notes = journal.begin(operator, described_by, libraries)
     for library in (*AIRFLOW, *(LIBRARIES if libraries else ())):
         is_on, is_there = library in AIRFLOW or library.name in libraries, library.module in sys.modules

@@ -3,9 +3,9 @@
 import sys
 import threading
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from types import FrameType, ModuleType
+from types import BuiltinFunctionType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 _STANDARD_LIBRARY = str(Path(threading.__file__).parent)
@@ -49,26 +49,53 @@ def hooks() -> Iterator[tuple[Any, FrameType]]:
                 yield owner, frame
 
 
-@cache
-def team_modules() -> list[ModuleType]:
-    """DAG files and their helpers."""
-    found = []
-    for name, module in list(sys.modules.items()):
-        # Asking a lazy module for an attribute would import it.
-        file = vars(module).get("__file__") if type(module) is ModuleType else None
-        if isinstance(file, str) and "site-packages" not in file and _is_teams(f"{name}.", file):
-            found.append(module)
-    return found
+_operator: Any = None
 
 
-def forget_modules() -> None:
+def begin_task(operator: Any) -> None:
+    global _operator
+    _operator = operator
     team_modules.cache_clear()
 
 
-def team_refers_to(library: ModuleType) -> bool:
-    def home(value: object) -> object:
-        is_named = isinstance(value, type) or type(value).__name__.endswith(("function", "function_or_method"))
-        return vars(value).get("__name__") if type(value) is ModuleType else is_named and value.__module__
+@cache
+def team_modules() -> list[ModuleType]:
+    """The task's own file, and the team's modules that it leads to.
 
-    homes = {home(value) for module in team_modules() for value in list(vars(module).values())}
+    Going through all of ``sys.modules`` would take a forked worker 20 ms, as it would copy each page that it touched.
+    """
+    own = [getattr(_operator, name, None) for name in ("python_callable", "poke_callable")]
+    waiting = {"__main__", *map(_home, [*own, *type(_operator).__mro__]), *map(module_of, filter(is_teams, frames()))}
+    found: dict[str, ModuleType | None] = {}
+    while waiting:
+        module = sys.modules.get(name := waiting.pop())
+        # Asking a lazy module for an attribute would import it.
+        file = vars(module).get("__file__") if type(module) is ModuleType else None
+        found[name] = module if isinstance(file, str) and _is_teams(f"{name}.", file) else None
+        if module and found[name]:
+            waiting |= set(map(_home, list(vars(module).values()))) - found.keys()
+    return list(filter(None, found.values()))
+
+
+def _home(value: Any) -> str:
+    """The name of the module that it is, or comes from. No code of the value's own is run."""
+    kind = type(value)
+    if kind is ModuleType:
+        return str(vars(value).get("__name__"))
+    if kind is partial or kind is MethodType:
+        return _home(value.func if kind is partial else value.__func__)
+    if kind is FunctionType:
+        return _home(vars(value)["__wrapped__"]) if "__wrapped__" in vars(value) else str(value.__module__)
+    if kind is BuiltinFunctionType:
+        return str(value.__module__).lstrip("_")
+    return str(vars(value if issubclass(kind, type) else kind).get("__module__"))
+
+
+def team_refers_to(library: ModuleType) -> bool:
+    homes = {_home(value) for module in team_modules() for value in list(vars(module).values())}
     return any(f"{name}.".startswith(f"{library.__name__}.") for name in homes)
+
+
+def team_holds(*kinds: type) -> bool:
+    """Whether one of its modules has such an object, as a connection that was made when the file was imported."""
+    return any(issubclass(type(value), kinds) for module in team_modules() for value in list(vars(module).values()))

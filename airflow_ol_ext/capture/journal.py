@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
 from itertools import count
@@ -40,6 +41,8 @@ class Journal:
         """Each with whether the task's description has it already."""
         self.last: Run | None = None
         self.lock = threading.RLock()
+        self.queue: deque[tuple[Any, str, int | None, object]] = deque()
+        """Statements that their sessions have yet to `take`."""
         self.endpoints: dict[Hashable, Endpoint] = {}
         self.fetched: dict[str, Any] = {}
         """The Airflow connections that the task asked for, by id."""
@@ -50,6 +53,8 @@ class Journal:
         """Each with the reason, and whether the task imported it."""
         self.faults: set[str] = set()
         self.cut_off: set[Endpoint | None] = set()
+        self.is_reported_whole = True
+        """False once a setting has kept a connection's work out of the event."""
         self.invitation: Any = None
         """For child processes, once there is one."""
         self.at_end: list[Callable[[Journal], object]] = []
@@ -62,6 +67,7 @@ class Journal:
         """Each with whether the task's description has it already."""
         from airflow_ol_ext.lineage.steps import Problem, Step, Unseen, explain
 
+        self.drain()
         late = [(run, statement.is_described) for statement, run in self._late.items()]
         for entry, is_described in [*self.entries, *late]:
             try:
@@ -87,6 +93,18 @@ class Journal:
             if is_imported or (kinds - reached).intersection(library.conn_types)
         ]
 
+    def drain(self) -> threading.RLock:
+        """Returns the lock, for what must come after those statements."""
+        queue = self.queue
+        with self.lock:
+            while queue:
+                session, text, rows, in_transaction = queue.popleft()
+                try:
+                    session.take(text, rows, in_transaction)
+                except Exception as error:
+                    self.faults.add(type(error).__name__)
+        return self.lock
+
     def is_described(self) -> bool:
         """Whether the call that is being made is the work of the provider's operator, and not of a team's code."""
         if not self._described_by:
@@ -100,7 +118,7 @@ class Journal:
 
     def entry(self, key: Hashable, make: Callable[[], Any]) -> Any:
         key = key, self.is_described()
-        with self.lock:
+        with self.drain():
             if key not in self._by_key:
                 if not self.has_room(None, 0):
                     return make()
@@ -150,9 +168,9 @@ def begin(operator: Any, described_by: frozenset[str], libraries: frozenset[str]
 
 def end() -> None:
     global current
-    ended, current = current, None
-    if ended:
-        with ended.lock:
+    if ended := current:
+        with ended.drain():
+            current = None
             ended.catch_up()
             for finish in ended.at_end:
                 finish(ended)

@@ -17,6 +17,8 @@ from airflow_ol_ext.lineage.sql_text import shape_of
 from airflow_ol_ext.lineage.transactions import Control, control_in
 
 _PATH_IS_TRANSACTIONAL = ("postgres", "redshift")
+_MOST_QUEUED = 200
+_MOST_FREQUENT = 4
 _MOST_TEXTS = 1_000
 _LONGEST_TEXT = 5_000
 """Texts within both limits are known again at once. The others cost one pass over them."""
@@ -31,50 +33,54 @@ class Session:
 
     def __init__(self, notes: journal.Journal, endpoint: Endpoint, *, is_told: bool = True) -> None:
         self._notes = notes
+        self._queue = notes.queue
         self._endpoint = endpoint
         self._is_told = is_told
         self._is_described = notes.is_described()
         self._number = 0
         """Sessions that keep nothing from one statement to the next need not be told apart."""
         self._known = endpoint.statements_under(None, self._is_described)
+        self._frequent: list[Statement] = []
         self._waiting: dict[Run, list[float]] = {}
         """The times and rows of each, since the last savepoint."""
         self._savepoints: list[tuple[str, dict[Run, list[float]]]] = []
         self._has_begun = self._is_aborted = self._has_set_path = False
 
     def ran(self, text: str, rows: int | None, in_transaction: object) -> None:
-        """This is the path that every statement pays for."""
-        notes = self._notes
-        try:
-            with notes.lock:
-                statement, run = self._known.get(text) or self._statement(text), notes.last
-                if type(statement) is not Statement:
-                    if type(statement) is Control:
-                        self._control(statement, bool(in_transaction))
-                    elif not (in_transaction or self._has_begun):
-                        self._settle(is_committed=True)
-                    return
-                if not statement.is_plain:
-                    in_transaction = self._prepare_for(statement, bool(in_transaction))
-                if run is None or run.statement is not statement or run.session != self._number:
-                    run = self._add(statement)
-                count = rows if type(rows) is int and rows >= 0 else math.nan
-                if in_transaction or self._has_begun:
-                    counts = self._waiting.get(run) or self._wait(run)
-                    counts[0] += 1
-                    counts[1] += count
-                    return
-                run.times += 1
-                run.rows += count
-                if self._waiting or self._savepoints:
-                    self._settle(is_committed=True)
-        except Exception as error:
-            note_fault(error)
+        """Every statement pays for this. Just after a wait for the server, Python is far slower than in a batch."""
+        queue = self._queue
+        queue.append((self, text, rows, in_transaction))
+        if len(queue) > _MOST_QUEUED or len(text) > _LONGEST_TEXT:
+            self._notes.drain()
+
+    def take(self, text: str, rows: int | None, in_transaction: object) -> None:
+        """For the journal, which holds its lock."""
+        statement, run = self._known.get(text) or self._statement(text), self._notes.last
+        if type(statement) is not Statement:
+            if type(statement) is Control:
+                self._control(statement, bool(in_transaction))
+            elif not (in_transaction or self._has_begun):
+                self._settle(is_committed=True)
+            return
+        if not statement.is_plain:
+            in_transaction = self._prepare_for(statement, bool(in_transaction))
+        if run is None or run.statement is not statement or run.session != self._number:
+            run = self._add(statement)
+        count = rows if type(rows) is int and rows >= 0 else math.nan
+        if in_transaction or self._has_begun:
+            counts = self._waiting.get(run) or self._wait(run)
+            counts[0] += 1
+            counts[1] += count
+            return
+        run.times += 1
+        run.rows += count
+        if self._waiting or self._savepoints:
+            self._settle(is_committed=True)
 
     @never_raising
     def failed(self, text: str, in_transaction: object, *, aborted: bool = False, in_part: bool = False) -> None:
         """With ``aborted``, the transaction can only be rolled back. With ``in_part``, some rows may have gone in."""
-        with self._notes.lock:
+        with self._notes.drain():
             statement = self._known.get(text) or self._statement(text)
             if isinstance(statement, Statement):
                 is_atomic = self._endpoint.dialect in ("postgres", "redshift") and not statement.may_commit
@@ -95,27 +101,32 @@ class Session:
 
     @never_raising
     def committed(self) -> None:
-        with self._notes.lock:
+        with self._notes.drain():
             self._settle(is_committed=not self._is_aborted)
 
     @never_raising
     def rolled_back(self) -> None:
         """Also for a connection that is closed, where its database then rolls back."""
-        with self._notes.lock:
+        with self._notes.drain():
             self._settle(is_committed=False)
 
     @never_raising
     def lost(self) -> None:
         """The transaction has ended, and it is not known how, as when a COMMIT raises."""
-        with self._notes.lock:
+        with self._notes.drain():
             for run in self._all_waiting():
                 run.is_unsure = True
             self._settle(is_committed=False)
 
     def _statement(self, text: str) -> Statement | Control | None:
         """None past the journal's limits."""
+        for statement in self._frequent:
+            if statement.is_like(text):
+                return statement
         shape = shape_of(text, self._endpoint.dialect)
         found = self._known.get(shape) if shape != text else None
+        if isinstance(found, Statement) and found.learn_from(text):
+            self._frequent = [found, *self._frequent[: _MOST_FREQUENT - 1]]
         if found is None:
             if control := control_in(text, self._endpoint.dialect):
                 found = control
@@ -138,6 +149,7 @@ class Session:
                 self._mark("BEGIN")
             self._known = self._endpoint.statements_under(statement.text, self._is_described)
             self._known.setdefault(statement.text, statement)
+            self._frequent = []
         if statement.defines:
             self._settle(is_committed=True)
             return False
@@ -239,9 +251,9 @@ _ATTRIBUTE = "_ol_ext_session"
 def session_of(connection: Any, describe: Callable[[Any], Endpoint | None], *, is_told: bool = True) -> Session | None:
     """It is kept on the connection, which may be older than the task."""
     try:
-        notes, session = connection.__dict__.get(_ATTRIBUTE, (None, None))
+        notes, session = connection.__dict__.get(_ATTRIBUTE) or (None, None)
         if notes is journal.current:
-            return session  # type: ignore[no-any-return]
+            return session
         session = open_session(lambda: describe(connection), is_told=is_told)
         connection.__dict__[_ATTRIBUTE] = _Kept((journal.current, session))
         return session

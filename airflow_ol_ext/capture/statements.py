@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from airflow_ol_ext.lineage.sql_text import with_one_row
+from airflow_ol_ext.lineage.sql_text import pattern_of, with_one_row
 from airflow_ol_ext.lineage.steps import Outcome, RunSql, Sent, Step
 from airflow_ol_ext.lineage.transactions import DEFINING_COMMITS
 
@@ -30,6 +30,10 @@ _DEFINES = re.compile(
     r"(?i)(?:\A|;)[\s?]*(?:(?:CREATE|DROP)(?!\s+TEMPORARY)|ALTER(?!\s+SESSION)|TRUNCATE|RENAME|GRANT)\b"
 )
 _COMMITS = re.compile(r"(?i)(?<!ON )\bCOMMIT\b|(?:\A|;)[\s?]*(?:END|CALL|EXEC\w*)\b")
+
+_TEXTS_FOR_A_PATTERN = 500
+"""Compiling one costs as much as finding the shapes of about that many."""
+_LONGEST_PATTERN = 1_000
 
 _COPY_STREAM = re.compile(r"(?is)(\A\s*COPY\b.*\b(?:FROM|TO)\s+)STD(?:IN|OUT)\b")
 _MYSQL_LOCAL_FILE = re.compile(r"(?i)(\A\s*LOAD\s+DATA\s+LOCAL\s+INFILE\s+)%s")
@@ -53,6 +57,16 @@ class Statement:
         self.may_commit = (self.is_script or not _MOVES_ROWS.match(shape)) and bool(_COMMITS.search(shape))
         self.is_plain = not (self.keeps_state or self.defines or self.may_commit)
         self.has_run = False
+        self.is_like: Callable[[str], object] = lambda text: False
+        self._others = 0
+
+    def learn_from(self, text: str) -> bool:
+        """Returns whether `is_like` now knows such texts, several times faster than their shape is found."""
+        self._others += 1
+        if self._others % _TEXTS_FOR_A_PATTERN or len(text) > _LONGEST_PATTERN:
+            return False
+        self.is_like = pattern_of(text, self.endpoint.dialect).fullmatch
+        return True
 
 
 def counts_as_its_shape(shape: str) -> bool:

@@ -51,6 +51,13 @@ def note_fault(error: Exception) -> None:
     _log_once(type(error).__name__)
 
 
+@never_raising
+def note_unseen(message: str) -> None:
+    from airflow_ol_ext.lineage.steps import Unseen
+
+    journal.note(Unseen(message, "driver"))
+
+
 @cache
 def _log_once(kind: str) -> None:
     log.warning("airflow-ol-ext could not record a call of this task (%s). The call itself is unharmed", kind)

@@ -13,6 +13,8 @@ _NAMES_A_FILE = re.compile(r"(?i)\b(?:COPY|LOAD|UNLOAD|OUTFILE|LOCATION|READ_\w+
 _LOCATION = re.compile(
     r"(?:(?:file|s3a?|gs|abfss?|wasbs?|hdfs|dbfs):/|[/@])[^?\s]+|[\w./*-]+\.(?:csv|json|parquet|tsv)"
 )
+_STRINGS = {False: r"'[^']*(?:''[^']*)*'", True: r"'[^'\\]*(?:(?:\\.|'')[^'\\]*)*'"}
+"""By whether a backslash escapes."""
 _LONGEST_SCRIPT = 4
 """In statements. A longer one may be a driver's batch."""
 _BACKSLASH_ESCAPES = frozenset({"bigquery", "clickhouse", "databricks", "hive", "mysql", "redshift", "snowflake"})
@@ -101,9 +103,20 @@ def masked_message(message: str) -> str:
     return replace_spans(message, quoted_spans(message))
 
 
+def pattern_of(sql: str, dialect: str | None) -> re.Pattern[str]:
+    """Matches the texts that differ from this one only in a string for a string, or a number for a number."""
+    escapes, start = dialect in _BACKSLASH_ESCAPES, 0
+    pieces: list[str] = []
+    for found in _values(escapes).finditer(sql):
+        if found[0][0] in "'0123456789":
+            pieces += re.escape(sql[start : found.start()]), _STRINGS[escapes] if found[0][0] == "'" else r"[\d.]+"
+            start = found.end()
+    return re.compile("".join([*pieces, re.escape(sql[start:])]), re.DOTALL)
+
+
 @cache
 def _values(backslash_escapes: bool) -> re.Pattern[str]:
-    string = r"'[^'\\]*(?:(?:\\.|'')[^'\\]*)*'" if backslash_escapes else r"'[^']*(?:''[^']*)*'"
+    string = _STRINGS[backslash_escapes]
     number = r"\d(?<![\w$.#@]\d)(?<!\w-\d)(?:x[\da-fA-F]+|\d*(?:\.\d+)?(?:[eE][+-]?\d+)?)(?![\w.])"
     name = r'"[^"]*"|`[^`]*`|\[(?<![\w\]]\[)[^]\',]*]'
     return re.compile(rf"(?=['\"`\[\d/-])(?:{string}|{number}|--[^\n]*|/\*.*?(?:\*/|\Z)|({name}))", re.DOTALL)
@@ -111,5 +124,6 @@ def _values(backslash_escapes: bool) -> re.Pattern[str]:
 
 @cache
 def _rows() -> re.Pattern[str]:
-    row = r"\((?:[?,\s+\]\[-]|%s|%\(\w+\)s|(?:\$\d+|::?\w+|(?i:null|true|false|default|array|_binary|[enx]))\b)+\)"
+    word = r"(?:\$\d+|::?\w+|(?i:null|true|false|default))\b|(?i:[enx]|_binary ?|array)(?=[?\[])"
+    row = rf"\((?:[?,\s+\]\[-]|%s|%\(\w+\)s|{word})+\)"
     return re.compile(rf"({row})(?:\s*,\s*{row})*")

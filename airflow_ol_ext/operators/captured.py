@@ -29,6 +29,7 @@ def captured(notes: journal.Journal, declared: Sequence[str] = (), *, is_believe
     for step, is_described in notes.steps():
         is_described = is_described and is_believed
         if not all(are_connections_selected(_conn_id(each, notes)) for each in _endpoints_of(step)):
+            notes.is_reported_whole = False
             continue
         if not (isinstance(step, RunSql) and step.sent):
             yield from () if is_described else [step]

@@ -87,7 +87,7 @@ class Exit:
         policy = Policy(self._policy.mask_literals, longest_sql=_LONGEST_HASHED, is_sensitive=masking.is_sensitive)
         code = code_hash(self.operator, lambda plain: EventScrubber(plain, policy).scrubbed(), masking.masked_values())
         notes = journal.of(self.operator)
-        known = {"code": code, "watched": bool(notes and notes.libraries)}
+        known = {"code": code, "watched": bool(notes and notes.libraries and notes.is_reported_whole)}
         if not any(known.values()):
             return event
         facets = event.run.facets or {}

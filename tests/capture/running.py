@@ -17,6 +17,6 @@ def watching(task=None):
 
 
 def event_of(function, moment="complete"):
-    with watching() as task:
+    with watching(python_task(function)) as task:
         function()
     return last_event(moment, task)

@@ -106,7 +106,12 @@ def test_installing_into_an_existing_airflow_changes_no_version(pins, sources, t
 
     after = set(call(*pip, "freeze").splitlines())
     assert before <= after
-    assert {line.replace("==", " ").split()[0] for line in after - before} == {"airflow-ol-ext", "sqlglot"}
+    assert {line.replace("==", " ").replace("_", "-").split()[0] for line in after - before} == {
+        "airflow-ol-ext",
+        "sqlglot",
+        "tree-sitter",
+        "tree-sitter-bash",
+    }
 
 
 def test_the_wheel_holds_the_whole_package_and_its_licence(sources, repository):

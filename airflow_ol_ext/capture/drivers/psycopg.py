@@ -47,19 +47,19 @@ def _describe(connection: Any) -> Any:
 def _execute(original: Any) -> Any:
     """`_around`, without the calls that 100,000 statements would feel."""
 
-    def execute(self: Any, query: Any, *arguments: Any, **options: Any) -> Any:
+    def execute(self: Any, query: Any, params: Any = None, **options: Any) -> Any:
         try:
-            result = original(self, query, *arguments, **options)
+            result = original(self, query, params, **options) if options else original(self, query, params)
         except BaseException as error:
             _sent(error, self, query)
             raise
         try:
             connection = self._conn
-            if type(query) is not str:
+            notes, session = connection.__dict__.get("_ol_ext_session") or (None, None)
+            if notes is journal.current and type(query) is str and session and not connection._pipeline:
+                session.ran(query, self._rowcount, connection.pgconn.transaction_status)
+            else:
                 _sent(None, self, query)
-            elif journal.current and (session := session_of(connection, _describe)):
-                status = connection.pgconn.transaction_status
-                session.ran(query, self._rowcount, status and (status != _IN_PIPELINE or not connection.autocommit))
         except Exception as error:
             wrapping.note_fault(error)
         return result

@@ -4,7 +4,7 @@ from functools import cache, partial
 from types import ModuleType
 from typing import Any
 
-from airflow_ol_ext.capture import journal, wrapping
+from airflow_ol_ext.capture import callers, journal, wrapping
 
 
 def wrap(module: ModuleType) -> None:
@@ -20,6 +20,8 @@ def wrap(module: ModuleType) -> None:
 
         return connect
 
+    if callers.team_holds(module.extensions.connection, module.extensions.cursor):
+        wrapping.note_unseen("its file made a psycopg2 connection before the task began")
     # `connect` looks this up at each call, so those who hold that function, or wrap it, come here too.
     wrapping.replace(module, "_connect", make, only_there=True)
 
@@ -37,9 +39,7 @@ def _factory(module: ModuleType, wanted: Any, options: dict[str, Any]) -> Any:
 
 
 def _not_followed() -> None:
-    from airflow_ol_ext.lineage.steps import Unseen
-
-    journal.note(Unseen("it used psycopg2 asynchronously, or with a factory that is no class", "driver"))
+    wrapping.note_unseen("it used psycopg2 asynchronously, or with a factory that is no class")
 
 
 @cache
@@ -51,7 +51,7 @@ def _recorder(module: ModuleType) -> type:
 
     extensions: Any = module.extensions
     base_cursor, base_connection = extensions.cursor, extensions.connection
-    status_of = base_connection.get_transaction_status
+    status_of, send = base_connection.get_transaction_status, base_cursor.execute
 
     def describe(connection: Any) -> Any:
         settings, connect = extensions.parse_dsn(connection.dsn), vars(connection).get("_ol_ext_connect")
@@ -64,6 +64,7 @@ def _recorder(module: ModuleType) -> type:
             return query.decode(extensions.encodings[cursor.connection.encoding], "replace")
         return query.as_string(cursor) if hasattr(query, "as_string") else str(query)
 
+    @wrapping.never_raising
     def note(cursor: Any, query: Any, error: BaseException | None = None, *, is_many: bool = False) -> None:
         connection = cursor.connection
         if journal.current and (session := session_of(connection, describe)):
@@ -102,11 +103,19 @@ def _recorder(module: ModuleType) -> type:
     class Cursor(base_cursor):  # type: ignore[misc,valid-type]
         def execute(self, query: Any, vars: Any = None) -> Any:
             try:
-                result = super().execute(query, vars)
+                result = send(self, query, vars)
             except BaseException as error:
                 note(self, query, error)
                 raise
-            note(self, query)
+            connection = self.connection
+            try:
+                notes, session = connection._ol_ext_session
+                if notes is journal.current and type(query) is str and session:  # As below, with fewer calls.
+                    session.ran(query, self.rowcount, status_of(connection))
+                else:
+                    note(self, query)
+            except Exception as error:
+                wrapping.note_fault(error)
             return result
 
         def copy_expert(self, sql: Any, file: Any, *more: Any, **options: Any) -> Any:
@@ -140,6 +149,8 @@ def _recorder(module: ModuleType) -> type:
         return method
 
     class Connection(base_connection):  # type: ignore[misc,valid-type]
+        _ol_ext_session = None, None
+
         def _ol_ext_watch(self, connect: Any) -> None:
             self._ol_ext_connect = connect
             session_of(self, describe)
@@ -148,7 +159,7 @@ def _recorder(module: ModuleType) -> type:
             wanted = cursor_factory or self.cursor_factory or base_cursor
             factory = journal.current and wrapping.never_raising(recording)(wanted, base_cursor, Cursor)
             if journal.current and not (isinstance(factory, type) and issubclass(factory, Cursor)):
-                wrapping.never_raising(_not_followed)()
+                _not_followed()
             return super().cursor(name, factory or cursor_factory, *more, **options)
 
         commit = ending("commit", commits=True)

@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from airflow_ol_ext.capture import journal, wrapping
+from airflow_ol_ext.capture import callers, journal, wrapping
 
 _FACTORY = 4
 """Its place among the arguments after the database."""
@@ -27,6 +27,8 @@ def wrap(module: ModuleType) -> None:
 
         return connect
 
+    if callers.team_holds(module.Connection, module.Cursor):
+        wrapping.note_unseen("its file made a sqlite3 connection before the task began")
     for owner in (module, module.dbapi2):  # SQLAlchemy uses the second.
         if not hasattr(owner.connect, "_is_ol_ext"):
             wrapping.replace(owner, "connect", make)
@@ -36,12 +38,11 @@ def wrap(module: ModuleType) -> None:
 @wrapping.never_raising
 def _factory(module: ModuleType, wanted: Any) -> Any:
     from airflow_ol_ext.capture.drivers.subclasses import recording
-    from airflow_ol_ext.lineage.steps import Unseen
 
     factory = recording(wanted, module.Connection, recorder := _recorder(module))
     if isinstance(factory, type) and issubclass(factory, recorder):
         return factory
-    journal.note(Unseen("it used sqlite3 with a factory that is no class", "driver"))
+    wrapping.note_unseen("it used sqlite3 with a factory that is no class")
     return None
 
 
