@@ -41,9 +41,12 @@ def is_our_thread() -> bool:
 
 
 def hooks() -> Iterator[tuple[Any, FrameType]]:
-    """Those whose methods are running, from the innermost."""
+    """Those of which a provider's method is running, from the innermost.
+
+    Never read a team's ``f_locals``: before Python 3.13 that keeps each of its values alive, open connections too.
+    """
     for frame in frames():
-        if frame.f_code.co_varnames[:1] == ("self",) and (is_teams(frame) or ".hooks." in module_of(frame)):
+        if frame.f_code.co_varnames[:1] == ("self",) and ".hooks." in module_of(frame) and not is_teams(frame):
             owner = frame.f_locals.get("self")
             if hasattr(type(owner), "get_connection") and hasattr(type(owner), "get_hook"):
                 yield owner, frame

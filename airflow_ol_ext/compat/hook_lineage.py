@@ -36,12 +36,13 @@ def record_being_sent(frame: FrameType | None) -> HookRecord | None:
         frame = frame.f_back
     if not (frame and frame.f_back):
         return None
-    given, callers = frame.f_locals, frame.f_back.f_locals
+    given, caller = frame.f_locals, frame.f_back.f_code.co_name
+    callers = frame.f_back.f_locals if caller in ("run_query", "run_cli") else {}
     text, parameters = getattr(given["sql"], "text", given["sql"]), given["sql_parameters"]
     extra = given["extra"] or {}
     # AthenaHook and HiveCliHook take the schema with each call, and do not record it.
     athena = callers.get("query_context") or {}
-    schema = callers.get("schema") if frame.f_back.f_code.co_name == "run_cli" else athena.get("Database")
+    schema = callers.get("schema") if caller == "run_cli" else athena.get("Database")
     return HookRecord(
         given["context"],
         text if isinstance(text, str) else "",

@@ -5,11 +5,13 @@ import json
 import sqlite3
 import sys
 import threading
+import weakref
 
 import pytest
 
 from airflow_ol_ext import capture, settings
 from airflow_ol_ext.capture import sessions, wrapping
+from airflow_ol_ext.compat.connections import hook_for
 from airflow_ol_ext.lineage.sql_text import pattern_of, shape_of, with_one_row
 from airflow_ol_ext.testing import lineage_of
 from tests.capture.running import event_of, watching
@@ -183,3 +185,16 @@ def test_a_page_of_rows_or_a_batch_is_kept_as_its_first():
     )
     assert with_one_row("INSERT INTO t VALUES (1), ((SELECT a FROM s))", None).endswith("FROM s))")
     assert with_one_row(";".join(f"UPDATE t SET a = {n}" for n in range(9)), None) == "UPDATE t SET a = 0;"
+
+
+def test_no_value_of_the_tasks_lives_longer_for_our_sake(shop):  # noqa: F811
+    class Operator:
+        def execute(self):
+            gone = weakref.ref(rows := {1})
+            connection = hook_for("shop").get_conn()
+            connection.execute(COPY)
+            del rows, connection
+            assert gone() is None
+            sqlite3.connect(shop, timeout=0).execute(COPY)  # The first one's lock has gone with it.
+
+    assert event_of(Operator().execute)["outputs"] == []

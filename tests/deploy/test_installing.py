@@ -106,7 +106,8 @@ def test_installing_into_an_existing_airflow_changes_no_version(pins, sources, t
 
     after = set(call(*pip, "freeze").splitlines())
     assert before <= after
-    assert {line.replace("==", " ").replace("_", "-").split()[0] for line in after - before} == {
+    added = {line.replace("==", " ").replace("_", "-").split()[0] for line in after - before}
+    assert added == {
         "airflow-ol-ext",
         "sqlglot",
         "tree-sitter",
