@@ -17,7 +17,7 @@ import os
 import signal
 import sys
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -169,14 +169,14 @@ def _keep_log(log: str) -> str:
 def describe_tasks(events: Iterable[Json]) -> Iterator[str]:
     """A paragraph for each task's last try, with a blank line after it."""
     ends = _last_tries(events)
-    namespaces = {dataset["namespace"] for event in ends.values() for dataset in _datasets(event)}
+    namespaces = {dataset["namespace"] for parts in ends.values() for event in parts for dataset in _datasets(event)}
     home = namespaces.pop() if len(namespaces) == 1 else None
     if home:
         yield from (f"Lineage in {home}", "")
     silent = []
-    for name, event in ends.items():
-        if lines := list(_describe_event(event, home)):
-            yield name + (" (failed)" if event["eventType"] == "FAIL" else "")
+    for name, parts in ends.items():
+        if lines := [line for event in parts for line in _describe_event(event, home)]:
+            yield name + (" (failed)" if parts[-1]["eventType"] == "FAIL" else "")
             yield from (f"  {line}" for line in lines)
             yield ""
         else:
@@ -185,13 +185,17 @@ def describe_tasks(events: Iterable[Json]) -> Iterator[str]:
         yield f"No datasets: {', '.join(silent)}"
 
 
-def _last_tries(events: Iterable[Json]) -> dict[str, Json]:
-    ends = {}
+def _last_tries(events: Iterable[Json]) -> dict[str, list[Json]]:
+    """The last event of each, after those that it sent before a deferral or a reschedule."""
+    ends, earlier = {}, defaultdict(list)
     for event in events:
         job_type = _facet(event.get("job", {}), "jobType").get("jobType")
-        if job_type == "TASK" and event.get("eventType") in ("COMPLETE", "FAIL"):
+        if job_type == "TASK" and event.get("eventType") == "RUNNING":
+            earlier[event["run"]["runId"]].append(event)
+        elif job_type == "TASK" and event.get("eventType") in ("COMPLETE", "FAIL"):
             index = _facet(event["run"], "airflow").get("taskInstance", {}).get("map_index", -1)
-            ends[event["job"]["name"] + ("" if index in (-1, None) else f"[{index}]")] = event
+            name = event["job"]["name"] + ("" if index in (-1, None) else f"[{index}]")
+            ends[name] = [*earlier[event["run"].get("runId")], event]
     return ends
 
 
@@ -207,6 +211,9 @@ def _describe_event(event: Json, home: str | None) -> Iterator[str]:
         yield from _describe_output(output)
     for problem in _facet(event["run"], "extractionError").get("errors", []):
         yield f"! {problem['errorMessage']}"
+    own = _facet(event["run"], "olExtTask")
+    yield from (f"rolls back its write to {table['name']}{_place(table, home)}" for table in own.get("undone", ()))
+    yield from (f"! {entry['message']}" for entry in own.get("unseen", ()) if "cause" in entry)
 
 
 def _describe_output(output: Json) -> Iterator[str]:

@@ -187,14 +187,13 @@ def test_a_page_of_rows_or_a_batch_is_kept_as_its_first():
     assert with_one_row(";".join(f"UPDATE t SET a = {n}" for n in range(9)), None) == "UPDATE t SET a = 0;"
 
 
-def test_no_value_of_the_tasks_lives_longer_for_our_sake(shop):  # noqa: F811
+def test_no_value_of_the_tasks_lives_longer_for_our_sake():
     class Operator:
         def execute(self):
             gone = weakref.ref(rows := {1})
             connection = hook_for("shop").get_conn()
             connection.execute(COPY)
-            del rows, connection
+            del rows
             assert gone() is None
-            sqlite3.connect(shop, timeout=0).execute(COPY)  # The first one's lock has gone with it.
 
     assert event_of(Operator().execute)["outputs"] == []

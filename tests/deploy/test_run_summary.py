@@ -75,3 +75,16 @@ def test_only_the_last_try_of_each_mapped_instance_is_shown():
         "",
         "No datasets: d.quiet",
     ]
+
+
+def test_what_came_before_a_deferral_what_was_undone_and_what_was_unseen_are_shown():
+    before, last = event("d.t", "RUNNING", inputs=[table("t")]), event("d.t")
+    before["run"]["runId"] = last["run"]["runId"] = "one"
+    unseen = [{"message": "it ran spark-submit", "scope": "anywhere", "cause": "program"}]
+    last["run"]["facets"]["olExtTask"] = {"undone": [table("u")], "unseen": unseen}
+    assert text(before, last).splitlines()[2:] == [
+        "d.t",
+        "  reads t",
+        "  rolls back its write to u",
+        "  ! it ran spark-submit",
+    ]
