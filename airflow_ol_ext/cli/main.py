@@ -23,6 +23,7 @@ COMMANDS = {
     "freshness": "show when each upstream of a column was last written",
     "audit": "follow sensitive columns to where they arrive",
     "list": "list tables, columns, jobs or edges, or those that nothing uses",
+    "coverage": "list the tasks whose lineage is known by column, by table or not at all",
     "report": "write a page for exploring saved events",
     "validate": "check saved events against the OpenLineage spec",
     "replay": "deliver spooled or saved events",

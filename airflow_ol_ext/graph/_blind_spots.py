@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from airflow_ol_ext.graph._contents import NOW, Timeline, ran
 from airflow_ol_ext.graph._courses import Code, Past
+from airflow_ol_ext.graph._fixes import UNSEEN, fix_of
 from airflow_ol_ext.graph._loading.sql_words import words_in
-from airflow_ol_ext.graph._model import SKIPPED, Change, Column, Hidden, Lineage, Run, Step, Table
+from airflow_ol_ext.graph._model import WITHOUT_EFFECT, Change, Column, Hidden, Lineage, Run, Step, Table
 from airflow_ol_ext.graph._walk import Hop
 
 _CATALOGS = frozenset({"information_schema", "pg_catalog", "sys"})
@@ -46,14 +47,14 @@ class BlindSpots:
     def around(self, starts: list[Column], hops: list[Hop], course: Past | Code) -> list[BlindSpot]:
         columns = dict.fromkeys([*starts, *(hop.column for hop in hops if hop.column)])
         tables = dict.fromkeys((column.table for column in columns), _Period(-NOW, NOW))
-        spots = [*self._damage(), *self._twins(tables), *(() if course.upstream else self._undefined_views(tables))]
+        spots = [*self.damage(), *self._twins(tables), *(() if course.upstream else self._undefined_views(tables))]
         if isinstance(course, Past):
             tables = _periods(starts, hops, course)
             spots += _possible_renames(columns, course)
             spots += (_unknown_contents if course.upstream else _early_readers)(hops, course)
         return list(dict.fromkeys([*spots, *_hidden_work(self._lineage, tables, course)]))
 
-    def _damage(self) -> Iterator[BlindSpot]:
+    def damage(self) -> Iterator[BlindSpot]:
         if count := self._lineage.damaged:
             yield BlindSpot("damaged_events", f"{count:,} damaged event{' was' if count == 1 else 's were'} skipped")
 
@@ -80,6 +81,7 @@ def _periods(starts: list[Column], hops: list[Hop], course: Past) -> dict[Table,
     periods = {column.table: asked if course.upstream or chosen else _Period(-NOW, NOW) for column in starts}
     for table, step, bits in {(hop.column.table, hop.edge.step, hop.bits) for hop in hops if hop.column}:
         first, last = step.runs[(bits & -bits).bit_length() - 1], step.runs[bits.bit_length() - 1]
+        first = step.reading_run((bits & -bits).bit_length() - 1) if course.upstream else first
         known = periods.get(table, _Period(NOW, -NOW))
         periods[table] = _Period(min(known.began, first.began), max(known.ended, last.ended))
     for table, period in periods.items():
@@ -102,7 +104,7 @@ def _hidden_work(lineage: Lineage, touched: dict[Table, _Period], course: Past |
         if isinstance(course, Code):
             return not runs or any(run.is_current for run in runs)
         began, ended = touched[table]
-        return any(run.state != SKIPPED and run.began <= ended and run.ended >= began for run in runs)
+        return any(run.state not in WITHOUT_EFFECT and run.began <= ended and run.ended >= began for run in runs)
 
     verb, said = "write" if course.upstream else "read" if isinstance(course, Past) else "use", set()
     for part, runs in lineage.hidden.items():
@@ -114,8 +116,8 @@ def _hidden_work(lineage: Lineage, touched: dict[Table, _Period], course: Past |
             said.add((part.job, part.message))
             what = first if part.words else f"any table of {part.database or ', '.join(sorted(part.namespaces))}"
             what = what if part.words or part.namespaces else "any table"
-            reason = "extraction_error" if runs else "idle_job"
-            yield BlindSpot(reason, f"{part.job.name} may {verb} {what}: {part.message}", part.job.name)
+            why = f"{part.message.rstrip('.')}. Fix: {fix_of(part)}" if part.cause in UNSEEN else part.message
+            yield BlindSpot(part.cause, f"{part.job.name} may {verb} {what}: {why}", part.job.name)
 
 
 def _names(table: Table) -> list[tuple[str, str]]:
@@ -175,4 +177,4 @@ def _is_early(table: Table, reader: Step, bits: int, course: Past) -> bool:
     if timeline.is_shielded(reader) or timeline.writes_seen_by({reader: bits}):
         return False
     has_sources = any(step.reads.keys() - {table} and step.job is not reader.job for step in ran(table.writers))
-    return has_sources and not timeline.last_clear(reader.runs[bits.bit_length() - 1].began)
+    return has_sources and not timeline.last_clear(reader.reading_run(bits.bit_length() - 1).began)

@@ -17,7 +17,7 @@ from itertools import accumulate
 from operator import itemgetter
 from typing import NamedTuple
 
-from airflow_ol_ext.graph._model import SKIPPED, SUCCEEDED, Column, Run, Step, Table
+from airflow_ol_ext.graph._model import SKIPPED, SUCCEEDED, UNDONE, WITHOUT_EFFECT, Column, Run, Step, Table
 
 NOW = math.inf
 
@@ -106,7 +106,7 @@ class Timeline:
             for is_shielded, writes in ((False, "_lasting"), (True, "_running")):
                 chosen = [each for each in readers.items() if self.is_shielded(each[0]) == is_shielded]
                 if chosen:
-                    getattr(self, writes).join([span for each in chosen for span in _spans(*each)], found)
+                    getattr(self, writes).join([span for each in chosen for span in _reads(*each)], found)
             for reader, bits in readers.items():
                 for writer in reader.siblings:
                     if self.sees_in_run(reader, writer):
@@ -131,6 +131,8 @@ class Timeline:
     def sees_in_run(self, reader: Step, writer: Step) -> bool:
         read = reader.reads.get(self._table)
         if read is None or writer.target is not self._table or (writer is reader and reader.is_in_order):
+            return False
+        if reader.fetches or writer.write.does == UNDONE:
             return False
         if not (reader.is_in_order and writer.is_in_order):
             return True
@@ -166,17 +168,27 @@ class Timeline:
 
     @cached_property
     def _open_reads(self) -> _Spans:
-        return _Spans(span for step in self._table.readers if not self.is_shielded(step) for span in _spans(step))
+        return _Spans(span for step in self._table.readers if not self.is_shielded(step) for span in _reads(step))
 
     @cached_property
     def _shielded_reads(self) -> _Spans:
-        return _Spans(span for step in self._table.readers if self.is_shielded(step) for span in _spans(step))
+        return _Spans(span for step in self._table.readers if self.is_shielded(step) for span in _reads(step))
 
 
 def _spans(step: Step, bits: int = -1) -> Iterator[Span]:
+    if step.write.does == UNDONE:
+        return
     for position, run in enumerate(step.runs) if bits < 0 else step.runs_in(bits):
-        if run.state != SKIPPED:
+        if run.state not in WITHOUT_EFFECT and (not step.fetches or step.fetches[position]):
             yield Span(run.began, run.ended, run, step, position)
+
+
+def _reads(step: Step, bits: int = -1) -> Iterator[Span]:
+    """Values that were handed on were read while the earlier task ran."""
+    if not step.fetches:
+        return _spans(step, bits)
+    fetches = ((span, step.reading_run(span.position)) for span in _spans(step, bits))
+    return (Span(fetch.began, fetch.ended, *span[2:]) for span, fetch in fetches)
 
 
 def _has_cleared(span: Span) -> bool:
@@ -237,7 +249,7 @@ def _runs_of_definitions(view: Table) -> dict[Step, list[Run]]:
     timeline, definitions = Timeline(view), [step for step in view.writers if step.could_define]
     # The run that made it stays, as if skipped, for `impact`.
     found = {step: [replace(run, state=SKIPPED) for run in step.runs if run.is_current][-1:] for step in definitions}
-    for began, ended in sorted({span[:2] for step in view.readers for span in _spans(step)} | {(NOW, NOW)}):
+    for began, ended in sorted({span[:2] for step in view.readers for span in _reads(step)} | {(NOW, NOW)}):
         held = [span for span in timeline.held(began, ended) if span.step in found]
         # Where no event says that a definition replaced another, the newest is the one.
         made = (span.began for span in held if span.run.state == SUCCEEDED and span.run.ended < began)

@@ -111,7 +111,8 @@ _MOMENT = 1e-6
 
 
 def _current(step: Step) -> int:
-    return sum(1 << position for position, run in enumerate(step.runs) if run.is_current)
+    pairs = enumerate(zip(step.runs, step.fetches or step.runs, strict=True))
+    return sum(1 << position for position, (run, fetch) in pairs if run.is_current and fetch and fetch.is_current)
 
 
 def _runs(steps: list[Step]) -> Iterator[Run]:

@@ -76,6 +76,8 @@ class _Needs:
     def reasons(self, column: Column, step: Step, *, reads: bool) -> Iterator[tuple[str, int]]:
         """Why the step needs the column, and whether it fails without it."""
         table, write = column.table, step.write
+        if step.fetches:  # It is the task that fetched the column that fails.
+            return
         if column.name is None:
             if reads or not (_makes_its_columns(step) or write.does == "drop"):
                 yield f"{'reads' if reads else 'writes'} its table", SURE if table.columns else NOT_KNOWN

@@ -15,6 +15,7 @@ KEPT, MAY_BE_KEPT, NOT_SAID, LOST = range(4)
 GAP_REASONS = {
     "extraction_error": "part of the job could not be analysed",
     "python": "a Python step",
+    "xcom": "an earlier task fetched it, and may have handed it on",
     "no_column_lineage": "the job reports no column lineage",
     "untyped": "untyped lineage leaves out joins and filters",
     "unmapped_input": "no column edge comes from this input",

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from airflow_ol_ext.graph._contents import NOW, Contents, Joined, Visits
 from airflow_ol_ext.graph._courses import Past
 from airflow_ol_ext.graph._flows import DIRECT, Flow
-from airflow_ol_ext.graph._model import DECLARED, FAILED, SUCCEEDED, Column, Job, Run, Step, Table
+from airflow_ol_ext.graph._model import DECLARED, FAILED, SUCCEEDED, UNDONE, Column, Job, Run, Step, Table
 from airflow_ol_ext.graph._names import Patterns
 from airflow_ol_ext.graph._times import format_duration, iso
 from airflow_ol_ext.graph._trail import Trail
@@ -54,7 +54,7 @@ class Newest(Past):
             # An incremental load's look at its own table says nothing of that table's age.
             if reader.target is not column.table or _passes_on(reader, column):
                 seen = {step: each for step, (each, _) in super().onward(column, {reader: bits}).items()}
-                chosen = self._choose(column, (reader, reader.runs[bits.bit_length() - 1]), seen)
+                chosen = self._choose(column, (reader, reader.reading_run(bits.bit_length() - 1)), seen)
                 found |= {step: (each | found.get(step, (0,))[0], reader) for step, each in chosen.items()}
         return found
 
@@ -274,6 +274,8 @@ def _instead(meanwhile: list[tuple[Step, Run]], column: Column) -> str | None:
     step, run = meanwhile[-1]
     if run.state == FAILED:
         return f"the last run of {run.job} failed"
+    if step.write.does == UNDONE:
+        return f"{run.job} rolled its write back"
     if step.fills:
         return f"{run.job} has written only other columns than {column.name}"
     return f"{run.job} has run only {'CREATE' if step.write.does == 'define' else step.write.does.upper()} on it"

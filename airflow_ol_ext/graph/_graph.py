@@ -16,6 +16,7 @@ from airflow_ol_ext.graph._audit import Audit, audit_of, columns_commented, colu
 from airflow_ol_ext.graph._blind_spots import BlindSpots
 from airflow_ol_ext.graph._contents import NOW, Contents
 from airflow_ol_ext.graph._courses import Code, Past
+from airflow_ol_ext.graph._coverage import Coverage, coverage_of
 from airflow_ol_ext.graph._failures import Failure, failures_of, failures_on_other_days
 from airflow_ol_ext.graph._flows import INDIRECT, NEEDED, READ
 from airflow_ol_ext.graph._freshness import Freshness, Limits, Newest, freshness_of, newest_of_each_family
@@ -182,6 +183,10 @@ class LineageGraph:
         """Return the ``tables``, ``columns``, ``jobs`` or ``edges``, each as a row."""
         with collector_paused():
             return Lister(self._lineage, self._contents, self._blind_spots).listing(kind, pattern, unused=unused)
+
+    def coverage(self, pattern: str = "*") -> Coverage:
+        """Return how much is known of each Airflow task, or of those whose name or DAG matches."""
+        return coverage_of(self._lineage, Patterns([pattern]), list(self._blind_spots.damage()))
 
     def write_report(self, path: _Path, *, title: str = "Lineage", column: str | None = None) -> None:
         """Write one HTML page that works offline. It opens on ``column``, if that is given."""

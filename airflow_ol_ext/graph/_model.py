@@ -18,6 +18,12 @@ from airflow_ol_ext.graph._times import from_seconds, iso
 
 SUCCEEDED, FAILED, SKIPPED, UNFINISHED, DECLARED = "succeeded", "failed", "skipped", "unfinished", "declared"
 SKIPPED_LATE = "skipped after it had run some SQL"
+UNDONE = "undone"
+"""What a failed run had set out to do, and what a step does whose write was rolled back."""
+WITHOUT_EFFECT = (SKIPPED, UNDONE)
+"""Such runs show what their code names, and nothing of what a table holds."""
+STOCK, UNWATCHED, WATCHED = range(3)
+"""Who told of a run: any other producer, this package, or this package while it captured what the task did."""
 FILLING = frozenset({"insert", "update", "merge", "create"})
 """What a step does that gives a table values."""
 
@@ -84,6 +90,8 @@ class Unseen(NamedTuple):
     database: str = ""
     sql: str = ""
     step: int | None = None
+    cause: str = ""
+    """Where nothing went wrong: a program, a container, a process, a driver or a limit."""
 
 
 @dataclass(eq=False)
@@ -197,6 +205,10 @@ class Job:
     """False for a task that its DAG no longer has."""
     runs: list[Run] = field(default_factory=list, repr=False)
     steps: list[Step] = field(default_factory=list, repr=False)
+    operator: str | None = None
+    """The name of an Airflow task's class, or empty. None for any other job."""
+    children: list[Job] = field(default_factory=list, repr=False)
+    """The jobs that a task started, and whose runs do not count as its own."""
 
     def to_dict(self) -> dict[str, Any]:
         return {"namespace": self.namespace, "job": self.name, "dag": self.dag, "owners": list(self.owners)}
@@ -225,6 +237,7 @@ class Run:
     problems: tuple[str, ...] = ()
     row_counts: tuple[tuple[Table, int], ...] = field(default=(), repr=False)
     verdicts: tuple[tuple[Table | None, str, bool], ...] = field(default=(), repr=False)
+    witness: int = STOCK
     is_current: bool = False
     """It ran the code that the job has now, or may have."""
     may_be_edited: bool = False
@@ -298,6 +311,8 @@ class Step:
     is_in_order: bool = False
     is_view: bool = False
     """It defines a view, and its runs stand for the times when that was read."""
+    fetches: list[Run | None] | None = field(default=None, repr=False)
+    """If an earlier task did its reading: that task's run, for each of its own that had one."""
 
     @property
     def fills(self) -> bool:
@@ -347,6 +362,9 @@ class Step:
         self.siblings[:] = [step for step in self.siblings if step is not self]
         self.runs, self.siblings = runs, [self]
 
+    def reading_run(self, position: int) -> Run:
+        return (self.fetches and self.fetches[position]) or self.runs[position]
+
     def runs_in(self, bits: int) -> Iterator[tuple[int, Run]]:
         """Each with its bit's number, newest first."""
         while bits:
@@ -375,12 +393,15 @@ class Hidden(NamedTuple):
     database: str = ""
     words: frozenset[str] | None = None
     """Those of its SQL, if it can only have used a table that is named there."""
+    cause: str = "extraction_error"
 
 
 class Lineage(NamedTuple):
     tables: list[Table]
     jobs: list[Job]
     hidden: dict[Hidden, list[Run]]
-    """A task that has never run is here too, with no runs."""
+    """A task that has never run is here too, with no runs, if its DAG has any dataset."""
+    idle: list[Job]
+    """The tasks that have never run."""
     events: int
     damaged: int

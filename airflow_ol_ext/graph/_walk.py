@@ -20,7 +20,7 @@ class Hop:
 
     origin: Column
     column: Column | None
-    """Where the step arrives. `Table.whole` at table level, and None where it writes nothing that is known."""
+    """Where the step arrives. `Table.whole` if no column is known there, and None if no table is."""
     flow: Flow
     """Of the whole path, between ``column`` and the column that was asked about."""
     depth: int
@@ -132,7 +132,7 @@ class Walk:
                 self.cut_short = True
                 continue
             if hops is None:
-                origin, ends = place.column, self._ends(edge, flow)
+                origin, ends = place.column, self._ends(place.column, edge, flow)
                 start = previous.start if previous else origin
                 hops = self._taken[key] = [
                     Hop(origin, end, flow, depth, edge, previous, 0, start, source) for end in ends
@@ -181,18 +181,22 @@ class Walk:
         """Equal for edges that make one hop."""
         far_end = edge.source if self._upstream else edge.target
         if flow.table_level:
-            return origin.table, far_end and far_end.table, edge.step, edge.gap
+            return origin.table, far_end and self._at_table_level(origin, edge, far_end), edge.step, edge.gap
         return (edge.step,) if far_end and far_end.name is None and not self._upstream else (id(edge),)
 
-    def _ends(self, edge: Edge, flow: Flow) -> Iterable[Column | None]:
+    def _ends(self, origin: Column, edge: Edge, flow: Flow) -> Iterable[Column | None]:
         far_end = edge.source if self._upstream else edge.target
         if far_end is None:
             return (None,)
         if flow.table_level:
-            return (far_end.table.whole,)
+            return (self._at_table_level(origin, edge, far_end),)
         if far_end.name is None:
             return [column for column in self._course.columns_of(far_end) if _shapes(edge.step, column)]
         return (far_end,)
+
+    def _at_table_level(self, origin: Column, edge: Edge, far_end: Column) -> Column:
+        """Upstream of a step that fetched some columns, only those can have flowed, and only what they came from."""
+        return far_end if self._upstream and (edge.gap or origin.name is not None) else far_end.table.whole
 
 
 def _shapes(step: Step, column: Column) -> bool:

@@ -2,25 +2,30 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
 from airflow_ol_ext.graph._contents import follow_views
 from airflow_ol_ext.graph._flows import TABLE_LEVEL
 from airflow_ol_ext.graph._loading import sql_words
+from airflow_ol_ext.graph._loading.attempts import Attempt
 from airflow_ol_ext.graph._loading.catalog import Catalog
-from airflow_ol_ext.graph._loading.history import Attempt, History
+from airflow_ol_ext.graph._loading.children import Children
+from airflow_ol_ext.graph._loading.handovers import Handovers
+from airflow_ol_ext.graph._loading.hidden import hidden_in, hidden_in_idle
+from airflow_ol_ext.graph._loading.history import History
 from airflow_ol_ext.graph._loading.jobs import TaskLists, by_job, mark_current
-from airflow_ol_ext.graph._loading.records import Record, Shape
+from airflow_ol_ext.graph._loading.records import Shape
 from airflow_ol_ext.graph._loading.steps import Traits, steps_of, traits_of
-from airflow_ol_ext.graph._model import DECLARED, Hidden, Job, Lineage, Link, Run, Step, Table
+from airflow_ol_ext.graph._model import DECLARED, WATCHED, Hidden, Job, Lineage, Link, Run, Step, Table
 from airflow_ol_ext.graph._names import Patterns
 
 
 def build(history: History, retired: Patterns) -> Lineage:
     catalog = Catalog(history.datasets())
-    families = by_job(history.attempts())
+    children = Children(list(history.attempts()))
+    families = by_job(children.attempts)
+    handovers = Handovers(history.task_lists)
     task_lists = TaskLists(history.task_lists, chain.from_iterable(families))
     jobs: list[Job] = []
     hidden: dict[Hidden, list[Run]] = defaultdict(list)
@@ -30,14 +35,22 @@ def build(history: History, retired: Patterns) -> Lineage:
         owners = next((each.record.task.owners for each in reversed(attempts) if each.record.task.owners), ())
         exists = task_lists.has(last) and not retired.has_job(last.job[1], dag)
         job = Job(*last.job, dag, owners, exists, [_run(each, catalog) for each in attempts])
+        job.operator = next(
+            (each.record.task.operator for each in reversed(attempts) if each.record.task.operator),
+            last.record.task.operator,
+        )
         mark_current(job, attempts)
         _add_steps(job, attempts, catalog)
-        for attempt, run in zip(attempts, job.runs, strict=True):
-            for part in _hidden(job, attempt.record):
-                hidden[part].append(run)
+        handovers.note(job, attempts)
+        for part, run in hidden_in(job, attempts):
+            hidden[part].append(run)
         is_no_work = last.job in history.task_lists or last.record.state == DECLARED  # A DAG, or a dataset's event.
         jobs += [job] if job.steps or not is_no_work else []
-    hidden |= {part: [] for part in task_lists.never_run(jobs) if not retired.has_job(part.job.name, part.job.dag)}
+    children.tell_parents(jobs)
+    for step in [*(step for job in jobs for step in job.steps), *handovers.steps()]:
+        _connect(step)
+    idle = [job for job in task_lists.never_run(jobs) if not retired.has_job(job.name, job.dag)]
+    hidden |= {part: [] for part in hidden_in_idle(idle, jobs)}
     tables = catalog.tables()
     for view in (table for table in tables if table.is_view):
         if any(sql_words.materializes(step.runs[-1].sql or "", view.name) for step in view.writers):
@@ -45,7 +58,7 @@ def build(history: History, retired: Patterns) -> Lineage:
         elif view.is_undefined_view:
             _stand_in_for_definition(view)
     follow_views(tables)
-    return Lineage(tables, jobs, dict(hidden), history.events - history.later_events, history.skipped.damaged)
+    return Lineage(tables, jobs, dict(hidden), idle, history.events - history.later_events, history.skipped.damaged)
 
 
 def _run(attempt: Attempt, catalog: Catalog) -> Run:
@@ -64,21 +77,24 @@ def _run(attempt: Attempt, catalog: Catalog) -> Run:
         record.task.problems,
         tuple([(catalog.table(name), count) for name, count in record.rows if name[1]]),
         tuple([(catalog.table(on) if on and on[1] else None, test, passed) for on, test, passed in record.verdicts]),
+        WATCHED if record.task.declared else record.task.witness,
     )
 
 
 def _add_steps(job: Job, attempts: list[Attempt], catalog: Catalog) -> None:
     alike: dict[tuple[Shape, Traits], list[Run]] = defaultdict(list)
     for attempt, run in zip(attempts, job.runs, strict=True):
-        if any(attempt.record.shape):
+        if any(attempt.record.shape) or attempt.record.task.undone:
             alike[attempt.record.shape, traits_of(attempt.record)].append(run)
     for (shape, traits), runs in alike.items():
         job.steps += steps_of(shape, traits, job, runs, catalog)
-    for step in job.steps:
-        for table in step.reads:
-            table.readers.append(step)
-        if step.target:
-            step.target.writers.append(step)
+
+
+def _connect(step: Step) -> None:
+    for table in step.reads:
+        table.readers.append(step)
+    if step.target:
+        step.target.writers.append(step)
 
 
 def _keep_reading(view: Table) -> None:
@@ -92,18 +108,3 @@ def _stand_in_for_definition(view: Table) -> None:
     job = Job(view.namespace, "", exists=False)
     runs = [Run(job.namespace, job.name, None, DECLARED, -math.inf, math.inf, 0)]
     view.writers.append(Step(job, runs, [], {}, view, links=[Link(None, None, TABLE_LEVEL, "view")]))
-
-
-def _hidden(job: Job, record: Record) -> Iterator[Hidden]:
-    for unseen in record.task.unseen:
-        if unseen.scope in ("step", "datasets"):
-            continue
-        if unseen.scope != "not said":
-            words = sql_words.names_in(unseen.sql) if unseen.scope == "statement" else None
-            yield Hidden(job, unseen.message, frozenset(filter(None, [unseen.namespace])), unseen.database, words)
-        elif (sql := unseen.sql or "\n".join(record.sql)) and (unseen.sql or not record.task.is_python):
-            namespaces = frozenset(dataset.name[0] for side in record.shape for dataset in side)
-            words = sql_words.names_in(sql)
-            yield Hidden(job, unseen.message, frozenset() if words else namespaces, words=words)
-        else:
-            yield Hidden(job, unseen.message, frozenset())

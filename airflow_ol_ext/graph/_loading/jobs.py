@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from operator import attrgetter
 from typing import TypeVar
 
-from airflow_ol_ext.graph._loading import sql_words
-from airflow_ol_ext.graph._loading.history import Attempt
+from airflow_ol_ext.graph._loading.attempts import Attempt
 from airflow_ol_ext.graph._loading.plain import Name
 from airflow_ol_ext.graph._loading.records import Record, TaskList
-from airflow_ol_ext.graph._model import SUCCEEDED, Hidden, Job
+from airflow_ol_ext.graph._model import SUCCEEDED, Job
 from airflow_ol_ext.graph._names import without_date
 
 _Item = TypeVar("_Item")
@@ -19,21 +18,10 @@ _QUERY_ID = re.compile(r"\d{8}_\d{6}_\d{5}_\w{5}")
 
 
 def by_job(attempts: Iterable[Attempt]) -> list[list[Attempt]]:
-    """Each job's runs, oldest first. A child query counts as a run of its task, unless it only repeats the task."""
-    attempts = list(attempts)
-    parents = {each.record.batch.parent for each in attempts if each.record.task.is_query}
-    tasks: dict[str, list[_TaskAccount]] = defaultdict(list)
-    for attempt in (each for each in attempts if each.run_id in parents):
-        tasks[attempt.run_id].append(_TaskAccount(attempt))
+    """Each job's runs, oldest first."""
     families: dict[Name, list[Attempt]] = defaultdict(list)
     for attempt in attempts:
-        record = attempt.record
-        if not record.task.is_query:
-            families[_family(attempt)].append(attempt)
-        elif not (task := _nearest(tasks[record.batch.parent], record.time)):
-            families[record.task.parent_job].append(attempt._replace(job=record.task.parent_job))
-        elif not task.covers(record):
-            families[task.attempt.job].append(task.adopt(record))
+        families[_family(attempt)].append(attempt)
     return [sorted(families[name], key=lambda each: (each.began, each.ended, each.run_id)) for name in sorted(families)]
 
 
@@ -42,39 +30,6 @@ def _family(attempt: Attempt) -> Name:
     if not _QUERY_ID.fullmatch(attempt.job[1]):
         return attempt.job
     return attempt.job[0], repr([sorted(without_date(each.name[1]) for each in side) for side in attempt.record.shape])
-
-
-class _TaskAccount:
-    """What a task has said of itself. The provider repeats it in untyped child jobs, which would only blur it."""
-
-    def __init__(self, attempt: Attempt) -> None:
-        self.attempt = attempt
-        record = attempt.record
-        self._outputs = {output.name for output in record.shape.outputs}
-        self._typed = {output.name for output in record.shape.outputs if output.usage.is_typed}
-        is_analysed = record.task.has_steps or (self._typed and not record.task.problems)
-        self._analysed_sql = sql_words.spelt_out("\n".join(record.sql)) if is_analysed else ""
-
-    def covers(self, child: Record) -> bool:
-        own, outputs = self.attempt.record, {output.name for output in child.shape.outputs}
-        if outputs and outputs <= (self._typed if child.shape.inputs else self._outputs):
-            return True
-        if not (outputs or child.task.problems or own.task.has_steps):
-            return False  # Only the child shows that a table was read for no output.
-        # Its output may be a temporary table, which the task has traced through, or one that it could not name.
-        return bool(child.sql) and sql_words.spelt_out("\n".join(child.sql)) in self._analysed_sql
-
-    def adopt(self, child: Record) -> Attempt:
-        """Its events are sent when the task ends, so their times do not say when it ran."""
-        own = self.attempt.record
-        task = child.task._replace(code=own.task.code, dag=own.task.dag, owners=own.task.owners)
-        task = task._replace(parent_job=own.task.parent_job)
-        record = own._replace(shape=child.shape, task=task, sql=child.sql, rows=child.rows, verdicts=())
-        return self.attempt._replace(record=record._replace(state=child.state))
-
-
-def _nearest(tasks: list[_TaskAccount], time: float) -> _TaskAccount | None:
-    return min(tasks, key=lambda task: abs(task.attempt.ended - time), default=None)
 
 
 def mark_current(job: Job, attempts: list[Attempt]) -> None:
@@ -86,6 +41,7 @@ def mark_current(job: Job, attempts: list[Attempt]) -> None:
     codes = {record.task.code for record in newest}
     replaced = {_tables(record) for record in telling if record.task.code in codes and record.state == SUCCEEDED}
     latest = attempts[-1].record
+    last_started = next((each.record.batch for each in reversed(attempts) if each.record.task.started_job), None)
     for attempt, run in zip(attempts, job.runs, strict=True):
         record = attempt.record
         if record.task.code:
@@ -95,6 +51,8 @@ def mark_current(job: Job, attempts: list[Attempt]) -> None:
             run.is_current = not (is_older and any(_tables(record) <= each for each in replaced))
             is_beside = record is latest or (record.batch.parent and record.batch.parent == latest.batch.parent)
             run.may_be_edited = not is_beside
+        if record.task.started_job:  # The task's hash does not cover the models or the script that it runs.
+            run.may_be_edited = record.batch != last_started
 
 
 def _newest(in_order: list[_Item], dag_version: Callable[[_Item], int]) -> list[_Item]:
@@ -104,7 +62,10 @@ def _newest(in_order: list[_Item], dag_version: Callable[[_Item], int]) -> list[
 
 def _shows_its_code(record: Record) -> bool:
     """A Python task that ended early has reported only a part of what it would do."""
-    return record.state == SUCCEEDED or (record.task.has_steps and not record.task.is_python and any(record.shape))
+    task = record.task
+    if task.is_part or task.started_job:
+        return False
+    return record.state == SUCCEEDED or (task.has_steps and not task.is_python and any(record.shape))
 
 
 def _tables(record: Record) -> frozenset[str]:
@@ -140,15 +101,8 @@ class TaskLists:
             return True
         return any(name in names or last.began >= time for time, names in known)
 
-    def never_run(self, jobs: list[Job]) -> Iterator[Hidden]:
-        """A task in a branch that was never taken may use any table of the databases that its DAG works in."""
+    def never_run(self, jobs: list[Job]) -> Iterator[Job]:
         seen = {(job.namespace, job.name) for job in jobs}
-        namespaces: dict[Name, set[str]] = defaultdict(set)
-        for job in jobs:
-            tables = (table for step in job.steps for table in (*step.reads, step.target) if table)
-            namespaces[job.namespace, job.dag or ""].update(table.namespace for table in tables)
         for (namespace, dag), names in sorted(self._reporting.items()):
-            for name in sorted(names) if namespaces[namespace, dag] else ():
-                if (namespace, f"{dag}.{name}") not in seen:
-                    job = Job(namespace, f"{dag}.{name}", dag)
-                    yield Hidden(job, "it has not run yet", frozenset(namespaces[namespace, dag]))
+            idle = (f"{dag}.{name}" for name in sorted(names))
+            yield from (Job(namespace, name, dag, operator="") for name in idle if (namespace, name) not in seen)

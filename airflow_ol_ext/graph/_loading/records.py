@@ -6,12 +6,25 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from airflow_ol_ext.graph._loading.datasets import Dataset, DatasetReader
-from airflow_ol_ext.graph._loading.plain import Json, Name, mapping, mappings, name_of, number, text
-from airflow_ol_ext.graph._model import DECLARED, FAILED, SKIPPED, SKIPPED_LATE, SUCCEEDED, UNFINISHED, Unseen
+from airflow_ol_ext.graph._loading.plain import Json, Name, mapping, mappings, name_of, number, text, texts
+from airflow_ol_ext.graph._model import (
+    DECLARED,
+    FAILED,
+    SKIPPED,
+    SKIPPED_LATE,
+    STOCK,
+    SUCCEEDED,
+    UNFINISHED,
+    UNWATCHED,
+    WATCHED,
+    Unseen,
+)
 from airflow_ol_ext.graph._times import parse_time
 
 RUNNING = "running"
 """A sign of life from a stream, which never completes."""
+SUSPENDED = "suspended"
+"""What one process of a task did, before the task deferred or was rescheduled."""
 
 _STATES = {"COMPLETE": SUCCEEDED, "FAIL": FAILED, "ABORT": FAILED}
 _YEAR_9999 = 253_370_764_800
@@ -35,16 +48,30 @@ class Task(NamedTuple):
     owners: tuple[str, ...] = ()
     code: str = ""
     """Equal for runs of the same code, and empty where that is not known."""
+    operator: str | None = None
+    """The name of an Airflow task's class, or empty. None for any other job."""
+    neighbours: tuple[str, ...] = ()
+    """The ids of the tasks upstream and of those downstream, as the provider prints the two lists."""
+    witness: int = STOCK
+    declared: str = ""
     is_python: bool = False
+    """Its statements were not known before it ran, so values may have passed from one to another."""
     is_stream: bool = False
     is_query: bool = False
     """A query that an Airflow task reported as a child job."""
     parent_job: Name = ("", "")
+    is_part: bool = False
+    """One process of a task that went on later."""
+    started_job: str = ""
+    """The name that a program's run had, where it counts as that of the task which started it."""
     has_steps: bool = False
     """Our own facets say what each statement did."""
+    step_count: int = 0
     is_in_order: bool = False
     problems: tuple[str, ...] = ()
     unseen: tuple[Unseen, ...] = ()
+    undone: tuple[tuple[Name, tuple[str, ...]], ...] = ()
+    """The tables whose writes came to nothing, with the columns that those named."""
 
 
 class Batch(NamedTuple):
@@ -55,6 +82,8 @@ class Batch(NamedTuple):
     dag_run: str = ""
     logical_date: str = ""
     dag_version: int = 0
+    root: str = ""
+    """The run id of the first ancestor."""
 
 
 class Record(NamedTuple):
@@ -84,6 +113,8 @@ class TaskList(NamedTuple):
     reporting: frozenset[str]
     """Those that are known to send events when they run."""
     skipped: frozenset[str]
+    dependencies: frozenset[tuple[str, str]]
+    """Each task with one that is directly downstream."""
 
 
 def job_and_run(event: Json) -> tuple[Name, str]:
@@ -137,6 +168,7 @@ def task_list(event: Json, record: Record, reader: DatasetReader) -> TaskList | 
         for name, task in tasks.items()
         if mapping(task).get("emits_ol_events") and not _SILENT_OPERATOR.search(text(task.get("operator")))
     ]
+    pairs = ((name, later) for name, task in tasks.items() for later in texts(mapping(task).get("downstream_task_ids")))
     return TaskList(
         record.time,
         job_and_run(event)[1],
@@ -145,6 +177,7 @@ def task_list(event: Json, record: Record, reader: DatasetReader) -> TaskList | 
         reader.shared(frozenset([*tasks, *(name for name, state in states.items() if state != "removed")])),
         reader.shared(frozenset(reporting)),
         reader.shared(frozenset(name for name, state in states.items() if state == "skipped")),
+        reader.shared(frozenset(pairs)),
     )
 
 
@@ -180,6 +213,8 @@ def _state(event: Json, own: Json, task: Task) -> str:
         return DECLARED
     if event_type == "COMPLETE" and own.get("skipped") is True:
         return SKIPPED_LATE if task.is_python and own.get("steps") else SKIPPED
+    if event_type == "RUNNING" and own and not task.is_stream:
+        return SUSPENDED
     return RUNNING if event_type == "RUNNING" and task.is_stream else _STATES.get(event_type, UNFINISHED)
 
 
@@ -189,18 +224,27 @@ def _task(run_facets: Json, job_facets: Json, airflow: Json, own: Json) -> Task:
     owners = [text(owner.get("name")) for owner in mappings(mapping(job_facets.get("ownership")).get("owners"))]
     errors = tuple(_errors(mapping(run_facets.get("extractionError"))))
     has_steps = number(own.get("steps")) is not None
+    kind = job_type.get("jobType") if job_type.get("integration") == "AIRFLOW" else None
+    is_task = kind == "TASK" or "taskInstance" in airflow
+    undone = mappings(own.get("undone"))
     return Task(
         dag=text(mapping(airflow.get("dag")).get("dag_id")),
         owners=tuple(filter(None, owners or [text(task.get("owner"))])),
         code=text(own.get("code")) or text(mapping(job_facets.get("sourceCodeLocation")).get("version")),
+        operator=text(task.get("operator_class")) if is_task else None,
+        neighbours=(str(task.get("upstream_task_ids", "")), str(task.get("downstream_task_ids", ""))) if task else (),
+        witness=WATCHED if own.get("watched") is True else UNWATCHED if own else STOCK,
+        declared=text(own.get("declared")),
         is_python=source.get("language") == "python" or "Python" in text(task.get("operator_class")),
         is_stream=job_type.get("processingType") == "STREAMING",
-        is_query=bool(parent_job[1]) and (job_type.get("jobType"), job_type.get("integration")) == ("QUERY", "AIRFLOW"),
+        is_query=bool(parent_job[1]) and kind == "QUERY",
         parent_job=parent_job,
         has_steps=has_steps,
+        step_count=number(own.get("steps")) or 0,
         is_in_order=has_steps and own.get("unordered") is not True,
         problems=tuple(error.message for error in errors),
         unseen=(*map(_unseen, mappings(own.get("unseen"))), *(() if has_steps else errors)),
+        undone=tuple([(name_of(each), texts(each.get("named"))) for each in undone if text(each.get("name"))]),
     )
 
 
@@ -212,7 +256,7 @@ def _errors(facet: Json) -> Iterator[Unseen]:
 
 def _unseen(entry: Json) -> Unseen:
     fields = (text(entry.get(key)) for key in ("message", "scope", "namespace", "database", "sql"))
-    return Unseen._make((*fields, number(entry.get("step"))))
+    return Unseen._make((*fields, number(entry.get("step")), text(entry.get("cause"))))
 
 
 def _batch(run_facets: Json, airflow: Json) -> Batch:
@@ -223,6 +267,7 @@ def _batch(run_facets: Json, airflow: Json) -> Batch:
         text(dag_run.get("run_id")),
         text(dag_run.get("logical_date") or dag_run.get("execution_date") or nominal),
         number(dag_run.get("dag_version_number")) or 0,
+        text(mapping(run_facets, "parent", "root", "run").get("runId")),
     )
 
 

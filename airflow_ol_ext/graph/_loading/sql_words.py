@@ -20,6 +20,8 @@ _EMPTYING = re.compile(
 )
 _UNSURE = frozenset({"begin", "rollback", "undrop", "use", "search_path", "temp", "temporary", "goto", "return"})
 _STRINGS = re.compile(r"'[^']*'")
+_LITERAL_OR_COMMENT = re.compile(rf"(?:\b[enx])?{_STRINGS.pattern}|{_COMMENT.pattern}", re.DOTALL)
+_ROWS = re.compile(r"\bvalues\s*(?:\([^()]*\)[\s,]*)+")
 _STRONGEST_FIRST = ("insert", "update", "delete", "truncate", "alter", "define", "drop")
 
 
@@ -29,7 +31,10 @@ def words_in(sql: str) -> frozenset[str]:
 
 
 def spelt_out(sql: str) -> str:
-    return " {} ".format(" ".join(_WORD.findall(sql.casefold())))
+    """Its words, but for its values: captured SQL has those masked, and only the first row of a list."""
+    statements = _LITERAL_OR_COMMENT.sub(" ", sql.casefold()).split(";")
+    words = (word for statement in statements for word in _WORD.findall(_ROWS.sub(" values ", statement)))
+    return " {} ".format(" ".join(word for word in words if not word[0].isdigit()))
 
 
 def names_in(sql: str) -> frozenset[str] | None:

@@ -19,8 +19,9 @@ from airflow_ol_ext.graph._flows import (
 from airflow_ol_ext.graph._loading import sql_words
 from airflow_ol_ext.graph._loading.catalog import Catalog
 from airflow_ol_ext.graph._loading.datasets import Dataset
+from airflow_ol_ext.graph._loading.plain import Name
 from airflow_ol_ext.graph._loading.records import Record, Shape
-from airflow_ol_ext.graph._model import DECLARED, FILLING, NO_ACCESS, Access, Job, Link, Run, Step, Table, Wire
+from airflow_ol_ext.graph._model import DECLARED, FILLING, NO_ACCESS, UNDONE, Access, Job, Link, Run, Step, Table, Wire
 
 _CLEARING = ("CREATE", "OVERWRITE", "TRUNCATE", "DROP", "RENAME")
 _LAST = sys.maxsize
@@ -41,6 +42,7 @@ class Traits(NamedTuple):
     writes: tuple[tuple[str, bool], ...]
     """For each output, where only its SQL tells: what is done to it, and whether that leaves no earlier row."""
     aggregates: int
+    undone: tuple[tuple[Name, tuple[str, ...]], ...]
 
 
 def traits_of(record: Record) -> Traits:
@@ -54,7 +56,9 @@ def traits_of(record: Record) -> Traits:
     names = [dataset.name[1] for side in record.shape for dataset in side]
     writes = tuple(_guessed_write(output, sql, names, task.is_stream) for output in outputs)
     doubt = "extraction_error" if task.problems else "python" if task.is_python else "no_column_lineage"
-    return Traits(task.has_steps, task.is_in_order, task.is_python, says_all, doubt, in_doubt, writes, aggregates)
+    return Traits(
+        task.has_steps, task.is_in_order, task.is_python, says_all, doubt, in_doubt, writes, aggregates, task.undone
+    )
 
 
 def _guessed_write(output: Dataset, sql: str, names: list[str], is_stream: bool) -> tuple[str, bool]:
@@ -104,6 +108,8 @@ def steps_of(shape: Shape, traits: Traits, job: Job, runs: list[Run], catalog: C
     if not any(step.fills or step.write.does == "delete" for step in steps) and unmapped:
         add(dict.fromkeys(unmapped, Access(unknown=True)))
     _add_links(steps, shape, traits, undescribed, unmapped, catalog)
+    for name, named in traits.undone:
+        add({}, catalog.table(name), Access(does=UNDONE, named=named)).is_exact = True
     return steps
 
 
@@ -181,7 +187,7 @@ def _add_links(
     set_aside = {
         read.since for step in steps if step.is_exact for read in step.reads.values() if read.since < read.step < _LAST
     }
-    queries = [step for step in steps if not step.target and (step.write.step not in set_aside or _returns(step))]
+    queries = [step for step in steps if not step.target and (step.write.step not in set_aside or returns(step))]
     for step in queries:
         is_sure = traits.in_doubt.isdisjoint((None, step.write.step))
         step.links = [link for table in step.reads for link in _uses(table, step.reads[table], is_sure, mapped)]
@@ -207,7 +213,7 @@ def _add_links(
             _link(step, others, "python" if traits.is_python else "unmapped_input")
 
 
-def _returns(step: Step) -> bool:
+def returns(step: Step) -> bool:
     return any(read.returned or read.unknown for read in step.reads.values())
 
 
@@ -238,7 +244,8 @@ def _link_exact(step: Step, traits: Traits, queries: list[Step]) -> None:
     reason = "python" if traits.is_python else "no_column_lineage"
     for query in (each for each in queries if not traits.says_all or each.write.step < step.write.step):
         for table, read in query.reads.items():
-            step.reads[table] = _both(step.reads.get(table, Access(step.write.step, _LAST)), Access(since=read.since))
+            seen = Access(read.step, read.since)
+            step.reads[table] = _both(step.reads.get(table, Access(step.write.step, _LAST)), seen)
         for link in query.links:
             flow = TABLE_LEVEL_INFLUENCE if link.flow == READ else TABLE_LEVEL
             step.links.append(link._replace(flow=flow, gap="rows_only" if link.gap == "rows_only" else reason))

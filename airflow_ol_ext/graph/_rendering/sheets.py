@@ -10,11 +10,12 @@ from typing import NamedTuple
 from airflow_ol_ext._terminal import counted, printable
 from airflow_ol_ext.graph._audit import Audit
 from airflow_ol_ext.graph._blind_spots import BlindSpot
+from airflow_ol_ext.graph._coverage import Coverage
 from airflow_ol_ext.graph._flows import GAP_REASONS, NEEDED
 from airflow_ol_ext.graph._freshness import Freshness
 from airflow_ol_ext.graph._listing import HEADERS, Listing
 from airflow_ol_ext.graph._model import Column, Job
-from airflow_ol_ext.graph._rendering import audit_text, freshness_text, trail_text
+from airflow_ol_ext.graph._rendering import audit_text, coverage_text, freshness_text, trail_text
 from airflow_ol_ext.graph._rendering.lines import BOLD, DIM, PLAIN, Line, Node, tree
 from airflow_ol_ext.graph._times import iso
 from airflow_ol_ext.graph._trail import HopDetails, Trail
@@ -81,6 +82,12 @@ def listing_sheet(listing: Listing) -> Sheet:
     return Sheet(
         listing.kind.title(), header, rows, listing.blind_spots, [f"{count}." + (others and f" Left out: {others}.")]
     )
+
+
+def coverage_sheet(coverage: Coverage) -> Sheet:
+    header = ("level", "dag", "job", "owners", "operator", "cause", "message", "fix")
+    rows = [tuple(map(task.to_dict().get, header)) for task in coverage.tasks]
+    return Sheet("Coverage", header, rows, coverage.blind_spots, coverage_text.summary(coverage))
 
 
 def _place(column: Column | None) -> Row:

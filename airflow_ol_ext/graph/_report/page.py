@@ -15,7 +15,7 @@ from airflow_ol_ext._terminal import printable
 from airflow_ol_ext.graph._contents import Contents
 from airflow_ol_ext.graph._flows import GAP_REASONS, IDENTITY, KEPT, USE, Flow, combine
 from airflow_ol_ext.graph._listing import live_edges
-from airflow_ol_ext.graph._model import SKIPPED, Column, Lineage, Run, Step, Table
+from airflow_ol_ext.graph._model import WITHOUT_EFFECT, Column, Lineage, Run, Step, Table
 from airflow_ol_ext.graph._times import iso
 
 _STYLES = ("theme.css", "frame.css", "canvas.css", "panel.css")
@@ -102,7 +102,7 @@ def _page_data(lineage: Lineage, contents: Contents, start: Column | None, as_of
 
 def _newest_runs(steps: list[Step]) -> list[Run]:
     """Each job's newest run, with the other instances of a mapped task."""
-    runs = {run: None for step in steps for run in step.runs if run.job and run.state != SKIPPED}
+    runs = {run: None for step in steps for run in step.runs if run.job and run.state not in WITHOUT_EFFECT}
     newest = {run.job: run for run in sorted(runs, key=lambda run: run.seconds)}
     instances = {(run.job, run.map_index): run for run in runs if run.parent and run.parent == newest[run.job].parent}
     return list((instances | {(run.job, run.map_index): run for run in newest.values()}).values())

@@ -1,0 +1,42 @@
+"""The smallest change that would make a task's lineage known, for each reason why it is not."""
+
+import re
+
+from airflow_ol_ext.graph._model import Hidden
+
+UNSEEN = ("program", "container", "process", "driver", "limit")
+"""The causes that `olExtTask.unseen` gives."""
+
+_DECLARE = "declare its inlets and outlets, or that it touches no data"
+_EDGES = "declare its edges with current_lineage().edge()"
+
+FIXES = {
+    "program": _DECLARE,
+    "container": f"have it send OpenLineage events, or {_DECLARE}",
+    "process": f"install airflow-ol-ext in its environment, or {_DECLARE}",
+    "driver": _DECLARE,
+    "limit": "bind values as parameters, so that its statements repeat, or split the task",
+    "extraction_error": "mend what the error names, or describe the task with current_lineage()",
+    "idle_job": "run it once",
+    "no_success": "let one run succeed",
+    "stock": "list AutoExtractor in [openlineage] extractors",
+    "not_watched": "upgrade airflow-ol-ext, and turn on [ol_ext] capture",
+    "python": _EDGES,
+    "xcom": _EDGES,
+    "no_inputs": "say where its values come from, with current_lineage().copies()",
+    "no_outputs": "name the columns that it reads, with current_lineage().reads()",
+    "no_column_lineage": "name its columns, with current_lineage().copies()",
+    "unmapped_input": _EDGES,
+    "untyped": "",
+}
+
+_BY_PROGRAM = (
+    (r"\bdbt-ol\b", "have dbt-ol send its events to where Airflow's go"),
+    (r"\bdbt\b", "run dbt-ol in place of dbt"),
+    (r"(?i)\b(?:py)?spark", "add OpenLineage's listener to spark.extraListeners"),
+)
+
+
+def fix_of(part: Hidden) -> str:
+    known = _BY_PROGRAM if part.cause in ("program", "container") else ()
+    return next((fix for name, fix in known if re.search(name, part.message)), FIXES.get(part.cause, _DECLARE))

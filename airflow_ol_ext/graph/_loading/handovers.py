@@ -1,0 +1,119 @@
+"""Values that one task fetches and a later one writes, as by XCom. No event says that they were handed on.
+
+So they may have been, wherever a task downstream in the same DAG run writes values that its SQL gives no source for.
+Only where each of the two both fetches and writes are they taken to have worked alone.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from airflow_ol_ext.graph._flows import READ, TABLE_LEVEL, TABLE_LEVEL_INFLUENCE
+from airflow_ol_ext.graph._loading.attempts import Attempt
+from airflow_ol_ext.graph._loading.plain import Name
+from airflow_ol_ext.graph._loading.records import TaskList
+from airflow_ol_ext.graph._loading.steps import returns
+from airflow_ol_ext.graph._model import WITHOUT_EFFECT, Access, Job, Link, Run, Step
+
+_TASK_ID = re.compile(r"'([^']+)'")
+_KEEPS_ITS_RESULT = re.compile(r"(?:Check|BranchSQL)Operator$|SqlSensor$")
+
+
+class Handovers:
+    def __init__(self, task_lists: Mapping[Name, set[TaskList]]) -> None:
+        self._upstream: dict[Name, set[Name]] = defaultdict(set)
+        self._giving: dict[Name, list[Step]] = defaultdict(list)
+        self._taking: list[Step] = []
+        self._working_alone: set[Step] = set()
+        self._by_dag_run: dict[Step, dict[str, list[Run]]] = {}
+        for dag, lists in task_lists.items():  # Only these have the tasks that send no events.
+            for earlier, later in frozenset().union(*{each.dependencies for each in lists}):
+                self._depend(dag, earlier, later)
+
+    def note(self, job: Job, attempts: list[Attempt]) -> None:
+        if not job.dag:
+            return
+        dag, own = (job.namespace, job.dag), job.name.removeprefix(f"{job.dag}.")
+        for upstream, downstream in filter(None, {each.record.task.neighbours for each in attempts}):
+            for earlier in _TASK_ID.findall(upstream):
+                self._depend(dag, earlier, own)
+            for later in _TASK_ID.findall(downstream):
+                self._depend(dag, own, later)
+        if any(each.record.task.is_part for each in attempts):  # A trigger carries values to the next process.
+            self._depend(dag, own, own)
+        is_python = any(each.record.task.is_python for each in attempts)
+        giving = [step for step in job.steps if _gives(step) and not _KEEPS_ITS_RESULT.search(job.operator or "")]
+        taking = [step for step in job.steps if _takes(step, is_python)]
+        both = {id(step.siblings) for step in giving} & {id(step.siblings) for step in taking}
+        self._working_alone.update(step for step in (*giving, *taking) if id(step.siblings) in both)
+        self._giving[job.namespace, job.name] += giving
+        self._taking += taking
+
+    def steps(self) -> Iterator[Step]:
+        """Each is added to the task that writes, beside the statement that it repeats."""
+        givers: dict[Job, list[Step]] = {}
+        for taker in self._taking if any(self._giving.values()) else ():
+            if taker.job not in givers:
+                givers[taker.job] = [step for name in self._ancestors(taker.job) for step in self._giving[name]]
+            for giver in givers[taker.job]:
+                if not {giver, taker} <= self._working_alone and any(fetches := self._fetches(giver, taker)):
+                    yield _handover(giver, taker, fetches)
+
+    def _depend(self, dag: Name, earlier: str, later: str) -> None:
+        self._upstream[dag[0], f"{dag[1]}.{later}"].add((dag[0], f"{dag[1]}.{earlier}"))
+
+    def _ancestors(self, job: Job) -> list[Name]:
+        found: set[Name] = set()
+        waiting = [(job.namespace, job.name)]
+        while waiting:
+            new = self._upstream[waiting.pop()] - found
+            found |= new
+            waiting += new
+        return sorted(found)
+
+    def _fetches(self, giver: Step, taker: Step) -> list[Run | None]:
+        if giver not in self._by_dag_run:
+            self._by_dag_run[giver] = defaultdict(list)
+            for run in giver.runs:
+                if run.parent and run.state not in WITHOUT_EFFECT:
+                    self._by_dag_run[giver][run.parent].append(run)
+        runs = self._by_dag_run[giver]
+        return [
+            _as_one([each for each in runs.get(run.parent, ()) if each.began < run.ended and each is not run])
+            for run in taker.runs
+        ]
+
+
+def _gives(step: Step) -> bool:
+    return step.is_exact and not step.target and returns(step)
+
+
+def _takes(step: Step, is_python: bool) -> bool:
+    """Python may bind a value to any column. A template is taken to do so only in SQL that reads no other table."""
+    if not step.fills:
+        return False
+    if is_python and step.is_exact:
+        return step.write.unknown or not {wire.column for wire in step.wires}.issuperset(step.write.columns)
+    return step.reads.keys() <= {step.target} and not any(wire.column for wire in step.wires)
+
+
+def _as_one(runs: list[Run]) -> Run | None:
+    """The tries of a task, or its mapped instances."""
+    if len(runs) < 2:
+        return runs[0] if runs else None
+    return replace(runs[-1], began=runs[0].began, ended=max(run.ended for run in runs))
+
+
+def _handover(giver: Step, taker: Step, fetches: list[Run | None]) -> Step:
+    links = [
+        Link(link.source, link.field, TABLE_LEVEL_INFLUENCE if link.flow == READ else TABLE_LEVEL, "xcom")
+        for link in giver.links
+        if link.gap != "rows_only"
+    ]
+    reads = {link.source: Access() for link in links if link.source}
+    write = taker.write._replace(clears="", renamed=(), dropped=())
+    step = replace(taker, reads=reads, write=write, wires=(), sources=(), links=links, is_exact=True, fetches=fetches)
+    taker.siblings.append(step)
+    taker.job.steps.append(step)
+    return step
