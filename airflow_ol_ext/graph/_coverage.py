@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from airflow_ol_ext.graph._blind_spots import BlindSpot
 from airflow_ol_ext.graph._fixes import FIXES, UNSEEN, fix_of
 from airflow_ol_ext.graph._flows import GAP_REASONS
-from airflow_ol_ext.graph._model import STOCK, SUCCEEDED, UNWATCHED, WATCHED, Hidden, Job, Lineage, Run, Step
+from airflow_ol_ext.graph._model import STOCK, SUCCEEDED, WATCHED, Hidden, Job, Lineage, Run, Step
 from airflow_ol_ext.graph._names import Patterns
 
 UNKNOWN, TABLE, COLUMN, NO_DATA = LEVELS = "unknown", "table", "column", "no_data"
@@ -19,17 +19,22 @@ _ONLY_STEERS = re.compile(
     r"(?:Empty|Dummy|Smooth|LatestOnly|TriggerDagRun|Email|BranchDateTime|BranchDayOfWeek)Operator"
     r"|(?:Time|TimeDelta|DateTime|DayOfWeek|Wait|ExternalTask)Sensor(?:Async)?|ExternalTaskMarker"
 )
-_NOT_WATCHED = {STOCK: "stock", UNWATCHED: "not_watched"}
+_RUNS_A_FUNCTION = re.compile("Python|Decorated")
+_FROM_PYTHON = frozenset({"python", "xcom", "no_inputs"})
 _GAPS = (
-    "extraction_error",
-    "python",
-    "xcom",
-    "no_column_lineage",
-    "unmapped_input",
-    "no_outputs",
-    "no_inputs",
-    "untyped",
+    *("extraction_error", "python", "xcom", "no_column_lineage"),
+    *("unmapped_input", "no_outputs", "no_inputs", "untyped"),
 )
+"""The first that a task has is given as its cause."""
+_MESSAGES = GAP_REASONS | {
+    "python": "values pass through Python",
+    "xcom": "it may write what an earlier task fetched",
+    "no_inputs": "its values come from no dataset that it reports",
+    "idle_job": "it has not run yet",
+    "no_events": "it sends no events",
+    "no_success": "it reports nothing, and has never succeeded",
+    "not_watched": "what it sent to drivers, clients and programs was not watched",
+}
 
 
 class TaskCoverage(NamedTuple):
@@ -90,49 +95,56 @@ def coverage_of(lineage: Lineage, wanted: Patterns, blind_spots: list[BlindSpot]
     hidden: dict[Job, dict[Hidden, list[Run]]] = defaultdict(dict)
     for part, runs in lineage.hidden.items():
         hidden[part.job][part] = runs
-    jobs = (job for job in (*lineage.jobs, *lineage.idle) if job.exists and job.operator is not None)
-    tasks = [_judged(job, hidden) for job in jobs if wanted.has_job(job.name, job.dag)]
-    return Coverage(
-        sorted(tasks, key=lambda each: (each.job.dag or "", LEVELS.index(each.level), each.job.name)), blind_spots
-    )
+    tasks = [_judged(job, hidden) for job in lineage.jobs if job.exists and job.operator is not None]
+    tasks += [_because(job, UNKNOWN, "idle_job") for job in lineage.idle]
+    tasks += [_because(job, UNKNOWN, "no_events") for job in lineage.mute]
+    tasks.sort(key=lambda each: (each.job.dag or "", LEVELS.index(each.level), each.job.name))
+    return Coverage([each for each in tasks if wanted.has_job(each.job.name, each.job.dag)], blind_spots)
 
 
 def _judged(job: Job, hidden: dict[Job, dict[Hidden, list[Run]]]) -> TaskCoverage:
     """By the worst of its current runs. Those from before an upgrade do not count against it."""
     current = [run for run in job.runs if run.is_current]
-    witness = max((run.witness for run in current if run.state == SUCCEEDED), default=STOCK)
-    runs = {run for run in current if run.witness >= witness}
+    least = max((run.witness for run in current if run.state == SUCCEEDED), default=STOCK)
+    runs = {run for run in current if run.witness >= least}
     witness = max((run.witness for run in runs), default=STOCK)
     runs.update(run for child in job.children for run in child.runs if run.is_current)
     family = (job, *job.children)
     parts = [part for each in family for part, its in hidden[each].items() if not runs.isdisjoint(its)]
     steps = [step for each in family for step in each.steps if not runs.isdisjoint(step.runs)]
-
-    def because(level: str, cause: str, message: str) -> TaskCoverage:
-        is_ours_better = witness == STOCK and cause != "idle_job" and not job.children
-        return TaskCoverage(job, level, cause, message, FIXES["stock" if is_ours_better else cause] or None)
-
     if part := max(parts, key=lambda each: each.cause in UNSEEN, default=None):
-        found = because(UNKNOWN, "extraction_error", part.message)
-        return found._replace(cause=part.cause, fix=fix_of(part)) if part.cause != found.cause else found
-    if steps:
-        gap = min(_gaps(steps), key=_GAPS.index, default=None)
-        return (
-            because(COLUMN if gap == "untyped" else TABLE, gap, GAP_REASONS[gap]) if gap else TaskCoverage(job, COLUMN)
-        )
-    if _ONLY_STEERS.fullmatch(job.operator or ""):
-        return TaskCoverage(job, NO_DATA)
-    if not job.runs:
-        return because(UNKNOWN, "idle_job", "it has not run yet")
-    if not any(run.state == SUCCEEDED for run in runs):
-        return because(UNKNOWN, "no_success", f"it reports nothing, and its last run is {job.runs[-1].state}")
-    if witness == WATCHED:
-        return TaskCoverage(job, NO_DATA)
-    return because(UNKNOWN, _NOT_WATCHED[witness], "it reports nothing, and was not watched")
+        found = TaskCoverage(job, UNKNOWN, part.cause, part.message, fix_of(part))
+    elif steps:
+        found = _by_its_steps(job, steps, witness)
+    elif _ONLY_STEERS.fullmatch(job.operator or ""):
+        found = TaskCoverage(job, NO_DATA)
+    elif not any(run.state == SUCCEEDED for run in runs):
+        return _because(job, UNKNOWN, "no_success")
+    else:
+        found = TaskCoverage(job, NO_DATA) if witness == WATCHED else _because(job, UNKNOWN, "not_watched")
+    if found.cause and job.runs_programs and not parts:
+        return found._replace(fix=FIXES["producer"])
+    return found._replace(fix=FIXES["stock"]) if found.cause and witness == STOCK else found
 
 
-def _gaps(steps: list[Step]) -> Iterator[str]:
-    for step in steps:
-        yield from (link.gap for link in step.links if link.gap in _GAPS)
-        if any(not wire.field for wire in step.wires):
-            yield "no_column_lineage"
+def _by_its_steps(job: Job, steps: list[Step], witness: int) -> TaskCoverage:
+    if gap := min((gap for step in steps for gap in _gaps(step)), key=_GAPS.index, default=None):
+        return _because(job, COLUMN if gap == "untyped" else TABLE, gap)
+    if witness != WATCHED and _RUNS_A_FUNCTION.search(job.operator or ""):
+        return _because(job, COLUMN, "not_watched")
+    return TaskCoverage(job, COLUMN)
+
+
+def _gaps(step: Step) -> Iterator[str]:
+    """A write that has edges is known by column, though values from Python may have a part in it too."""
+    gaps = {link.gap for link in step.links if link.gap and link.gap in _GAPS}
+    wired = (wire.column for each in step.siblings if each.target is step.target for wire in each.wires if wire.field)
+    if gaps & _FROM_PYTHON and step.is_exact and not set(step.write.columns).isdisjoint(wired):
+        gaps -= _FROM_PYTHON
+    yield from gaps
+    if any(not wire.field for wire in step.wires):
+        yield "no_column_lineage"
+
+
+def _because(job: Job, level: str, cause: str) -> TaskCoverage:
+    return TaskCoverage(job, level, cause, _MESSAGES[cause], FIXES[cause])

@@ -8,7 +8,7 @@ UNSEEN = ("program", "container", "process", "driver", "limit")
 """The causes that `olExtTask.unseen` gives."""
 
 _DECLARE = "declare its inlets and outlets, or that it touches no data"
-_EDGES = "declare its edges with current_lineage().edge()"
+_COPIES = "say which columns it copies, with current_lineage().copies()"
 
 FIXES = {
     "program": _DECLARE,
@@ -18,16 +18,18 @@ FIXES = {
     "limit": "bind values as parameters, so that its statements repeat, or split the task",
     "extraction_error": "mend what the error names, or describe the task with current_lineage()",
     "idle_job": "run it once",
+    "no_events": "turn OpenLineage on for it",
     "no_success": "let one run succeed",
+    "producer": "have the program that it runs report column lineage",
     "stock": "list AutoExtractor in [openlineage] extractors",
-    "not_watched": "upgrade airflow-ol-ext, and turn on [ol_ext] capture",
-    "python": _EDGES,
-    "xcom": _EDGES,
+    "not_watched": "turn on [ol_ext] capture, in a release that has it",
+    "python": _COPIES,
+    "xcom": _COPIES,
     "no_inputs": "say where its values come from, with current_lineage().copies()",
     "no_outputs": "name the columns that it reads, with current_lineage().reads()",
-    "no_column_lineage": "name its columns, with current_lineage().copies()",
-    "unmapped_input": _EDGES,
-    "untyped": "",
+    "no_column_lineage": _COPIES,
+    "unmapped_input": _COPIES,
+    "untyped": "describe the task with current_lineage()",
 }
 
 _BY_PROGRAM = (

@@ -209,6 +209,8 @@ class Job:
     """The name of an Airflow task's class, or empty. None for any other job."""
     children: list[Job] = field(default_factory=list, repr=False)
     """The jobs that a task started, and whose runs do not count as its own."""
+    runs_programs: bool = False
+    """Programs that it started have sent events."""
 
     def to_dict(self) -> dict[str, Any]:
         return {"namespace": self.namespace, "job": self.name, "dag": self.dag, "owners": list(self.owners)}
@@ -403,5 +405,7 @@ class Lineage(NamedTuple):
     """A task that has never run is here too, with no runs, if its DAG has any dataset."""
     idle: list[Job]
     """The tasks that have never run."""
+    mute: list[Job]
+    """Those for which OpenLineage is switched off."""
     events: int
     damaged: int

@@ -1,4 +1,4 @@
-"""The examples of the guide, on the events of `shop.py`."""
+"""The examples of the guide, on the events of `shop.py` and `watched.py`."""
 
 import re
 import shlex
@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from airflow_ol_ext.cli.main import main
-from tests.graph import shop
+from tests.graph import shop, watched
 from tests.graph.making import save
 
 GUIDE = (Path(__file__).parents[2] / "docs/guides/exploring.md").read_text(encoding="utf-8")
@@ -17,9 +17,10 @@ GUIDE = (Path(__file__).parents[2] / "docs/guides/exploring.md").read_text(encod
 def _events(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     save(tmp_path / "events.jsonl", shop.EVENTS)
+    save(tmp_path / "tasks.jsonl", watched.EVENTS)
 
 
-@pytest.mark.parametrize("command", ["trace", "impact", "freshness", "audit", "list"])
+@pytest.mark.parametrize("command", ["trace", "impact", "freshness", "audit", "list", "coverage"])
 def test_a_command_prints_what_the_guide_shows(capsys, command):
     words, shown = re.search(rf"```console\n\$ airflow-ol-ext ({command} .*?)\n(.*?)```", GUIDE, re.DOTALL).groups()
     main(shlex.split(words))

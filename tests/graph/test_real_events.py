@@ -51,6 +51,17 @@ def test_sql_that_python_ran_is_followed(graph):
     assert "from_python.total" in names(graph.impact("totals.total").hops)
 
 
-def test_what_may_have_been_written_before_a_failure_or_a_skip_is_audited(graph):
-    assert names(graph.audit("totals.total").arrivals) >= {"never.total", "before_skip.total"}
-    assert "archive.total" not in names(graph.audit("totals.total").arrivals)
+def test_what_may_have_been_written_before_a_failure_or_a_skip_is_audited(graph, producer):
+    arrivals = names(graph.audit("totals.total").arrivals)
+    assert arrivals & {"before_skip.total", "archive.total"} == {"before_skip.total"}
+    assert ("never.total" in arrivals) == (producer == "stock"), "only capture shows that the statement failed"
+    assert "never.total" in names(graph.impact("totals.total").hops)
+
+
+def test_what_a_cursor_wrote_before_a_reschedule_is_known_or_owned_up_to(graph, producer):
+    tasks = {task.job.name.removeprefix("eventful."): (task.level, task.cause) for task in graph.coverage().tasks}
+    if producer == "ours":
+        assert "first_poke.total" in names(graph.audit("totals.total").exposed("raw"))
+        assert graph.coverage().share_by_column == 1, tasks
+    else:
+        assert (tasks["pokes"], tasks["python"]) == (("unknown", "not_watched"), ("column", "untyped"))

@@ -80,12 +80,11 @@ def _settled(records: list[Record]) -> Record:
     last = (ends or [each for each in records if each.state != UNFINISHED] or records)[-1]
     state = SUCCEEDED if last.state == RUNNING else last.state
     named = [each for each in records if any(each.shape)]
-    if not any(each.map_index is not None for each in records):
+    if not any(each.map_index is not None or each.task.has_steps for each in records):
         return _added_up(records)._replace(time=last.time, state=state)
     # In Airflow START is a forecast, which the end replaces. But a script may change the tables that it has read.
     start = named[0] if named else last
-    foretold = records[0].task.step_count if records[0].state == UNFINISHED else 0
-    if last.task.witness == WATCHED and last.task.step_count > foretold:
+    if _was_captured(records[0], last):
         state = SKIPPED_LATE if state == SKIPPED else state
         last = last._replace(state=state, task=last.task._replace(is_python=True))
     elif start is not last and not last.task.undone and _says_more(start, last):
@@ -94,6 +93,14 @@ def _settled(records: list[Record]) -> Record:
         last = start._replace(time=last.time, state=state, task=task, rows=last.rows, verdicts=last.verdicts)
     code = last.task.code or next((each.task.code for each in records if each.task.code), "")
     return last if code == last.task.code else last._replace(task=last.task._replace(code=code))
+
+
+def _was_captured(first: Record, last: Record) -> bool:
+    """Steps that START did not foretell are those of code that ran. Without capture, hooks still record theirs."""
+    has_started = first.state == UNFINISHED
+    if last.task.witness == WATCHED:
+        return last.task.step_count > (first.task.step_count if has_started else 0)
+    return has_started and last.task.step_count > 0 and not first.task.has_steps
 
 
 def _says_more(start: Record, last: Record) -> bool:

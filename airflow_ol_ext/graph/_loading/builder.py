@@ -35,10 +35,8 @@ def build(history: History, retired: Patterns) -> Lineage:
         owners = next((each.record.task.owners for each in reversed(attempts) if each.record.task.owners), ())
         exists = task_lists.has(last) and not retired.has_job(last.job[1], dag)
         job = Job(*last.job, dag, owners, exists, [_run(each, catalog) for each in attempts])
-        job.operator = next(
-            (each.record.task.operator for each in reversed(attempts) if each.record.task.operator),
-            last.record.task.operator,
-        )
+        operators = (each.record.task.operator for each in reversed(attempts))
+        job.operator = next(filter(None, operators), last.record.task.operator)
         mark_current(job, attempts)
         _add_steps(job, attempts, catalog)
         handovers.note(job, attempts)
@@ -50,6 +48,7 @@ def build(history: History, retired: Patterns) -> Lineage:
     for step in [*(step for job in jobs for step in job.steps), *handovers.steps()]:
         _connect(step)
     idle = [job for job in task_lists.never_run(jobs) if not retired.has_job(job.name, job.dag)]
+    mute = [job for job in task_lists.mute(jobs) if not retired.has_job(job.name, job.dag)]
     hidden |= {part: [] for part in hidden_in_idle(idle, jobs)}
     tables = catalog.tables()
     for view in (table for table in tables if table.is_view):
@@ -58,7 +57,9 @@ def build(history: History, retired: Patterns) -> Lineage:
         elif view.is_undefined_view:
             _stand_in_for_definition(view)
     follow_views(tables)
-    return Lineage(tables, jobs, dict(hidden), idle, history.events - history.later_events, history.skipped.damaged)
+    return Lineage(
+        tables, jobs, dict(hidden), idle, mute, history.events - history.later_events, history.skipped.damaged
+    )
 
 
 def _run(attempt: Attempt, catalog: Catalog) -> Run:

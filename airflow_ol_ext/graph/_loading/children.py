@@ -30,8 +30,10 @@ class Children:
 
     def tell_parents(self, jobs: list[Job]) -> None:
         by_name = {(job.namespace, job.name): job for job in jobs}
-        for parent in self._started.keys() & by_name.keys():
-            by_name[parent].children = [by_name[name] for name in sorted(self._started[parent]) if name in by_name]
+        for name in self._started.keys() & by_name.keys():
+            job = by_name[name]
+            job.children = [by_name[child] for child in sorted(self._started[name]) if child in by_name]
+            job.runs_programs = bool(job.children) or name in self._starting
 
     def _add_query(self, child: Attempt) -> None:
         record = child.record
@@ -46,10 +48,10 @@ class Children:
     def _add(self, attempt: Attempt) -> None:
         record = attempt.record
         task = self._task_above(record) if record.task.operator is None else None
+        if task:
+            self._started[task.job].add(attempt.job)
         if not task or task.job not in self._starting:
             self.attempts.append(attempt)
-            if task:
-                self._started[task.job].add(attempt.job)
         elif any(record.shape) or record.task.unseen:
             record = as_part_of(task.record, record._replace(task=record.task._replace(started_job=attempt.job[1])))
             self.attempts.append(Attempt(task.job, task.run_id, attempt.began, attempt.ended, record))

@@ -91,7 +91,7 @@ def _gives(step: Step) -> bool:
 
 def _takes(step: Step, is_python: bool) -> bool:
     """Python may bind a value to any column. A template is taken to do so only in SQL that reads no other table."""
-    if not step.fills:
+    if not step.fills or (step.target and step.target.is_view):
         return False
     if is_python and step.is_exact:
         return step.write.unknown or not {wire.column for wire in step.wires}.issuperset(step.write.columns)

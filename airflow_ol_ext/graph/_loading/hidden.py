@@ -39,9 +39,8 @@ def _is_declared(record: Record) -> bool:
 def _has_seen_all(record: Record) -> bool:
     task = record.task
     is_own = not (task.is_query or task.is_part or task.started_job)
-    return (
-        is_own and record.state == SUCCEEDED and task.witness == WATCHED and not any(each.cause for each in task.unseen)
-    )
+    is_whole = is_own and record.state == SUCCEEDED and task.witness == WATCHED
+    return is_whole and not any(each.cause for each in task.unseen)
 
 
 def _hidden(job: Job, unseen: Unseen, record: Record) -> Hidden:

@@ -82,6 +82,7 @@ class TaskLists:
             first_task[run_id] = min(first_task.get(run_id, attempt.began), attempt.began)
         self._latest: dict[Name, tuple[float, frozenset[str]]] = {}
         self._reporting: dict[Name, frozenset[str]] = {}
+        self._mute: dict[Name, frozenset[str]] = {}
         for dag, lists in said.items():
             starts = {each.run_id: each.time for each in sorted(lists, key=attrgetter("time")) if each.is_start}
             began = {each: starts.get(each.run_id) or first_task.get(each.run_id, each.time) for each in lists}
@@ -90,6 +91,7 @@ class TaskLists:
             names = frozenset().union(*(each.names for each in lists if each.time >= newest.get(each.run_id, math.inf)))
             self._latest[dag] = min(newest.values()), frozenset(f"{dag[1]}.{name}" for name in names)
             self._reporting[dag] = names & frozenset().union(*(each.reporting for each in lists))
+            self._mute[dag] = names & frozenset().union(*(each.mute for each in lists)) - self._reporting[dag]
 
     def has(self, last: Attempt) -> bool:
         """False for a task that is gone, and for a job that such a task had started."""
@@ -102,7 +104,14 @@ class TaskLists:
         return any(name in names or last.began >= time for time, names in known)
 
     def never_run(self, jobs: list[Job]) -> Iterator[Job]:
-        seen = {(job.namespace, job.name) for job in jobs}
-        for (namespace, dag), names in sorted(self._reporting.items()):
-            idle = (f"{dag}.{name}" for name in sorted(names))
-            yield from (Job(namespace, name, dag, operator="") for name in idle if (namespace, name) not in seen)
+        return _not_among(jobs, self._reporting)
+
+    def mute(self, jobs: list[Job]) -> Iterator[Job]:
+        return _not_among(jobs, self._mute)
+
+
+def _not_among(jobs: list[Job], tasks: Mapping[Name, frozenset[str]]) -> Iterator[Job]:
+    seen = {(job.namespace, job.name) for job in jobs}
+    for (namespace, dag), ids in sorted(tasks.items()):
+        names = (f"{dag}.{each}" for each in sorted(ids))
+        yield from (Job(namespace, name, dag, operator="") for name in names if (namespace, name) not in seen)

@@ -112,6 +112,8 @@ class TaskList(NamedTuple):
     names: frozenset[str]
     reporting: frozenset[str]
     """Those that are known to send events when they run."""
+    mute: frozenset[str]
+    """Those that do some work, and are known to send none."""
     skipped: frozenset[str]
     dependencies: frozenset[tuple[str, str]]
     """Each task with one that is directly downstream."""
@@ -163,11 +165,11 @@ def task_list(event: Json, record: Record, reader: DatasetReader) -> TaskList | 
     states = mapping(event, "run", "facets", "airflowState", "tasksState")
     if not (tasks or states):
         return None
-    reporting = [
-        name
+    emits = {
+        name: mapping(task).get("emits_ol_events")
         for name, task in tasks.items()
-        if mapping(task).get("emits_ol_events") and not _SILENT_OPERATOR.search(text(task.get("operator")))
-    ]
+        if not _SILENT_OPERATOR.search(text(mapping(task).get("operator")))
+    }
     pairs = ((name, later) for name, task in tasks.items() for later in texts(mapping(task).get("downstream_task_ids")))
     return TaskList(
         record.time,
@@ -175,7 +177,8 @@ def task_list(event: Json, record: Record, reader: DatasetReader) -> TaskList | 
         number(mapping(event, "run", "facets", "airflowDagRun", "dagRun").get("dag_version_number")) or 0,
         record.state == UNFINISHED,
         reader.shared(frozenset([*tasks, *(name for name, state in states.items() if state != "removed")])),
-        reader.shared(frozenset(reporting)),
+        reader.shared(frozenset(name for name in emits if emits[name])),
+        reader.shared(frozenset(name for name in emits if emits[name] is False)),
         reader.shared(frozenset(name for name, state in states.items() if state == "skipped")),
         reader.shared(frozenset(pairs)),
     )

@@ -21,6 +21,7 @@ _EMPTYING = re.compile(
 _UNSURE = frozenset({"begin", "rollback", "undrop", "use", "search_path", "temp", "temporary", "goto", "return"})
 _STRINGS = re.compile(r"'[^']*'")
 _LITERAL_OR_COMMENT = re.compile(rf"(?:\b[enx])?{_STRINGS.pattern}|{_COMMENT.pattern}", re.DOTALL)
+_RETURNING = re.compile(r"\breturning\b")
 _ROWS = re.compile(r"\bvalues\s*(?:\([^()]*\)[\s,]*)+")
 _STRONGEST_FIRST = ("insert", "update", "delete", "truncate", "alter", "define", "drop")
 
@@ -85,6 +86,16 @@ def _emptyings(sql: str) -> list[tuple[bool, str]]:
 def materializes(sql: str, view: str) -> bool:
     name = re.escape(view.rpartition(".")[2].casefold())
     return bool(re.search(rf"\bmaterialized\s+view\s+(?:if\s+not\s+exists\s+)?\S*\b{name}\b", sql.casefold()))
+
+
+def returning(sql: str, table: str) -> frozenset[str]:
+    """The words, and any ``*``, that follow RETURNING in the statements that write a table."""
+    if "returning" not in words_in(sql):
+        return frozenset()
+    name = words_in(table.rpartition(".")[2])
+    halves = (_RETURNING.split(each, maxsplit=1) for each in _LITERAL_OR_COMMENT.sub(" ", sql.casefold()).split(";"))
+    lists = (each[1] for each in halves if each[1:] and name <= words_in(_BODY.split(each[0], maxsplit=1)[0]))
+    return frozenset(re.findall(r"\w+|\*", " ".join(lists)))
 
 
 def inserts_by_position(sql: str) -> bool:

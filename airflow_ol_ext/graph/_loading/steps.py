@@ -43,12 +43,16 @@ class Traits(NamedTuple):
     """For each output, where only its SQL tells: what is done to it, and whether that leaves no earlier row."""
     aggregates: int
     undone: tuple[tuple[Name, tuple[str, ...]], ...]
+    returning: tuple[frozenset[str], ...]
+    """For each output of a Python task, the words of what its writes hand back."""
 
 
 def traits_of(record: Record) -> Traits:
     task, outputs = record.task, record.shape.outputs
     sql = "" if task.has_steps or task.is_python else "\n".join(record.sql)
     in_doubt = frozenset(each.step for each in task.unseen if each.scope in ("step", "datasets", "not said"))
+    if None in in_doubt and task.is_python and task.has_steps and not task.problems and _only_fetches(record.shape):
+        in_doubt -= {None}
     aggregates = LOST
     if not task.has_steps and any(wire.flow.subtype == AGGREGATION for each in outputs for wire in each.usage.wires):
         aggregates = MAY_BE_KEPT if sql_words.may_keep_values(sql) else LOST if sql else NOT_SAID
@@ -56,9 +60,17 @@ def traits_of(record: Record) -> Traits:
     names = [dataset.name[1] for side in record.shape for dataset in side]
     writes = tuple(_guessed_write(output, sql, names, task.is_stream) for output in outputs)
     doubt = "extraction_error" if task.problems else "python" if task.is_python else "no_column_lineage"
-    return Traits(
-        task.has_steps, task.is_in_order, task.is_python, says_all, doubt, in_doubt, writes, aggregates, task.undone
-    )
+    sent = "\n".join(record.sql) if task.is_python and task.has_steps else ""
+    returning = tuple([sql_words.returning(sent, output.name[1]) for output in outputs]) if sent else ()
+    how = task.has_steps, task.is_in_order, task.is_python, says_all
+    return Traits(*how, doubt, in_doubt, writes, aggregates, task.undone, returning)
+
+
+def _only_fetches(shape: Shape) -> bool:
+    """Whether each output with no edges is filled from fetched columns, all of which are known."""
+    unwired = {write.step for each in shape.outputs if not each.usage.wires for write in each.usage.accesses or ()}
+    reads = [read for each in shape.inputs for read in each.usage.accesses or [Access(unknown=True)]]
+    return bool(reads) and not any(read.unknown or (read.step in unwired and not read.returned) for read in reads)
 
 
 def _guessed_write(output: Dataset, sql: str, names: list[str], is_stream: bool) -> tuple[str, bool]:
@@ -104,6 +116,9 @@ def steps_of(shape: Shape, traits: Traits, job: Job, runs: list[Run], catalog: C
         for table in (table for table, read in reads.items() if read.does == "drop"):
             add({}, table, Access(position, does="drop", clears="rows")).is_exact = True
     mapped = {source for step in steps for source in step.sources}
+    if traits.is_python:
+        for position, table, read in [*_declared_fetches(steps, mapped), *_handed_back(steps, shape, traits, catalog)]:
+            add({table: read}, write=Access(position)).is_exact = True
     unmapped = [table for table in undescribed if table not in mapped]
     if not any(step.fills or step.write.does == "delete" for step in steps) and unmapped:
         add(dict.fromkeys(unmapped, Access(unknown=True)))
@@ -111,6 +126,24 @@ def steps_of(shape: Shape, traits: Traits, job: Job, runs: list[Run], catalog: C
     for name, named in traits.undone:
         add({}, catalog.table(name), Access(does=UNDONE, named=named)).is_exact = True
     return steps
+
+
+def _declared_fetches(steps: list[Step], mapped: set[Table | None]) -> Iterator[tuple[int, Table, Access]]:
+    """Takes out a read that shares its step with a write and has no edge: its values may reach any other write too."""
+    for step in (step for step in steps if step.target):
+        for table in [table for table, read in step.reads.items() if read.returned and table not in mapped]:
+            yield step.write.step, table, step.reads.pop(table)
+
+
+def _handed_back(
+    steps: list[Step], shape: Shape, traits: Traits, catalog: Catalog
+) -> Iterator[tuple[int, Table, Access]]:
+    """RETURNING gives the rows as they were just before the write, or just after it."""
+    for output, words in zip(shape.outputs, traits.returning, strict=False):
+        table = catalog.table(output.name)
+        names = tuple([each.name for each in table.fields if not words.isdisjoint(("*", each.name.casefold()))])
+        for at in (step.write.step for step in steps if names and step.target is table and step.is_exact):
+            yield at, table, Access(at + 1, at, returned=names)
 
 
 def _reads(shape: Shape, traits: Traits, catalog: Catalog) -> tuple[dict[int, dict[Table, Access]], dict[Table, None]]:
@@ -238,6 +271,10 @@ def _link_exact(step: Step, traits: Traits, queries: list[Step]) -> None:
             step.links.append(Link(table, None, TABLE_LEVEL, "no_column_lineage"))
         elif table not in wired and table is not step.target and not read.idle:
             step.links.append(Link(table, None, TABLE_LEVEL_INFLUENCE, "rows_only"))
+        elif table.is_file and read.unknown:  # A load by position names the file's fields after the table's columns.
+            used = {name.casefold() for name in (*read.named, *read.columns)}
+            others = (each.name for each in table.fields if each.name.casefold() not in used)
+            step.links += [Link(table, name, TABLE_LEVEL, "no_column_lineage") for name in others]
     if not step.fills or (step.reads and not traits.is_python):
         return
     # What a task has fetched, it may write back.
@@ -246,7 +283,7 @@ def _link_exact(step: Step, traits: Traits, queries: list[Step]) -> None:
         for table, read in query.reads.items():
             seen = Access(read.step, read.since)
             step.reads[table] = _both(step.reads.get(table, Access(step.write.step, _LAST)), seen)
-        for link in query.links:
+        for link in (each for each in query.links if each.gap != "rows_only" or each.source is not step.target):
             flow = TABLE_LEVEL_INFLUENCE if link.flow == READ else TABLE_LEVEL
             step.links.append(link._replace(flow=flow, gap="rows_only" if link.gap == "rows_only" else reason))
     if not (step.reads or traits.says_all):

@@ -1,4 +1,4 @@
-"""Mapped instances, a retry, a skip, a failure, a view and SQL from Python, for the graph to make sense of."""
+"""Mapped instances, a retry, a skip, a failure, a view, SQL from Python and a reschedule, for the graph."""
 
 from datetime import timedelta
 
@@ -7,6 +7,7 @@ from airflow.exceptions import AirflowSkipException
 from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
 from airflow.providers.postgres.hooks.postgres import PostgresHook
 from airflow.providers.standard.operators.python import PythonOperator
+from airflow.providers.standard.sensors.python import PythonSensor
 
 SEED = """
 CREATE TABLE east (price int, status text);
@@ -17,6 +18,7 @@ CREATE TABLE archive (total int);
 CREATE TABLE never (total int);
 CREATE TABLE before_skip (total int);
 CREATE TABLE from_python (total int);
+CREATE TABLE first_poke (total int);
 INSERT INTO east VALUES (1, 'F'), (2, 'F');
 INSERT INTO west VALUES (3, 'F')
 """
@@ -43,6 +45,14 @@ def copy_and_skip():
     raise AirflowSkipException
 
 
+def copy_once():
+    with PostgresHook("warehouse").get_conn() as connection, connection.cursor() as cursor:
+        cursor.execute("SELECT count(*) FROM first_poke")
+        if not (is_done := cursor.fetchone()[0] > 0):
+            cursor.execute("INSERT INTO first_poke SELECT total FROM totals")
+    return is_done
+
+
 with DAG("eventful", default_args={"conn_id": "warehouse"}) as dag:
     seed = SQLExecuteQueryOperator(task_id="seed", sql=SEED)
     regions = SQLExecuteQueryOperator.partial(task_id="regions").expand(
@@ -60,3 +70,4 @@ with DAG("eventful", default_args={"conn_id": "warehouse"}) as dag:
     totals >> SQLExecuteQueryOperator(task_id="fails", sql="INSERT INTO never SELECT total / 0 AS total FROM totals")
     totals >> PythonOperator(task_id="skips_late", python_callable=copy_and_skip)
     totals >> PythonOperator(task_id="python", python_callable=copy_totals)
+    totals >> PythonSensor(task_id="pokes", python_callable=copy_once, mode="reschedule", poke_interval=0.1)

@@ -1,5 +1,7 @@
 """The DAG file of a run, as its author would have written it."""
 
+import re
+
 HEAD = """\
 from airflow import DAG
 from airflow.exceptions import AirflowSkipException
@@ -24,6 +26,38 @@ TAIL = """\
     for earlier, later in zip(tasks, tasks[1:]):
         earlier >> later
 """
+BODIES = {
+    "python": ["hook.run({sql!r})"],
+    "cursor": [
+        "connection = hook.get_conn()",
+        "for sql in {sql!r}:",
+        "    connection.rollback() if sql == 'ROLLBACK TO whole' else connection.cursor().execute(sql)",
+        "connection.commit()",
+    ],
+    "executemany": [
+        "with hook.get_conn() as connection:",
+        "    connection.cursor().executemany('INSERT INTO {into} VALUES ({marks})', hook.get_records({query!r}))",
+    ],
+    "literals": [
+        "for row in hook.get_records({query!r}):",
+        """    values = ', '.join('NULL' if each is None else "'" + each + "'" for each in row)""",
+        "    hook.run('INSERT INTO {into} VALUES (' + values + ')')",
+    ],
+    "copy": [
+        "import psycopg",
+        "at = hook.connection",
+        "own = psycopg.connect(host=at.host, port=at.port, user=at.login, password=at.password, dbname=at.schema)",
+        "with own, own.cursor().copy('COPY {into} FROM STDIN') as copy:",
+        "    for row in hook.get_records({query!r}):",
+        "        copy.write_row(row)",
+    ],
+    "fetch": ["return [list(row) for row in hook.get_records({sql[0]!r})]"],
+    "take": [
+        "with hook.get_conn() as connection:",
+        "    connection.cursor().executemany('INSERT INTO {into} VALUES ({marks})', rows)",
+    ],
+}
+_INSERT = re.compile(r"INSERT INTO (?P<into>[^)]+\)) (?P<query>.*)")
 
 
 def dag_file(dag_id, tasks):
@@ -35,10 +69,14 @@ def dag_file(dag_id, tasks):
 
 def _task(task, conn_id):
     name, sql = f"task_id={task.name!r}", list(task.sql)
-    if task.operator == "python":
-        yield f"def {task.name}():"
-        yield f"    PostgresHook({conn_id!r}).run({sql!r})"
-        operator = f"PythonOperator({name}, python_callable={task.name})"
+    if task.operator in BODIES:
+        parts = found.groupdict() if (found := _INSERT.match(sql[0])) else {"into": ""}
+        marks = ", ".join(["%s"] * (parts["into"].count(",") + 1))
+        yield f"def {task.name}(rows=()):"
+        yield f"    hook = PostgresHook({conn_id!r})"
+        yield from (f"    {line.format(sql=sql, marks=marks, **parts)}" for line in BODIES[task.operator])
+        arguments = "[fetch.output]" if task.operator == "take" else "[]"
+        operator = f"{task.operator} := PythonOperator({name}, python_callable={task.name}, op_args={arguments})"
     elif task.operator == "mapped":
         yield f"tasks.append(PythonOperator(task_id='{task.name}_shards', python_callable=shards))"
         operator = f"SQLExecuteQueryOperator.partial({name}, sql={sql!r}).expand(params=tasks[-1].output)"

@@ -4,7 +4,7 @@ import random
 from dataclasses import replace
 
 from tests.graph.oracle.model import SITES, History, Run
-from tests.graph.oracle.recipes import MIGRATIONS, RECIPES, Warehouse, load
+from tests.graph.oracle.recipes import MIGRATIONS, RECIPES, VARIATIONS, Warehouse, load
 
 RUNS = 3
 DEALT = 4
@@ -39,7 +39,7 @@ def _deal(seed, rng):
     """The first recipes, and each run's migration. The first seeds get them in turn, so that a few hold them all."""
     if seed < SEEDS_FOR_ALL_RECIPES:
         return RECIPES[seed * DEALT : (seed + 1) * DEALT], [None, None, MIGRATIONS[seed % len(MIGRATIONS)]]
-    return rng.sample(RECIPES, DEALT), [None, *rng.choices([*MIGRATIONS, None], [1, 1, 1, 5], k=RUNS - 1)]
+    return rng.sample(RECIPES + VARIATIONS, DEALT), [None, *rng.choices([*MIGRATIONS, None], [1, 1, 1, 5], k=RUNS - 1)]
 
 
 def _migrate(migration, groups, warehouse):

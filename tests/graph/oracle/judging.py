@@ -7,6 +7,7 @@ from tests.graph.oracle.model import History
 
 RIGHT, MISS, OWNED_UP, FALSE_ALARM = "right", "miss", "miss with a blind spot", "false alarm"
 ONLY_IN_JOBS, REMOVED_TASK, NEEDLESSLY_AFFECTED = "named, but not in will_fail", "removed task", "needlessly affected"
+NEEDLESS_DOUBT = "unknown, but not there"
 NOTHING_NAMED = {"jobs": [], "will_fail": [], "affected": False, "blind_spots": []}
 
 
@@ -49,11 +50,14 @@ def _audit(graph, source, places):
     holding = {source, *places, *((table, None) for table, _ in places)}
     for place in sorted(raw - holding, key=_text):
         yield FALSE_ALARM, f"its mark is not in {_text(place)}"
+    for place in sorted(named - raw - holding, key=_text):
+        yield NEEDLESS_DOUBT, f"its mark is not in {_text(place)}"
 
 
 def _trace(graph, place, source):
     answer = _ask(graph.trace, place)
-    found = answer and source in {_place(hop.column) for hop in answer.direct}
+    may_flow = [hop for hop in answer.table_level if hop.column and hop.flow.type != "INDIRECT"] if answer else []
+    found = answer and source in {_place(hop.column) for hop in (*answer.direct, *may_flow)}
     yield _verdict(found, answer and not answer.to_dict()["complete"]), f"it holds the mark of {_text(source)}"
 
 

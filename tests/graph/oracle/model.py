@@ -26,9 +26,9 @@ class Task:
 
     name: str
     sql: tuple
-    """Templates. For a column check, a query that needs the same columns."""
+    """Templates. For a column check, or where values pass through Python, SQL that needs the same columns."""
     operator: str = "sql"
-    """Or `mapped`, `python`, `check` or `column_check`."""
+    """Or `mapped`, `check`, `column_check`, or one of the functions in `dag_files.BODIES`."""
     autocommit: bool = False
     retries: int = 0
 

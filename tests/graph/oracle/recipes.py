@@ -80,6 +80,47 @@ def python(w):
     return [w.task("python", *emptying, w.insert(target, source), operator="python")]
 
 
+def plain_insert(w, target=None, values=VALUES):
+    """With no template, which a function would not render."""
+    target = target or w.target()
+    return w.insert(target, w.source(besides=target).replace(SITE, "south"), values)
+
+
+def transactions(w):
+    """On a cursor, with some of the work undone. It is `rollback()` that goes back to the savepoint `whole`."""
+    undone = [
+        (
+            f"SAVEPOINT {name}",
+            *w.rng.choice([[], [f"TRUNCATE {w.filled_target()}"]]),
+            plain_insert(w),
+            f"ROLLBACK TO {name}",
+        )
+        for name in ("whole", "part")
+    ]
+    kept = w.rng.choice([(plain_insert(w),), ("SAVEPOINT kept", plain_insert(w), "RELEASE kept")])
+    later = w.rng.choice([(*kept, *undone[1]), (*undone[1], *kept)])
+    return [w.task("transactions", *undone[0], *later, operator="cursor")]
+
+
+def fails_whole(w):
+    sql = f"TRUNCATE {w.filled_target()}", w.insert(), "SELECT 1 / {{ params.divisor }}"
+    return [w.task("fails_whole", *sql)]
+
+
+def rows(w):
+    return [w.task("rows", plain_insert(w), operator=w.rng.choice(["executemany", "copy", "literals"]))]
+
+
+def xcom(w):
+    """The source may be emptied before the values arrive."""
+    head, query = plain_insert(w, values=["{}"]).split(" SELECT ")
+    source = query.rpartition(" ")[2]
+    between = [w.task("empty", f"TRUNCATE {source}")] if source in w.targets and w.rng.random() < 0.7 else []
+    nulls = ", ".join(["NULL"] * (head.count(",") + 1))
+    fetch = w.task("fetch", f"SELECT {query}", operator="fetch")
+    return [fetch, *between, w.task("take", f"{head} VALUES ({nulls})", operator="take")]
+
+
 def rebuild(w):
     return [w.task("rebuild", *w.rebuild(w.fill(w.filled_target())))]
 
@@ -217,13 +258,15 @@ def opaque(w):
 
 
 RECIPES = (
-    *(rebuild, per_site, aggregate, look),
+    *(rebuild, rows, aggregate, look),
     *(mapped, mask, unused_cte, swap),
     *(star, upsert, fails_late, update),
-    *(delete, python, work_table, whole_row),
+    *(delete, transactions, work_table, whole_row),
     *(reload, daily, join, temporary),
-    *(retried, positional, opaque, load),
+    *(retried, positional, opaque, xcom),
 )
+VARIATIONS = (per_site, python, load, fails_whole)
+"""These differ little from one of the others, so the first seeds need not hold them."""
 
 
 def rename_column(w, table, groups):
