@@ -98,7 +98,7 @@ def coverage_of(lineage: Lineage, wanted: Patterns, blind_spots: list[BlindSpot]
     tasks = [_judged(job, hidden) for job in lineage.jobs if job.exists and job.operator is not None]
     tasks += [_because(job, UNKNOWN, "idle_job") for job in lineage.idle]
     tasks += [_because(job, UNKNOWN, "no_events") for job in lineage.mute]
-    tasks.sort(key=lambda each: (each.job.dag or "", LEVELS.index(each.level), each.job.name))
+    tasks.sort(key=lambda each: (each.job.dag or "", LEVELS.index(each.level), each.fix or "", each.job.name))
     return Coverage([each for each in tasks if wanted.has_job(each.job.name, each.job.dag)], blind_spots)
 
 

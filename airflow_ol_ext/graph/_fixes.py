@@ -7,16 +7,16 @@ from airflow_ol_ext.graph._model import Hidden
 UNSEEN = ("program", "container", "process", "driver", "limit")
 """The causes that `olExtTask.unseen` gives."""
 
-_DECLARE = "declare its inlets and outlets, or that it touches no data"
-_COPIES = "say which columns it copies, with current_lineage().copies()"
+_DECLARE = "declare its inlets and outlets, or mark it with touches_no_data()"
+_COPIES = "declare which columns it copies, with lineage.copies()"
 
 FIXES = {
     "program": _DECLARE,
-    "container": f"have it send OpenLineage events, or {_DECLARE}",
-    "process": f"install airflow-ol-ext in its environment, or {_DECLARE}",
+    "container": _DECLARE,
+    "process": "install airflow-ol-ext in its environment, or declare its inlets and outlets",
     "driver": _DECLARE,
     "limit": "bind values as parameters, so that its statements repeat, or split the task",
-    "extraction_error": "mend what the error names, or describe the task with current_lineage()",
+    "extraction_error": "mend what the error names",
     "idle_job": "run it once",
     "no_events": "turn OpenLineage on for it",
     "no_success": "let one run succeed",
@@ -25,15 +25,15 @@ FIXES = {
     "not_watched": "turn on [ol_ext] capture, in a release that has it",
     "python": _COPIES,
     "xcom": _COPIES,
-    "no_inputs": "say where its values come from, with current_lineage().copies()",
-    "no_outputs": "name the columns that it reads, with current_lineage().reads()",
+    "no_inputs": "declare where its values come from, with lineage.copies()",
+    "no_outputs": "declare which columns it reads, with lineage.reads()",
     "no_column_lineage": _COPIES,
     "unmapped_input": _COPIES,
-    "untyped": "describe the task with current_lineage()",
+    "untyped": _COPIES,
 }
 
 _BY_PROGRAM = (
-    (r"\bdbt-ol\b", "have dbt-ol send its events to where Airflow's go"),
+    (r"\bran dbt-ol\b", "have dbt-ol send its events to where Airflow's go"),
     (r"\bdbt\b", "run dbt-ol in place of dbt"),
     (r"(?i)\b(?:py)?spark", "add OpenLineage's listener to spark.extraListeners"),
 )

@@ -109,7 +109,8 @@ def test_like_pokes_are_held_once_and_still_feed_each_other():
 @pytest.mark.parametrize(
     ("cause", "message", "fix"),
     [
-        ("program", "it ran dbt", "run dbt-ol in place of dbt"),
+        ("program", "it ran dbt: run dbt-ol", "run dbt-ol in place of dbt"),
+        ("program", "it ran dbt-ol", "have dbt-ol send its events"),
         ("container", "it started a pod", "declare its inlets and outlets"),
         ("driver", "it may have used pyodbc", "declare its inlets and outlets"),
     ],
@@ -145,6 +146,13 @@ def test_unseen_work_stays_though_start_stands_in_for_the_datasets():
 def test_only_a_declaration_closes_the_blind_spot_of_earlier_runs(later, expected):
     graph = graph_of(OTHER, ran("run", own={"unseen": unseen("program")}), ran("run", at=9, day=2, **later))
     assert reasons(graph.impact("b.x")) == reasons(graph.audit("b.x")) == expected
+
+
+def test_a_description_closes_the_blind_spot_of_earlier_runs():
+    later = {"day": 2, "operator": "KubernetesPodOperator", **copying()}
+    events = ran("run", own={"unseen": unseen("container")}), ran("run", at=8, state="START", **later)
+    assert reasons(graph_of(OTHER, *events).audit("b.x")) == ["container"]
+    assert reasons(graph_of(OTHER, *events, ran("run", at=9, **later)).audit("b.x")) == []
 
 
 def dbt_in_bash(day, *models, by_root=False):
@@ -198,6 +206,17 @@ def test_values_flow_through_python_from_exactly_the_columns_that_were_read(oper
     assert reached(graph.trace("t.v").hops) == upstream
     assert [arrivals(graph, f"a.{name}") for name in "xyz"] == [{"t": "unknown"}, {"t": "influence"}, {}]
     assert {each.table.name for each in graph.freshness("t.v").upstream} == {"a", "raw", "lookup"}
+
+
+@pytest.mark.parametrize("read", [names("t", step=1), names("t", "v", step=1), names("t", "id")])
+def test_a_look_at_its_own_table_does_not_explain_where_a_tasks_values_came_from(read):
+    trail = graph_of(ran("load", reads=[read], writes=[inserts("t", "v", does="update")])).trace("t.v")
+    assert ("None", "no_inputs") in gaps(trail)
+
+
+def test_a_table_that_is_fetched_whole_is_one_line(ask):
+    events = [ran("move", reads=[fetches("a", "x", "y")], writes=[inserts("t", "v", step=1)])]
+    assert "└─ a (all 2 columns)  may flow" in ask("trace", "t.v", events=events)[1]
 
 
 def test_a_files_columns_reach_every_write_of_the_task_that_read_them():

@@ -23,17 +23,18 @@ def hidden_in(job: Job, attempts: list[Attempt]) -> Iterator[tuple[Hidden, Run]]
     answers = (each for each in attempts if _is_declared(each.record) and _has_seen_all(each.record))
     declared = max((each.began for each in answers), default=-math.inf)
     for attempt, run in zip(attempts, job.runs, strict=True):
-        is_answered = attempt.ended < declared and not _is_declared(attempt.record)
+        is_earlier = attempt.ended < declared and not _is_declared(attempt.record)
         for unseen in attempt.record.task.unseen:
+            is_answered = is_earlier and unseen.cause not in ("", "limit")
             is_told = unseen.cause in PROGRAMS and unseen.namespace in told.get(attempt.run_id, ())
-            if not (unseen.scope in ("step", "datasets") or is_told or (unseen.cause and is_answered)):
+            if not (unseen.scope in ("step", "datasets") or is_told or is_answered):
                 yield _hidden(job, unseen, attempt.record), run
 
 
 def _is_declared(record: Record) -> bool:
-    """Of an inlet or an outlet, no step says what is done with it."""
-    datasets = (dataset for side in record.shape for dataset in side)
-    return bool(record.task.declared) or any(dataset.usage.accesses is None for dataset in datasets)
+    """A description is known before the task runs. Of an inlet or an outlet, no step says what is done with it."""
+    task, datasets = record.task, (dataset for side in record.shape for dataset in side)
+    return bool(task.declared) or any(dataset.usage.accesses is None or not task.is_python for dataset in datasets)
 
 
 def _has_seen_all(record: Record) -> bool:

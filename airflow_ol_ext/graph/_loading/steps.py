@@ -279,14 +279,16 @@ def _link_exact(step: Step, traits: Traits, queries: list[Step]) -> None:
         return
     # What a task has fetched, it may write back.
     reason = "python" if traits.is_python else "no_column_lineage"
+    has_source = step.reads.keys() - {step.target} or any(wire.column for wire in step.wires)
     for query in (each for each in queries if not traits.says_all or each.write.step < step.write.step):
-        for table, read in query.reads.items():
-            seen = Access(read.step, read.since)
+        links = [each for each in query.links if each.gap != "rows_only" or each.source is not step.target]
+        for table in dict.fromkeys(link.source for link in links if link.source):
+            seen = Access(query.reads[table].step, query.reads[table].since)
             step.reads[table] = _both(step.reads.get(table, Access(step.write.step, _LAST)), seen)
-        for link in (each for each in query.links if each.gap != "rows_only" or each.source is not step.target):
+        for link in links:
             flow = TABLE_LEVEL_INFLUENCE if link.flow == READ else TABLE_LEVEL
             step.links.append(link._replace(flow=flow, gap="rows_only" if link.gap == "rows_only" else reason))
-    if not (step.reads or traits.says_all):
+    if not (has_source or traits.says_all or any(link.flow == TABLE_LEVEL for link in step.links)):
         step.links.append(Link(None, None, TABLE_LEVEL, "no_inputs"))
 
 

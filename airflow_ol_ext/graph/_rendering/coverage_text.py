@@ -1,6 +1,7 @@
 """`coverage` for a terminal."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from airflow_ol_ext._terminal import counted
 from airflow_ol_ext.graph._coverage import COLUMN, NO_DATA, TABLE, UNKNOWN, Coverage, TaskCoverage
@@ -16,10 +17,13 @@ def coverage_lines(coverage: Coverage) -> Iterator[Line]:
         counts = ", ".join(f"{own.count(level):,} {name}" for level, name in LEVEL_NAMES.items() if own.count(level))
         yield [(dag or "(no DAG)", BOLD), (counts, DIM)]
         tasks = [task for task in own.tasks if task.level != NO_DATA]
-        for task, line in zip(tasks, tree([Node(_cells(task)) for task in tasks]), strict=True):
-            yield line
-            if task.fix:
-                yield [(" " * len(line[0][0]), PLAIN), (f"fix: {task.fix}", DIM)]
+        rows = zip(tasks, tree([Node(_cells(task)) for task in tasks]), strict=True)
+        for (_, fix), alike in groupby(rows, key=lambda row: (row[0].level, row[0].fix)):
+            lines = [line for _, line in alike]
+            yield from lines
+            if fix:
+                which = "fix" if len(lines) == 1 else f"fix for these {len(lines):,}"
+                yield [(" " * len(lines[0][0][0]), PLAIN), (f"{which}: {fix}", DIM)]
         yield []
     if coverage.blind_spots:
         yield from [*blind_spot_lines(coverage.blind_spots), []][1:]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from airflow_ol_ext._terminal import counted, printable_lines
 from airflow_ol_ext.graph._blind_spots import BlindSpot
 from airflow_ol_ext.graph._failures import Failure
-from airflow_ol_ext.graph._flows import DIRECT, GAP_REASONS, INDIRECT, NEEDED, USE
+from airflow_ol_ext.graph._flows import DIRECT, GAP_REASONS, INDIRECT, NEEDED, TABLE_LEVEL, USE
 from airflow_ol_ext.graph._model import FAILED, SKIPPED_LATE, UNFINISHED, Column, Job, Run
 from airflow_ol_ext.graph._rendering.lines import (
     BLUE,
@@ -105,7 +105,7 @@ class HopTree:
         return [branch for table_hops in by_table.values() for branch in self._branches_in_table(table_hops)]
 
     def _branches_in_table(self, hops: list[Hop]) -> list[_Branch]:
-        whole = [] if self._trail.upstream else [hop for hop in hops if _to_every_column(hop)]
+        whole = _from_every_column(hops) if self._trail.upstream else [hop for hop in hops if _to_every_column(hop)]
         said = {hop.flow for hop in whole}
         groups: dict[str | None, list[Hop]] = defaultdict(list)
         for hop in hops:
@@ -131,6 +131,14 @@ class HopTree:
         cells = [(name, PLAIN), (", ".join(flows), style), (jobs, DIM)]
         runs = run_cells(branch.hops, self._trail.details) if self._trail.is_past else []
         return [*cells, *runs[:1], (notes and f"({notes})", DIM), *runs[1:]]
+
+
+def _from_every_column(hops: list[Hop]) -> list[Hop]:
+    """A ``SELECT *`` that passes through Python is one line."""
+    fetched = [hop for hop in hops if hop.flow == TABLE_LEVEL and hop.column and hop.column.name]
+    columns = {hop.column for hop in fetched if hop.column}
+    is_all = len(columns) > 1 and columns == set(next(iter(columns)).table.present_columns())
+    return fetched if is_all and len(fetched) == sum(hop.flow == TABLE_LEVEL for hop in hops) else []
 
 
 def _to_every_column(hop: Hop) -> bool:
