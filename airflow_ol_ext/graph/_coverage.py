@@ -27,7 +27,7 @@ _GAPS = (
 )
 """The first that a task has is given as its cause."""
 _MESSAGES = GAP_REASONS | {
-    "python": "values pass through Python",
+    "python": "values pass through its own code",
     "xcom": "it may write what an earlier task fetched",
     "no_inputs": "its values come from no dataset that it reports",
     "idle_job": "it has not run yet",

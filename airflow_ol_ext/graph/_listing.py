@@ -128,7 +128,7 @@ class Lister:
                     **job.to_dict(),
                     "last_run": iso(job.runs[-1].time),
                     "state": job.runs[-1].state,
-                    "reads": sorted({table.family for step in steps for table in step.reads}),
+                    "reads": sorted({table.family for step in steps if not step.fetches for table in step.reads}),
                     "writes": sorted({table.family for table in outputs}),
                     **(self._use_of_tables(outputs) if outputs and job not in self._hiding else {"use": NOT_KNOWN}),
                 }

@@ -98,6 +98,8 @@ def _settled(records: list[Record]) -> Record:
 def _was_captured(first: Record, last: Record) -> bool:
     """Steps that START did not foretell are those of code that ran. Without capture, hooks still record theirs."""
     has_started = first.state == UNFINISHED
+    if (last.task.operator or "").startswith("Dbt"):  # Its models are read from the files that the run leaves.
+        return False
     if last.task.witness == WATCHED:
         return last.task.step_count > (first.task.step_count if has_started else 0)
     return has_started and last.task.step_count > 0 and not first.task.has_steps

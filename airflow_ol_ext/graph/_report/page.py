@@ -15,7 +15,7 @@ from airflow_ol_ext._terminal import printable
 from airflow_ol_ext.graph._contents import Contents
 from airflow_ol_ext.graph._flows import GAP_REASONS, IDENTITY, KEPT, USE, Flow, combine
 from airflow_ol_ext.graph._listing import live_edges
-from airflow_ol_ext.graph._model import WITHOUT_EFFECT, Column, Lineage, Run, Step, Table
+from airflow_ol_ext.graph._model import UNDONE, WITHOUT_EFFECT, Column, Lineage, Run, Step, Table
 from airflow_ol_ext.graph._times import iso
 
 _STYLES = ("theme.css", "frame.css", "canvas.css", "panel.css")
@@ -118,7 +118,7 @@ def _combinations(flows: _Numbering[Flow]) -> list[list[int]]:
 
 
 def _table(table: Table, runs: _Numbering[Run], texts: _Numbering[str]) -> dict[str, Any]:
-    writers = _newest_runs(table.writers)
+    writers = _newest_runs([step for step in table.writers if step.write.does != UNDONE])
     return {
         "namespace": table.namespace,
         "name": table.name,
