@@ -15,7 +15,7 @@ PUBLIC = {
     "OPENLINEAGE_SCHEMA_VERSION",
     "transports": "HttpTransport SpoolTransport AccumulatingTransport ConsoleTransport NoopTransport "
     "ScrubbingTransformer DeliveryError InsecureTlsWarning",
-    "graph": "LineageGraph Trail Freshness Audit Listing ColumnNameError ReadError",
+    "graph": "LineageGraph Trail Freshness Audit Listing Coverage ColumnNameError ReadError",
 }
 
 

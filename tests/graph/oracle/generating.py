@@ -4,7 +4,7 @@ import random
 from dataclasses import replace
 
 from tests.graph.oracle.model import SITES, History, Run
-from tests.graph.oracle.recipes import MIGRATIONS, RECIPES, VARIATIONS, Warehouse, load
+from tests.graph.oracle.recipes import LOADING, MIGRATIONS, RECIPES, VARIATIONS, Warehouse, load
 
 RUNS = 3
 DEALT = 4
@@ -15,7 +15,7 @@ def generate(seed):
     rng = random.Random(seed)
     warehouse = Warehouse(rng)
     recipes, migrations = _deal(seed, rng)
-    groups = [recipe(warehouse) for recipe in (load, *recipes)]
+    groups = [recipe(warehouse) for recipe in (recipes if recipes[0] in LOADING else (load, *recipes))]
     sites, days = rng.sample(SITES, RUNS), rng.sample(range(20260301, 20260310), RUNS)
     runs = []
     for site, day, migration in zip(sites, days, migrations, strict=True):

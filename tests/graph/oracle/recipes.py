@@ -258,13 +258,15 @@ def opaque(w):
 
 
 RECIPES = (
-    *(rebuild, rows, aggregate, look),
+    *(rows, rebuild, aggregate, look),
     *(mapped, mask, unused_cte, swap),
     *(star, upsert, fails_late, update),
-    *(delete, transactions, work_table, whole_row),
+    *(transactions, delete, work_table, whole_row),
     *(reload, daily, join, temporary),
-    *(retried, positional, opaque, xcom),
+    *(xcom, retried, positional, opaque),
 )
+LOADING = (load, rows, transactions, xcom)
+"""A history starts with one of these, so that some table has marks."""
 VARIATIONS = (per_site, python, load, fails_whole)
 """These differ little from one of the others, so the first seeds need not hold them."""
 
