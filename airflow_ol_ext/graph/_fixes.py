@@ -1,0 +1,44 @@
+"""The smallest change that would make a task's lineage known, for each reason why it is not."""
+
+import re
+
+from airflow_ol_ext.graph._model import Hidden
+
+UNSEEN = ("program", "container", "process", "driver", "limit")
+"""The causes that `olExtTask.unseen` gives."""
+
+_DECLARE = "declare its inlets and outlets, or mark it with touches_no_data()"
+_COPIES = "declare which columns it copies, with lineage.copies()"
+
+FIXES = {
+    "program": _DECLARE,
+    "container": _DECLARE,
+    "process": "install airflow-ol-ext in its environment, or declare its inlets and outlets",
+    "driver": _DECLARE,
+    "limit": "bind values as parameters, so that its statements repeat, or split the task",
+    "extraction_error": "mend what the error names",
+    "idle_job": "run it once",
+    "no_events": "turn OpenLineage on for it",
+    "no_success": "let one run succeed",
+    "producer": "have the program that it runs report column lineage",
+    "stock": "list AutoExtractor in [openlineage] extractors",
+    "not_watched": "turn on [ol_ext] capture, in a release that has it",
+    "python": _COPIES,
+    "xcom": _COPIES,
+    "no_inputs": "declare where its values come from, with lineage.copies()",
+    "no_outputs": "declare which columns it reads, with lineage.reads()",
+    "no_column_lineage": _COPIES,
+    "unmapped_input": _COPIES,
+    "untyped": _COPIES,
+}
+
+_BY_PROGRAM = (
+    (r"\bran dbt-ol\b", "have dbt-ol send its events to where Airflow's go"),
+    (r"\bdbt\b", "run dbt-ol in place of dbt"),
+    (r"(?i)\b(?:py)?spark", "add OpenLineage's listener to spark.extraListeners"),
+)
+
+
+def fix_of(part: Hidden) -> str:
+    known = _BY_PROGRAM if part.cause in ("program", "container") else ()
+    return next((fix for name, fix in known if re.search(name, part.message)), FIXES.get(part.cause, _DECLARE))
