@@ -24,6 +24,18 @@ LIBRARIES = (
     Library("psycopg", "psycopg", "drivers.psycopg", ("postgres",)),
     Library("psycopg2", "psycopg2", "drivers.psycopg2", ("postgres",)),
     Library("sqlite3", "sqlite3", "drivers.sqlite3", ("sqlite",)),
+    Library("mysqlclient", "MySQLdb", "drivers.mysqlclient", ("mysql",)),
+    Library("pymysql", "pymysql", "drivers.pymysql"),
+    Library("mysql-connector", "mysql.connector", "drivers.mysql_connector", ("mysql",)),
+    Library("duckdb", "duckdb", "drivers.duckdb", ("duckdb",)),
+    Library("snowflake", "snowflake.connector", "drivers.snowflake", ("snowflake",)),
+    Library("trino", "trino", "drivers.trino", ("trino",)),
+    Library("pymssql", "pymssql", "drivers.pymssql", ("mssql",)),
+    Library("pyodbc", "pyodbc", "drivers.pyodbc", ("odbc",)),
+    Library("oracledb", "oracledb", "drivers.oracledb", ("oracle",)),
+    Library("redshift", "redshift_connector", "drivers.redshift", ("redshift",)),
+    Library("databricks", "databricks.sql", "drivers.databricks", ("databricks",)),
+    Library("clickhouse", "clickhouse_connect", "drivers.clickhouse", ("clickhouse",)),
     # Clients and data frames
     # Programs
 )

@@ -97,7 +97,7 @@ def endpoint_of_caller(notes: Journal, describe: Callable[[], Endpoint | None]) 
     endpoint = describe()
     if endpoint is None or _is_airflows_own(endpoint):
         return None
-    return notes.endpoints.setdefault(endpoint.key(), endpoint)
+    return endpoint if endpoint.conn_id else notes.endpoints.setdefault(endpoint.key(), endpoint)
 
 
 def endpoint_of_hook(notes: Journal, hook: Any, *details: Any, catalog: Callable[..., Any] | None = None) -> Endpoint:

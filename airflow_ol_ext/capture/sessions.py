@@ -112,6 +112,10 @@ class Session:
                 run.is_unsure = True
             self._settle(is_committed=False)
 
+    def keep_apart(self, beside: Session | None = None) -> None:
+        """For a database in memory, whose tables are seen only by the sessions that were opened beside each other."""
+        self._number = beside._number if beside else next(self._notes.session_numbers)
+
     def _statement(self, text: str) -> Statement | Control | None:
         """None past the journal's limits."""
         shape = shape_of(text, self._endpoint.dialect)

@@ -50,6 +50,7 @@ class Statement:
         self.keeps_state = self.sets_path or bool(_KEEPS_STATE.search(shape))
         self.is_script = ";" in shape.rstrip("; \t\r\n?")
         self.defines = dialect in DEFINING_COMMITS and bool(_DEFINES.search(shape))
+        self.defines |= dialect == "redshift" and shape.lstrip("? \t\r\n")[:8].upper() == "TRUNCATE"  # It commits.
         self.may_commit = (self.is_script or not _MOVES_ROWS.match(shape)) and bool(_COMMITS.search(shape))
         self.is_plain = not (self.keeps_state or self.defines or self.may_commit)
         self.has_run = False

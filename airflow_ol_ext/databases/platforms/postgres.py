@@ -63,7 +63,7 @@ POSTGRES = Platform(
     "postgres",
     start=start,
     # The database keeps the connection's name for it, as in the provider: behind a pooler the server's can differ.
-    session=lambda client: [None, *client.fetch("SELECT current_schemas(false)::text[]")[0][0]],
+    session=lambda client: [None, *(row[0] for row in client.fetch("SELECT unnest(current_schemas(false))::text"))],
     catalog=CatalogQuery(_COLUMNS, Quoting(backslash_escapes=True, text_prefix="E")),
     database_attribute="database",
     spell_setting=quirks_of("postgres").tables.cut,
