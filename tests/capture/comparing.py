@@ -1,5 +1,8 @@
 """What an event says of tables, so that a captured task's can be compared with SQLExecuteQueryOperator's."""
 
+from contextlib import closing
+from functools import partial
+
 from tests.capture.running import event_of
 from tests.python_tasks.running import direct_edges
 from tests.support.databases import CONN_ID
@@ -13,10 +16,13 @@ def tables(event):
     return [sorted(map(described, event[side])) for side in ("inputs", "outputs")], direct_edges(event)
 
 
-def by_the_operator(sql):
+def by_the_operator(sql, make=None):
     from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
 
-    return tables(event_at("complete", SQLExecuteQueryOperator(task_id="step", conn_id=CONN_ID, sql=sql)))
+    make = make or partial(SQLExecuteQueryOperator, conn_id=CONN_ID)
+    event = event_at("complete", make(task_id="step", sql=sql))
+    assert not errors(event), errors(event)
+    return tables(event)
 
 
 def clean_event_of(function):
@@ -36,3 +42,13 @@ def sql_of(event):
 
 def causes(event):
     return [each["cause"] for each in unseen(event)]
+
+
+def run(connect, *calls):
+    """One in lower case is a method of the connection."""
+    with closing(connect()) as connection:
+        for call in calls:
+            if callable(call):
+                call(connection)
+            else:
+                getattr(connection, call)() if call.islower() else connection.cursor().execute(call)

@@ -1,18 +1,18 @@
 """Drivers on real servers: MariaDB, Trino, fakesnow, and PostgreSQL through ODBC and through Redshift's connector."""
 
 import json
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import partial
 from types import SimpleNamespace
 
 import pytest
 
 from devstack.servers.process import HOST, PASSWORD
-from tests.capture.comparing import by_the_operator, clean_event_of, sql_of, tables, written
+from tests.capture.comparing import by_the_operator, clean_event_of, run, sql_of, tables, written
 from tests.capture.servers import MYSQL_DRIVERS, mysql_login, odbc_login, redshift_login, snowflake_login, trino_login
 from tests.python_tasks.running import rows_written
 from tests.support.databases import hook_to
-from tests.support.events import dataset, names
+from tests.support.events import names
 from tests.support.needs import need_module
 
 pytestmark = pytest.mark.server
@@ -26,6 +26,7 @@ WITH_ROLLBACK = [*MYSQL_DRIVERS, "pyodbc", "redshift_connector"]
 def database(request, monkeypatch):
     """A server with those tables, a plain ``connect``, and the fields of the Airflow connection to it."""
     name = request.param
+    monkeypatch.setenv("AIRFLOW__OPENLINEAGE__EXECUTION_TIMEOUT", "60")
     server = request.getfixturevalue(
         "mariadb" if name in MYSQL_DRIVERS else "postgres" if name in WITH_ROLLBACK else name
     )
@@ -45,16 +46,6 @@ def database(request, monkeypatch):
 
 def only(*drivers):
     return pytest.mark.parametrize("database", drivers, indirect=True)
-
-
-def run(connect, *calls):
-    """One in lower case is a method of the connection."""
-    with closing(connect()) as connection:
-        for call in calls:
-            if callable(call):
-                call(connection)
-            else:
-                getattr(connection, call)() if call.islower() else connection.cursor().execute(call)
 
 
 def filled(database):
@@ -227,12 +218,31 @@ def test_a_statement_that_is_only_described_did_not_run(database):
 
 
 @only("snowflake")
-def test_write_pandas_fills_its_table_and_no_other(database):
-    rows = need_module("pandas").DataFrame({"X": [1, 2]})
+@pytest.mark.parametrize(
+    ("table", "options", "then", "output"),
+    [
+        ("B", {}, [], "b"),
+        ("B", {"overwrite": True}, [], "b"),
+        ("B", {"overwrite": True, "auto_create_table": True}, [], "b"),
+        ("A", {"auto_create_table": True, "table_type": "temporary"}, [C], "c"),
+    ],
+)
+def test_write_pandas_fills_its_table_and_no_other(database, monkeypatch, table, options, then, output):
+    """fakesnow cannot copy from its stage, so its statements are answered here."""
+    rows, cursor = need_module("pandas").DataFrame({"X": [1, 2]}), need_module("snowflake.connector").cursor
+    send = cursor.SnowflakeCursorBase._execute_helper
+
+    def answer(self, sql, **more):
+        if "write_pandas" in sql or "infer_schema" in sql:
+            sql = "SELECT 'X', 'INT'" if "infer_schema" in sql else "SELECT 'file', 'LOADED', 2, 2"
+            more = {}
+        return send(self, sql, **more)
+
+    monkeypatch.setattr(cursor.SnowflakeCursorBase, "_upload", lambda *_, **__: None)
 
     def task(connection):
-        need_module("snowflake.connector.pandas_tools").write_pandas(connection, rows, "B")
+        need_module("snowflake.connector.pandas_tools").write_pandas(connection, rows, table, **options)
 
-    event = clean_event_of(lambda: run(database.connect, task))
-    assert (event["inputs"], written(event), filled(database)) == ([], {"b"}, {"b"})
-    assert rows_written(dataset(event["outputs"], "B")) == 2
+    monkeypatch.setattr(cursor.SnowflakeCursorBase, "_execute_helper", answer)
+    event = clean_event_of(lambda: run(database.connect, task, *then))
+    assert (event["inputs"], written(event), rows_written(event["outputs"][0])) == ([], {output}, 2)

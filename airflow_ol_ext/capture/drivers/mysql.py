@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 _SETS_AUTOCOMMIT = re.compile(r"(?i)\s*SET\s+(?:@@|@@SESSION\.|SESSION\s+)?AUTOCOMMIT\b[\s\w=]*;?\s*")
 _DEADLOCK = 1213
-_CLIENT_ERRORS = range(2000, 3000)
+_LOST_MEANWHILE = (2013, 2055)
 
 
 class MySql(dbapi.Driver):
@@ -25,7 +25,7 @@ class MySql(dbapi.Driver):
         return not connection.get_autocommit()
 
     def may_have_run(self, error: Exception) -> bool:
-        return _number(error) in _CLIENT_ERRORS
+        return _number(error) in _LOST_MEANWHILE and type(error).__name__ != "ProgrammingError"
 
     def ran(self, session: Session, connection: Any, text: str, rows: Any) -> None:
         if text.lstrip()[:8].upper() == "ROLLBACK" and self.warnings(connection):
