@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Hashable, Iterable
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 MOST_ENTRIES = 4_000
 MOST_CHARACTERS = 4_000_000
 """Of SQL. Past either limit, the event says that the rest was not seen."""
-MOST_REPEATS = 500
+MOST_REPEATS = 200
 """How many repeats keep their place. Of later ones only the last does, and the order counts as not known."""
 
 
@@ -32,14 +33,16 @@ E = TypeVar("E", bound=Entry)
 
 
 class Journal:
-    def __init__(self, operator: Any, described_by: frozenset[str]) -> None:
+    def __init__(self, operator: Any, described_by: frozenset[str], libraries: frozenset[str]) -> None:
         self.operator = operator
-        self.is_watching = False
-        """False if only hooks' own records are taken."""
+        self.libraries = libraries
+        """The names of those that are watched. With none, only hooks' own records are taken."""
         self.entries: list[tuple[Entry | Step, bool]] = []
         """Each with whether the task's description has it already."""
         self.last: Run | None = None
         self.lock = threading.RLock()
+        self.queue: deque[tuple[Any, str, int | None, object]] = deque()
+        """Statements that their sessions have yet to `take`."""
         self.endpoints: dict[Hashable, Endpoint] = {}
         self.fetched: dict[str, Any] = {}
         """The Airflow connections that the task asked for, by id."""
@@ -50,10 +53,35 @@ class Journal:
         """Each with the reason, and whether the task imported it."""
         self.faults: set[str] = set()
         self.cut_off: set[Endpoint | None] = set()
+        self.is_reported_whole = True
+        """False once a setting has kept a connection's work out of the event."""
+        self.invitation: Any = None
+        """For child processes, once there is one."""
+        self.at_end: list[Callable[[Journal], object]] = []
         self._described_by = described_by
         self._by_key: dict[Hashable, Any] = {}
         self._late: dict[Statement, Run] = {}
         self._repeats = self._characters = 0
+
+    def steps(self) -> Iterator[tuple[Step, bool]]:
+        """Each with whether the task's description has it already."""
+        from airflow_ol_ext.lineage.steps import Problem, Step, Unseen, explain
+
+        self.drain()
+        late = [(run, statement.is_described) for statement, run in self._late.items()]
+        for entry, is_described in [*self.entries, *late]:
+            try:
+                steps = [entry] if isinstance(entry, Step) else list(entry.steps())
+            except Exception as error:
+                steps = [Problem(explain(error))]
+            yield from ((step, is_described) for step in steps)
+        limits = f"{MOST_ENTRIES:,} distinct statements or {MOST_CHARACTERS:,} characters"
+        for endpoint in self.cut_off:
+            yield Unseen(f"it sent more than {limits}, and the later ones were not kept", "limit", endpoint), False
+        for fault in sorted(self.faults):
+            yield Unseen(f"a call could not be recorded ({fault})", "driver"), False
+        for library, reason in self.left_alone_and_used():
+            yield Unseen(f"it may have used {library.name}, which was not watched: {reason}", "driver"), False
 
     def left_alone_and_used(self) -> list[tuple[Library, str]]:
         """Airflow imports drivers for itself, so that one is there shows nothing."""
@@ -64,6 +92,18 @@ class Journal:
             for library, reason, is_imported in self.left_alone
             if is_imported or (kinds - reached).intersection(library.conn_types)
         ]
+
+    def drain(self) -> threading.RLock:
+        """Returns the lock, for what must come after those statements."""
+        queue = self.queue
+        with self.lock:
+            while queue:
+                session, text, rows, in_transaction = queue.popleft()
+                try:
+                    session.take(text, rows, in_transaction)
+                except Exception as error:
+                    self.faults.add(type(error).__name__)
+        return self.lock
 
     def is_described(self) -> bool:
         """Whether the call that is being made is the work of the provider's operator, and not of a team's code."""
@@ -78,7 +118,7 @@ class Journal:
 
     def entry(self, key: Hashable, make: Callable[[], Any]) -> Any:
         key = key, self.is_described()
-        with self.lock:
+        with self.drain():
             if key not in self._by_key:
                 if not self.has_room(None, 0):
                     return make()
@@ -120,18 +160,20 @@ current: Journal | None = None
 _latest: Journal | None = None
 
 
-def begin(operator: Any, described_by: frozenset[str]) -> Journal:
+def begin(operator: Any, described_by: frozenset[str], libraries: frozenset[str]) -> Journal:
     global current, _latest
-    current = _latest = Journal(operator, described_by)
+    current = _latest = Journal(operator, described_by, libraries)
     return current
 
 
 def end() -> None:
     global current
-    ended, current = current, None
-    if ended:
-        with ended.lock:
+    if ended := current:
+        with ended.drain():
+            current = None
             ended.catch_up()
+            for finish in ended.at_end:
+                finish(ended)
 
 
 def forget() -> None:

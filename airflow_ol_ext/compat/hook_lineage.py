@@ -5,12 +5,10 @@ from __future__ import annotations
 import sys
 from collections.abc import Mapping
 from importlib import import_module
-from importlib.util import find_spec
 from types import FrameType
 from typing import Any, NamedTuple
 
 _SQL_KEY = "sql_job"
-_RECORDER = "airflow.providers.common.sql.hooks.lineage"
 _SDK_MODULE = "airflow.sdk.lineage"
 _CORE_MODULE = "airflow.lineage.hook"
 
@@ -38,12 +36,13 @@ def record_being_sent(frame: FrameType | None) -> HookRecord | None:
         frame = frame.f_back
     if not (frame and frame.f_back):
         return None
-    given, callers = frame.f_locals, frame.f_back.f_locals
+    given, caller = frame.f_locals, frame.f_back.f_code.co_name
+    callers = frame.f_back.f_locals if caller in ("run_query", "run_cli") else {}
     text, parameters = getattr(given["sql"], "text", given["sql"]), given["sql_parameters"]
     extra = given["extra"] or {}
     # AthenaHook and HiveCliHook take the schema with each call, and do not record it.
     athena = callers.get("query_context") or {}
-    schema = callers.get("schema") if frame.f_back.f_code.co_name == "run_cli" else athena.get("Database")
+    schema = callers.get("schema") if caller == "run_cli" else athena.get("Database")
     return HookRecord(
         given["context"],
         text if isinstance(text, str) else "",
@@ -60,13 +59,6 @@ def parameters_of(query_id: str) -> list[Any]:
     """The values that were bound in the query to which a warehouse gave this id."""
     values = (entry.value for entry in _entries() if entry.key == _SQL_KEY and isinstance(entry.value, Mapping))
     return [value.get("sql_parameters") for value in values if str(value.get("job_id")) == query_id]
-
-
-def hooks_record_sql() -> bool:
-    try:
-        return find_spec(_RECORDER) is not None
-    except ImportError:
-        return False
 
 
 def _entries() -> list[Any]:
