@@ -5,20 +5,32 @@ from collections.abc import Iterator
 
 from airflow_ol_ext.secrets.lexer import Token, syntax_for, tokens
 
-_ONLY_LOOKS = frozenset({"show", "describe", "desc", "pragma", "analyze", "vacuum", "checkpoint"})
+_ONLY_LOOKS = frozenset({"show", "describe", "desc", "pragma", "analyze", "vacuum", "checkpoint", "exists"})
+_CATALOG_FUNCTION = re.compile(r"(?:pragma_\w+|duckdb_\w+|fn_listextendedproperty|current_database)\(")
 _SYSTEM_TABLE = re.compile(
     r"(?:.*\.)?(?:pg_catalog|information_schema|performance_schema|sys)\..*|(?:pg|sqlite|duckdb|svv|v\$)_?\w+\(?"
-    r"|system\.(?:tables|columns|settings|databases|metadata\.\w+|runtime\.\w+)|(?:main\.|temp\.)?sqlite_\w+|dual"
+    r"|system\.(?:tables|columns|settings|databases|functions|projections|data_skipping_indices)"
+    r"|system\.(?:metadata|runtime|jdbc)\.\w+|(?:main\.|temp\.)?sqlite_\w+|dual|stl_undone|all_users|user_db_links"
     r"|(?:all|user|dba)_(?:tables|views|mviews|objects|constraints|synonyms|sequences|indexes|\w+_(?:cols|columns|comments))"
-    r"|(?:nls|product)_\w+_(?:parameters|version)|(?:unnest|generate_\w+|pragma_\w+|fn_listextendedproperty|lateral)\("
+    r"|(?:nls|product)_\w+_(?:parameters|version)|(?:unnest|generate_\w+|lateral)\(|" + _CATALOG_FUNCTION.pattern
 )
 _SESSION_FUNCTION = re.compile(
     r"current_\w+|version|database|db_name|schema_name|user_name|sys_context|serverproperty|timezone|now|cast|convert"
     r"|collation|last_insert_\w+|lastval|scope_identity|connection_id|varchar|nvarchar|char|varchar2|to_regtype|set"
+    r"|currentdatabase|object_id|nextval"
 )
 _ENDS_LIST = frozenset({"where", "group", "order", "having", "limit", "union", "select", "except", "intersect", ";"})
 _WRITES = frozenset({"insert", "update", "delete", "merge", "into", "create"})
-_SESSION_SETTING = re.compile(r"(?i)\s*(?:SET\s+(?:NAMES|AUTOCOMMIT)\b|ALTER\s+SESSION\s+SET\s+AUTOCOMMIT\b)[^;]*;?\s*")
+# Each is spelt to its end, as T-SQL needs no semicolon before the next statement.
+_SESSION_SETTING = re.compile(
+    r"""(?ix)\s*(?:
+        (?:ALTER\s+SESSION\s+)?SET\s+(?:NAMES|AUTOCOMMIT|ISOLATION_LEVEL|CLIENT_ENCODING)\b[^;]*
+        |SET\s+(?:SESSION\s+)?(?:CHARACTERISTICS\s+AS\s+)?TRANSACTION\s+(?:ISOLATION\s+LEVEL\s+)?\w+(?:\s+\w+)?
+        |SET\s+IDENTITY_INSERT\s+\S+\s+(?:ON|OFF)
+        |(?:INSTALL|LOAD)\s+\w+  # One of DuckDB's extensions.
+        |BEGIN\s+:\w+\s*:=\s*dbms_transaction\.local_transaction_id\([\w\s]*\);\s*END
+    )[;\s]*"""
+)
 
 
 def is_housekeeping(sql: str, dialect: str | None) -> bool:
@@ -38,7 +50,8 @@ def is_housekeeping(sql: str, dialect: str | None) -> bool:
         return False
     ctes = {found[at - 2].text.lower() for at in range(2, len(words)) if words[at - 1 : at + 1] == ["as", "("]}
     if tables := [name for name in _tables(found) if name not in ctes]:
-        return all(map(_SYSTEM_TABLE.fullmatch, tables)) and not all(name.endswith("(") for name in tables[:1])
+        is_catalog = not tables[0].endswith("(") or _CATALOG_FUNCTION.fullmatch(tables[0])
+        return bool(is_catalog) and all(map(_SYSTEM_TABLE.fullmatch, tables))
     calls = (found[at - 1] for at in range(1, len(words)) if words[at] == "(" and words[at - 1] != "select")
     return all(token.kind == "sign" or _SESSION_FUNCTION.fullmatch(token.text.lower()) for token in calls)
 

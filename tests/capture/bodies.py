@@ -139,8 +139,6 @@ def duckdb(connect, see):
         see(lambda: [rows.filter("x IN (SELECT x FROM rows)").fetchall()])
         see(lambda: [len(rows), rows.shape, str(rows), rows.x.fetchall(), rows["x"].columns, hasattr(rows, "y")])
         see(lambda: [connection.execute("SELECT x FROM a").fetchone(), connection.table("a"), connection.fetchone()])
-        connection.execute("SET python_scan_all_frames = true")
-        see(lambda: connection.execute("SELECT * FROM rows").fetchall())
         see(lambda: connection.execute("SELECT current_setting('enable_logging')").fetchall())
 
 

@@ -23,7 +23,7 @@ def oracledb(monkeypatch):
             if name in ("connect", "close"):
                 owner._impl = self if name == "connect" else None
             elif name.startswith("execute"):
-                owner._impl.statement = arguments[0] or owner._impl.statement
+                owner._impl.statement = str.strip(arguments[0] or owner._impl.statement)
                 if "nothing_here" in owner._impl.statement:
                     raise driver.DatabaseError("ORA-00904: nothing_here")
             elif name == "fetchall":

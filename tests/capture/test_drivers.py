@@ -60,7 +60,8 @@ def test_a_table_has_the_operators_name(database):
         event = clean_event_of(partial(run, connect, B, "commit"))
         assert (tables(event), sql_of(event), rows_written(event["outputs"][0])) == (expected, B, 2)
         assert PASSWORD not in json.dumps(event)
-    assert tables(clean_event_of(lambda: database.hook.run(B, autocommit=True))) == expected
+    event = clean_event_of(lambda: database.hook.run(B, autocommit=True))
+    assert (tables(event), sql_of(event), rows_written(event["outputs"][0])) == (expected, B, 2)
 
 
 def test_many_rows_count_once(database):

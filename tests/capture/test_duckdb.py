@@ -151,6 +151,17 @@ def test_an_appender_is_admitted(shop):
         assert causes(event_of(lambda: connection.appender("b"))) == ["driver"]
 
 
+def test_a_variable_of_an_outer_frame_is_found_and_admitted(shop):
+    def task():
+        with shop() as connection:
+            rows = connection.table("a")  # noqa: F841 - DuckDB finds it
+            connection.execute("SET python_scan_all_frames = true")
+            assert (lambda: connection.execute("SELECT x FROM rows").fetchall())() == [(1,)]
+
+    event = event_of(task)
+    assert (event["inputs"], causes(event)) == ([], ["driver"])
+
+
 def test_a_callers_variables_are_not_kept_alive(shop):
     with watching(), shop() as connection:
         large = io.BytesIO()

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from airflow_ol_ext.capture import journal
+from airflow_ol_ext.capture.drivers import snowflake
 from devstack.servers.process import PASSWORD
 from tests.capture import stand_ins
 from tests.capture.comparing import by_the_operator, causes, clean_event_of, run, sql_of, tables, written
@@ -126,3 +127,20 @@ def test_clickhouses_client(database, tmp_path):
         ["archive.c", "shop.b"],
     )
     assert "DESCRIBE" not in sql_of(event)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"account": "xy1", "region": "eu-west-1"},
+        {"account": "xy1.eu-west-1"},
+        {"account": "xy1", "host": "xy1.eu-west-1.snowflakecomputing.com"},
+        {"connection_name": "from_a_file"},
+    ],
+)
+def test_a_snowflake_account_has_one_name(given):
+    """fakesnow can only be reached by its host."""
+    need_module("airflow.providers.snowflake")
+    connection = SimpleNamespace(host="xy1.eu-west-1.snowflakecomputing.com", database="Shop", schema=None, user="u")
+    database = snowflake._Snowflake().endpoint(connection, partial(dict, **given)).catalog().database
+    assert (database.namespace, database.name) == ("snowflake://xy1.eu-west-1.aws", "Shop")

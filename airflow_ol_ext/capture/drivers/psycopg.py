@@ -127,7 +127,7 @@ def _sent(error: Any, cursor: Any, query: Any = "", *_: Any, is_many: bool = Fal
     if error is None:
         session.ran(_text(cursor, query), cursor.rowcount, is_open)
         return
-    is_unsure = not getattr(error, "sqlstate", None) and (connection.closed or not isinstance(error, Exception))
+    is_unsure = not getattr(error, "sqlstate", None) and (connection.broken or not isinstance(error, Exception))
     with suppress(Exception):  # The query may be what is wrong.
         session.failed(_text(cursor, query), is_open, aborted=status == libpq.IN_ERROR, in_part=is_many or is_unsure)
 

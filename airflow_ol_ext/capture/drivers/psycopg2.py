@@ -72,7 +72,9 @@ def _recorder(module: ModuleType) -> type:
             if error is None:
                 session.ran(text or "", cursor.rowcount, status)
             elif isinstance(error, module.Error) or is_many or not isinstance(error, Exception):
-                in_part = is_many or not getattr(error, "pgcode", None)
+                refusals = module.InterfaceError, module.ProgrammingError  # The driver's own, before it sends.
+                is_unanswered = not getattr(error, "pgcode", None) and not isinstance(error, refusals)
+                in_part = is_many or is_unanswered
                 session.failed(text or "", status, aborted=status == libpq.IN_ERROR, in_part=in_part)
 
     def _status(connection: Any) -> int:

@@ -15,8 +15,9 @@ class _Snowflake(dbapi.Driver):
         """The connection's own ``account`` has lost its region."""
         given = login.keywords if login else {}
         extra = {name: given[name] for name in ("host", "account", "region") if given.get(name)}
-        if not extra.keys() & {"host", "account"}:
-            extra = {"account": connection.host.partition(_DOMAIN)[0]}
+        host = extra.get("host") or ("" if "account" in extra else connection.host)
+        if host:  # SQLAlchemy gives the account's whole address.
+            extra = {"host": host.partition(_DOMAIN)[0]}
         # These two are as the server spells them, which a setting does only within quotes.
         database, schema = (name and dbapi.quoted(name) for name in (connection.database, connection.schema))
         extra["database"], schema = given.get("database") or database, given.get("schema") or schema

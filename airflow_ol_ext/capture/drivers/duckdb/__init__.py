@@ -67,6 +67,6 @@ def _note(module: ModuleType, note: str, name: str, arguments: Any, options: Any
         return
     _noting.is_busy = True  # We ask DuckDB things too.
     try:
-        getattr(calls, note)(calls.Call(module, name, arguments, options, variables.found, *end))
+        getattr(calls, note)(calls.Call(module, name, arguments, options, variables.found, variables.was_read, *end))
     finally:
         _noting.is_busy = False

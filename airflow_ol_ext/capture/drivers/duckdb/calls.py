@@ -16,6 +16,7 @@ from airflow_ol_ext.capture.drivers.duckdb.texts import NotFollowedError
 _TAKE_SQL = ("execute", "executemany", "sql", "query", "from_query")
 _RUN_NOTHING = ("explain", "close")
 _FETCH_NOW = ("map", "materialize", "execute")
+_ALL_FRAMES = "python_scan_all_frames"
 _DROPS_VIEW = re.compile(r'(?i)\s*DROP\s+VIEW\s+(?:IF\s+EXISTS\s+)?"?(\w+)"?[;\s]*')
 
 
@@ -26,6 +27,8 @@ class Call(NamedTuple):
     options: dict[str, Any]
     variables: dict[str, Any]
     """Those of the caller that DuckDB took for tables."""
+    has_looked: bool
+    """It met a name that is no table's."""
     result: Any
     error: BaseException | None
 
@@ -39,6 +42,18 @@ class Call(NamedTuple):
 
     def gives_relation(self) -> bool:
         return isinstance(self.result, self.module.DuckDBPyRelation)
+
+
+class _Settings:
+    scans_all_frames = False
+
+    def steps(self) -> tuple[()]:
+        return ()
+
+
+def _notice_settings(given: object) -> None:
+    if _ALL_FRAMES in str(given).lower():
+        journal.entry(__name__, _Settings).scans_all_frames = True
 
 
 def of_module(call: Call) -> None:
@@ -65,6 +80,7 @@ def _connected(call: Call) -> None:
     elif call.name == "default_connection" or given == ":default:":
         default.recognise(call.result)
     else:
+        _notice_settings(call.given(2, "config"))
         links[call.result] = Link(given, partial(call.module.connect, *call.arguments, **call.options))
 
 
@@ -80,9 +96,10 @@ def of_connection(call: Call) -> None:
         _following(link, partial(_succeeded, call, link, connection))
     elif link := links.get(connection):
         text = call.given(0, "query") if call.name in _TAKE_SQL else "COMMIT" if call.name == "commit" else ""
+        sent = ""
         with suppress(Exception):  # The arguments may be what is wrong.
-            is_unsure = call.name == "executemany" or not isinstance(call.error, Exception)
-            link.failed(_statement(call, link, text), call.error, in_part=is_unsure)
+            sent = _statement(call, link, text).strip()
+        link.failed(sent, call.error, in_part=call.name == "executemany" or not isinstance(call.error, Exception))
 
 
 def of_relation(call: Call) -> None:
@@ -129,6 +146,7 @@ def _succeeded(call: Call, link: Link, connection: Any) -> None:
 def _sent(call: Call, link: Link, connection: Any) -> None:
     query = call.given(0, "query")
     text = getattr(query, "query", query)  # It may have been parsed already.
+    _notice_settings(text[:200])
     if (drop := _DROPS_VIEW.fullmatch(text)) and drop[1].lower() in link.registered:
         del link.registered[drop[1].lower()]
         return
@@ -158,6 +176,8 @@ def _statement(call: Call, link: Link, text: str) -> str:
 
 
 def _names(call: Call) -> dict[str, str | None]:
+    if call.has_looked and journal.entry(__name__, _Settings).scans_all_frames:
+        raise NotFollowedError(f"it set DuckDB's {_ALL_FRAMES}, so tables cannot be told from Python objects")
     return {name.lower(): _query_for(value) for name, value in call.variables.items()}
 
 

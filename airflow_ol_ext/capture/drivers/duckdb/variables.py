@@ -24,11 +24,13 @@ class Variables:
         self._frame: FrameType = frame
         self._values: dict[str, Any] = {}
         self.found: dict[str, Any] = {}
+        self.was_read = False
+        self._outer: Variables | None = None
         self.is_inner = frame.f_code.co_names == (_CALL,)
         """DuckDB is calling one of its own methods."""
         if self.is_inner:
             outer: Any = frame.f_locals
-            self._frame, self.found = outer._frame, outer.found
+            self._frame, self.found, self._outer = outer._frame, outer.found, outer
 
     def call(self) -> Any:
         frame = self._frame
@@ -39,6 +41,7 @@ class Variables:
             self._values.clear()
 
     def keys(self) -> list[str]:
+        (self._outer or self).was_read = True
         self._values = {**self._frame.f_globals, **self._frame.f_locals}
         return [_Name(name, self) for name in self._values if isinstance(name, str)]
 
