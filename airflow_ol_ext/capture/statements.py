@@ -27,7 +27,8 @@ _KEEPS_STATE = re.compile(
     r"(?i)(?:\A|;)[\s?]*(?:SET|RESET|ATTACH|DECLARE|PREPARE)\b|\b(?:TEMP|TEMPORARY|VOLATILE|PG_TEMP)\b|[#@]\w"
 )
 _DEFINES = re.compile(
-    r"(?i)(?:\A|;)[\s?]*(?:(?:CREATE|DROP)(?!\s+TEMPORARY)|ALTER(?!\s+SESSION)|TRUNCATE|RENAME|GRANT)\b"
+    r"(?i)(?:\A|;)[\s?]*(?:(?:CREATE|DROP)(?!\s+TEMPORARY)|ALTER(?!\s+SESSION)|TRUNCATE|RENAME|GRANT"
+    r"|REVOKE|COMMENT|ANALYZE|OPTIMIZE|REPAIR|FLUSH|UNDROP|(?:UN)?LOCK\s+TABLES)\b"
 )
 _COMMITS = re.compile(r"(?i)(?<!ON )\bCOMMIT\b|(?:\A|;)[\s?]*(?:END|CALL|EXEC\w*)\b")
 

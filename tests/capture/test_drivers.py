@@ -117,6 +117,12 @@ def test_a_table_that_cannot_roll_back_is_written(database, end):
     assert written(clean_event_of(lambda: run(database.connect, B, *end))) == filled(database) == {"b"}
 
 
+@only("MySQLdb")
+def test_locking_tables_commits(database):
+    event = clean_event_of(lambda: run(database.connect, B, "LOCK TABLES a READ", "rollback"))
+    assert written(event) == filled(database) == {"b"}
+
+
 @only(*MYSQL_DRIVERS)
 def test_mysqls_other_calls(database, mariadb_server, tmp_path):
     other = mariadb_server.new_database()

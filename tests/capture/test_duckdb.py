@@ -92,6 +92,12 @@ def test_a_relation_reads_only_once_it_is_fetched(shop, use, read):
     assert short(event_on(shop, lambda con: use(con.sql("SELECT x FROM a")))["inputs"]) == read
 
 
+@pytest.mark.skipif(not IS_NEW, reason="it came with DuckDB 2")
+@pytest.mark.parametrize("code", ["group_by('x').agg('x').select('x')", "x.materialize()"])
+def test_newer_kinds_of_relation(shop, code):
+    assert direct_edges(event_on(shop, lambda con: eval(f"con.table('a').{code}.to_table('c')"))) == {"c.x <- a.x"}
+
+
 def test_a_loop_over_relations_is_one_statement(shop):
     event = event_on(shop, lambda con: [con.sql("SELECT x FROM a").filter("x > 0").insert_into("b") for _ in range(3)])
     assert sql_of(event).count("INSERT") == 1
@@ -149,6 +155,18 @@ def test_only_what_is_committed_is_written(shop, calls, is_kept):
 def test_an_appender_is_admitted(shop):
     with shop() as connection:
         assert causes(event_of(lambda: connection.appender("b"))) == ["driver"]
+
+
+def test_an_attached_database_is_admitted(shop):
+    assert causes(event_of(lambda: duckdb.connect().execute("ATTACH 'shop.db' AS shop").close())) == ["driver"]
+
+
+@pytest.mark.server
+def test_a_lazy_frame_reads_its_relation(shop):
+    need_module("polars")
+    if duckdb.__version__ < "1.4":
+        pytest.skip("this DuckDB has no lazy frames")
+    assert short(event_on(shop, lambda con: con.table("a").x.pl(lazy=True).collect())["inputs"]) == ["a"]
 
 
 def test_a_variable_of_an_outer_frame_is_found_and_admitted(shop):

@@ -74,10 +74,11 @@ def not_followed(message: str, place: Endpoint | None = None) -> None:
     journal.note(Unseen(message, "driver", place))
 
 
-def autocommit_is_on(session: Session) -> None:
+def set_autocommit(session: Session, is_on: object) -> None:
     """Switching it on commits. If it was on already, a transaction that a BEGIN opened goes on."""
-    session.ran("", None, False)
-    session.lost()
+    if is_on:
+        session.ran("", None, False)
+        session.lost()
 
 
 def when_imported(name: str, wrap: Callable[[ModuleType], None]) -> None:

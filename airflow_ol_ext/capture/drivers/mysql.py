@@ -30,10 +30,10 @@ class MySql(dbapi.Driver):
     def ran(self, session: Session, connection: Any, text: str, rows: Any) -> None:
         if text.lstrip()[:8].upper() == "ROLLBACK" and self.warnings(connection):
             session.lost()
-        if not _SETS_AUTOCOMMIT.fullmatch(text):
+        if _SETS_AUTOCOMMIT.fullmatch(text):
+            dbapi.set_autocommit(session, not self.in_transaction(connection))
+        else:
             super().ran(session, connection, text, rows)
-        elif not self.in_transaction(connection):
-            dbapi.autocommit_is_on(session)
 
     def failed(self, session: Session, text: str, error: BaseException, *, is_open: bool, in_part: bool) -> None:
         super().failed(session, text, error, is_open=is_open, in_part=in_part)

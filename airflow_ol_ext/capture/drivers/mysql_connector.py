@@ -33,6 +33,7 @@ def wrap(module: ModuleType) -> None:
         cursors = module.cursor_cext
         _wrap_kind(driver, module.CMySQLConnection, cursors.CMySQLCursor, cursors.CMySQLCursorPrepared)
         driver.sets(module.CMySQLConnection, "database", lambda session, name: session.ran(mysql.use(name), None, True))
+        driver.sets(module.CMySQLConnection, "autocommit", dbapi.set_autocommit)
     dbapi.when_imported("mysql.connector.aio.abstracts", _wrap_asyncio)
 
 

@@ -83,12 +83,7 @@ def wrap(module: ModuleType) -> None:
     driver.ends(connection, "__exit__", driver.left)
     driver.ends(cursor, "__exit__", lambda each, raised, *_: None if raised else driver.committed(each), via=None)
     driver.ends(connection, "close", driver.closed)
-    driver.sets(connection, "autocommit", _switched)
-
-
-def _switched(session: Any, is_on: object) -> None:
-    if is_on:
-        dbapi.autocommit_is_on(session)
+    driver.sets(connection, "autocommit", dbapi.set_autocommit)
 
 
 def _wrap_hook(driver: _Odbc, connect: Any, hooks: ModuleType) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from airflow_ol_ext.capture import journal, wrapping
+from airflow_ol_ext.capture import callers, journal, wrapping
 from airflow_ol_ext.capture.drivers.duckdb.variables import Variables
 
 _OF_CONNECTIONS = """
@@ -23,15 +23,23 @@ class _Noting(threading.local):
 
 
 _noting = _Noting()
+_relations_to_wrap: list[ModuleType] = []
+"""They have over a hundred methods, so this waits for the first that is made."""
 
 
 def wrap(module: ModuleType) -> None:
     wrapping.require_version(module.__version__, (1, 1), 2)
-    connection, relation = module.DuckDBPyConnection, module.DuckDBPyRelation
-    _wrap_all(module, connection, [*_OF_CONNECTIONS.split(), "__exit__"], "of_connection")
+    _wrap_all(module, module.DuckDBPyConnection, [*_OF_CONNECTIONS.split(), "__exit__"], "of_connection")
     _wrap_all(module, module, [*_OF_CONNECTIONS.split(), *_OF_DATA_FRAMES.split(), *_CONNECTING], "of_module")
-    methods = [name for name, value in vars(relation).items() if callable(value) and name[0] != "_"]
-    _wrap_all(module, relation, [*(name for name in methods if name != "sql_query"), *_SPECIAL], "of_relation")
+    _relations_to_wrap[:] = [module]
+    if callers.team_holds(module.DuckDBPyRelation):
+        _wrap_relations(_relations_to_wrap.pop())
+
+
+def _wrap_relations(module: ModuleType) -> None:
+    relation = module.DuckDBPyRelation
+    methods = [name for name in vars(relation) if name[0] != "_" and name != "sql_query"]
+    _wrap_all(module, relation, [*methods, *_SPECIAL], "of_relation")
     if grouped := getattr(vars(module).get("_relation"), "GroupedRelation", None):
         _wrap_all(module, grouped, ["agg"], "of_relation")
 
@@ -65,6 +73,8 @@ def _note(module: ModuleType, note: str, name: str, arguments: Any, options: Any
 
     if variables.is_inner or _noting.is_busy or not journal.watched():
         return
+    if _relations_to_wrap and isinstance(end[0], module.DuckDBPyRelation):
+        _wrap_relations(_relations_to_wrap.pop())
     _noting.is_busy = True  # We ask DuckDB things too.
     try:
         getattr(calls, note)(calls.Call(module, name, arguments, options, variables.found, variables.was_read, *end))

@@ -8,6 +8,8 @@ from typing import Any
 
 _CALL = "_ol_ext_call"
 _PASSED_OVER = ("duckdb._relation", "airflow_ol_ext.capture.")
+_FETCHING_LATER = ("duckdb._sources", "duckdb.polars_io")
+"""For a lazy frame of Polars, which counted as a read when it was made."""
 
 
 class Variables:
@@ -31,6 +33,7 @@ class Variables:
         if self.is_inner:
             outer: Any = frame.f_locals
             self._frame, self.found, self._outer = outer._frame, outer.found, outer
+        self.is_inner |= str(frame.f_globals.get("__name__")).startswith(_FETCHING_LATER)
 
     def call(self) -> Any:
         frame = self._frame
