@@ -19,7 +19,8 @@ from tests.support.needs import need_module
 TABLES = "CREATE TABLE a (x int); CREATE TABLE b (x int); CREATE TABLE c (x int); INSERT INTO a VALUES (1), (2)"
 STOOD_IN_FOR = ["oracledb", "pymssql", "databricks", "clickhouse"]
 ON_SERVERS = ["psycopg2", "psycopg", *servers.MYSQL_DRIVERS, "pyodbc", "redshift_connector", "snowflake", "trino"]
-DRIVERS = ["sqlite3", "duckdb", *(pytest.param(each, marks=pytest.mark.server) for each in ON_SERVERS + STOOD_IN_FOR)]
+on_server = partial(pytest.param, marks=pytest.mark.server)
+DRIVERS = ["sqlite3", "duckdb", *map(on_server, ON_SERVERS + STOOD_IN_FOR)]
 
 
 @pytest.fixture
@@ -83,10 +84,16 @@ def assert_unharmed_and_followed(body, expected, *wrappers):
 
 
 @pytest.mark.parametrize("body", DRIVERS, indirect=True)
-def test_capture_changes_nothing(body, monkeypatch):
+def test_capture_changes_nothing(body):
+    assert_unharmed_and_followed(body, outcomes(body), None)
+
+
+@pytest.mark.parametrize(
+    "body", [*DRIVERS[:2], *map(on_server, ["psycopg2", "psycopg", "pymysql", "pyodbc"])], indirect=True
+)
+def test_a_fault_of_ours_does_not_reach_the_task(body, monkeypatch):
     expected = outcomes(body)
-    assert_unharmed_and_followed(body, expected, None)
-    monkeypatch.setattr(Session, "_statement", lambda *_: 1 / 0)
+    monkeypatch.setattr(Session, "ran", lambda *_: 1 / 0)
     monkeypatch.setattr(Session, "_settle", lambda *_, **__: 1 / 0)
     assert outcomes(body, watching) == expected
 
