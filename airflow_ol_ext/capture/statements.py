@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from airflow_ol_ext.lineage.sql_text import pattern_of, with_one_row
 from airflow_ol_ext.lineage.steps import Outcome, RunSql, Sent, Step
-from airflow_ol_ext.lineage.transactions import DEFINING_COMMITS
+from airflow_ol_ext.lineage.transactions import DEFINING, DEFINING_COMMITS
 
 if TYPE_CHECKING:
     from airflow_ol_ext.capture.endpoints import Endpoint
@@ -26,10 +26,7 @@ _SETS_PATH = re.compile(r"(?i)(?:\A|;)[\s?]*USE\b|\bSEARCH_PATH\b|\bSET\s+(?:CUR
 _KEEPS_STATE = re.compile(
     r"(?i)(?:\A|;)[\s?]*(?:SET|RESET|ATTACH|DECLARE|PREPARE)\b|\b(?:TEMP|TEMPORARY|VOLATILE|PG_TEMP)\b|[#@]\w"
 )
-_DEFINES = re.compile(
-    r"(?i)(?:\A|;)[\s?]*(?:(?:CREATE|DROP)(?!\s+TEMPORARY)|ALTER(?!\s+SESSION)|TRUNCATE|RENAME|GRANT"
-    r"|REVOKE|COMMENT|ANALYZE|OPTIMIZE|REPAIR|FLUSH|UNDROP|(?:UN)?LOCK\s+TABLES)\b"
-)
+_DEFINES = re.compile(rf"(?i)(?:\A|;)[\s?]*{DEFINING}")
 _COMMITS = re.compile(r"(?i)(?<!ON )\bCOMMIT\b|(?:\A|;)[\s?]*(?:END|CALL|EXEC\w*)\b")
 
 _TEXTS_FOR_A_PATTERN = 500

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from airflow_ol_ext import sql
+from airflow_ol_ext.databases.attached import attached_by
 from airflow_ol_ext.databases.names import DatasetName, kind_at
-from airflow_ol_ext.databases.snapshot import Column, Snapshot
+from airflow_ol_ext.databases.snapshot import Column, Database, Snapshot
 from airflow_ol_ext.lineage.graph import Action, Edge, Node, Read, TaskGraph, Write, within
-from airflow_ol_ext.lineage.steps import OWN_DATASETS, Moment, Scope
+from airflow_ol_ext.lineage.steps import ANYWHERE, OWN_DATASETS, Moment, Scope
 
 _DOES = {"DROP": "drop", "TRUNCATE": "truncate", "RENAME": "create"}
 
@@ -19,13 +20,24 @@ class DatabaseNodes:
         self.snapshot = snapshot
         self._graph = graph
         self._names: dict[sql.Dataset, DatasetName] = {}
+        self._attached: dict[str, Database | None] = {}
+
+    def _place_of(self, dataset: sql.Dataset) -> tuple[Database, Sequence[str]]:
+        """The engine takes the alias of an attached database for a database's name, or else for a schema's."""
+        own, parts = self.snapshot.database, dataset.parts
+        for at, alias in enumerate(parts[:-1] if self._attached else ()):
+            if other := self._attached.get(alias.lower()):
+                rest = parts[at + 1 :]
+                return other, rest[-1:] if rest[0] == "main" else rest
+        return own, parts
 
     def name_of(self, dataset: sql.Dataset) -> DatasetName:
         if dataset not in self._names:
             if dataset.kind == "location":
                 self._names[dataset] = self.snapshot.location_name(dataset.name)
             else:
-                self._names[dataset] = self.snapshot.database.dataset_name(dataset.parts)
+                database, parts = self._place_of(dataset)
+                self._names[dataset] = database.dataset_name(parts)
         return self._names[dataset]
 
     def reads(self, dataset: sql.Dataset) -> Node:
@@ -36,6 +48,13 @@ class DatabaseNodes:
 
     def add(self, lineage: sql.Lineage) -> None:
         graph, script = self._graph, lineage.statements
+        for alias, database in attached_by((each.text for each in script), self.snapshot.database.dialect):
+            self._attached[alias] = database
+            if database is None:
+                graph.report(
+                    f"which database is attached as {alias} is not known, so its tables are named as written",
+                    hides=ANYWHERE,
+                )
         made = []
         for statement in script:
             for dataset in (*statement.inputs, *statement.also_named):
@@ -110,7 +129,7 @@ class DatabaseNodes:
             node.kind = kind_at(node.name)
             return node
         if node.database is None:
-            node.database = self.snapshot.database
+            node.database = self._place_of(dataset)[0]
             if table := self.snapshot.table(dataset.parts):
                 node.kind = {True: "VIEW", False: "TABLE", None: None}[table.is_view]
                 node.description = table.description

@@ -17,7 +17,10 @@ _FORMS: dict["_Does", str] = {
     "savepoint": rf"(?:SAVEPOINT|SAVE TRAN(?:SACTION)?) {_NAME}",
     "release": rf"RELEASE(?: SAVEPOINT)? {_NAME}",
 }
-_DEFINES = re.compile(r"(?i)(?:(?:CREATE|DROP)(?!\s+TEMPORARY)|ALTER(?!\s+SESSION)|TRUNCATE|RENAME|GRANT|CALL)\b")
+DEFINING = (
+    r"(?:(?:CREATE|DROP)(?!\s+TEMPORARY)|ALTER(?!\s+SESSION)|TRUNCATE|RENAME|GRANT|REVOKE|COMMENT|ANALYZE|OPTIMIZE"
+    r"|REPAIR|FLUSH|UNDROP|(?:UN)?LOCK\s+TABLES)\b"
+)
 DEFINING_COMMITS = frozenset({"mysql", "oracle", "snowflake"})
 """There, DDL commits all that came before it, and cannot be rolled back."""
 
@@ -45,6 +48,17 @@ def control_in(text: str, dialect: str | None) -> Control | None:
     return None
 
 
+def _may_commit(text: str, dialect: str | None) -> bool:
+    form = (
+        rf"{DEFINING}|CALL\b"
+        if dialect in DEFINING_COMMITS
+        else r"(?:TRUNCATE|CALL)\b"
+        if dialect == "redshift"
+        else ""
+    )
+    return bool(form and re.match(form, text, re.IGNORECASE))
+
+
 def rolled_back(statements: Iterable[tuple[int, str, bool]], dialect: str | None) -> set[int]:
     """Of each statement's number, text and whether it is conditional: those between a BEGIN and a sure ROLLBACK."""
     undone: set[int] = set()
@@ -53,7 +67,7 @@ def rolled_back(statements: Iterable[tuple[int, str, bool]], dialect: str | None
     for number, text, is_conditional in statements:
         control = control_in(text, dialect)
         if control is None:
-            if dialect in DEFINING_COMMITS and _DEFINES.match(text):
+            if _may_commit(text, dialect):
                 waiting = None
             elif waiting is not None:
                 waiting.append(number)

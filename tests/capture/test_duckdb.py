@@ -157,8 +157,16 @@ def test_an_appender_is_admitted(shop):
         assert causes(event_of(lambda: connection.appender("b"))) == ["driver"]
 
 
-def test_an_attached_database_is_admitted(shop):
-    assert causes(event_of(lambda: duckdb.connect().execute("ATTACH 'shop.db' AS shop").close())) == ["driver"]
+def test_an_attached_databases_tables_have_their_own_names(shop):
+    def copy():
+        with duckdb.connect() as connection:
+            connection.execute("ATTACH 'shop.db' AS s; CREATE TABLE s.copied AS SELECT x FROM s.main.a")
+
+    event, own = event_of(copy), event_on(shop, lambda con: con.execute("INSERT INTO copied SELECT x FROM a"))
+    for side in ("inputs", "outputs"):
+        assert [(each["namespace"], each["name"]) for each in event[side]] == [
+            (own[side][0]["namespace"], own[side][0]["name"])
+        ]
 
 
 @pytest.mark.server

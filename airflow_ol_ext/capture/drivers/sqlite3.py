@@ -117,7 +117,8 @@ def _recorder(module: ModuleType) -> type:
         @wrapping.never_raising
         def _ol_ext_watch(self, database: Any) -> None:
             self._ol_ext_file = _file(database)
-            session_of(self, _describe)
+            if (session := session_of(self, _describe)) and database == ":memory:":
+                session.keep_apart()
 
         def cursor(self, factory: Any = base_cursor) -> Any:
             ours = journal.current and wrapping.never_raising(recording)(factory, base_cursor, Cursor)

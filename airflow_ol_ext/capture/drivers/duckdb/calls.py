@@ -17,7 +17,6 @@ _TAKE_SQL = ("execute", "executemany", "sql", "query", "from_query")
 _RUN_NOTHING = ("explain", "close")
 _FETCH_NOW = ("map", "materialize", "execute")
 _ALL_FRAMES = "python_scan_all_frames"
-_ATTACHES = re.compile(r"(?im)(?:^|;)\s*ATTACH\s+(?:DATABASE\s+|IF\s+NOT\s+EXISTS\s+|OR\s+REPLACE\s+)*'")
 _DROPS_VIEW = re.compile(r'(?i)\s*DROP\s+VIEW\s+(?:IF\s+EXISTS\s+)?"?(\w+)"?[;\s]*')
 
 
@@ -148,8 +147,6 @@ def _sent(call: Call, link: Link, connection: Any) -> None:
     query = call.given(0, "query")
     text = getattr(query, "query", query)  # It may have been parsed already.
     _notice_settings(text[:200])
-    if _ATTACHES.search(text):
-        not_followed("it attached another database to DuckDB, whose tables are named as if they were its own")
     if (drop := _DROPS_VIEW.fullmatch(text)) and drop[1].lower() in link.registered:
         del link.registered[drop[1].lower()]
         return
