@@ -21,7 +21,7 @@ test: .venv/ready ## the tests that need no server
 
 test-all: test .venv-full/ready .venv-dbt/ready ## those, and the tests that start servers
 	.venv-full/bin/pytest -m server -rs
-	.venv-dbt/bin/pytest tests/python_tasks/test_cosmos.py
+	.venv-dbt/bin/pytest tests/python_tasks/test_cosmos.py tests/python_tasks/test_dbt_in_bash.py
 
 lint: .venv/ready ## ruff, mypy and import-linter
 	.venv/bin/ruff check .

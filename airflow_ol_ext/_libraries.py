@@ -19,6 +19,34 @@ AIRFLOW = (
 )
 """These only listen to what Airflow says by itself, so the setting does not apply."""
 
+UNFOLLOWED = {
+    "aiokafka": "AIOKafkaProducer.__init__ AIOKafkaConsumer.__init__",
+    "aiomysql": "Connection.__init__",
+    "asyncpg": "Connection.__init__",
+    "cassandra.cluster": "Session.execute_async",
+    "confluent_kafka": "Producer.produce Consumer.subscribe",
+    "docker": "APIClient.create_container APIClient.create_service APIClient.exec_create",
+    "elasticsearch": "Elasticsearch.perform_request",
+    "impala.hiveserver2": "HiveServer2Connection.cursor",
+    "jaydebeapi": "Connection.cursor",
+    "kafka": "KafkaProducer.send KafkaConsumer.poll KafkaConsumer.__next__",
+    "kubernetes.client": "CoreV1Api.create_namespaced_pod BatchV1Api.create_namespaced_job",
+    "neo4j": "Session.__init__",
+    "opensearchpy": "Transport.perform_request",
+    "paramiko": "Channel.exec_command Channel.invoke_shell",
+    "pg8000.core": "CoreConnection.__init__",
+    "prestodb.dbapi": "Connection.cursor",
+    "pyathena.connection": "Connection.cursor",
+    "pyexasol": "ExaConnection.execute",
+    "pyhive.hive": "Connection.cursor",
+    "pyhive.presto": "Cursor.execute",
+    "pymongo": "MongoClient.__init__ collection.Collection.__init__",
+    "pyspark.sql": "SparkSession.__init__",
+    "teradatasql": "TeradataConnection.cursor",
+    "vertica_python": "Connection.cursor",
+}
+"""Libraries whose work is not followed, with the methods that show that a task uses them."""
+
 LIBRARIES = (
     Library("processes", "multiprocessing.process", "processes"),
     Library("processes", "airflow.providers.standard.operators.python", "processes"),
@@ -29,4 +57,7 @@ LIBRARIES = (
     Library("sqlite3", "sqlite3", "drivers.sqlite3", ("sqlite",)),
     # Clients and data frames
     # Programs
+    Library("programs", "subprocess", "programs"),
+    Library("programs", "asyncio.base_subprocess", "programs"),
+    *(Library(module.partition(".")[0], module, "unfollowed") for module in UNFOLLOWED),
 )

@@ -254,6 +254,12 @@ capture = Setting(
     "or those to leave alone, each with a minus in front.",
     "-duckdb; -pandas",
 )
+pass_parent_run = Setting(
+    "pass_parent_run",
+    "true",
+    _boolean,
+    "Hand Bash, Docker and Kubernetes tasks their run, in the variables that dbt-ol and Spark's listener read.",
+)
 deadline = Setting(
     "deadline",
     "",

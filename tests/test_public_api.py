@@ -8,7 +8,8 @@ PUBLIC = {
     "sql": "analyze Dataset Edge Lineage Output StatementError StatementLineage Unresolved",
     "extractors": "AutoExtractor SqlExtractor TransferExtractor PythonTaskExtractor LineageExtractor "
     "TaskLineage Table Query File",
-    "mixins": "LineageMixin SqlLineageMixin TransferLineageMixin current_lineage TaskLineage Table Query File",
+    "mixins": "LineageMixin SqlLineageMixin TransferLineageMixin current_lineage touches_no_data "
+    "TaskLineage Table Query File",
     "testing": "lineage_of ReportedLineage LineageError assert_snapshot run_dag DagResult",
     "events": "LineageClient run_event custom_facet tag new_run_id new_event_time to_dict to_json validate_event Fault "
     "InvalidEventError OPENLINEAGE_PRODUCER OPENLINEAGE_RUN_EVENT_SCHEMA_URL OPENLINEAGE_SCHEMA_URL "

@@ -1,5 +1,6 @@
 """Who is calling: a team's code, one of Airflow's hooks, Airflow for its own database, or we ourselves."""
 
+import re
 import sys
 import threading
 from collections.abc import Iterator
@@ -11,6 +12,11 @@ from typing import Any
 _STANDARD_LIBRARY = str(Path(threading.__file__).parent)
 _LIBRARY_FOLDERS = ("site-packages", "dist-packages")
 _NEVER_A_TEAMS = ("airflow.", "airflow_ol_ext.")
+_SERVE_THEMSELVES = (
+    r"(?:platform|ctypes|uuid|logging|structlog|distro|cpuinfo|keyring|openlineage|matplotlib"
+    r"|google\.auth|azure\.identity|botocore\.credentials|kubernetes(?:_asyncio)?\.config|docker\.credentials"
+    r"|databricks\.sdk|snowflake\.connector|airflow\.(?:providers\.openlineage|security|[\w.]*\b(?:secrets|log)))\b"
+)
 
 
 def frames() -> Iterator[FrameType]:
@@ -33,6 +39,16 @@ def _is_teams(module: str, file: str) -> bool:
 
 def is_teams(frame: FrameType) -> bool:
     return _is_teams(module_of(frame), frame.f_code.co_filename)
+
+
+def is_housekeeping() -> bool:
+    """Whether a library makes this call for itself: to log in, to log, or to look at the machine."""
+    for frame in frames():
+        if is_teams(frame) or frame.f_code.co_name == "execute":
+            break
+        if re.match(_SERVE_THEMSELVES, module_of(frame)):
+            return True
+    return False
 
 
 def is_our_thread() -> bool:

@@ -36,6 +36,7 @@ class _Sessions:
         from airflow_ol_ext.capture.statements import with_file
         from airflow_ol_ext.lineage.steps import Unseen
 
+        notes.recording_hooks.add(type(record.hook))
         details = record.database, record.schema, record.cluster
         endpoint = endpoint_of_hook(notes, record.hook, *details, catalog=_catalog)
         if not record.sql:

@@ -50,6 +50,12 @@ class Journal:
         """Each with the reason, and whether the task imported it."""
         self.faults: set[str] = set()
         self.cut_off: set[Endpoint | None] = set()
+        self.commands: dict[Hashable, Any] = {}
+        """The entries of each program that was started."""
+        self.recording_hooks: set[type] = set()
+        """Those whose own records were taken."""
+        self.known_ahead: list[Step] = []
+        """What the operator itself shows. Only the task's last event has it."""
         self.invitation: Any = None
         """For child processes, once there is one."""
         self.at_end: list[Callable[[Journal], object]] = []
@@ -169,7 +175,7 @@ def has_news(operator: Any) -> bool:
     if notes is None:
         return False
     is_new = any(not is_described for _, is_described in notes.entries)
-    return is_new or bool(notes.cut_off or notes.faults or notes.left_alone_and_used())
+    return is_new or bool(notes.known_ahead or notes.cut_off or notes.faults or notes.left_alone_and_used())
 
 
 def of(operator: Any) -> Journal | None:

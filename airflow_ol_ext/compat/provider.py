@@ -75,6 +75,16 @@ def identity_of(task_instance: Any) -> tuple[str, str, str]:
     return macros.lineage_job_namespace(), macros.lineage_job_name(task_instance), macros.lineage_run_id(task_instance)
 
 
+def root_of(task_instance: Any) -> tuple[str, str, str]:
+    """The same for the run at the top, which is the DAG's unless another system started that."""
+    macros = import_module("airflow.providers.openlineage.plugins.macros")
+    if not hasattr(macros, "lineage_root_run_id"):
+        return identity_of(task_instance)
+    has_own = hasattr(macros, "lineage_root_job_namespace")
+    namespace = macros.lineage_root_job_namespace(task_instance) if has_own else macros.lineage_job_namespace()
+    return namespace, macros.lineage_root_job_name(task_instance), macros.lineage_root_run_id(task_instance)
+
+
 def extractor_manager() -> Any:
     return listener().extractor_manager
 

@@ -1,9 +1,11 @@
 """The task that this process runs: its context, its deferrals, and its XComs."""
 
 import contextvars
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
+NO_DATA = "_ol_ext_touches_no_data"
 _SUSPENSIONS = frozenset({"TaskDeferred", "TaskAwaitingInput"})
 _TASK_INSTANCES = frozenset({"TaskInstance", "RuntimeTaskInstance"})
 
@@ -29,6 +31,13 @@ def execute_in_context(operator: Any, context: dict[str, Any]) -> None:
         else:
             sentinel = import_module("airflow.models.base")._sentinel
             operator.execute(context=context, **{f"{type(operator).__name__}__sentinel": sentinel})
+
+
+def is_marked(operator: Any, mark: str) -> bool:
+    """A mapped task's instances are made anew, and only the DAG's own task has what was set on it."""
+    with suppress(Exception):  # It may have no DAG.
+        return mark in vars(operator) or mark in vars(operator.dag.get_task(operator.task_id))
+    return False
 
 
 def is_operator_class(candidate: type) -> bool:

@@ -93,6 +93,15 @@ class CaptureListener:
             if starting:
                 self._routing.watched, extractor = starting
                 watch(starting[0].task, extractor, provider.listed_extractors())
+                _pass_parent_run(starting[0])
+
+
+def _pass_parent_run(task_instance: Any) -> None:
+    starts_one = registry.nearest(task_instance.task, ("BashOperator", "DockerOperator", "KubernetesPodOperator"))
+    if starts_one and journal.current and settings.pass_parent_run() and provider.is_enabled():
+        from airflow_ol_ext.capture.parent_run import hand_over
+
+        hand_over(task_instance.task, lambda: (provider.identity_of(task_instance), provider.root_of(task_instance)))
 
 
 def what_is_active() -> str:

@@ -17,9 +17,12 @@ from typing import Any
 from airflow_ol_ext import capture
 from airflow_ol_ext.compat import provider
 from airflow_ol_ext.compat.provider_lineage import has_providers_methods, has_users_methods, provider_modules
+from airflow_ol_ext.compat.running_task import NO_DATA, is_marked
 from airflow_ol_ext.extractors._base import LineageExtractor, RecordedExtractor, has_mixin
 from airflow_ol_ext.extractors._built_in import AutoExtractor, is_built_in
+from airflow_ol_ext.lineage.steps import NoData
 from airflow_ol_ext.operators.registry import DBT, SQL, TRANSFERS, class_names, nearest
+from airflow_ol_ext.operators.remote import unseen_work
 from airflow_ol_ext.operators.selection import is_selected
 
 log = logging.getLogger("airflow_ol_ext")
@@ -59,7 +62,11 @@ def watch(operator: Any, chosen: type[Any] | None, listed: Collection[type[Any]]
         return
     if all(provider.policy_for(operator)):
         is_known = nearest(operator, [*SQL, *TRANSFERS, DBT]) or has_providers_methods(type(operator))
-        capture.start(operator, described_by=provider_modules(type(operator)) if is_known else frozenset())
+        notes = capture.start(operator, described_by=provider_modules(type(operator)) if is_known else frozenset())
+        notes.known_ahead += unseen_work(
+            operator, watches_programs="programs" in notes.libraries or not notes.libraries
+        )
+        notes.known_ahead += [NoData()] if is_marked(operator, NO_DATA) else []
 
 
 def have_recording_reported(operator: Any) -> None:

@@ -224,7 +224,11 @@ class Unseen(NamedTuple):
     connection: object = None
 
 
-Step: TypeAlias = Access | RunSql | Receipt | Copy | ColumnEdge | DbtModel | Facet | Problem | Unseen
+class NoData(NamedTuple):
+    """The task's owner says that it reads and writes no dataset."""
+
+
+Step: TypeAlias = Access | RunSql | Receipt | Copy | ColumnEdge | DbtModel | Facet | Problem | Unseen | NoData
 
 
 class DescriptionError(Exception):

@@ -9,6 +9,7 @@ from airflow_ol_ext._lazy import lazy_exports
 from airflow_ol_ext.lineage.steps import File, Query, Table
 from airflow_ol_ext.mixins._classes import LineageMixin, SqlLineageMixin, TransferLineageMixin
 from airflow_ol_ext.mixins._current import current_lineage
+from airflow_ol_ext.mixins._no_data import touches_no_data
 
 if TYPE_CHECKING:
     from airflow_ol_ext.operators.description import TaskLineage
@@ -24,4 +25,5 @@ __all__ = [
     "TaskLineage",
     "TransferLineageMixin",
     "current_lineage",
+    "touches_no_data",
 ]

@@ -22,6 +22,7 @@ _STEPS: dict[str, Any] = {
     "Facet": steps.Facet,
     "Gap": steps.Problem,
     "Link": steps.ColumnEdge,
+    "NoData": steps.NoData,
     "RunSql": steps.RunSql,
     "Touch": steps.Access,
 }

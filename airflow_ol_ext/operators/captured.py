@@ -8,6 +8,8 @@ from airflow_ol_ext.capture.endpoints import Endpoint
 from airflow_ol_ext.lineage.sql_text import likeness_of
 from airflow_ol_ext.lineage.steps import Access, Copy, Problem, Query, Receipt, RunSql, Step
 from airflow_ol_ext.operators import registry
+from airflow_ol_ext.operators.declarations import without_answered
+from airflow_ol_ext.operators.description import recorded_steps
 from airflow_ol_ext.operators.housekeeping import is_housekeeping
 from airflow_ol_ext.operators.selection import are_connections_selected
 
@@ -20,7 +22,16 @@ def with_captured(operator: Any, described: Sequence[Step]) -> list[Step]:
     declared = [text for step in described for text in _texts_of(step)]
     says_nothing = not any(isinstance(step, RunSql | Copy | Access | Problem) for step in described)
     is_believed = not (says_nothing and registry.nearest(operator, registry.SQL))
-    return [*described, *captured(notes, declared, is_believed=is_believed)]
+    found = [*captured(notes, declared, is_believed=is_believed), *notes.known_ahead]
+    return [*described, *without_answered(operator, [*described, *notes.known_ahead], found)]
+
+
+def captured_so_far(operator: Any) -> list[Step]:
+    """For a task that goes on later."""
+    notes = journal.of(operator)
+    if notes is None:
+        return []
+    return without_answered(operator, [*recorded_steps(operator), *notes.known_ahead], list(captured(notes)))
 
 
 def captured(notes: journal.Journal, declared: Sequence[str] = (), *, is_believed: bool = True) -> Iterator[Step]:

@@ -18,6 +18,7 @@ from airflow_ol_ext.lineage.steps import (
     Facet,
     IndirectSubtype,
     Lifecycle,
+    NoData,
     Problem,
     Query,
     RunSql,
@@ -95,6 +96,10 @@ class TaskLineage:
 
     def job_facet(self, name: str, facet: object) -> None:
         self._add(Facet("job", name, facet))
+
+    def touches_no_data(self) -> None:
+        """Say that the task reads and writes no dataset, so that its programs and pods are no blind spot."""
+        self._add(NoData())
 
     def is_incomplete(self, reason: str) -> None:
         """Say in ``extractionError`` that something is missing, so that nobody takes the lineage for the whole."""

@@ -21,7 +21,6 @@ from openlineage.client.facet_v2 import RunFacet, extraction_error_run
 
 from airflow_ol_ext import settings
 from airflow_ol_ext._producer import PRODUCER, TASK_FACET, own_facet
-from airflow_ol_ext.capture import journal
 from airflow_ol_ext.compat import metrics, provider
 from airflow_ol_ext.compat.provider_lineage import ProviderLineage
 from airflow_ol_ext.compat.task_events import EventType, Lineage, TaskEvent
@@ -32,9 +31,9 @@ from airflow_ol_ext.lineage.builder import Builder
 from airflow_ol_ext.lineage.facets import count_copies, limit_edges
 from airflow_ol_ext.lineage.graph import TaskGraph
 from airflow_ol_ext.lineage.merge import adopt
-from airflow_ol_ext.lineage.steps import ANYWHERE, Problem, Step
+from airflow_ol_ext.lineage.steps import ANYWHERE, NoData, Problem, Step
 from airflow_ol_ext.operators import registry
-from airflow_ol_ext.operators.captured import captured, with_captured
+from airflow_ol_ext.operators.captured import captured_so_far, with_captured
 from airflow_ol_ext.operators.checks import checked
 from airflow_ol_ext.operators.description import TaskLineage, steps_of
 from airflow_ol_ext.operators.selection import is_dropped
@@ -69,8 +68,7 @@ def extract(
 
 def extract_so_far(operator: Any, way_out: Exit) -> Lineage | None:
     """Only what was captured: the rest of a task that goes on later is described when it ends."""
-    notes = journal.of(operator)
-    if not (steps := list(captured(notes)) if notes else []):
+    if not (steps := captured_so_far(operator)):
         return None
     event = TaskEvent(operator, EventType.COMPLETE)
     return _Extraction(event, lambda lineage: None, ProviderLineage(event), way_out).run_alone(steps)
@@ -165,7 +163,9 @@ class _Extraction:
         if self._event.type is not EventType.START:
             with self._graph.reporting():
                 gather = partial(with_captured, self._event.operator, steps)
-                return self._deadline.wait_for("Reading what was captured", gather, share=0.5)
+                steps = self._deadline.wait_for("Reading what was captured", gather, share=0.5)
+        if any(isinstance(step, NoData) for step in steps):
+            self._notes["declared"] = "nothing"
         return steps
 
     def _follow(self, get_steps: Callable[[], list[Step]]) -> None:
