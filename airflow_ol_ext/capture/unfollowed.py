@@ -15,19 +15,23 @@ _HAND_OUT = ("get_conn", "get_cursor", "get_sqlalchemy", "conn", "client")
 
 
 def wrap(module: ModuleType) -> None:
+    note = partial(_note, module.__name__.partition(".")[0], set())
     for path in UNFOLLOWED[module.__name__].split():
         owner, _, name = path.rpartition(".")
-        wrapping.after(attrgetter(owner)(module), name, partial(_note, module.__name__.partition(".")[0]))
+        wrapping.after(attrgetter(owner)(module), name, note)
 
 
-def _note(library: str, /, *_: object, **__: object) -> None:
+def _note(library: str, told: set[journal.Journal], /, *_: object, **__: object) -> None:
+    """A producer may come here a million times, and ``told`` has the journals that need no more."""
     notes = journal.watched()
-    if not notes or callers.is_housekeeping() or (library in _WORK_ELSEWHERE and notes.known_ahead):
+    if not notes or notes in told or callers.is_housekeeping() or (library in _WORK_ELSEWHERE and notes.known_ahead):
         return
     hook, frame = [(None, None), *callers.hooks()][-1]
     may_record = frame is not None and not frame.f_code.co_name.startswith(_HAND_OUT)
     hook_type: Any = type(hook) if may_record else None
     notes.entry((__name__, library, hook_type), partial(_Use, notes, library, hook_type))
+    if not (may_record or notes.is_described()):
+        told.add(notes)
 
 
 class _Use:

@@ -106,6 +106,8 @@ f() { psql -c "$1"; }; g() { psql -c B; }; f A => A
 WORDS = rf"""
 T=t; U="$T"_2; psql -c "DROP TABLE $T ${{U}} ${{V:-v}} ${{V:-$T}} \$T"' $T' => DROP TABLE t t_2 v t $T $T
 
+B=b; psql -c CALL\ ""$B.c\(\) => CALL b.c()
+
 O="-c A"; psql $O => A
 
 psql --command=\
@@ -345,7 +347,7 @@ def test_each_start_is_a_session():
 
 def test_we_log_in_only_as_the_command_surely_did(monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", SimpleNamespace(connect=dict))
-    command = "PGPASSWORD=pw psql -c A; if false; then psql -h prod -c A; fi; PGPASSWORD=$(date) psql -h x -c A"
+    command = "PGPASSWORD=pw psql -c A; [ -f x ] && psql -h prod -c A; PGPASSWORD=$(date) psql -h x -c A"
     sure, conditional, unknown = (step.connection for step in follow(command, PG, None).steps())
     assert sure.connect().items() >= {"host": "db", "user": "etl", "password": "pw", "dbname": "shop"}.items()
     assert (conditional.connect, unknown.connect) == (None, None)

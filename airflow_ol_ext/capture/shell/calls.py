@@ -130,15 +130,18 @@ class Call:
     def path(self, path: str) -> str:
         return absolute(path, self.state.folder)
 
+    def with_home(self, path: str) -> str:
+        """For a program that expands ``~`` by itself."""
+        return (self.state.inherited("HOME") or UNKNOWN) + path[1:] if path.startswith("~/") else path
+
     def file(self, path: str) -> Stream:
         return self.stdin if path in ("-", "/dev/stdin") else self.plan.files.stream(self.path(path))
 
     def settings(self, path: str) -> str:
         """The text of a program's own configuration file, which may be in the home folder."""
-        home = self.state.inherited("HOME")
-        if path.startswith("~") and home is None:
+        if path.startswith("~") and self.state.inherited("HOME") is None:
             return ""
-        return self.plan.files.settings(self.path(f"{home}{path[1:]}" if path.startswith("~") else path))
+        return self.plan.files.settings(self.path(self.with_home(path)))
 
     def reaches(self, endpoint: Endpoint) -> Endpoint:
         """We log in only where the command is sure to have tried."""

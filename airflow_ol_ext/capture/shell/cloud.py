@@ -74,5 +74,5 @@ def copy_into(call: Call, sources: list[str], target: str) -> None:
     for source in sources:
         name = posixpath.basename(source.rstrip("/"))
         place = f"{location.rstrip('/')}/{name}" if (is_folder or "*" in name) and name != "." else location
-        call.plan.files.wrote(place, call.file(source).text)
+        call.plan.files.wrote(place, (OPAQUE if call.is_conditional else call.file(source)).text)
         call.plan.copy([call.path(source)], place)

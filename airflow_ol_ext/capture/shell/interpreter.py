@@ -24,6 +24,7 @@ _SHELLS = ("bash", "sh", "dash", "zsh", "ksh")
 _BLOCKS = ("program", "compound_statement", "do_group")
 _REDIRECTS = ("file_redirect", "herestring_redirect")
 _STEADY = re.compile(r"(?:cd|export|set|source|\.|mkdir|echo)\s|\w+=\S*$")
+_TESTS = re.compile(r"\[|\(\(|(?:test|grep|!)\s")
 _FAILS = re.compile(r"(?s)(?:\{.*[;\n]\s*)?exit [1-9]\d?[;\s]*\}?")
 
 
@@ -96,7 +97,8 @@ class Shell:
         return Shell(self._plan, state).script(text, at)
 
     def _in_child(self, at: Position) -> Position:
-        is_checked = (at.decides or "errexit" in self._state.options) and not self._state.may_have_ended
+        is_checked = at.decides or "errexit" in self._state.options
+        at = at.in_branch() if self._state.may_have_ended else at
         return at._replace(is_sure=at.is_sure and is_checked, decides=True)
 
     def _subshell(self) -> Shell:
@@ -226,6 +228,8 @@ class Shell:
             if sign == "||":
                 at = at.in_branch()
                 self._join(skipped)
+            elif sign and _TESTS.match(text_of(items[number - 1][1])):
+                at = at._replace(is_conditional=True)
             if sign == "||" or (sign and not _STEADY.match(text_of(items[number - 1][1]))):
                 skipped.append(self._state.copy())
             output = self._run(item, at, its_redirects)

@@ -245,9 +245,7 @@ class _Client:
             return
         what, direction, program, file, options = found.groups()
         start, is_load = f"COPY {what} {direction.upper()} ", direction.upper() == "FROM"
-        path = file[1:-1].replace("''", "'") if file.startswith("'") else file
-        if path.startswith("~/"):
-            path = (self._call.state.inherited("HOME") or UNKNOWN) + path[1:]
+        path = self._call.with_home(file[1:-1].replace("''", "'") if file.startswith("'") else file)
         if program:
             self._call.unseen("which started another program")
         if is_load:
@@ -275,5 +273,5 @@ def _literal(location: str) -> str:
 
 
 def _after_rows(text: str) -> str:
-    end = re.search(r"(?m)^\\\.$", text)
+    end = re.search(r"(?m)^\\\.[ \t]*$", text)
     return text[end.end() :] if end else ""

@@ -19,6 +19,8 @@ _ON_ROWS = frozenset({"select", "with", "insert", "update", "delete", "merge", "
 _CHANGES_NAMES = frozenset({"use", "search_path", "set_config", "temp", "temporary", "attach", "begin"})
 _RETURNS_ROWS = re.compile(r"(?i)(?:\A|;)[\s?(]*(?:SELECT|WITH|TABLE|FROM)\b|\bTO\s+P?STDOUT\b")
 _READS_FILE = re.compile(r"read_\w+|\w+_scan|st_read")
+_NO_PATH = re.compile(r"[\w+]+:|:memory:|\w+=[^/\s]*(?:\s|$)")
+"""A URL, or the connection string of an ATTACH."""
 _HOLE = "_ol_ext_hole_"
 """It reads as a word, or as part of one."""
 
@@ -105,9 +107,8 @@ class SqlSession:
         pieces, done = [], 0
         for statement in _statements(text, dialect):
             for token in _paths_in(statement, dialect):
-                if not re.match(r"[\w+]+:|:memory:", token.text):
-                    home = self.call.state.inherited("HOME") or UNKNOWN
-                    path = self.call.path(re.sub("^~", lambda _: home, token.text.replace("''", "'")))  # noqa: B023
+                if not _NO_PATH.match(token.text):
+                    path = self.call.path(self.call.with_home(token.text.replace("''", "'")))
                     pieces += [text[done : token.start], "file://" * (dialect == "mysql") + path.replace("'", "''")]
                     done = token.end
         return "".join([*pieces, text[done:]])

@@ -6,6 +6,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from airflow_ol_ext.capture.shell.files import UNKNOWN
@@ -17,13 +18,22 @@ if TYPE_CHECKING:
 _MOST_HERE_DOCUMENTS = 100
 _BREAK = "\1"
 """Where a word falls apart."""
+_QUOTED = "\2"
+"""Keeps a word that is empty."""
 _HOLE = "\ue000"
 """The parser would stop at `UNKNOWN`."""
 _PLAIN = re.compile(r"""[\w./-]+(?: (?:[\w ./=:,+@%-]|'[^'\0]*'|"[^"$`\\\0]*")*)?""")
 _HERE_DOCUMENT = re.compile(rb"""<<(-?)[ \t]*((?:'[^']*'|"[^"]*"|[^\s;&|<>()'"])+)((?:\\\n|[^\n])*)\n?""")
-_SUBSTITUTION_OR_QUOTE = re.compile(rb"""(?s)\$\((?:[^()]|\([^()]*\))*\)|`[^`]*`|\\.|\"""")
-_EXPANSIONS = ("simple_expansion", "expansion", "command_substitution", "arithmetic_expansion")
-_PARAMETER = re.compile(r"(?s)\$\{?(\w+|[@*])(?:(:?[-=?+])(.*)\}|\})?")
+_SUBSTITUTION_OR_QUOTE = re.compile(rb"""(?s)\$\((?:[^()]|\([^()]*\))*\)|\$\{[^}]*\}|`[^`]*`|\\.|\"""")
+_COMPUTED = ("command_substitution", "process_substitution", "arithmetic_expansion")
+_PARAMETER = r"\$\{(?:[^{}]|\{[^{}]*\})*\}|\$[A-Za-z_][A-Za-z0-9_]*|\$[\d@*#?$!(\[-]|`"
+_SIMPLE_PARAMETER = re.compile(r"(?s)\$\{?(\w+|[@*])(?:(:?[-=?])(.*)\}|\})?")
+_IN_QUOTES = re.compile(rf"""\\\n|\\([$`"\\])|({_PARAMETER})""")
+_UNQUOTED = re.compile(
+    rf"""(?sx) \\\n | \\(?P<escaped>.) | '(?P<single>[^']*)' | \$'(?P<c_like>(?:\\.|[^'\\])*)'
+    | "(?P<double>(?:\\.|\$\{{[^}}]*\}}|[^"\\])*)" | (?P<parameter>{_PARAMETER}) | (?P<space>\s+)
+    | (?<!\S)(?P<home>~)(?![^/\s]) | (?P<braces>\{{[^\s{{}}'"]*(?:,|\.\.)[^\s{{}}'"]*\}})"""
+)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}
 
 
@@ -91,83 +101,74 @@ def unescaped(text: str) -> str:
 
 
 class Words:
-    """``run`` is given each command whose output a word holds."""
+    """The tree says where words and commands in them are. It drops escapes and misses variables, so the rest is ours.
+
+    ``run`` is given each command whose output a word holds.
+    """
 
     def __init__(self, state: State, run: Callable[[Node], object]) -> None:
         self._state = state
         self._run = run
 
     def split(self, nodes: Sequence[Node]) -> list[str]:
-        whole, end = "", -1
-        for node in nodes:
-            whole += ("" if _continues(node, end) else _BREAK) + self._expanded(node)
-            end = node.end_byte
-        # Only quotes make an empty word.
-        return [word.replace("\2", "") for word in whole.split(_BREAK) if word]
+        gaps = ["", *(_gap(*pair) for pair in pairwise(nodes))]
+        text = "".join(gap + self._source(node) for gap, node in zip(gaps, nodes, strict=False))
+        return [word.replace(_QUOTED, "") for word in self._expanded(text, splits=True).split(_BREAK) if word]
 
     def whole(self, node: Node | None) -> str:
-        return self._expanded(node, splits=False).replace("\2", "").replace(_BREAK, " ") if node else ""
-
-    def _expanded(self, node: Node, *, splits: bool = True, is_first: bool = True) -> str:
-        kind, text = node.type, text_of(node)
-        if kind in ("concatenation", "command_name"):
-            parts = [self._expanded(each, splits=splits, is_first=not at) for at, each in enumerate(node.children)]
-            has_braces = splits and any(each.type == "word" and each.text == b"{" for each in node.children)
-            return UNKNOWN if has_braces and "," in text else "".join(parts)
-        if kind == "raw_string":
-            return "\2" + text[1:-1]
-        if kind == "ansi_c_string":
-            return "\2" + unescaped(text[2:-1])
-        if kind == "string":
-            return self._quoted(node) if text == '"$@"' else "\2" + self._quoted(node)
-        if kind in ("word", "number", "variable_name") or not node.is_named:
-            home = self._state.get("HOME") or UNKNOWN if is_first and re.match(r"~(?:/|$)", text) else ""
-            return home + re.sub(r"(?s)\\\n|\\(.)", r"\1", text[1:] if home else text)
-        value = self._value(node)
-        return re.sub(r"[ \t\n]+", _BREAK, value) if splits else value
-
-    def _quoted(self, node: Node) -> str:
-        source, done, parts = node.text or b"", 1, []
-
-        def literal(end: int) -> str:
-            text = source[done:end].decode(errors="replace").replace(_HOLE, UNKNOWN)
-            return re.sub(r'\\\n|\\([$`"\\])', r"\1", text)
-
-        for child in node.children:
-            if child.type in _EXPANSIONS:
-                own = child.text or b""  # It may begin with the spaces before it.
-                parts += [literal(child.end_byte - len(own.lstrip()) - node.start_byte), self._value(child)]
-                done = child.end_byte - node.start_byte
-        return "".join([*parts, literal(-1)])
-
-    def _value(self, node: Node) -> str:
-        if node.type in ("command_substitution", "process_substitution"):
-            self._run(node)
+        text = self._source(node) if node else ""
+        if node and node.type == "array":
             return UNKNOWN
-        found = _PARAMETER.fullmatch(text_of(node).lstrip()) if node.type in _EXPANSIONS else None
-        name, operator, word = found.groups() if found else ("", None, "")
-        default = word if not re.search(r"""[$`"'\\~]""", word or "") else None
-        if default is None or not found:
-            values = [self.whole(each) for each in node.named_children[bool(found) :]]
-            is_alone = len(values) == 1 and text_of(node.named_children[-1]) == word
-            default = values[0] if is_alone else UNKNOWN
-        if not found or operator in ("+", ":+"):
+        return self._expanded(text, splits=False).replace(_QUOTED, "").replace(_BREAK, " ")
+
+    def _source(self, node: Node) -> str:
+        source, done, parts = node.text or b"", 0, []
+        for each in descendants(node):
+            if each.type in _COMPUTED and each.start_byte - node.start_byte >= done:
+                start = each.end_byte - len((each.text or b"").lstrip())  # It may begin with the spaces before it.
+                parts += [source[done : start - node.start_byte], _HOLE.encode()]
+                done = each.end_byte - node.start_byte
+                if each.type != "arithmetic_expansion":
+                    self._run(each)
+        return b"".join([*parts, source[done:]]).decode(errors="replace").replace(_HOLE, UNKNOWN)
+
+    def _expanded(self, text: str, *, splits: bool) -> str:
+        def expand(found: re.Match[str]) -> str:
+            kind, part = found.lastgroup, found[found.lastgroup or 0]
+            if kind == "double":
+                return _QUOTED * (part != "$@") + self._in_quotes(part)
+            if kind in ("single", "escaped", "c_like"):
+                return _QUOTED + (unescaped(part) if kind == "c_like" else part)
+            if kind == "home":
+                return self._state.get("HOME") or UNKNOWN
+            value = self._value(part) if kind == "parameter" else part if kind else ""
+            return value if not splits else UNKNOWN if kind == "braces" else re.sub(r"[ \t\n]+", _BREAK, value)
+
+        return _UNQUOTED.sub(expand, text)
+
+    def _in_quotes(self, text: str) -> str:
+        return _IN_QUOTES.sub(lambda found: self._value(found[2]) if found[2] else found[1] or "", text)
+
+    def _value(self, text: str) -> str:
+        found = _SIMPLE_PARAMETER.fullmatch(text)
+        if not found:
             return UNKNOWN
+        name, operator, word = found.groups()
         if name in "@*":
             return UNKNOWN if operator else (_BREAK if name == "@" else " ").join(self._state.arguments[1:])
         value = self._state.get(name)
-        if operator and operator[-1] in "-=" and (value is None or (not value and ":" in operator)):
+        if operator and operator[-1] != "?" and (value is None or (not value and ":" in operator)):
+            # What quotes mean there depends on the quotes around it.
+            is_plain = not re.search(r"['\\~]", word) and not ('"' in word and re.search(r"\s", word))
+            value = self._in_quotes(word.replace('"', "")) if is_plain else UNKNOWN
             if "=" in operator:
-                self._state.set(name, default)
-            return default
+                self._state.set(name, value)
         return UNKNOWN if value is None else value
 
 
-def _continues(node: Node, end: int) -> bool:
-    """The grammar ends a word at a backslash before a line's end, and the shell does not."""
-    if node.start_byte - end not in (0, 2) or end < 0:
-        return False
-    outer = node
-    while outer.parent and outer.start_byte > end:
+def _gap(before: Node, after: Node) -> str:
+    outer = after
+    while outer.parent and outer.start_byte > before.end_byte:
         outer = outer.parent
-    return (outer.text or b"")[end - outer.start_byte : node.start_byte - outer.start_byte] in (b"", b"\\\n")
+    text = (outer.text or b"")[before.end_byte - outer.start_byte : after.start_byte - outer.start_byte]
+    return text.decode() if re.fullmatch(rb"(?:\\?\s)*", text) else " "
