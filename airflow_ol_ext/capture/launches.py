@@ -65,7 +65,7 @@ class Launch:
         notes, plan = self._notes, self._plan
         if self._database:
             plan.effects = [_within(self._database, step) for step in plan.effects]
-        with notes.lock:
+        with notes.drain():
             if self._entry:
                 self._entry.starts -= 1
             self._entry = _entry_for(notes, plan) if plan.effects else None
