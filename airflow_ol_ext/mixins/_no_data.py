@@ -15,7 +15,7 @@ def touches_no_data(task: T) -> T:
 
     ``task`` is an operator, a mapped one, or the result of calling a ``@task`` function.
     """
-    operator = getattr(task, "operator", task)
+    operator = task if hasattr(task, "task_id") else getattr(task, "operator", None)
     if hasattr(operator, "task_id") and hasattr(operator, "__dict__"):
         vars(operator)[NO_DATA] = True
     else:

@@ -98,19 +98,6 @@ def test_harmless_programs_and_those_that_never_start_say_nothing():
     assert not journal.has_news(task)
 
 
-def test_the_python_of_an_external_task_is_no_unknown_program():
-    from airflow import DAG
-    from airflow.providers.standard.operators.python import ExternalPythonOperator
-
-    def add():
-        return 1 + 1
-
-    options = {"python": sys.executable, "expect_airflow": False, "dag": DAG("external", schedule=None)}
-    with watching(ExternalPythonOperator(task_id="step", python_callable=add, **options)) as task:
-        assert task.execute_callable() == 2
-    assert ANY_PROGRAM not in unseen(last_event(task=task))
-
-
 def test_nothing_stays_wrapped():
     def state():
         return dict(vars(subprocess.Popen)), os.system, dict(vars(asyncio.base_subprocess.BaseSubprocessTransport))

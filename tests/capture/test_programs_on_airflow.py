@@ -26,5 +26,6 @@ def test_bash_tasks(tmp_path):
     assert names(result.event("fails", "FAIL")["outputs"]) == ["shop.t"]
     assert "hunter" not in json.dumps(result.events)
     assert unseen(result.event("poke")) == [{"scope": "anywhere", "cause": "program"}]
-    assert unseen(result.event("greet")) == unseen(result.event("ping")) == []
-    assert task_facet(result.event("ping"))["declared"] == "nothing"
+    assert unseen(result.event("greet")) == unseen(result.event("ping")) == unseen(result.event("add")) == []
+    assert [task_facet(result.event(each))["declared"] for each in ("ping", "warm")] == ["nothing"] * 2
+    assert task_facet(result.event("greet"))["watched"]

@@ -1,6 +1,7 @@
 """Shell commands as teams write them. The folder ``WORK`` has ``a.csv``, and stand-ins for two clients, which fail."""
 
 import os
+import sys
 
 from airflow import DAG
 from airflow.decorators import task
@@ -23,4 +24,12 @@ with DAG("shell_tasks", schedule=None):
     def copy():
         return f"cp {WORK}/a.csv {WORK}/b.csv"
 
-    copy()
+    @task.bash
+    def warm():
+        return "perl -e 1"
+
+    @task.external_python(python=sys.executable, expect_airflow=False)
+    def add():
+        return 1 + 1
+
+    copy() >> touches_no_data(warm()) >> add()
