@@ -24,6 +24,7 @@ UNFOLLOWED = {
     "aiomysql": "Connection.__init__",
     "asyncpg": "Connection.__init__",
     "cassandra.cluster": "Session.execute_async",
+    "clickhouse_driver": "Client.execute Client.execute_iter Client.insert_dataframe",
     "confluent_kafka": "Producer.produce Consumer.subscribe",
     "docker": "APIClient.create_container APIClient.create_service APIClient.exec_create",
     "elasticsearch": "Elasticsearch.perform_request",

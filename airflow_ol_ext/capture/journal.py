@@ -61,6 +61,8 @@ class Journal:
         """What the operator itself shows. Only the task's last event has it."""
         self.is_reported_whole = True
         """False once a setting has kept a connection's work out of the event."""
+        self.is_declared = False
+        """Its owner's word has taken the place of something that was not seen."""
         self.invitation: Any = None
         """For child processes, once there is one."""
         self.at_end: list[Callable[[Journal], object]] = []

@@ -49,6 +49,7 @@ class LiveCatalog:
         self.providers_start = Start(start.namespace, name)
         """Where the provider believes that a session starts."""
         self.failures = client.failures
+        self.has_login = platform.has_login
         client.platform = platform
         self._client = client
         self._has_chosen_schema = bool(schema)

@@ -164,6 +164,7 @@ class Platform(NamedTuple):
     cancel: Callable[[Any, Any], object] = lambda login, cursor: login.cancel()
     """Called from another thread than the look-up's."""
     stage_url: Callable[[Client, TablePath], str | None] | None = None
+    has_login: bool = True
     spelling: str = ""
     """This and the rest are as in ``Database``."""
     ignores_case: bool = False
@@ -174,4 +175,4 @@ class Platform(NamedTuple):
 
     def without_login(self) -> "Platform":
         """Its catalog has no tables, so that nothing is guessed of them."""
-        return self._replace(session=None, catalog=lambda client, paths: [], stage_url=None)
+        return self._replace(session=None, catalog=lambda client, paths: [], stage_url=None, has_login=False)

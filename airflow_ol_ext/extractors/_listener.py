@@ -62,8 +62,9 @@ class RoutingListener:
         """One that a person marks as successful, or as skipped, has not started in this process either."""
         with _never_raising():
             capture.stop()
-            if _claim(task_instance) and journal.has_news(task_instance.task):
-                have_recording_reported(task_instance.task)
+            is_ours, operator = _claim(task_instance), getattr(task_instance, "task", None)
+            if is_ours and (journal.has_news(operator) or description.recorded_steps(operator)):
+                have_recording_reported(operator)
 
     @hookimpl(tryfirst=True, optionalhook=True)
     def on_task_instance_skipped(self, task_instance: Any) -> None:

@@ -13,7 +13,7 @@ _COPIES = "declare which columns it copies, with lineage.copies()"
 FIXES = {
     "program": _DECLARE,
     "container": _DECLARE,
-    "process": "install airflow-ol-ext in its environment, or declare its inlets and outlets",
+    "process": "give it Python 3.10 or later, or declare its inlets and outlets",
     "driver": _DECLARE,
     "limit": "bind values as parameters, so that its statements repeat, or split the task",
     "extraction_error": "mend what the error names",

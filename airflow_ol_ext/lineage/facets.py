@@ -206,17 +206,25 @@ def _entry(number: int, step: Read | Write, node: Node) -> dict[str, Any]:
 
 
 def unseen(graph: TaskGraph) -> list[dict[str, Any]]:
-    """One entry for each scope, with the first message that it has. Where they are too many, the scopes widen."""
+    """One entry for each scope, with the first message that it has. Where they are too many, the scopes widen.
+
+    A second program is listed too: the first one's own events may answer for it alone.
+    """
     numbers = graph.numbers or {}
     found = [(problem.hides, problem.message) for problem in (*graph.problems, *graph.limits) if problem.hides]
     for widening in ("", "step", "statement", "database"):
         found = [(_wider(scope) if scope.kind == widening else scope, message) for scope, message in found]
         messages: dict[tuple[tuple[str, object], ...], str] = {}
         for scope, message in found:
-            messages.setdefault(_scope_fields(scope, numbers), message)
+            fields = _scope_fields(scope, numbers)
+            is_second = scope.cause in ("program", "container") and messages.get(fields, message) != message
+            messages.setdefault((*fields, ("second", True)) if is_second else fields, message)
         if len(messages) <= _MOST_UNSEEN:
             break
-    return [{"message": message, **dict(fields)} for fields, message in messages.items()]
+    return [
+        {"message": message, **{key: value for key, value in fields if key != "second"}}
+        for fields, message in messages.items()
+    ]
 
 
 def undone(graph: TaskGraph) -> list[dict[str, Any]]:

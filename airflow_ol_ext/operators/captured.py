@@ -23,7 +23,9 @@ def with_captured(operator: Any, described: Sequence[Step]) -> list[Step]:
     says_nothing = not any(isinstance(step, RunSql | Copy | Access | Problem) for step in described)
     is_believed = not (says_nothing and registry.nearest(operator, registry.SQL))
     found = [*captured(notes, declared, is_believed=is_believed), *notes.known_ahead]
-    return [*described, *without_answered(operator, [*described, *notes.known_ahead], found)]
+    kept = without_answered(operator, [*described, *notes.known_ahead], found)
+    notes.is_declared = len(kept) < len(found)
+    return [*described, *kept]
 
 
 def captured_so_far(operator: Any) -> list[Step]:

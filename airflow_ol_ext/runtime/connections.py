@@ -130,7 +130,9 @@ class Connections:
             except Exception as error:
                 self._found[key] = Problem(explain(error))
             else:
-                self._found[key] = self._catalogs.setdefault(catalog.database, catalog).database
+                if not self._catalogs.setdefault(catalog.database, catalog).has_login:
+                    self._catalogs[catalog.database] = catalog
+                self._found[key] = catalog.database
                 conn_id = given if isinstance(given, str) else conn_id_of(given)
                 self._by_conn_id.setdefault(conn_id, set()).add(catalog.database)
         return self._found[key]

@@ -21,6 +21,7 @@ from openlineage.client.facet_v2 import RunFacet, extraction_error_run
 
 from airflow_ol_ext import settings
 from airflow_ol_ext._producer import PRODUCER, TASK_FACET, own_facet
+from airflow_ol_ext.capture import journal
 from airflow_ol_ext.compat import metrics, provider
 from airflow_ol_ext.compat.provider_lineage import ProviderLineage
 from airflow_ol_ext.compat.task_events import EventType, Lineage, TaskEvent
@@ -166,6 +167,8 @@ class _Extraction:
                 steps = self._deadline.wait_for("Reading what was captured", gather, share=0.5)
         if any(isinstance(step, NoData) for step in steps):
             self._notes["declared"] = "nothing"
+        elif (notes := journal.of(self._event.operator)) and notes.is_declared:
+            self._notes["declared"] = "lineage"
         return steps
 
     def _follow(self, get_steps: Callable[[], list[Step]]) -> None:

@@ -10,9 +10,11 @@ import weakref
 import pytest
 
 from airflow_ol_ext import capture, settings
-from airflow_ol_ext.capture import sessions, wrapping
+from airflow_ol_ext.capture import journal, sessions, wrapping
 from airflow_ol_ext.compat.connections import hook_for
 from airflow_ol_ext.lineage.sql_text import pattern_of, shape_of, with_one_row
+from airflow_ol_ext.lineage.steps import Unseen
+from airflow_ol_ext.operators.description import recording_of
 from airflow_ol_ext.testing import lineage_of
 from tests.capture.running import event_of, watching
 from tests.python_tasks.running import direct_edges, python_task, rows_written
@@ -74,7 +76,7 @@ def test_a_driver_that_is_switched_off_is_unseen_if_the_tasks_file_has_it(dag_fi
     thread.join()
     assert type(sqlite3.connect).__name__ == "builtin_function_or_method"
     capture.stop()
-    assert len(capture.journal.of(task).left_alone_and_used()) == count
+    assert len(journal.of(task).left_alone_and_used()) == count
 
 
 def test_a_fault_of_ours_reaches_the_event_and_not_the_task(monkeypatch, shop):  # noqa: F811
@@ -197,3 +199,12 @@ def test_no_value_of_the_tasks_lives_longer_for_our_sake():
             assert gone() is None
 
     assert event_of(Operator().execute)["outputs"] == []
+
+
+def test_two_programs_are_both_listed_until_their_owner_says_what_they_do():
+    def task():
+        journal.note(*(Unseen(f"it ran {name}", "program") for name in ("dbt-ol", "python", "ruby")))
+
+    assert [each["message"] for each in task_facet(event_of(task))["unseen"]] == ["it ran dbt-ol", "it ran python"]
+    facet = task_facet(event_of(lambda: (task(), recording_of(journal.current.operator).reads("s3://lake/a"))))
+    assert (facet["declared"], "unseen" in facet) == ("lineage", False)

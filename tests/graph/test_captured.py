@@ -289,3 +289,11 @@ def test_an_edit_of_the_fetching_task_ends_the_handover_for_impact():
     edited = ran("extract", at=9, day=2, reads=[fetches("a", "y")], own={"code": "edited"})
     graph = graph_of(extract(), load(), edited)
     assert (graph.impact("a.x").hops, arrivals(graph, "a.x")) == ([], {"t": "unknown"})
+
+
+def test_a_programs_events_do_not_answer_for_a_second_program():
+    events = list(dbt_in_bash(1, "t"))
+    for own in (each["run"]["facets"]["olExtTask"] for each in events if "olExtTask" in each["run"]["facets"]):
+        own["unseen"] = [*unseen("program", "it ran dbt-ol"), *unseen("program", "it ran python")]
+    [spot] = graph_of(*events).impact("a.x").blind_spots
+    assert "it ran python" in spot.message

@@ -45,7 +45,7 @@ _QUIET_USES = re.compile(
 )
 _CONTAINERS = ("docker", "docker-compose", "podman", "kubectl")
 _DBT = {
-    "dbt": "which cannot be followed: run dbt-ol in its place, whose events then count as this task's",
+    "dbt": "which sends no events, unlike dbt-ol",
     "dbt-ol": "whose own events hold its lineage",
 }
 

@@ -1,6 +1,7 @@
 """The parts of runs that may have used tables which the events do not report."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -10,6 +11,9 @@ from airflow_ol_ext.graph._loading.children import PROGRAMS
 from airflow_ol_ext.graph._loading.plain import Name
 from airflow_ol_ext.graph._loading.records import Record
 from airflow_ol_ext.graph._model import SUCCEEDED, WATCHED, Hidden, Job, Run, Unseen
+
+_SENDS_EVENTS = re.compile(r"(?i)\bran dbt-ol\b|spark")
+"""Of several programs, only these are taken to be the ones whose events came."""
 
 
 def hidden_in(job: Job, attempts: list[Attempt]) -> Iterator[tuple[Hidden, Run]]:
@@ -24,9 +28,11 @@ def hidden_in(job: Job, attempts: list[Attempt]) -> Iterator[tuple[Hidden, Run]]
     declared = max((each.began for each in answers), default=-math.inf)
     for attempt, run in zip(attempts, job.runs, strict=True):
         is_earlier = attempt.ended < declared and not _is_declared(attempt.record)
+        programs = [each for each in attempt.record.task.unseen if each.cause in PROGRAMS]
         for unseen in attempt.record.task.unseen:
             is_answered = is_earlier and unseen.cause not in ("", "limit")
             is_told = unseen.cause in PROGRAMS and unseen.namespace in told.get(attempt.run_id, ())
+            is_told = is_told and (len(programs) == 1 or bool(_SENDS_EVENTS.search(unseen.message)))
             if not (unseen.scope in ("step", "datasets") or is_told or is_answered):
                 yield _hidden(job, unseen, attempt.record), run
 
