@@ -14,3 +14,13 @@ def lazy_exports(package: str, names_by_module: Mapping[str, str]) -> Callable[[
         return getattr(import_module(f"{package}.{modules[name]}"), name)
 
     return load
+
+
+class LazyModule:
+    """Stands for a module, which is imported when it is first used."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, attribute: str) -> object:
+        return getattr(import_module(self._name), attribute)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
 from itertools import count
@@ -34,6 +35,7 @@ E = TypeVar("E", bound=Entry)
 class Journal:
     def __init__(self, operator: Any, described_by: frozenset[str], libraries: frozenset[str]) -> None:
         self.operator = operator
+        self.started = time.time()
         self.libraries = libraries
         """The names of those that are watched. With none, only hooks' own records are taken."""
         self.entries: list[tuple[Entry | Step, bool]] = []

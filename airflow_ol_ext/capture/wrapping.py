@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, wraps
 from inspect import getattr_static
-from types import ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, ParamSpec, TypeVar
 
 from airflow_ol_ext.capture import callers, journal
@@ -89,8 +89,39 @@ def after(owner: Any, name: str, note: Callable[..., object], *, only_there: boo
     replace(owner, name, make, only_there=only_there)
 
 
+def replace_body(function: FunctionType, make: Callable[[Any], Any]) -> None:
+    """Have a plain function itself run ``make(original)``, for references that were taken before the task began.
+
+    A DAG file's ``partial(pd.read_csv, sep=";")`` is then watched, and can still be pickled. The two frames that this
+    adds count as the library's, so that its warnings still point at the line that called it.
+    """
+    code = function.__code__
+    original = FunctionType(code, function.__globals__, function.__name__, function.__defaults__, function.__closure__)
+    original.__kwdefaults__, original.__qualname__ = function.__kwdefaults__, function.__qualname__
+    original.__annotations__ = function.__annotations__
+    file, wrapper = f"{code.co_filename} (airflow-ol-ext)", make(original)
+    wrapper.__code__ = wrapper.__code__.replace(co_filename=file)
+    if "__wrapped__" not in vars(function):
+        _put(function, "__wrapped__", original)
+    _put(function, "__kwdefaults__", {**(function.__kwdefaults__ or {}), "_ol_ext_call": wrapper})
+    _put(function, "__code__", _passing_on(len(code.co_freevars)).replace(co_filename=file, co_name=code.co_name))
+
+
+@cache
+def _passing_on(free: int) -> CodeType:
+    """A function takes only code with as many free variables as it has."""
+    names = "".join(f"_{number}, " for number in range(free))
+    body = f"lambda *arguments, _ol_ext_call, **options: _ol_ext_call(*arguments, **options) if 1 else ({names})"
+    code: CodeType = eval(f"lambda {names}: {body}")(*range(free)).__code__
+    return code
+
+
+def _own(owner: Any, name: str) -> object:
+    return getattr(owner, name) if name in ("__code__", "__kwdefaults__") else vars(owner).get(name, _INHERITED)
+
+
 def _put(owner: Any, name: str, value: object) -> None:
-    before = vars(owner).get(name, _INHERITED)
+    before = _own(owner, name)
     setattr(owner, name, value)
     _replaced.append((owner, name, before, value))
 
@@ -117,7 +148,7 @@ def _restore_from(kept: int) -> None:
     """Ours stays where another wrapper has come on top. It then only passes calls on."""
     while len(_replaced) > kept:
         owner, name, before, ours = _replaced.pop()
-        if vars(owner).get(name) is ours:
+        if _own(owner, name) is ours:
             delattr(owner, name) if before is _INHERITED else setattr(owner, name, before)
 
 

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from airflow_ol_ext.databases.names import DatasetName
 from airflow_ol_ext.databases.snapshot import Database, Snapshot, TablePath
 from airflow_ol_ext.lineage import steps
-from airflow_ol_ext.lineage.copies import Declarations, Result, Stored, add_edge, copy
+from airflow_ol_ext.lineage.copies import CAPTURED, Declarations, Result, Stored, add_edge, copy, is_captured
 from airflow_ol_ext.lineage.graph import Node, Statistics, TaskGraph, within
 from airflow_ol_ext.lineage.order import number_steps
 from airflow_ol_ext.lineage.places import Places, database_of, rendered
@@ -33,7 +33,6 @@ Run = Callable[[Callable[[], Any]], Any]
 """Does a piece of the engine's work, or raises if there is no time for it."""
 
 _LONGEST_SQL = 10_000_000
-_CAPTURED = "captured"
 
 
 class _Source(NamedTuple):
@@ -119,7 +118,7 @@ class Builder:
             with self._graph.reporting(hides=steps.OWN_DATASETS if is_edge else _reach_of(step)):
                 self._follow(step, moment)
         self._declared.finish()
-        self._declared.leave_out_explained(_CAPTURED)
+        self._declared.leave_out_explained(CAPTURED)
         number_steps(self._graph, self._declared.lifecycles)
 
     def _gather_scripts(self) -> Iterator[tuple[_Source, Script]]:
@@ -135,13 +134,16 @@ class Builder:
                     runs[source] = [steps.RunSql(part.connection, [part.sql])]
                     self._positions[source].append(position)
                 elif isinstance(part, steps.Query):
-                    graph.sql += part.sql
+                    run = steps.RunSql(
+                        part.connection, part.sql, steps.Sent() if is_captured(self._steps[position]) else None
+                    )
+                    graph.sql += self._show(run) if run.sent else part.sql
                     source = _Source(database_of(part.connection), part)
-                    runs[source] = [steps.RunSql(part.connection, part.sql)]
+                    runs[source] = [run]
                     self._positions[source].append(position)
                 elif isinstance(part, steps.RunSql):
                     graph.sql += self._show(part) if part.sent else part.sql
-                    source = _Source(database_of(part.connection), _CAPTURED if part.sent else "declared")
+                    source = _Source(database_of(part.connection), CAPTURED if part.sent else "declared")
                     runs[source].append(part)
                     self._positions[source] += [position] * len(part.sql)
         for source, its_runs in runs.items():
@@ -233,7 +235,7 @@ class Builder:
             each.index: (position, each.index) for each, position in zip(lineage.statements, latest, strict=True)
         }
         sent = self._scripts[source].sent
-        nodes.add_actions(lineage, moments, _CAPTURED if sent else "operator" if self._declared.is_placed else source)
+        nodes.add_actions(lineage, moments, CAPTURED if sent else "operator" if self._declared.is_placed else source)
         for statement in lineage.statements if sent else ():
             action, call = self._graph.actions[moments[statement.index]], sent[statement.script]
             action.may_be_earlier = not call.is_in_order

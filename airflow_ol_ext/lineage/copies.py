@@ -9,6 +9,9 @@ from airflow_ol_ext.lineage import steps
 from airflow_ol_ext.lineage.graph import Action, Edge, Node, Read, TaskGraph, Write
 from airflow_ol_ext.lineage.steps import ColumnEdge, ColumnMatch, DescriptionError, DirectSubtype, FileHeader
 
+CAPTURED = "captured"
+"""The thread of all that a task was seen to do."""
+
 _FILLING = ("insert", "create", "merge", "update")
 _BORROWED_NAMES = "by position; the file's field is named after this column"
 
@@ -67,11 +70,13 @@ class Declarations:
         start = 0
         for position, step in enumerate(self._steps):
             is_query = isinstance(step, steps.Access) and isinstance(step.place, steps.Query)
-            stands_alone = is_query or isinstance(step, steps.RunSql | steps.Copy | steps.DbtModel)
+            stands_alone = is_query or is_captured(step) or isinstance(step, steps.RunSql | steps.Copy | steps.DbtModel)
             yield (position if stands_alone else start, 0), step
             start = position + 1 if stands_alone else start
 
     def action(self, moment: steps.Moment) -> Action:
+        if is_captured(self._steps[moment[0]]):
+            return self._graph.action(moment, CAPTURED)
         return self._graph.action(moment, "operator" if self.is_placed else moment[0])
 
     def accesses_at(self, moment: steps.Moment) -> Action:
@@ -110,6 +115,9 @@ class Declarations:
         graph, only_maintained = self._graph, self._only_maintained()
         for moment, step, found in self._accesses:
             name, columns = found.node.name, tuple(found.columns or ()) if found.as_given else ()
+            if step.is_captured:
+                self._add_captured(self.action(moment), step, name, columns)
+                continue
             if (name, step.writes) in self._copied and (step.writes or not columns):
                 continue
             if not step.writes:
@@ -120,6 +128,24 @@ class Declarations:
                 self.accesses_at(moment).insert(name, columns, unknown=not columns)
                 if not found.node.edges and len(graph.inputs) > (name in graph.inputs):
                     graph.cannot_follow(name, steps.OWN_DATASETS)
+        self._settle_drops()
+
+    def _add_captured(self, action: Action, step: steps.Access, name: DatasetName, columns: tuple[str, ...]) -> None:
+        """Its values pass through Python, as those of a bare SELECT and of an INSERT of parameters do."""
+        if step.writes:
+            action.insert(name, columns, unknown=not columns)
+        else:
+            named, unnamed = ((), columns) if step.takes_all else (columns, ())
+            action.read(name, Read(named, unnamed, unknown=not columns, returned=columns))
+
+    def _settle_drops(self) -> None:
+        """Of a table that SQL drops and a client fills, whichever came last says whether it is still there."""
+        actions = sorted(self._graph.actions.items())
+        last = {name: write.does for _, action in actions for name, write in action.writes}
+        for name in {name for at, action in actions if is_captured(self._steps[at[0]]) for name, _ in action.writes}:
+            node = self._graph.outputs[name]
+            if "DROP" in (node.lifecycle, last[name].upper()):
+                node.lifecycle = "DROP" if last[name] == "drop" else "OVERWRITE"
 
     def leave_out_explained(self, thread: object) -> None:
         """Where a description says what fills a table, the driver's INSERT of those values adds only doubt."""
@@ -137,6 +163,10 @@ class Declarations:
             is_plain = step.lifecycle in ("TRUNCATE", "ALTER") and not (step.rows or found.as_given)
             (maintained if is_plain else others).add(found.node.name)
         return set() if self._graph.inputs else maintained - others
+
+
+def is_captured(step: steps.Step) -> bool:
+    return isinstance(step, steps.Access | steps.Copy) and step.is_captured
 
 
 def _is_a_part(place: steps.Place, node: Node) -> bool:

@@ -102,6 +102,10 @@ class Access(NamedTuple):
     facets: Mapping[str, Any] | None = None
     replaces: bool = False
     """Nothing that was there is left. Unlike a ``lifecycle``, it is not reported as a change of the dataset."""
+    is_captured: bool = False
+    """It was seen to happen, at this place among all else that was captured."""
+    takes_all: bool = False
+    """It reads whatever columns there are, and those of ``place`` are the ones that it found."""
 
 
 COUNTS = ("rows", "size", "files")
@@ -153,6 +157,8 @@ class Copy(NamedTuple):
     destination: Place
     columns: ColumnMatch | FileHeader | Literal["table order"]
     """The last is by position, from a source that gives the chosen columns in its own order."""
+    is_captured: bool = False
+    """As for an ``Access``. A query's text may then hold row data."""
 
 
 class ColumnEdge(NamedTuple):

@@ -42,6 +42,17 @@ def captured(notes: journal.Journal, declared: Sequence[str] = (), *, is_believe
             yield step._replace(sql=(text,))
 
 
+def without_captured_files(operator: Any, datasets: Sequence[Any], *, writes: bool) -> list[Any]:
+    """Hooks record each object and scratch file, which would undo what capture has made of them."""
+    notes = journal.of(operator)
+    if not (notes and datasets):
+        return list(datasets)
+    from airflow_ol_ext.capture.clients.moves import Moves
+
+    seen = [entry for entry, _ in notes.entries if isinstance(entry, Moves)]
+    return [each for each in datasets if not any(moves.has(each.namespace, each.name, writes) for moves in seen)]
+
+
 def _conn_id(endpoint: Endpoint, notes: journal.Journal) -> str:
     """A plain ``connect()`` is judged by the Airflow connection that the task fetched for the same place."""
     if endpoint.conn_id:

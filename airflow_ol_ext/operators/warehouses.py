@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from airflow_ol_ext._text import read_text
+from airflow_ol_ext.databases import bigquery_jobs
 from airflow_ol_ext.lineage.steps import File, Query, Table
 from airflow_ol_ext.operators.description import TaskLineage
 from airflow_ol_ext.operators.on_demand import services
@@ -32,23 +33,18 @@ def bigquery_job(operator: Any, lineage: TaskLineage) -> None:
     job = operator.configuration.get("query")
     if not job:
         return
-    default = job.get("defaultDataset") or {}
 
     def database() -> object:
-        properties = {each["key"]: each["value"] for each in job.get("connectionProperties") or ()}
-        project = properties.get("dataset_project_id") or operator.project_id
         hook = operator.hook or bigquery.hook(operator.gcp_conn_id, operator.impersonation_chain)
-        return services().bigquery_catalog(hook, project, default.get("datasetId"), default.get("projectId"))
+        return services().bigquery_catalog(hook, *bigquery_jobs.defaults(job, operator.project_id))
 
     destination = job.get("destinationTable")
     if not destination:
         lineage.runs_sql(database, job.get("query"))
         return
-    # `table$20260101` is one partition of the table.
-    table_id, _, partition = destination["tableId"].partition("$")
-    table = Table(database, ".".join(filter(None, [destination.get("projectId"), destination["datasetId"], table_id])))
+    table = Table(database, bigquery_jobs.table_name(destination))
     lineage.copies(Query(database, job.get("query")), table, columns="name")
-    if job.get("writeDisposition") == "WRITE_TRUNCATE" and not partition:
+    if bigquery_jobs.overwrites(job):
         lineage.writes(table, lifecycle="OVERWRITE")
 
 

@@ -34,7 +34,7 @@ from airflow_ol_ext.lineage.graph import TaskGraph
 from airflow_ol_ext.lineage.merge import adopt
 from airflow_ol_ext.lineage.steps import ANYWHERE, Problem, Step
 from airflow_ol_ext.operators import registry
-from airflow_ol_ext.operators.captured import captured, with_captured
+from airflow_ol_ext.operators.captured import captured, with_captured, without_captured_files
 from airflow_ol_ext.operators.checks import checked
 from airflow_ol_ext.operators.description import TaskLineage, steps_of
 from airflow_ol_ext.operators.selection import is_dropped
@@ -214,9 +214,15 @@ class _Extraction:
         dropped = partial(is_dropped, settings.drop_datasets())
         if not all(dropped(*node.name) or has_missing_part(*node.name) for node in graph.nodes()):
             if not provider_has_datasets:
-                self._adopt(self._ask_provider(self._theirs.hook_lineage))
+                self._adopt(self._ask_provider(self._uncaptured_hook_lineage))
             self._adopt(self._ask_provider(self._theirs.inlets_and_outlets), is_declared=True)
         return self._as_facets()
+
+    def _uncaptured_hook_lineage(self) -> Lineage:
+        found, operator = self._theirs.hook_lineage(), self._event.operator
+        found.inputs = without_captured_files(operator, found.inputs, writes=False)
+        found.outputs = without_captured_files(operator, found.outputs, writes=True)
+        return found
 
     def _as_facets(self) -> Lineage:
         graph = self._graph

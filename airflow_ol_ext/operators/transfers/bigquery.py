@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from airflow_ol_ext.databases import bigquery_jobs
 from airflow_ol_ext.operators.on_demand import make_hook, services
 from airflow_ol_ext.operators.transfers.ends import System, Tables
 from airflow_ol_ext.operators.transfers.values import Call, IfThere, Value, listed
@@ -42,7 +43,7 @@ def loaded_columns(
 ) -> object:
     """CSV by position; other formats by name, where `schema_fields` gives the names."""
     options = {**(src_fmt_configs or {}), **(extra_config or {})}
-    if source_format.upper() == "CSV" and options.get("csvOptions", options).get("sourceColumnMatch") != "NAME":
+    if bigquery_jobs.loads_by_position(source_format, options):
         return "position"
     return {name: name for name in schemas_names(schema_fields)}
 
