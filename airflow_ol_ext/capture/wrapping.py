@@ -98,7 +98,7 @@ def replace_body(function: FunctionType, make: Callable[[Any], Any]) -> None:
     code = function.__code__
     original = FunctionType(code, function.__globals__, function.__name__, function.__defaults__, function.__closure__)
     original.__kwdefaults__, original.__qualname__ = function.__kwdefaults__, function.__qualname__
-    original.__annotations__ = function.__annotations__
+    original.__annotations__, original.__dict__ = function.__annotations__, dict(vars(function))
     file, wrapper = f"{code.co_filename} (airflow-ol-ext)", make(original)
     wrapper.__code__ = wrapper.__code__.replace(co_filename=file)
     if "__wrapped__" not in vars(function):

@@ -45,7 +45,7 @@ def _note(answer: Any, given: Given) -> None:
 
 
 def _note_job(client: Any, project: str, kind: str, request: Given, answer: Any) -> None:
-    configuration = request.get("configuration", {}) if kind == "jobs" else {"query": request, **request}
+    configuration = request.get("configuration", {}) if kind == "jobs" else {**request, "query": request}
     known = {} if isinstance(answer, Exception) else answer
     code = getattr(answer, "code", None) or 0
     # A conflict may be with the client's own earlier try, and after a time-out the job may be running.

@@ -2,21 +2,17 @@
 
 import os
 import re
-import sys
+from itertools import takewhile
 from typing import Any
 
 from airflow_ol_ext.capture import callers
 from airflow_ol_ext.capture.clients.calls import Given, files
 
-_CALLS = ("read_", "_read_", "scan_", "write_", "to_")
 
-
-def is_inner_call(package: str) -> bool:
+def is_inner_call() -> bool:
     """Polars' ``read_csv`` calls its ``scan_csv``, and knows more."""
-    frames = (frame for frame in callers.frames() if not callers.module_of(frame).startswith("airflow_ol_ext."))
-    next(frames)  # The function that was wrapped.
-    caller = next(frames, None) or sys._getframe()
-    return callers.module_of(caller).startswith(f"{package}.") and caller.f_code.co_name.startswith(_CALLS)
+    frames = takewhile(lambda frame: not callers.is_teams(frame), callers.frames())
+    return sum("_ol_ext_call" in frame.f_code.co_varnames for frame in frames) > 1
 
 
 def located(file: Any, given: Given, *, has_patterns: bool = False) -> object:

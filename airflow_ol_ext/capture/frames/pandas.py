@@ -61,7 +61,7 @@ def _file(given: Given) -> Any:
 
 
 def _note_read(kind: str, result: Any, given: Given) -> None:
-    if is_inner_call("pandas"):
+    if is_inner_call():
         return
     file, chosen = _file(given), given.get("usecols", given.get("columns"))
     columns = _columns_read(kind, result, chosen, given)
@@ -86,7 +86,7 @@ def _columns_read(kind: str, result: Any, chosen: Any, given: Given) -> Collecti
 
 
 def _note_write(kind: str, _: object, given: Given) -> None:
-    if is_inner_call("pandas") or (file := _file(given)) is None:
+    if is_inner_call() or (file := _file(given)) is None:
         return
     # A workbook has other sheets, and a folder of partitions keeps its earlier files.
     is_part = given.get("partition_cols") or given.get("append") or files.is_appended_to(file)

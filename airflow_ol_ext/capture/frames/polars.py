@@ -50,7 +50,7 @@ def _note_scan(_: object, given: Given) -> None:
 
 
 def _note_sources(given: Given, columns: Collection[str] | None) -> None:
-    if not is_inner_call("polars"):
+    if not is_inner_call():
         source = given["source"]
         for each in source if isinstance(source, list | tuple) else [source]:
             file = located(each, given, has_patterns=given.get("glob", True))
@@ -59,7 +59,7 @@ def _note_sources(given: Given, columns: Collection[str] | None) -> None:
 
 def _note_write(kind: str, _: object, given: Given) -> None:
     file, frame = next((given[name] for name in _FILES if name in given), None), given["self"]
-    if file is None or is_inner_call("polars"):
+    if file is None or is_inner_call():
         return
     partitions = getattr(file, "_pl_partition_by", None)
     folder = partitions.base_path if partitions else getattr(file, "_base_path", None)
@@ -79,5 +79,5 @@ def _note_database(_: object, given: Given) -> None:
 
 
 def _note_unseen(name: str, *_: object) -> None:
-    if not is_inner_call("polars"):
+    if not is_inner_call():
         calls.unseen(f"it called Polars' {name}, whose tables cannot be named", "driver")

@@ -60,9 +60,11 @@ class Cloud:
             job = self._jobs[parts[1]]
             return 200, job | {"status": {"state": "DONE"} | ({"errorResult": ERROR} if "broken" in str(job) else {})}
         if parts[0] == "queries":
-            if "broken" in str(self._jobs[parts[1]] if parts[1:] else request):
-                return _error(400, "broken")
             reference = {"projectId": "acme", "jobId": parts[1] if parts[1:] else "quick"}
+            if request:
+                self._start({"jobReference": reference, "configuration": {"query": request}})
+            if "broken" in str(self._jobs[reference["jobId"]]):
+                return _error(400, "broken")
             rows = {"schema": _schema("ids"), "rows": [{"f": [{"v": "1"}]}], "totalRows": "1"}
             return 200, {"jobComplete": True, "jobReference": reference, "numDmlAffectedRows": "7", **rows}
         if parts[3] not in TABLES:
@@ -100,7 +102,10 @@ class _Handler(BaseHTTPRequestHandler):
     def _answer(self):
         url, body = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0)))
         request = self.command, unquote(url.path), dict(parse_qsl(url.query)), self.headers, body
-        code, content, *headers = self.server.cloud.answer(*request)
+        try:
+            code, content, *headers = self.server.cloud.answer(*request)
+        except Exception as error:  # Clients would try again for minutes after a connection that is dropped.
+            code, content, *headers = _error(418, f"the stand-in raised {error!r}")
         if isinstance(content, dict):
             content, headers = json.dumps(content).encode(), [{"Content-Type": "application/json"}]
         self.send_response(code)

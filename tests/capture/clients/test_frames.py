@@ -162,7 +162,7 @@ def test_a_connection_of_an_unknown_driver_is_admitted(pd, shop):
         ("pl.read_csv('a.csv', columns=['id']).write_parquet('b')", {"a.csv": "id"}, {"b": "id!"}),
         ("pl.read_csv('a.csv', row_index_name='n').write_csv('b')", {"a.csv": ALL}, {"b": f"n {ALL}!"}),
         ("pl.read_csv('bare.csv', has_header=False).write_csv()", {"bare.csv": "?"}, {}),
-        ("pl.read_csv('a.csv', new_columns=['x'])", {"a.csv": "?"}, {}),
+        ("pl.read_csv('a.csv', new_columns=['x', 'y', 'z'])", {"a.csv": "?"}, {}),
         ("pl.read_ipc('a.feather').write_ndjson('b')", {"a.feather": ALL}, {"b": f"{ALL}!"}),
         ("pl.read_json('a.json').write_parquet('b', partition_by='id')", {"a.json": ALL}, {"b": ALL}),
         ("pl.read_parquet(['a.parquet'], columns=['id']).write_csv(open('b', 'ab'))", {"a.parquet": "id"}, {"b": "id"}),
@@ -176,7 +176,8 @@ def test_polars(pl, call, inputs, outputs):
 
 
 def test_a_pattern_is_its_folder_and_a_lazy_frame_stays_lazy(pl, folder):
-    assert read(event_of(lambda: pl.scan_csv(f"{folder}/absent/part-?.csv"))) == {"absent": "?"}
+    (folder / "empty").mkdir()
+    assert read(event_of(lambda: pl.scan_csv(f"{folder}/empty/part-?.csv"))) == {"empty": "?"}
 
 
 def test_references_from_before_the_task_are_watched_and_can_be_pickled(pd, df):

@@ -186,7 +186,7 @@ def test_the_hooks_job_counts_once_and_has_the_operators_names(client, monkeypat
             "defaultDataset": {"projectId": "other", "datasetId": "crm"},
         }
     }
-    event = event_of(lambda: hook_class().insert_job(job))
+    event = event_of(lambda: hook_class().insert_job(configuration=job))
     assert sum(1 for _ in journal._latest.steps()) == 1
     stock = event_at("start", operators.BigQueryInsertJobOperator(task_id="t", configuration=job))
     assert direct_edges(event, 3) == direct_edges(stock, 3) != set()
@@ -194,13 +194,13 @@ def test_the_hooks_job_counts_once_and_has_the_operators_names(client, monkeypat
 
 def test_blobs(lake):
     def work():
-        lake.blob("out/a").upload_from_string(lake.blob("in/a.csv").download_as_bytes())
+        lake.blob("out/a").upload_from_string(lake.blob("in/a.csv").download_as_bytes(), checksum=None)
         lake.blob("in/b.csv").download_to_filename("b.csv")
-        lake.blob("out/b").upload_from_filename("b.csv")
+        lake.blob("out/b").upload_from_filename("b.csv", checksum=None)
         lake.copy_blob(lake.blob("in/c.csv"), lake, "out/c")
         lake.blob("out/d").rewrite(lake.blob("in/d.csv"))
         lake.blob("out/e").compose([lake.blob("out/e"), lake.blob("in/e.csv")])
-        with lake.blob("out/f").open("w") as file:
+        with lake.blob("out/f").open("w", checksum=None) as file:
             file.write("x")
         lake.blob("in/unread.csv").exists()
         with suppress(need_module("google.api_core.exceptions").NotFound):
