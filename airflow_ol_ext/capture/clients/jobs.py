@@ -49,7 +49,7 @@ class Jobs:
         return next((endpoint for endpoint, known in list(self._sessions) if known == session_id), None)
 
     def sent(self, job: Hashable, endpoint: Endpoint, texts: Sequence[str], session_id: str | None = None) -> None:
-        with self._notes.lock:
+        with self._notes.drain():
             session = Session(self._notes, endpoint, is_told=False)
             session = self._sessions.setdefault((endpoint, session_id), session) if session_id else session
             self._await(job, _Job(endpoint, session, texts))
@@ -58,19 +58,19 @@ class Jobs:
         """One for all the texts that differ only in their values. None past the journal's limits."""
         shape = shape_of(text, endpoint.dialect)
         key = endpoint, shape if counts_as_its_shape(shape) else text
-        with self._notes.lock:
+        with self._notes.drain():
             if key not in self._queries and self._notes.has_room(endpoint, len(text)):
                 self._queries[key] = Query(endpoint, (text,))
             return self._queries.get(key)
 
     def started(self, job: Hashable, moves: Sequence[Move]) -> None:
-        with self._notes.lock:
+        with self._notes.drain():
             self._await(job, None)
             moves_of(self._notes).expect(job, moves)
 
     def ended(self, job: Hashable, *, has_failed: bool | None, rows: int | None = None) -> None:
         """``has_failed`` is None where that is not known. A job that the task did not start is passed over."""
-        with self._notes.lock:
+        with self._notes.drain():
             if job not in self._awaited:
                 return
             if (found := self._awaited.pop(job)) is None:

@@ -60,18 +60,18 @@ class Moves:
         self._is_cut_off = self._has_folded_temporary = False
 
     def add(self, move: Move) -> None:
-        with self._notes.lock:
+        with self._notes.drain():
             number = self._next_number()
             self._keep(_Seen(self._named(move), number, number))
 
     def expect(self, job: Hashable, moves: Iterable[Move]) -> None:
         """They count unless the job is seen to fail."""
-        with self._notes.lock:
+        with self._notes.drain():
             number = self._next_number()
             self._awaited[job] = [_Seen(move, number, number) for move in dict.fromkeys(map(self._named, moves))]
 
     def settle(self, job: Hashable, *, has_failed: bool) -> None:
-        with self._notes.lock:
+        with self._notes.drain():
             self._finished = None
             for seen in self._awaited.pop(job, ()):
                 if not has_failed:
