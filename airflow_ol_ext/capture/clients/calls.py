@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import cache
+from importlib import import_module
 from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -65,7 +66,7 @@ def after(owner: Any, name: str, note: Note, failed: Note | None = None, *, in_p
 
     A name that this release lacks is passed over. A module's function is always wrapped ``in_place``.
     """
-    found = inspect.getattr_static(owner, name, None)
+    found = next((vars(each)[name] for each in getattr(owner, "__mro__", [owner]) if name in vars(each)), None)
     if found is None:
         return
 
@@ -103,6 +104,11 @@ def after(owner: Any, name: str, note: Note, failed: Note | None = None, *, in_p
         wrapping.replace_body(found, make)
     else:
         wrapping.replace(owner, name, make)
+
+
+def later(module: str, name: str, *first: object) -> Note:
+    """A function of a module that is imported at the first call: a task that makes none should not pay for it."""
+    return lambda outcome, given: getattr(import_module(module), name)(*first, outcome, given)
 
 
 @cache

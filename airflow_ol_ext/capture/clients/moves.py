@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Container, Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import replace
 from itertools import count
 from typing import Any, NamedTuple
@@ -114,12 +114,20 @@ class Moves:
                 move = move._replace(origin=origin, columns=filling.columns if destination else move.columns)
             elif scratch.is_temporary(source) and scratch.is_new(source, self._notes):
                 self._temporary[source] = None
-        if isinstance(destination, DatasetName) and scratch.is_temporary(destination):
+        if (
+            isinstance(destination, DatasetName)
+            and scratch.is_temporary(destination)
+            and not self._was_left(destination)
+        ):
             known = self._temporary.get(destination)
             self._temporary[destination] = move if move.replaces or not known else _both(known, move)
         if any([self._enter(source, False), self._enter(destination, True)]):
             self._keep_anew(self._seen.values())
         return self._folded(move)
+
+    def _was_left(self, file: DatasetName) -> bool:
+        """By an earlier task, as this one found when it read it."""
+        return self._folders[file.namespace, False].has(file.name)
 
     def _enter(self, end: End, writes: bool) -> bool:
         if not isinstance(end, DatasetName) or end in self._temporary:
@@ -163,8 +171,7 @@ class Moves:
         left: dict[Move, _Seen] = {}
         for seen in _without(scratch.gone(own, self._notes), all_seen):
             self._is_cut_off |= not _merge(left, seen._replace(move=self._folded(seen.move._replace(origin=None))))
-        sources, destinations = ({move[side] for move in left if not move.is_on_behalf} for side in (0, 1))
-        said = [seen for seen in left.values() if not _is_said_better(seen.move, sources, destinations)]
+        said = _without_lower_layers(left.values())
         places = [(number, seen.move) for seen in said for number in {seen.first, seen.last}]
         return sorted(places, key=lambda place: (place[0], place[1].destination is not None))
 
@@ -228,9 +235,14 @@ def _without(gone: set[DatasetName], all_seen: Iterable[_Seen]) -> Iterator[_See
         yield from (seen._replace(move=each) for each in (*made, move) if each.source or each.destination)
 
 
-def _is_said_better(move: Move, sources: Container[object], destinations: Container[object]) -> bool:
-    ends = (move.source, sources), (move.destination, destinations)
-    return move.is_on_behalf and all(is_under(end, others) for end, others in ends if isinstance(end, DatasetName))
+def _without_lower_layers(all_seen: Collection[_Seen]) -> Iterator[_Seen]:
+    """A copy does not stand for a read: the file that a task opens, it may also move to an archive."""
+    own = [seen.move for seen in all_seen if not seen.move.is_on_behalf]
+    read, written = {move.source for move in own if not move.destination}, {move.destination for move in own}
+    for seen in all_seen:
+        end, others = (seen.move.destination, written) if seen.move.destination else (seen.move.source, read)
+        if not (seen.move.is_on_behalf and isinstance(end, DatasetName) and is_under(end, others)):
+            yield seen
 
 
 def _place(end: DatasetName | Table | Query, columns: tuple[str, ...] | None = None) -> Place:

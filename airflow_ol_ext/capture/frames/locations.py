@@ -6,7 +6,8 @@ from itertools import takewhile
 from typing import Any
 
 from airflow_ol_ext.capture import callers
-from airflow_ol_ext.capture.clients.calls import Given, files
+from airflow_ol_ext.capture.clients import files
+from airflow_ol_ext.capture.clients.calls import Given
 
 
 def is_inner_call() -> bool:
@@ -15,7 +16,7 @@ def is_inner_call() -> bool:
     return sum("_ol_ext_call" in frame.f_code.co_varnames for frame in frames) > 1
 
 
-def located(file: Any, given: Given, *, has_patterns: bool = False) -> object:
+def located(file: Any, given: Given, *, has_patterns: bool = False, is_written: bool = False) -> object:
     """None for a text that is the data itself, as some readers allow."""
     if system := given.get("filesystem"):
         return _in_file_system(system, file)
@@ -26,7 +27,7 @@ def located(file: Any, given: Given, *, has_patterns: bool = False) -> object:
     if url := re.fullmatch(r"(?:[\w+]+(?:://[^\n]*)?::)*(?P<url>(?P<scheme>[\w+]+)://(?P<path>[^\n]*))", file):
         return _url(url, given.get("storage_options") or {}, has_patterns)
     path = os.path.expanduser(file)  # noqa: PTH111
-    if os.path.exists(path):  # noqa: PTH110 - unlike a Path, it takes any text
+    if is_written or os.path.exists(path):  # noqa: PTH110 - unlike a Path, it takes any text
         return None if path.startswith("/dev/") else path
     return _starred(path) if has_patterns else None
 

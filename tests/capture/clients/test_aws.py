@@ -127,6 +127,20 @@ def test_the_shortcuts_of_a_file_system_that_is_older_than_the_task(s3fs, bucket
     assert written(event) == dict.fromkeys(["here/people.csv", "out/a", "out/b", "out/c"], "?!")
 
 
+def test_an_object_storage_path_with_a_connection_appears_once(pd, s3fs, bucket):
+    root = need_module("airflow.sdk").ObjectStoragePath(f"s3://aws_default@{bucket}/")
+
+    def work():
+        with (root / PEOPLE).open("rb") as file:
+            (root / "out/a").write_text(pd.read_csv(file, usecols=["id"]).to_csv())
+        with (root / "out/b").open("wb") as file:
+            file.write(b"x")
+
+    event = event_of(work)
+    assert (read(event), written(event)) == ({PEOPLE: "id"}, {"out/a": "?!", "out/b": "?!"})
+    assert namespaces(event) == {f"s3://{bucket}"}
+
+
 def test_aiobotocore(bucket):
     session = need_module("aiobotocore.session").get_session()
 
@@ -181,13 +195,10 @@ def test_a_job_that_cannot_be_followed_is_admitted_and_polling_is_not(aws):
 
 def test_athena_through_boto3(aws, configure):
     configure(look_up_catalog=False)
-    athena = aws.client("athena")
+    athena, sql = aws.client("athena"), "CREATE TABLE ids AS SELECT id FROM people WHERE name = 'Ada'"
 
     def work():
-        query = athena.start_query_execution(
-            QueryString="CREATE TABLE ids AS SELECT id FROM people WHERE name = 'Ada'",
-            QueryExecutionContext={"Database": "crm"},
-        )
+        query = athena.start_query_execution(QueryString=sql, QueryExecutionContext={"Database": "crm"})
         athena.get_query_execution(QueryExecutionId=query["QueryExecutionId"])
 
     event = event_of(work)

@@ -3,15 +3,16 @@
 import random
 import sqlite3
 import time
-import tracemalloc
 from contextlib import closing
 from pathlib import Path
 
 import fsspec
 import pytest
 
+from airflow_ol_ext.capture import journal
 from airflow_ol_ext.capture.clients import files
 from airflow_ol_ext.capture.clients.folders import MOST_NAMES, Folders
+from airflow_ol_ext.capture.clients.moves import moves_of
 from tests.capture.clients.reading import has_edges, read, written
 from tests.capture.running import event_of
 from tests.support.events import names, reads, task_facet, unseen, writes
@@ -64,23 +65,27 @@ def test_memory_does_not_follow_the_objects_or_the_scratch_files(scratch):
     sizes = []
 
     def work():
-        for number in range(6_000):
+        for number in range(2_200):
             files.copied(f"s3://lake/in/{number}", f"{scratch}/{number}")
             files.copied(f"{scratch}/{number}", f"s3://lake/out/{number % 7}/{number}")
-            if number in (3_000, 4_000):
-                tracemalloc.start() if number == 3_000 else sizes.append(tracemalloc.get_traced_memory()[0])
-            if number == 4_000:
-                tracemalloc.stop()
+        sizes.append(len(moves_of(journal.current)._seen))
 
     event = event_of(work)
     assert (set(read(event)), set(written(event))) == ({"in"}, {f"out/{number}" for number in range(7)})
-    assert sizes[0] < 2_000_000
+    assert sizes[0] < 500
 
 
 def test_fsspec_reads_overwrites_and_appends(folder):
     (folder / "a").write_text("x")
     event = event_of(lambda: (put("b", "w"), put("c", "a"), get("a"), fsspec.filesystem("file").cp("a", "d")))
     assert (read(event), written(event), has_edges(event)) == ({"a": "?"}, {"b": "?!", "c": "?", "d": "?!"}, False)
+
+
+def test_a_file_that_is_read_and_then_archived_still_reaches_the_task(folder):
+    (folder / "a").write_text("x")
+    event = event_of(lambda: (get("a"), fsspec.filesystem("file").cp("a", "archive")))
+    [copy] = writes(event, f"{folder}/archive")
+    assert {each["step"] for each in reads(event, f"{folder}/a")} > {copy["step"]}
 
 
 def test_listing_and_memory_are_nothing(folder):

@@ -80,7 +80,7 @@ def test_pandas_reads(pd, df, call, file, columns):
         ("df.set_index('id').to_csv('b', index=False)", "name email!"),
         ("df.to_csv('b', header=['x', 'y', 'z'], index_label='row')", "row x y z!"),
         ("df.to_csv('b', mode='a', header=False)", ALL),
-        ("df.to_csv('b', header=False)", "?!"),
+        ("df.to_csv('b', header=0)", "?!"),
         ("df.to_csv(open('b', 'a'))", ALL),
         ("df.to_csv(gzip.open('b', 'wt'))", f"{ALL}!"),
         ("df.pipe(type(df).to_csv, 'b')", f"{ALL}!"),
@@ -167,6 +167,7 @@ def test_a_connection_of_an_unknown_driver_is_admitted(pd, shop):
         ("pl.read_json('a.json').write_parquet('b', partition_by='id')", {"a.json": ALL}, {"b": ALL}),
         ("pl.read_parquet(['a.parquet'], columns=['id']).write_csv(open('b', 'ab'))", {"a.parquet": "id"}, {"b": "id"}),
         ("pl.scan_parquet('a.parquet').select('id').sink_csv('b')", {"a.parquet": "?"}, {"b": "?!"}),
+        ("pl.collect_all([pl.LazyFrame({'a': [1]}).sink_csv('b', lazy=True)])", {}, {"b": "?"}),
         ("pl.read_csv(b'id\\n1').write_ipc(io.BytesIO())", {}, {}),
     ],
 )

@@ -141,7 +141,8 @@ def test_loads_from_this_machine(client, bigquery, pd):
     frame = pd.DataFrame({"name": ["Ada"]})
     event = event_of(lambda: client.load_table_from_dataframe(frame, COPIES, job_config=replace).result())
     assert (read(event), written(event)) == ({}, {COPIES: "name!"})
-    event = event_of(lambda: client.load_table_from_json([{"id": "Ada"}], COPIES).result())
+    rows = [{"id": "Ada"}]
+    event = event_of(lambda: client.load_table_from_json(rows, COPIES).result())
     assert (read(event), written(event), "Ada" in json.dumps(event)) == ({}, {COPIES: "?"}, False)
 
 
