@@ -19,8 +19,9 @@ from airflow_ol_ext.graph._flows import (
 from airflow_ol_ext.graph._loading import sql_words
 from airflow_ol_ext.graph._loading.catalog import Catalog
 from airflow_ol_ext.graph._loading.datasets import Dataset
+from airflow_ol_ext.graph._loading.plain import Name
 from airflow_ol_ext.graph._loading.records import Record, Shape
-from airflow_ol_ext.graph._model import DECLARED, FILLING, NO_ACCESS, Access, Job, Link, Run, Step, Table, Wire
+from airflow_ol_ext.graph._model import DECLARED, FILLING, NO_ACCESS, UNDONE, Access, Job, Link, Run, Step, Table, Wire
 
 _CLEARING = ("CREATE", "OVERWRITE", "TRUNCATE", "DROP", "RENAME")
 _LAST = sys.maxsize
@@ -41,12 +42,17 @@ class Traits(NamedTuple):
     writes: tuple[tuple[str, bool], ...]
     """For each output, where only its SQL tells: what is done to it, and whether that leaves no earlier row."""
     aggregates: int
+    undone: tuple[tuple[Name, tuple[str, ...]], ...]
+    returning: tuple[frozenset[str], ...]
+    """For each output of a Python task, the words of what its writes hand back."""
 
 
 def traits_of(record: Record) -> Traits:
     task, outputs = record.task, record.shape.outputs
     sql = "" if task.has_steps or task.is_python else "\n".join(record.sql)
     in_doubt = frozenset(each.step for each in task.unseen if each.scope in ("step", "datasets", "not said"))
+    if None in in_doubt and task.is_python and task.has_steps and not task.problems and _only_fetches(record.shape):
+        in_doubt -= {None}
     aggregates = LOST
     if not task.has_steps and any(wire.flow.subtype == AGGREGATION for each in outputs for wire in each.usage.wires):
         aggregates = MAY_BE_KEPT if sql_words.may_keep_values(sql) else LOST if sql else NOT_SAID
@@ -54,7 +60,17 @@ def traits_of(record: Record) -> Traits:
     names = [dataset.name[1] for side in record.shape for dataset in side]
     writes = tuple(_guessed_write(output, sql, names, task.is_stream) for output in outputs)
     doubt = "extraction_error" if task.problems else "python" if task.is_python else "no_column_lineage"
-    return Traits(task.has_steps, task.is_in_order, task.is_python, says_all, doubt, in_doubt, writes, aggregates)
+    sent = "\n".join(record.sql) if task.is_python and task.has_steps else ""
+    returning = tuple([sql_words.returning(sent, output.name[1]) for output in outputs]) if sent else ()
+    how = task.has_steps, task.is_in_order, task.is_python, says_all
+    return Traits(*how, doubt, in_doubt, writes, aggregates, task.undone, returning)
+
+
+def _only_fetches(shape: Shape) -> bool:
+    """Whether each output with no edges is filled from fetched columns, all of which are known."""
+    unwired = {write.step for each in shape.outputs if not each.usage.wires for write in each.usage.accesses or ()}
+    reads = [read for each in shape.inputs for read in each.usage.accesses or [Access(unknown=True)]]
+    return bool(reads) and not any(read.unknown or (read.step in unwired and not read.returned) for read in reads)
 
 
 def _guessed_write(output: Dataset, sql: str, names: list[str], is_stream: bool) -> tuple[str, bool]:
@@ -100,11 +116,34 @@ def steps_of(shape: Shape, traits: Traits, job: Job, runs: list[Run], catalog: C
         for table in (table for table, read in reads.items() if read.does == "drop"):
             add({}, table, Access(position, does="drop", clears="rows")).is_exact = True
     mapped = {source for step in steps for source in step.sources}
+    if traits.is_python:
+        for position, table, read in [*_declared_fetches(steps, mapped), *_handed_back(steps, shape, traits, catalog)]:
+            add({table: read}, write=Access(position)).is_exact = True
     unmapped = [table for table in undescribed if table not in mapped]
     if not any(step.fills or step.write.does == "delete" for step in steps) and unmapped:
         add(dict.fromkeys(unmapped, Access(unknown=True)))
     _add_links(steps, shape, traits, undescribed, unmapped, catalog)
+    for name, named in traits.undone:
+        add({}, catalog.table(name), Access(does=UNDONE, named=named)).is_exact = True
     return steps
+
+
+def _declared_fetches(steps: list[Step], mapped: set[Table | None]) -> Iterator[tuple[int, Table, Access]]:
+    """Takes out a read that shares its step with a write and has no edge: its values may reach any other write too."""
+    for step in (step for step in steps if step.target):
+        for table in [table for table, read in step.reads.items() if read.returned and table not in mapped]:
+            yield step.write.step, table, step.reads.pop(table)
+
+
+def _handed_back(
+    steps: list[Step], shape: Shape, traits: Traits, catalog: Catalog
+) -> Iterator[tuple[int, Table, Access]]:
+    """RETURNING gives the rows as they were just before the write, or just after it."""
+    for output, words in zip(shape.outputs, traits.returning, strict=False):
+        table = catalog.table(output.name)
+        names = tuple([each.name for each in table.fields if not words.isdisjoint(("*", each.name.casefold()))])
+        for at in (step.write.step for step in steps if names and step.target is table and step.is_exact):
+            yield at, table, Access(at + 1, at, returned=names)
 
 
 def _reads(shape: Shape, traits: Traits, catalog: Catalog) -> tuple[dict[int, dict[Table, Access]], dict[Table, None]]:
@@ -181,7 +220,7 @@ def _add_links(
     set_aside = {
         read.since for step in steps if step.is_exact for read in step.reads.values() if read.since < read.step < _LAST
     }
-    queries = [step for step in steps if not step.target and (step.write.step not in set_aside or _returns(step))]
+    queries = [step for step in steps if not step.target and (step.write.step not in set_aside or returns(step))]
     for step in queries:
         is_sure = traits.in_doubt.isdisjoint((None, step.write.step))
         step.links = [link for table in step.reads for link in _uses(table, step.reads[table], is_sure, mapped)]
@@ -207,7 +246,7 @@ def _add_links(
             _link(step, others, "python" if traits.is_python else "unmapped_input")
 
 
-def _returns(step: Step) -> bool:
+def returns(step: Step) -> bool:
     return any(read.returned or read.unknown for read in step.reads.values())
 
 
@@ -232,17 +271,24 @@ def _link_exact(step: Step, traits: Traits, queries: list[Step]) -> None:
             step.links.append(Link(table, None, TABLE_LEVEL, "no_column_lineage"))
         elif table not in wired and table is not step.target and not read.idle:
             step.links.append(Link(table, None, TABLE_LEVEL_INFLUENCE, "rows_only"))
+        elif table.is_file and read.unknown:  # A load by position names the file's fields after the table's columns.
+            used = {name.casefold() for name in (*read.named, *read.columns)}
+            others = (each.name for each in table.fields if each.name.casefold() not in used)
+            step.links += [Link(table, name, TABLE_LEVEL, "no_column_lineage") for name in others]
     if not step.fills or (step.reads and not traits.is_python):
         return
     # What a task has fetched, it may write back.
     reason = "python" if traits.is_python else "no_column_lineage"
+    has_source = step.reads.keys() - {step.target} or any(wire.column for wire in step.wires)
     for query in (each for each in queries if not traits.says_all or each.write.step < step.write.step):
-        for table, read in query.reads.items():
-            step.reads[table] = _both(step.reads.get(table, Access(step.write.step, _LAST)), Access(since=read.since))
-        for link in query.links:
+        links = [each for each in query.links if each.gap != "rows_only" or each.source is not step.target]
+        for table in dict.fromkeys(link.source for link in links if link.source):
+            seen = Access(query.reads[table].step, query.reads[table].since)
+            step.reads[table] = _both(step.reads.get(table, Access(step.write.step, _LAST)), seen)
+        for link in links:
             flow = TABLE_LEVEL_INFLUENCE if link.flow == READ else TABLE_LEVEL
             step.links.append(link._replace(flow=flow, gap="rows_only" if link.gap == "rows_only" else reason))
-    if not (step.reads or traits.says_all):
+    if not (has_source or traits.says_all or any(link.flow == TABLE_LEVEL for link in step.links)):
         step.links.append(Link(None, None, TABLE_LEVEL, "no_inputs"))
 
 
