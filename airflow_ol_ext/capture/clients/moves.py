@@ -175,6 +175,13 @@ class Moves:
         places = [(number, seen.move) for seen in said for number in {seen.first, seen.last}]
         return sorted(places, key=lambda place: (place[0], place[1].destination is not None))
 
+    def _was_filled_unseen(self, file: End) -> bool:
+        """As with a plain ``open``. Whatever the task has fetched may then be in it."""
+        if not (isinstance(file, DatasetName) and file.namespace == LOCAL):
+            return False
+        is_seen = self._temporary.get(file) or self._folders[LOCAL, True].has(file.name)
+        return not is_seen and scratch.is_new(file, self._notes)
+
     def _steps_of(self, move: Move) -> Iterator[Step]:
         source, destination = move.source, move.destination
         # A table that is overwritten says so, as it does for the operators.
@@ -183,6 +190,8 @@ class Moves:
             yield Copy(_place(source), _place(destination), _match(move), is_captured=True)
             if move.replaces:
                 yield Access(_place(destination), True, lifecycle=lifecycle, replaces=True)
+            if self._was_filled_unseen(source):
+                yield Access(_place(destination), True, is_captured=True)
         elif end := source or destination:
             access = Access(_place(end, move.columns), source is None, lifecycle=lifecycle, replaces=move.replaces)
             yield access._replace(is_captured=True, takes_all=move.takes_all)

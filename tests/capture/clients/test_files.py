@@ -13,6 +13,7 @@ from airflow_ol_ext.capture import journal
 from airflow_ol_ext.capture.clients import files
 from airflow_ol_ext.capture.clients.folders import MOST_NAMES, Folders
 from airflow_ol_ext.capture.clients.moves import moves_of
+from tests.capture.clients.graphs import graph_of, reached
 from tests.capture.clients.reading import has_edges, read, written
 from tests.capture.running import event_of
 from tests.support.events import names, reads, task_facet, unseen, writes
@@ -140,3 +141,14 @@ def test_files_keep_their_places_among_statements(shop):
     [[written_at], [read_at]] = [writes(event, "orders"), reads(event, "main.orders")]
     assert writes(event, "customer")[0]["step"] < read_at["step"] < written_at["step"]
     assert "unordered" not in task_facet(event)
+
+
+def test_an_upload_has_what_was_fetched_and_written_with_a_plain_open(shop):
+    def work():
+        with closing(sqlite3.connect(shop)) as connection:
+            Path("a.csv").write_text(str(connection.execute("SELECT email FROM customer").fetchall()))
+        files.copied("a.csv", "s3://lake/out.csv")
+
+    event = event_of(work)
+    del event["job"]["facets"]["sourceCode"]
+    assert reached(graph_of("OwnOperator", export=event), "customer.email") == {"out.csv"}
