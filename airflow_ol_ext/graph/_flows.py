@@ -16,6 +16,7 @@ GAP_REASONS = {
     "extraction_error": "part of the job could not be analysed",
     "python": "a Python step",
     "xcom": "an earlier task fetched it, and may have handed it on",
+    "folder": "the job reads a file in this folder, or the folder of this file",
     "no_column_lineage": "the job reports no column lineage",
     "untyped": "untyped lineage leaves out joins and filters",
     "unmapped_input": "no column edge comes from this input",

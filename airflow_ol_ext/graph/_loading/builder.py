@@ -11,6 +11,7 @@ from airflow_ol_ext.graph._loading import sql_words
 from airflow_ol_ext.graph._loading.attempts import Attempt
 from airflow_ol_ext.graph._loading.catalog import Catalog
 from airflow_ol_ext.graph._loading.children import Children
+from airflow_ol_ext.graph._loading.folders import join_folders
 from airflow_ol_ext.graph._loading.handovers import Handovers
 from airflow_ol_ext.graph._loading.hidden import hidden_in, hidden_in_idle
 from airflow_ol_ext.graph._loading.history import History
@@ -45,7 +46,9 @@ def build(history: History, retired: Patterns) -> Lineage:
         is_no_work = last.job in history.task_lists or last.record.state == DECLARED  # A DAG, or a dataset's event.
         jobs += [job] if job.steps or not is_no_work else []
     children.tell_parents(jobs)
-    for step in [*(step for job in jobs for step in job.steps), *handovers.steps()]:
+    steps = [*(step for job in jobs for step in job.steps), *handovers.steps()]
+    join_folders(steps)
+    for step in steps:
         _connect(step)
     idle = [job for job in task_lists.never_run(jobs) if not retired.has_job(job.name, job.dag)]
     mute = [job for job in task_lists.mute(jobs) if not retired.has_job(job.name, job.dag)]

@@ -85,7 +85,7 @@ def test_fsspec_reads_overwrites_and_appends(folder):
 def test_a_file_that_is_read_and_then_archived_still_reaches_the_task(folder):
     (folder / "a").write_text("x")
     event = event_of(lambda: (get("a"), fsspec.filesystem("file").cp("a", "archive")))
-    [copy] = writes(event, f"{folder}/archive")
+    copy = writes(event, f"{folder}/archive")[0]
     assert {each["step"] for each in reads(event, f"{folder}/a")} > {copy["step"]}
 
 
@@ -152,3 +152,29 @@ def test_an_upload_has_what_was_fetched_and_written_with_a_plain_open(shop):
     event = event_of(work)
     del event["job"]["facets"]["sourceCode"]
     assert reached(graph_of("OwnOperator", export=event), "customer.email") == {"out.csv"}
+
+
+@pytest.mark.parametrize(
+    ("writes", "reads", "meets"),
+    [
+        (range(150), range(150), True),
+        (range(150), ["*.csv"], True),
+        (range(150), [7], True),
+        ([7], range(150), True),
+        ([7], [8], False),
+    ],
+)
+def test_a_writers_and_a_readers_names_meet(writes, reads, meets):
+    def export():
+        files.read("s3://lake/source", ["email"])
+        for name in writes:
+            files.written(f"s3://lake/day/{name}", ["email"], replaces=True)
+
+    def load():
+        for name in reads:
+            files.read(f"s3://lake/day/{name}", ["email"])
+        files.written("s3://lake/end", ["email"], replaces=True)
+
+    graph = graph_of(export=event_of(export), load=event_of(load))
+    assert ("end" in reached(graph, "source.email")) is meets
+    assert any(hop.column and hop.column.table.name == "source" for hop in graph.trace("end.email").hops) is meets
