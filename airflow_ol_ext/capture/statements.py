@@ -27,7 +27,8 @@ _KEEPS_STATE = re.compile(
     r"(?i)(?:\A|;)[\s?]*(?:SET|RESET|ATTACH|DECLARE|PREPARE)\b|\b(?:TEMP|TEMPORARY|VOLATILE|PG_TEMP)\b|[#@]\w"
 )
 _DEFINES = re.compile(
-    r"(?i)(?:\A|;)[\s?]*(?:(?:CREATE|DROP)(?!\s+TEMPORARY)|ALTER(?!\s+SESSION)|TRUNCATE|RENAME|GRANT)\b"
+    r"(?i)(?:\A|;)[\s?]*(?:(?:CREATE|DROP)(?!\s+TEMPORARY)|ALTER(?!\s+SESSION)|TRUNCATE|RENAME|GRANT"
+    r"|REVOKE|COMMENT|ANALYZE|OPTIMIZE|REPAIR|FLUSH|UNDROP|(?:UN)?LOCK\s+TABLES)\b"
 )
 _COMMITS = re.compile(r"(?i)(?<!ON )\bCOMMIT\b|(?:\A|;)[\s?]*(?:END|CALL|EXEC\w*)\b")
 
@@ -54,6 +55,7 @@ class Statement:
         self.keeps_state = self.sets_path or bool(_KEEPS_STATE.search(shape))
         self.is_script = ";" in shape.rstrip("; \t\r\n?")
         self.defines = dialect in DEFINING_COMMITS and bool(_DEFINES.search(shape))
+        self.defines |= dialect == "redshift" and shape.lstrip("? \t\r\n")[:8].upper() == "TRUNCATE"  # It commits.
         self.may_commit = (self.is_script or not _MOVES_ROWS.match(shape)) and bool(_COMMITS.search(shape))
         self.is_plain = not (self.keeps_state or self.defines or self.may_commit)
         self.has_run = False
