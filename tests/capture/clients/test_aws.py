@@ -13,9 +13,10 @@ import pytest
 
 from airflow_ol_ext import capture
 from airflow_ol_ext.compat.provider_lineage import provider_modules
+from tests.capture.clients.calling import observed
 from tests.capture.clients.graphs import graph_of, reached
 from tests.capture.clients.reading import has_edges, namespaces, read, written
-from tests.capture.running import event_of
+from tests.capture.running import event_of, watching
 from tests.python_tasks.running import direct_edges, last_event
 from tests.support.events import errors, names, unseen
 from tests.support.needs import need_module
@@ -151,6 +152,24 @@ def test_aiobotocore(bucket):
 
     event = event_of(lambda: asyncio.run(work()))
     assert (read(event), written(event)) == (ONLY_PEOPLE, {"out/a": "?!"})
+
+
+def test_clients_behave_as_without_capture(s3, s3fs, bucket):
+    calls = [
+        "s3.get_object(Bucket=bucket, Key=key)['Body'].read()",
+        "s3.get_object(Bucket=bucket, Key='absent')",
+        "s3.get_object(Bucket=bucket)",
+        "s3.download_fileobj(bucket, key, made := io.BytesIO()), made.getvalue()",
+        "s3.upload_file('absent', bucket, 'out')",
+        "s3.copy('no source', bucket, 'out')",
+        "s3fs.cat(f'{bucket}/{key}'), type(s3fs.open(f'{bucket}/{key}'))",
+        "s3fs.cat_file(f'{bucket}/absent')",
+        "signature(s3fs.open), signature(s3fs._cat_file), pickle.loads(pickle.dumps(s3fs)) == s3fs",
+    ]
+    given = {"s3": s3, "s3fs": s3fs, "bucket": bucket, "key": PEOPLE}
+    plain = list(observed(calls, **given))
+    with watching():
+        assert list(observed(calls, **given)) == plain
 
 
 def test_remote_logs_are_not_the_tasks(s3, bucket):

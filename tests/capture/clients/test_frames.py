@@ -1,19 +1,16 @@
 """pandas and Polars, on local files and SQLite."""
 
-import gzip
 import io
 import json
-import pickle
 import sqlite3
-import warnings
 import zipfile
 from contextlib import closing
 from functools import partial
-from inspect import signature
 from multiprocessing import get_context
 
 import pytest
 
+from tests.capture.clients.calling import evaluated, observed
 from tests.capture.clients.reading import has_edges, read, written
 from tests.capture.running import event_of, watching
 from tests.support.events import reads, unseen
@@ -40,10 +37,6 @@ def df(pd, folder):
 @pytest.fixture
 def pl(df):
     return need_module("polars")
-
-
-def evaluated(call, **names):
-    return lambda: eval(call, {"io": io, "gzip": gzip, **names})
 
 
 @pytest.mark.parametrize(
@@ -193,18 +186,6 @@ def test_references_from_before_the_task_are_watched_and_can_be_pickled(pd, df):
             ]
 
     assert read(event_of(work)) == {"a.csv": "id", "a.json": ALL}
-
-
-def observed(calls, **names):
-    """All that a caller can tell of each call."""
-    for call in calls:
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            try:
-                outcome = repr(evaluated(call, pickle=pickle, signature=signature, **names)())
-            except Exception as error:
-                outcome = type(error), str(error)
-        yield call, outcome, [(each.category, str(each.message), each.filename, each.lineno) for each in caught]
 
 
 def test_pandas_behaves_as_without_capture(pd, df):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from airflow_ol_ext.capture import journal
+from tests.capture.clients.calling import observed
 from tests.capture.clients.reading import has_edges, namespaces, read, written
 from tests.capture.running import event_of, watching
 from tests.python_tasks.running import direct_edges, rows_written
@@ -211,6 +212,22 @@ def test_blobs(lake):
     assert set(read(event)) == {"b.csv", *(f"in/{letter}.csv" for letter in "abcde")}
     assert written(event) == dict.fromkeys(["b.csv", *(f"out/{letter}" for letter in "abcdf")], "?!") | {"out/e": "?"}
     assert namespaces(event) == {"gs://lake", "file"}
+
+
+def test_clients_behave_as_without_capture(client, lake):
+    calls = [
+        "list(client.query_and_wait('SELECT id FROM crm.people'))",
+        "client.query_and_wait('SELECT broken')",
+        "type(client.query('SELECT 1')), client.insert_rows_json('mart.ids', iter([{'id': 'broken'}]))",
+        "client.insert_rows_json('mart.ids', [{'id': 1}], row_ids=None)",
+        "client.list_rows(7)",
+        "lake.blob('a.csv').download_as_string()",
+        "lake.blob('missing.csv').download_as_text()",
+        "signature(client.list_rows), signature(lake.copy_blob)",
+    ]
+    plain = list(observed(calls, client=client, lake=lake))
+    with watching():
+        assert list(observed(calls, client=client, lake=lake)) == plain
 
 
 def test_the_transfer_manager(lake):
