@@ -70,14 +70,18 @@ def kilobytes_kept(uri, texts):
 
 
 def idle_task():
+    from airflow.providers.openlineage.plugins.listener import get_openlineage_listener
     from airflow.providers.standard.operators.python import PythonOperator
 
     from airflow_ol_ext.extractors._listener import CaptureListener, RoutingListener
 
     routing, task_instance = RoutingListener(), instance_of(PythonOperator(task_id="idle", python_callable=print))
+    watcher, providers = CaptureListener(routing), get_openlineage_listener()
+    providers._execute = lambda *_, **__: None  # The event itself is made in a fork, with or without capture.
     routing.on_task_instance_running(task_instance)
+    providers.on_task_instance_running(None, task_instance)
     started = time.perf_counter()
-    CaptureListener(routing).on_task_instance_running()
+    watcher.on_task_instance_running()
     routing.before_stopping()
     return time.perf_counter() - started
 

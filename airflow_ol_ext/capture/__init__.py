@@ -12,6 +12,12 @@ from airflow_ol_ext.capture import callers, journal, wrapping
 from airflow_ol_ext.capture.journal import Journal
 
 
+def import_usual_entries() -> None:
+    """Those that every task needs, as Airflow imports their libraries. Workers that fork then import them only once."""
+    for entry in ("hooks", "connections", "processes", "programs", "drivers.sqlite3", "clients.fsspec"):
+        import_module(f"{__name__}.{entry}")
+
+
 def start(operator: Any, *, described_by: frozenset[str] = frozenset()) -> Journal:
     """``described_by`` names the modules whose work the task's description already has."""
     is_on = settings.capture()
@@ -23,8 +29,9 @@ def watch(operator: Any, described_by: frozenset[str], libraries: frozenset[str]
     stop()
     callers.begin_task(operator)
     notes = journal.begin(operator, described_by, libraries)
+    names = libraries.union(library.name for library in AIRFLOW)
     for library in (*AIRFLOW, *(LIBRARIES if libraries else ())):
-        is_on, is_there = library in AIRFLOW or library.name in libraries, library.module in sys.modules
+        is_on, is_there = library.name in names, library.module in sys.modules
         wrapping.when_imported(library.module, partial(_take, library, is_on, is_there))
     return notes
 

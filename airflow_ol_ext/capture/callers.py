@@ -111,8 +111,15 @@ def _home(value: Any) -> str:
 
 
 def team_refers_to(library: ModuleType) -> bool:
+    top = library.__name__.partition(".")[0]
+    # Teams import a package's top, and boto3 for botocore. Google's and Azure's tops are shared by all their clients.
+    packages = (
+        f"{library.__name__}.",
+        *([] if top in ("google", "azure") else [f"{top}."]),
+        *(["boto3."] if "boto" in top else []),
+    )
     homes = {_home(value) for module in team_modules() for value in list(vars(module).values())}
-    return any(f"{name}.".startswith(f"{library.__name__}.") for name in homes)
+    return any(f"{name}.".startswith(packages) for name in homes)
 
 
 def team_holds(*kinds: type) -> bool:

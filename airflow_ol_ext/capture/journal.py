@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 MOST_ENTRIES = 4_000
 MOST_CHARACTERS = 4_000_000
 """Of SQL. Past either limit, the event says that the rest was not seen."""
+MOST_QUEUED, LONGEST_QUEUED = 200, 5_000
+"""In statements, and in characters of one."""
 MOST_REPEATS = 200
 """How many repeats keep their place. Of later ones only the last does, and the order counts as not known."""
 
@@ -108,9 +110,8 @@ class Journal:
         queue = self.queue
         with self.lock:
             while queue:
-                session, text, rows, in_transaction = queue.popleft()
                 try:
-                    session.take(text, rows, in_transaction)
+                    queue[0][0].take(queue)
                 except Exception as error:
                     self.faults.add(type(error).__name__)
         return self.lock

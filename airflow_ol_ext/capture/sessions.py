@@ -6,6 +6,7 @@ A statement counts as rolled back only on evidence. A write that is wrongly left
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -17,7 +18,6 @@ from airflow_ol_ext.lineage.sql_text import shape_of
 from airflow_ol_ext.lineage.transactions import Control, control_in
 
 _PATH_IS_TRANSACTIONAL = ("postgres", "redshift")
-_MOST_QUEUED = 200
 _MOST_FREQUENT = 4
 _MOST_TEXTS = 1_000
 _LONGEST_TEXT = 5_000
@@ -50,11 +50,12 @@ class Session:
         """Every statement pays for this. Just after a wait for the server, Python is far slower than in a batch."""
         queue = self._queue
         queue.append((self, text, rows, in_transaction))
-        if len(queue) > _MOST_QUEUED or len(text) > _LONGEST_TEXT:
+        if len(queue) > journal.MOST_QUEUED or len(text) > journal.LONGEST_QUEUED:
             self._notes.drain()
 
-    def take(self, text: str, rows: int | None, in_transaction: object) -> None:
-        """For the journal, which holds its lock."""
+    def take(self, queue: deque[tuple[Any, str, Any, object]]) -> None:
+        """The queue's first, and its repeats that come next. For the journal, which holds its lock."""
+        _, text, rows, in_transaction = queue.popleft()
         statement, run = self._known.get(text) or self._statement(text), self._notes.last
         if type(statement) is not Statement:
             if type(statement) is Control:
@@ -62,17 +63,25 @@ class Session:
             elif not (in_transaction or self._has_begun):
                 self._settle(is_committed=True)
             return
-        if not statement.is_plain:
+        times, count = 1, rows if type(rows) is int and rows >= 0 else math.nan
+        is_plain, is_like = statement.is_plain, statement.is_like
+        while is_plain and queue:
+            session, other, rows, state = queue[0]
+            if session is not self or state != in_transaction or not (other is text or is_like(other)):
+                break
+            queue.popleft()
+            times += 1
+            count += rows if type(rows) is int and rows >= 0 else math.nan
+        if not is_plain:
             in_transaction = self._prepare_for(statement, bool(in_transaction))
         if run is None or run.statement is not statement or run.session != self._number:
             run = self._add(statement)
-        count = rows if type(rows) is int and rows >= 0 else math.nan
         if in_transaction or self._has_begun:
             counts = self._waiting.get(run) or self._wait(run)
-            counts[0] += 1
+            counts[0] += times
             counts[1] += count
             return
-        run.times += 1
+        run.times += times
         run.rows += count
         if self._waiting or self._savepoints:
             self._settle(is_committed=True)

@@ -86,6 +86,8 @@ class CaptureListener:
 
     def __init__(self, routing: RoutingListener) -> None:
         self._routing = routing
+        with _never_raising():
+            capture.import_usual_entries()
 
     @hookimpl(trylast=True)
     def on_task_instance_running(self) -> None:

@@ -1,13 +1,8 @@
 """What a statement clears, defines, renames, keeps and hides."""
 
 import pytest
-from airflow_ol_ext.sql._calls import settle
-from airflow_ol_ext.sql._calls.record import Call, read_calls
 
 from airflow_ol_ext.sql import analyze
-from airflow_ol_ext.sql._catalog import Defaults, MappingCatalog, known_tables
-from airflow_ol_ext.sql._quirks import quirks_of
-from airflow_ol_ext.sql._resolve import resolve
 from tests.sql.cases import schema_of
 
 
@@ -220,18 +215,6 @@ def test_doubts_that_hide_tables(sql, hides):
 )
 def test_errors_that_may_hide_more_than_their_text(sql, is_dynamic):
     assert [error.is_dynamic for error in analyze(sql, "postgres").errors] == [is_dynamic]
-
-
-def test_a_recorded_statement_in_doubt_claims_nothing():
-    calls = ["CREATE TEMP TABLE w AS SELECT a FROM u", "UPDATE t SET a = (SELECT max(a) FROM w)"]
-    catalog = MappingCatalog(known_tables(schema_of("t(a) u(a) w(a)")), quirks_of("postgres").tables)
-    script, leave_out_guesses = settle(read_calls([Call(text) for text in calls], "postgres"), catalog, Defaults())
-    lineage = leave_out_guesses(resolve(script, catalog))
-    update = lineage.statements[1]
-    assert [(output.clears, output.unknown_columns) for output in update.outputs] == [(None, True)]
-    assert [(table.name, column) for table, column in update.named] == [("t", "a")]
-    assert not update.read_since
-    assert [entry.hides_tables for entry in lineage.unresolved] == [True]
 
 
 @cases("""

@@ -8,10 +8,12 @@ from typing import Any
 
 from airflow_ol_ext.capture import journal, wrapping
 from airflow_ol_ext.capture.drivers import libpq
+from airflow_ol_ext.capture.journal import LONGEST_QUEUED, MOST_QUEUED
 from airflow_ol_ext.capture.sessions import Session, session_of
 from airflow_ol_ext.capture.statements import with_file
 
 _IN_PIPELINE = 1
+_NONE: tuple[Any, Any] = None, None
 
 
 def wrap(module: ModuleType) -> None:
@@ -45,7 +47,7 @@ def _describe(connection: Any) -> Any:
 
 
 def _execute(original: Any) -> Any:
-    """`_around`, without the calls that 100,000 statements would feel."""
+    """`_around` and `Session.ran`, without the calls that 100,000 statements would feel."""
 
     def execute(self: Any, query: Any, params: Any = None, **options: Any) -> Any:
         try:
@@ -55,9 +57,12 @@ def _execute(original: Any) -> Any:
             raise
         try:
             connection = self._conn
-            notes, session = connection.__dict__.get("_ol_ext_session") or (None, None)
-            if notes is journal.current and type(query) is str and session and not connection._pipeline:
-                session.ran(query, self._rowcount, connection.pgconn.transaction_status)
+            notes, session = getattr(connection, "_ol_ext_session", _NONE)
+            if notes is journal.current and notes and session and type(query) is str and not connection._pipeline:
+                queue = notes.queue
+                queue.append((session, query, self._rowcount, connection.pgconn.transaction_status))
+                if len(queue) > MOST_QUEUED or len(query) > LONGEST_QUEUED:
+                    notes.drain()
             else:
                 _sent(None, self, query)
         except Exception as error:

@@ -5,6 +5,7 @@ from types import ModuleType
 from typing import Any
 
 from airflow_ol_ext.capture import callers, journal, wrapping
+from airflow_ol_ext.capture.journal import LONGEST_QUEUED, MOST_QUEUED
 
 
 def wrap(module: ModuleType) -> None:
@@ -112,8 +113,11 @@ def _recorder(module: ModuleType) -> type:
             connection = self.connection
             try:
                 notes, session = connection._ol_ext_session
-                if notes is journal.current and type(query) is str and session:  # As below, with fewer calls.
-                    session.ran(query, self.rowcount, status_of(connection))
+                if notes is journal.current and notes and session and type(query) is str:
+                    queue = notes.queue  # This is `session.ran`, whose call alone would cost a percent.
+                    queue.append((session, query, self.rowcount, status_of(connection)))
+                    if len(queue) > MOST_QUEUED or len(query) > LONGEST_QUEUED:
+                        notes.drain()
                 else:
                     note(self, query)
             except Exception as error:

@@ -1,4 +1,4 @@
-"""ConnectorX and ADBC. No list of requirements has them yet, so these run only where they are installed."""
+"""ConnectorX and ADBC."""
 
 import json
 
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.server
 def uri(request, shop):
     if request.param == "sqlite":
         return f"sqlite:///{shop}"
-    pytest.importorskip("adbc_driver_postgresql")
+    need_module("adbc_driver_postgresql")
     postgres = request.getfixturevalue("postgres")
     postgres.run("CREATE TABLE customer AS SELECT 1 AS custkey, 'one' AS name")
     return postgres.uri
@@ -24,7 +24,7 @@ def uri(request, shop):
 
 @pytest.mark.parametrize(("engine", "module"), [("connectorx", "connectorx"), ("adbc", "adbc_driver_sqlite")])
 def test_polars_reads_under_the_name_that_a_driver_gives(uri, engine, module):
-    pytest.importorskip(module)
+    need_module(module)
     pl, sql = need_module("polars"), "SELECT name FROM customer WHERE name != 'Ada'"
     event = event_of(lambda: pl.read_database_uri(sql, uri, engine=engine))
     alchemy = need_module("sqlalchemy").create_engine(uri)
@@ -35,14 +35,14 @@ def test_polars_reads_under_the_name_that_a_driver_gives(uri, engine, module):
 
 
 def test_polars_writes_through_adbc(uri):
-    pytest.importorskip("adbc_driver_sqlite")
+    need_module("adbc_driver_sqlite")
     frame = need_module("polars").DataFrame({"name": ["Ada"]})
     event = event_of(lambda: frame.write_database("customer", uri, engine="adbc", if_table_exists="append"))
     assert [(name.rpartition(".")[2], columns) for name, columns in written(event).items()] == [("customer", "name")]
 
 
 def test_pandas_writes_through_adbc_and_what_is_not_committed_is_no_write(pd, shop):
-    adbc = pytest.importorskip("adbc_driver_sqlite.dbapi")
+    adbc = need_module("adbc_driver_sqlite.dbapi")
 
     def work():
         with adbc.connect(str(shop)) as connection:
