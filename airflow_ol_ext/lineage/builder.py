@@ -238,7 +238,9 @@ class Builder:
         nodes.add_actions(lineage, moments, CAPTURED if sent else "operator" if self._declared.is_placed else source)
         for moment in moments.values() if self._scripts[source].has_failed_at_once else ():
             action = self._graph.actions[moment]
-            action.writes = [(name, Write("define", named=each.columns + each.named)) for name, each in action.writes]
+            for name, write in action.writes:
+                self._graph.undone.setdefault(name, set()).update(write.columns, write.named)
+            action.writes = [(name, Write("nothing")) for name, _ in action.writes]
         for statement in lineage.statements if sent else ():
             action, call = self._graph.actions[moments[statement.index]], sent[statement.script]
             action.may_be_earlier = not call.is_in_order

@@ -136,6 +136,8 @@ def record_of(event: Json, reader: DatasetReader) -> Record:
     time = _time(event)
     run_facets, job_facets = mapping(event, "run", "facets"), mapping(event, "job", "facets")
     inputs, outputs = _datasets(event, job_facets)
+    if "undone" in mapping(run_facets.get("olExtTask")):
+        outputs = [each for each in outputs if not _was_only_tried(each)]
     shape = Shape(
         tuple([reader.read(each, is_output=False) for each in inputs if text(each.get("name"))]),
         tuple([reader.read(each, is_output=True) for each in outputs if text(each.get("name"))]),
@@ -279,6 +281,12 @@ def _map_index(run_facets: Json, airflow: Json) -> int | None:
     if index is None:
         index = number(mapping(run_facets.get("airflow_mappedTask")).get("mapIndex"))
     return -1 if index is None and "taskInstance" in airflow else index
+
+
+def _was_only_tried(output: Json) -> bool:
+    return {step.get("does") for step in mappings(_facet(output, "outputFacets", "olExtWrites").get("steps"))} == {
+        "nothing"
+    }
 
 
 def _facet(dataset: Json, side: str, name: str) -> Json:
