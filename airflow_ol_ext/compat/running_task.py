@@ -30,7 +30,8 @@ def execute_in_context(operator: Any, context: dict[str, Any]) -> None:
             variables.run(operator.execute, context=context)
         else:
             sentinel = import_module("airflow.models.base")._sentinel
-            operator.execute(context=context, **{f"{type(operator).__name__}__sentinel": sentinel})
+            own = import_module("airflow.utils.context").Context(context)  # Some operators take no dict.
+            operator.execute(context=own, **{f"{type(operator).__name__}__sentinel": sentinel})
 
 
 def is_marked(operator: Any, mark: str) -> bool:

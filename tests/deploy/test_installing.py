@@ -72,6 +72,18 @@ def environment(tmp_path_factory):
     return folder
 
 
+PACKAGE_FILES = """
+from importlib.metadata import files
+own = [each for each in files("airflow-ol-ext") if each.parts[0] == "airflow_ol_ext" and each.suffix != ".pyc"]
+print(*sorted(map(str, own)))
+"""
+
+
+def package_files(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        return sorted(name for name in archive.namelist() if name.startswith("airflow_ol_ext/"))
+
+
 @pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
 def test_the_main_job_runs_outside_the_checkout(source, sources, environment, tmp_path):
     uv("pip", "uninstall", "--python", environment, "airflow-ol-ext")
@@ -88,6 +100,10 @@ def test_the_main_job_runs_outside_the_checkout(source, sources, environment, tm
         return call(environment / "bin" / program, *arguments, cwd=tmp_path, env=env)
 
     assert installed("python", "-c", "import airflow_ol_ext as m; print(m.__file__)").startswith(str(environment))
+    if source != "wheel":  # Each is built into a wheel on its way in.
+        assert installed("python", "-c", PACKAGE_FILES).split() == package_files(sources["wheel"])
+        assert "coverage" in installed("airflow-ol-ext", "--help")
+        return
     installed("airflow-ol-ext", "run", "customer_revenue.py", "--events", "events.jsonl")
     assert edges_of(read_events(tmp_path / "events.jsonl"), "build_revenue") == DOCUMENTED_EDGES
     installed("airflow-ol-ext", "report", "--events", "events.jsonl", "-o", "lineage.html")
