@@ -128,11 +128,9 @@ def _key(step: Step) -> Any:
     """Commands that differ only in the values in their SQL count as one."""
     if not isinstance(step, RunSql):
         return type(step), step
-    from airflow_ol_ext.capture.statements import counts_as_its_shape
-    from airflow_ol_ext.lineage.sql_text import shape_of
+    from airflow_ol_ext.lineage.sql_text import key_of
 
-    shape = shape_of(str(step.sql), getattr(step.connection, "dialect", None))
-    return step._replace(sql=shape) if counts_as_its_shape(shape) else step
+    return step._replace(sql=key_of(str(step.sql), getattr(step.connection, "dialect", None)))
 
 
 def _path_of(file: object) -> str | None:

@@ -12,9 +12,9 @@ from typing import Any
 
 from airflow_ol_ext.capture import callers, journal
 from airflow_ol_ext.capture.endpoints import Endpoint, endpoint_of_caller
-from airflow_ol_ext.capture.statements import Run, Statement, counts_as_its_shape
+from airflow_ol_ext.capture.statements import Run, Statement
 from airflow_ol_ext.capture.wrapping import never_raising, note_fault
-from airflow_ol_ext.lineage.sql_text import shape_of
+from airflow_ol_ext.lineage.sql_text import counts_as_its_shape, shape_of
 from airflow_ol_ext.lineage.transactions import Control, control_in
 
 _PATH_IS_TRANSACTIONAL = ("postgres", "redshift")

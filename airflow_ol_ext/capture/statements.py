@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from airflow_ol_ext.lineage.sql_text import pattern_of, with_one_row
+from airflow_ol_ext.lineage.sql_text import MOVES_ROWS, pattern_of, with_one_row
 from airflow_ol_ext.lineage.steps import Outcome, RunSql, Sent, Step
 from airflow_ol_ext.lineage.transactions import DEFINING, DEFINING_COMMITS
 
@@ -16,12 +16,6 @@ if TYPE_CHECKING:
     from airflow_ol_ext.capture.endpoints import Endpoint
 
 # These are matched against a shape, in which a comment is a question mark too.
-_MOVES_ROWS = re.compile(r"(?i)[\s?(]*(?:SELECT|WITH|INSERT|UPDATE|DELETE|MERGE|REPLACE|UPSERT)\b")
-_NAMES_BY_LITERAL = re.compile(
-    r"(?i)\b(?:FROM|JOIN|INTO|OUTFILE|FUNCTION|DIRECTORY)\s*(?:\?|[\w.]+\s*\([\s\[]*\?)"
-    r"|\b(?:READ_\w+|\w+_SCAN|IDENTIFIER|TABLE|SET_CONFIG|TO_JSONB|PIVOT|EXEC\w*|COPY|DBLINK\w*|OPEN\w+|_TABLE_SUFFIX)\b"
-    r"|\$\w*\$"
-)
 _SETS_PATH = re.compile(r"(?i)(?:\A|;)[\s?]*USE\b|\bSEARCH_PATH\b|\bSET\s+(?:CURRENT_)?SCHEMA\b|\bSET_CONFIG\b")
 _KEEPS_STATE = re.compile(
     r"(?i)(?:\A|;)[\s?]*(?:SET|RESET|ATTACH|DECLARE|PREPARE)\b|\b(?:TEMP|TEMPORARY|VOLATILE|PG_TEMP)\b|[#@]\w"
@@ -53,7 +47,7 @@ class Statement:
         self.is_script = ";" in shape.rstrip("; \t\r\n?")
         self.defines = dialect in DEFINING_COMMITS and bool(_DEFINES.search(shape))
         self.defines |= dialect == "redshift" and shape.lstrip("? \t\r\n")[:8].upper() == "TRUNCATE"  # It commits.
-        self.may_commit = (self.is_script or not _MOVES_ROWS.match(shape)) and bool(_COMMITS.search(shape))
+        self.may_commit = (self.is_script or not re.match(MOVES_ROWS, shape)) and bool(_COMMITS.search(shape))
         self.is_plain = not (self.keeps_state or self.defines or self.may_commit)
         self.has_run = False
         self.is_like: Callable[[str], object] = lambda text: False
@@ -66,12 +60,6 @@ class Statement:
             return False
         self.is_like = pattern_of(text, self.endpoint.dialect).fullmatch
         return True
-
-
-def counts_as_its_shape(shape: str) -> bool:
-    """False where a literal may name a file, a table or a column."""
-    parts = [part for part in shape.split(";") if part.strip()]
-    return all(map(_MOVES_ROWS.match, parts)) and not _NAMES_BY_LITERAL.search(shape)
 
 
 class Run:

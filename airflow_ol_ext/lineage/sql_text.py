@@ -13,6 +13,13 @@ _NAMES_A_FILE = re.compile(r"(?i)\b(?:COPY|LOAD|UNLOAD|OUTFILE|LOCATION|READ_\w+
 _LOCATION = re.compile(
     r"(?:(?:file|s3a?|gs|abfss?|wasbs?|hdfs|dbfs):/|[/@])[^?\s]+|[\w./*-]+\.(?:csv|json|parquet|tsv)"
 )
+# These two are matched against a shape, in which a comment is a question mark too.
+MOVES_ROWS = r"(?i)[\s?(]*(?:SELECT|WITH|INSERT|UPDATE|DELETE|MERGE|REPLACE|UPSERT)\b"
+_NAMES_BY_LITERAL = (
+    r"(?i)\b(?:FROM|JOIN|INTO|OUTFILE|FUNCTION|DIRECTORY)\s*(?:\?|[\w.]+\s*\([\s\[]*\?)"
+    r"|\b(?:READ_\w+|\w+_SCAN|IDENTIFIER|TABLE|SET_CONFIG|TO_JSONB|PIVOT|EXEC\w*|COPY|DBLINK\w*|OPEN\w+|_TABLE_SUFFIX)\b"
+    r"|\$\w*\$"
+)
 _STRINGS = {False: r"'[^']*(?:''[^']*)*'", True: r"'[^'\\]*(?:(?:\\.|'')[^'\\]*)*'"}
 """By whether a backslash escapes."""
 _LONGEST_SCRIPT = 4
@@ -64,6 +71,18 @@ def shape_of(sql: str, dialect: str | None) -> str:
     return ";".join(part for _, alike in groupby(shape.split(";"), key=str.strip) for part in islice(alike, 2))
 
 
+def counts_as_its_shape(shape: str) -> bool:
+    """False where a literal may name a file, a table or a column."""
+    parts = [part for part in shape.split(";") if part.strip()]
+    return all(re.match(MOVES_ROWS, part) for part in parts) and not re.search(_NAMES_BY_LITERAL, shape)
+
+
+def key_of(sql: str, dialect: str | None) -> str:
+    """Equal for texts that count as one statement."""
+    shape = shape_of(sql, dialect)
+    return shape if counts_as_its_shape(shape) else sql
+
+
 def likeness_of(sql: str, dialect: str | None) -> str:
     """Looser still: a hook that splits a script also strips its comments and spaces."""
     return re.sub(r"\s", "", shape_of(on_one_line(sql), dialect)).lower()
@@ -76,7 +95,7 @@ def with_one_row(sql: str, dialect: str | None) -> str:
     if len(ends) > _LONGEST_SCRIPT and all(
         re.match(r"(?i)\s*(?:INSERT|UPDATE|DELETE|$)", blank[at : at + 99]) for at in ends
     ):
-        parts = groupby(pairwise(ends), key=lambda part: shape_of(sql[slice(*part)].strip("; \n"), dialect))
+        parts = groupby(pairwise(ends), key=lambda part: key_of(sql[slice(*part)].strip("; \n"), dialect))
         return "".join(with_one_row(sql[slice(*next(alike))], dialect) for _, alike in parts)
     kept, start = [], 0
     for found in _rows().finditer(blank):

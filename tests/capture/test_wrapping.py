@@ -208,3 +208,8 @@ def test_two_programs_are_both_listed_until_their_owner_says_what_they_do():
     assert [each["message"] for each in task_facet(event_of(task))["unseen"]] == ["it ran dbt-ol", "it ran python"]
     facet = task_facet(event_of(lambda: (task(), recording_of(journal.current.operator).reads("s3://lake/a"))))
     assert (facet["declared"], "unseen" in facet) == ("lineage", False)
+
+
+def test_a_batch_keeps_each_statement_whose_literal_names_a_file():
+    script = ";".join(f"INSERT INTO t SELECT * FROM read_csv('{name}.csv')" for name in "abcde")
+    assert with_one_row(script, "duckdb") == script

@@ -11,9 +11,8 @@ from airflow_ol_ext.capture import callers, journal
 from airflow_ol_ext.capture.clients.moves import Move, moves_of
 from airflow_ol_ext.capture.endpoints import Endpoint
 from airflow_ol_ext.capture.sessions import Session
-from airflow_ol_ext.capture.statements import counts_as_its_shape
 from airflow_ol_ext.compat.connections import conn_id_of
-from airflow_ol_ext.lineage.sql_text import shape_of
+from airflow_ol_ext.lineage.sql_text import counts_as_its_shape, shape_of
 from airflow_ol_ext.lineage.steps import Query, RunSql, Sent, Step
 
 _MOST_AWAITED = 200

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from airflow_ol_ext.capture.endpoints import Endpoint
 from airflow_ol_ext.capture.shell.calls import Call
 from airflow_ol_ext.capture.shell.files import OPAQUE, UNKNOWN, Stream
-from airflow_ol_ext.capture.statements import counts_as_its_shape
-from airflow_ol_ext.lineage.sql_text import shape_of, with_one_row
+from airflow_ol_ext.lineage.sql_text import counts_as_its_shape, shape_of, with_one_row
 from airflow_ol_ext.lineage.steps import RunSql, Sent, Step
 from airflow_ol_ext.lineage.transactions import control_in
 from airflow_ol_ext.secrets.lexer import Token, syntax_for, tokens
