@@ -34,13 +34,12 @@ class _Sessions:
         from airflow_ol_ext.capture.endpoints import endpoint_of_hook
         from airflow_ol_ext.capture.sessions import Session
         from airflow_ol_ext.capture.statements import with_file
-        from airflow_ol_ext.lineage.steps import Unseen
 
         notes.recording_hooks.add(type(record.hook))
         details = record.database, record.schema, record.cluster
         endpoint = endpoint_of_hook(notes, record.hook, *details, catalog=_catalog)
         if not record.sql:
-            journal.note(Unseen("a hook was given SQL as an object, and not as text", "driver", endpoint))
+            wrapping.note_unseen("a hook was given SQL as an object, and not as text", place=endpoint)
             return
         with notes.lock:
             if record.cursor is None or record.cursor != self._cursor:

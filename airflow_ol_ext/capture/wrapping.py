@@ -52,10 +52,10 @@ def note_fault(error: Exception) -> None:
 
 
 @never_raising
-def note_unseen(message: str) -> None:
+def note_unseen(message: str, cause: Any = "driver", place: object = None) -> None:
     from airflow_ol_ext.lineage.steps import Unseen
 
-    journal.note(Unseen(message, "driver"))
+    journal.note(Unseen(message, cause, place))
 
 
 @cache

@@ -66,8 +66,8 @@ class Builder:
                         f"the SQL is not read: it has {size:,} characters, and the limit is {_LONGEST_SQL:,}"
                     )
                 needed[source.database] += run(script.tables)
-                if source.part == "declared":
-                    run(partial(script.note_receipts, self._receipts(source.database)))
+                if source.part == "declared" and (receipts := self._receipts(source.database)):
+                    run(partial(script.note_receipts, receipts))
                 self._scripts[source] = script
             if isinstance(source.part, steps.DbtModel):
                 needed[source.database].append(source.database.name_parts(source.part.output.name))
@@ -118,7 +118,6 @@ class Builder:
             with self._graph.reporting(hides=steps.OWN_DATASETS if is_edge else _reach_of(step)):
                 self._follow(step, moment)
         self._declared.finish()
-        self._declared.leave_out_explained(CAPTURED)
         number_steps(self._graph, self._declared.lifecycles)
 
     def _gather_scripts(self) -> Iterator[tuple[_Source, Script]]:
@@ -146,6 +145,7 @@ class Builder:
                     source = _Source(database_of(part.connection), CAPTURED if part.sent else "declared")
                     runs[source].append(part)
                     self._positions[source] += [position] * len(part.sql)
+        lines = first_lines(graph.sql) if self._shown else {}
         for source, its_runs in runs.items():
             from airflow_ol_ext.lineage.scripts import Script  # A task with no SQL does not pay for sqlglot.
 
@@ -153,7 +153,6 @@ class Builder:
             graph.dialects.add(dialect)
             texts = [text for step in its_runs for text in step.sql]
             sent = [step.sent for step in its_runs if step.sent]
-            lines = first_lines(graph.sql) if sent else {}
             yield source, Script(texts, dialect, sent, [lines[self._shown[text]] for text in texts if sent])
 
     def _show(self, step: steps.RunSql) -> list[str]:

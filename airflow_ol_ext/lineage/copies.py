@@ -54,9 +54,8 @@ class Declarations:
     """Makes actions of the copies, and of the reads and writes that a description only declares."""
 
     def __init__(self, described: Sequence[steps.Step], graph: TaskGraph) -> None:
-        self.is_placed = {step.is_placed for step in described if isinstance(step, steps.RunSql) and not step.sent} == {
-            True
-        }
+        declared = (step for step in described if isinstance(step, steps.RunSql) and not step.sent)
+        self.is_placed = {step.is_placed for step in declared} == {True}
         """Whether the SQL and the rest are in their real order."""
         self.lifecycles: dict[DatasetName, str] = {}
         self._steps = described
@@ -129,6 +128,7 @@ class Declarations:
                 if not found.node.edges and len(graph.inputs) > (name in graph.inputs):
                     graph.cannot_follow(name, steps.OWN_DATASETS)
         self._settle_drops()
+        self._leave_out_explained()
 
     def _add_captured(self, action: Action, step: steps.Access, name: DatasetName, columns: tuple[str, ...]) -> None:
         """Its values pass through Python, as those of a bare SELECT and of an INSERT of parameters do."""
@@ -147,12 +147,12 @@ class Declarations:
             if "DROP" in (node.lifecycle, last[name].upper()):
                 node.lifecycle = "DROP" if last[name] == "drop" else "OVERWRITE"
 
-    def leave_out_explained(self, thread: object) -> None:
+    def _leave_out_explained(self) -> None:
         """Where a description says what fills a table, the driver's INSERT of those values adds only doubt."""
-        declared = [action for action in self._graph.actions.values() if action.thread != thread and action.reads]
+        declared = [action for action in self._graph.actions.values() if action.thread != CAPTURED and action.reads]
         explained = {name for action in declared for name, _ in action.writes if self._graph.outputs[name].edges}
         for action in self._graph.actions.values() if explained else ():
-            if action.thread == thread and not action.reads:
+            if action.thread == CAPTURED and not action.reads:
                 action.writes = [each for each in action.writes if each[0] not in explained or each[1].does != "insert"]
 
     def _only_maintained(self) -> set[DatasetName]:

@@ -61,7 +61,7 @@ def _note(answer: Any, given: Given) -> None:
         aws_sql.note(client, operation, request, answer)
     for cause, operations in (("program", _JOBS), ("container", _CONTAINERS), ("driver", _ROWS)):
         if operation in operations.get(service, "").split():
-            calls.unseen(f"it called {operation} of AWS {service}, whose work cannot be followed", cause)
+            wrapping.note_unseen(f"it called {operation} of AWS {service}, whose work cannot be followed", cause)
 
 
 def _note_object(operation: str, request: Given) -> None:

@@ -115,9 +115,3 @@ def later(module: str, name: str, *first: object) -> Note:
 def _parameters(function: Any) -> list[str]:
     parameters = inspect.signature(function).parameters.values()
     return [each.name for each in parameters if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)]
-
-
-def unseen(message: str, cause: Any) -> None:
-    from airflow_ol_ext.lineage.steps import Unseen
-
-    journal.note(Unseen(message, cause))

@@ -48,7 +48,7 @@ def _note(source: object, destination: object) -> None:
 
 def _note_pairs(results: list[Any], pairs: Any) -> None:
     if not isinstance(pairs, list | tuple):
-        calls.unseen("it gave GCS's transfer manager an iterator, whose files cannot be looked at again", "driver")
+        wrapping.note_unseen("it gave GCS's transfer manager an iterator, whose files cannot be looked at again")
         return
     for result, pair in zip(results, pairs, strict=False):
         if not isinstance(result, Exception | Warning):

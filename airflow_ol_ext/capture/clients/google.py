@@ -2,6 +2,7 @@
 
 from types import ModuleType
 
+from airflow_ol_ext.capture import wrapping
 from airflow_ol_ext.capture.clients import calls
 from airflow_ol_ext.capture.clients.calls import Given
 
@@ -48,7 +49,7 @@ def _note_method(_: object, given: Given) -> None:
     service, *parts = str(given["self"].methodId).split(".")
     cause, methods = _METHODS.get(service, ("", ""))
     if (method := ".".join(parts[-2:])) in methods.split():
-        calls.unseen(f"it called {method} of Google's {service}, whose work cannot be followed", cause)
+        wrapping.note_unseen(f"it called {method} of Google's {service}, whose work cannot be followed", cause)
 
 
 def _note_request(_: object, given: Given) -> None:
@@ -59,4 +60,4 @@ def _note_request(_: object, given: Given) -> None:
     if (name := kind.__name__.removesuffix("Request")) in requests.split() and not calls.is_within(
         "google.cloud.bigquery."
     ):
-        calls.unseen(f"it called {name} of Google's {service}, whose work cannot be followed", cause)
+        wrapping.note_unseen(f"it called {name} of Google's {service}, whose work cannot be followed", cause)

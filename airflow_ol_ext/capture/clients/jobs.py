@@ -12,7 +12,7 @@ from airflow_ol_ext.capture.clients.moves import Move, moves_of
 from airflow_ol_ext.capture.endpoints import Endpoint
 from airflow_ol_ext.capture.sessions import Session
 from airflow_ol_ext.compat.connections import conn_id_of
-from airflow_ol_ext.lineage.sql_text import counts_as_its_shape, shape_of
+from airflow_ol_ext.lineage.sql_text import key_of
 from airflow_ol_ext.lineage.steps import Query, RunSql, Sent, Step
 
 _MOST_AWAITED = 200
@@ -55,8 +55,7 @@ class Jobs:
 
     def query(self, endpoint: Endpoint, text: str) -> Query | None:
         """One for all the texts that differ only in their values. None past the journal's limits."""
-        shape = shape_of(text, endpoint.dialect)
-        key = endpoint, shape if counts_as_its_shape(shape) else text
+        key = endpoint, key_of(text, endpoint.dialect)
         with self._notes.drain():
             if key not in self._queries and self._notes.has_room(endpoint, len(text)):
                 self._queries[key] = Query(endpoint, (text,))

@@ -54,7 +54,7 @@ def wrap(module: ModuleType) -> None:
 
 def _leave_alone(kind: str, module: ModuleType) -> None:
     message = f"it used clickhouse-connect's {kind}"
-    wrapping.after(getattr(module, kind), "__init__", lambda *_, **__: dbapi.not_followed(message))
+    wrapping.after(getattr(module, kind), "__init__", lambda *_, **__: wrapping.note_unseen(message))
 
 
 def _insert(_: Any, context: Any) -> str:
@@ -69,7 +69,7 @@ def _raw_insert(
 
         journal.note(Access(File(file), writes=False))
     if not table:
-        dbapi.not_followed("it sent ClickHouse a statement as a block of bytes")
+        wrapping.note_unseen("it sent ClickHouse a statement as a block of bytes")
         return ""
     columns = [dbapi.quoted(name, "`") for name in column_names or ()]
     return dbapi.insert(table, columns) if columns else f"INSERT INTO {table} FORMAT Native"

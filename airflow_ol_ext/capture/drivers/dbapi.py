@@ -68,12 +68,6 @@ def endpoint(entry: str, dialect: str | None, **fields: Any) -> Endpoint:
     return Endpoint(entry, dialect, **fields)
 
 
-def not_followed(message: str, place: Endpoint | None = None) -> None:
-    from airflow_ol_ext.lineage.steps import Unseen
-
-    journal.note(Unseen(message, "driver", place))
-
-
 def set_autocommit(session: Session, is_on: object) -> None:
     """Switching it on commits. If it was on already, a transaction that a BEGIN opened goes on."""
     if is_on:

@@ -57,4 +57,4 @@ def _keep_warnings(answer: Any, connection: Any, *_: Any) -> None:
 
 def _wrap_asyncio(module: ModuleType) -> None:
     message = "it used mysql-connector with asyncio"
-    wrapping.after(module.MySQLConnectionAbstract, "__init__", lambda *_, **__: dbapi.not_followed(message))
+    wrapping.after(module.MySQLConnectionAbstract, "__init__", lambda *_, **__: wrapping.note_unseen(message))

@@ -41,7 +41,7 @@ def wrap(module: ModuleType) -> None:
         driver.ends(connection, name, "rolled_back")
     driver.sets(connection, "current_schema", _choose_schema)
     wrapping.after(
-        module.AsyncConnection, "cursor", lambda *_, **__: dbapi.not_followed("it used oracledb with asyncio")
+        module.AsyncConnection, "cursor", lambda *_, **__: wrapping.note_unseen("it used oracledb with asyncio")
     )
 
 

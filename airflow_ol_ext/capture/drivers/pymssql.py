@@ -15,7 +15,7 @@ _ARGUMENTS = ("server", "user", "password", "database", "timeout", "login_timeou
 class _PyMsSql(SealedDriver):
     def endpoint(self, connection: Any, login: dbapi.Login | None) -> Any:
         if login is None:
-            return dbapi.not_followed("it used a connection of pymssql that is older than the task")
+            return wrapping.note_unseen("it used a connection of pymssql that is older than the task")
         given = dict(zip(_ARGUMENTS, login.args, strict=False)) | login.keywords
         host, port = given.get("host") or given.get("server"), str(given.get("port"))
         place = {"host": None if host in (".", "(local)") else host, "port": port if port.isdigit() else None}
@@ -57,11 +57,9 @@ class _PyMsSql(SealedDriver):
 
 def wrap(module: ModuleType) -> None:
     wrapping.require_version(module.__version__, (2, 2), 2)
-    driver, connect = _PyMsSql(), module.connect
+    driver = _PyMsSql()
     connection, cursor = unsealed(module.Connection), unsealed(module.Cursor)
-    wrapping.after(
-        module, "connect", lambda made, *call, **more: driver.connected(made, partial(connect, *call, **more))
-    )
+    driver.connects_through(module)
     driver.sends(cursor, "execute")
     driver.sends(cursor, "executemany", dbapi.batch, in_parts=True)
     driver.sends(cursor, "callproc", lambda _, procname, *__, **___: f"EXEC {procname}")

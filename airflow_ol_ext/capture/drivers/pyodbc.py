@@ -70,9 +70,7 @@ def wrap(module: ModuleType) -> None:
     wrapping.require_version(module.version, (5, 0), 5)
     driver, connect = _Odbc(), module.connect
     connection, cursor = unsealed(module.Connection), unsealed(module.Cursor)
-    wrapping.after(
-        module, "connect", lambda made, *call, **more: driver.connected(made, partial(connect, *call, **more))
-    )
+    driver.connects_through(module)
     dbapi.when_imported("airflow.providers.odbc.hooks.odbc", partial(_wrap_hook, driver, connect))
     driver.sends(connection, "execute", _statement, via=dbapi.itself)
     driver.sends(cursor, "execute", _statement)

@@ -14,7 +14,7 @@ class _Redshift(dbapi.Driver):
 
     def endpoint(self, connection: Any, login: dbapi.Login | None) -> Any:
         if login is None:
-            return dbapi.not_followed("it used a connection of redshift_connector that is older than the task")
+            return wrapping.note_unseen("it used a connection of redshift_connector that is older than the task")
         given = login.keywords  # By now, IAM has given a cluster's host and a password.
         place = {"host": given.get("host"), "port": given.get("port"), "schema": given.get("database")}
         return dbapi.endpoint("redshift.REDSHIFT", "redshift", **place, login=given.get("user"), connect=login)

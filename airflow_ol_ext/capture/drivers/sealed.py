@@ -6,7 +6,8 @@ A proxy would change the types that the task sees. So the class's own dictionary
 import ctypes
 import gc
 import sys
-from types import SimpleNamespace
+from functools import partial
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from airflow_ol_ext.capture import wrapping
@@ -42,3 +43,9 @@ class SealedDriver(Driver):
     def connected(self, connection: Any, login: Any) -> None:
         _states.pop(id(connection), None)  # That was a dead one's.
         self.session(connection, login)
+
+    def connects_through(self, module: ModuleType) -> None:
+        connect = module.connect
+        wrapping.after(
+            module, "connect", lambda made, *call, **more: self.connected(made, partial(connect, *call, **more))
+        )

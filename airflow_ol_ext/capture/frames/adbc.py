@@ -46,7 +46,7 @@ def _session(connection: Any) -> Any:
 def _ran(cursor: Any, *texts: object) -> None:
     connection = cursor.connection
     if not (getattr(connection, _URI, None) and all(isinstance(text, str) for text in texts)):
-        calls.unseen("it used an ADBC connection whose database cannot be named", "driver")
+        wrapping.note_unseen("it used an ADBC connection whose database cannot be named")
     elif session := _session(connection):
         for text in texts:
             session.ran(text, None, not connection._autocommit)

@@ -8,8 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from airflow_ol_ext._libraries import LIBRARIES
-from airflow_ol_ext.capture import callers
-from airflow_ol_ext.capture.clients import calls
+from airflow_ol_ext.capture import callers, wrapping
 
 if TYPE_CHECKING:
     from airflow_ol_ext.capture.endpoints import Endpoint
@@ -31,7 +30,7 @@ def note_if_unwatched(library: str, connection: Any) -> None:
     packages = _packages_of(connection)
     watched = {each.module.partition(".")[0] for each in LIBRARIES}.union(_THROUGH_CLIENTS)
     if packages and watched.isdisjoint(packages) and not any(callers.hooks()):
-        calls.unseen(f"it gave {library} a connection of {packages[0]}, whose statements are not seen", "driver")
+        wrapping.note_unseen(f"it gave {library} a connection of {packages[0]}, whose statements are not seen")
 
 
 def _packages_of(connection: Any) -> list[str]:

@@ -18,7 +18,7 @@ def _note(_: object, given: Given) -> None:
 
     endpoint = None if isinstance(given["conn"], dict) else endpoint_at(str(given["conn"]))
     if endpoint is None:
-        calls.unseen("it read through ConnectorX from a database that cannot be named", "driver")
+        wrapping.note_unseen("it read through ConnectorX from a database that cannot be named")
     elif session := open_session(lambda: endpoint):
         for texts in (given.get("pre_execution_query") or [], given["query"]):
             for text in [texts] if isinstance(texts, str) else texts:

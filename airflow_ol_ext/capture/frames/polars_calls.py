@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from typing import Any
 
-from airflow_ol_ext.capture.clients import calls, files
+from airflow_ol_ext.capture import wrapping
+from airflow_ol_ext.capture.clients import files
 from airflow_ol_ext.capture.clients.calls import Given
 from airflow_ol_ext.capture.clients.labels import column_names
 from airflow_ol_ext.capture.frames import connections
@@ -60,4 +61,4 @@ def note_database(_: object, given: Given) -> None:
 
 def note_unseen(name: str, *_: object) -> None:
     if not is_inner_call():
-        calls.unseen(f"it called Polars' {name}, whose tables cannot be named", "driver")
+        wrapping.note_unseen(f"it called Polars' {name}, whose tables cannot be named")

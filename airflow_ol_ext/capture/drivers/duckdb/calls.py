@@ -7,8 +7,8 @@ from functools import partial
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from airflow_ol_ext.capture import journal
-from airflow_ol_ext.capture.drivers.dbapi import not_followed, quoted
+from airflow_ol_ext.capture import journal, wrapping
+from airflow_ol_ext.capture.drivers.dbapi import quoted
 from airflow_ol_ext.capture.drivers.duckdb import texts
 from airflow_ol_ext.capture.drivers.duckdb.links import Link, Plan, default, link_of, links, plans
 from airflow_ol_ext.capture.drivers.duckdb.texts import NotFollowedError
@@ -107,7 +107,7 @@ def of_relation(call: Call) -> None:
     plan = plans.get(relation) if relation is not None else None
     if plan is None or plan.link.notes is not journal.current:
         if call.error is None:
-            not_followed("it used a relation of DuckDB's that was not seen to be made")
+            wrapping.note_unseen("it used a relation of DuckDB's that was not seen to be made")
     elif call.error is None:
         _following(plan.link, partial(_of_plan, call, plan, relation))
     elif isinstance(call.error, call.module.Error):
@@ -118,7 +118,7 @@ def _following(link: Link, note: Callable[[], None]) -> None:
     try:
         note()
     except NotFollowedError as error:
-        not_followed(str(error), link.endpoint)
+        wrapping.note_unseen(str(error), place=link.endpoint)
 
 
 def _succeeded(call: Call, link: Link, connection: Any) -> None:
