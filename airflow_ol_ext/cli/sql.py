@@ -11,20 +11,18 @@ import argparse
 import json
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeGuard
+from typing import Any, NamedTuple
 
 from airflow_ol_ext._terminal import printable
 from airflow_ol_ext._text import STDIN, TextError, read_text
 from airflow_ol_ext.cli import CommandError
 from airflow_ol_ext.cli.column_table import Origin, column_lines
-from airflow_ol_ext.databases.snapshot import CatalogTable, Column, Database, Snapshot, TablePath
+from airflow_ol_ext.databases.snapshot import Database, Snapshot
 from airflow_ol_ext.lineage import dump
+from airflow_ol_ext.lineage.schema_files import SchemaError, is_json, json_in, snapshot_in
 from airflow_ol_ext.lineage.scripts import Script
 from airflow_ol_ext.sql import Edge, Lineage, StatementLineage
-from airflow_ol_ext.sql._catalog import KnownTable
-from airflow_ol_ext.sql._parsing.parse import UnknownDialectError, dialect_name, parse
-from airflow_ol_ext.sql._parsing.room import with_room
-from airflow_ol_ext.sql._resolve import tables_made
+from airflow_ol_ext.sql._parsing.parse import UnknownDialectError, dialect_name
 
 _VERBS = {
     "CREATE": "creates",
@@ -51,17 +49,15 @@ def _read_request(paths: list[str], dialect: str | None, schema_path: str | None
     texts, names = [_read(path) for path in paths], [_name(path) for path in paths]
     request = Request(dump.Dump(Script(texts, dialect), Snapshot(Database("", dialect)), has_run=False), names)
     for name, text in zip(names, texts, strict=True):
-        if _is_json(name, text):
+        if is_json(name, text):
             if len(paths) > 1:
                 raise _fault(name, "is JSON, not SQL. Give a dump on its own, and a schema with --schema")
-            request = _replay(name, _json(name, text))
+            request = _replay(name, json_in(name, text))
     script, snapshot, _ = request.given
     script.dialect = dialect or script.dialect
     if schema_path is not None:
-        for table in _schema(_name(schema_path), _read(schema_path), script.dialect):
-            path = _path_of(table, snapshot.database)
-            columns = tuple(map(Column, table.columns))
-            snapshot.tables[path] = CatalogTable(path, columns, hidden=table.hidden, generated=table.generated)
+        given = snapshot_in({_name(schema_path): _read(schema_path)}, snapshot.database)
+        snapshot.tables |= given.tables
     return request
 
 
@@ -75,70 +71,6 @@ def _replay(name: str, saved: Any) -> Request:
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise _fault(name, f"is a damaged dump: {type(error).__name__}: {error}") from error
     return Request(given, [f"{name}[{position}]" for position in range(len(given.script.texts))], is_replay=True)
-
-
-def _schema(name: str, text: str, dialect: str | None) -> list[KnownTable]:
-    if _is_json(name, text):
-        tables = [KnownTable((key,), tuple(columns)) for key, columns in _tables_in_json(name, _json(name, text))]
-    elif isinstance(found := with_room(_tables_in_sql, text, dialect), str):
-        raise CommandError(printable(f"{name}:{found}"))
-    else:
-        tables = found
-    if not tables:
-        raise _fault(name, "gives the columns of no table")
-    return tables
-
-
-def _path_of(table: KnownTable, database: Database) -> TablePath:
-    """With no connection, a table's name is matched as it was written."""
-    (name,) = table.parts
-    return database.paths(database.name_parts(name))[0] if database.namespace else TablePath("", "", name)
-
-
-def _tables_in_json(name: str, value: Any, parts: tuple[str, ...] = ()) -> Iterator[tuple[str, list[str]]]:
-    """A table's columns are a list of names, or names with types. Its name is dotted, or nested."""
-    if parts and (_is_names(value) or (isinstance(value, dict) and _is_names([*value.values()]))):
-        if value:
-            yield ".".join(parts), list(value)
-    elif isinstance(value, dict):
-        for part, inner in value.items():
-            yield from _tables_in_json(name, inner, (*parts, part))
-    elif parts:
-        raise _fault(name, f"must give the columns of {'.'.join(parts)} as a list of names")
-    else:
-        raise _fault(name, 'must map tables to their columns, as in {"shop.orders": ["id", "price"]}')
-
-
-def _tables_in_sql(text: str, dialect: str | None) -> list[KnownTable] | str:
-    """Each table as it is at the end, after any ALTER, under its name in quotes; or the first error, with its line."""
-    script = parse(text, dialect)
-    if error := next(
-        (f"{statement.line}: {statement.error}" for statement in script.statements if statement.error), ""
-    ):
-        return error
-    return [
-        table._replace(parts=(".".join('"' + part.replace('"', '""') + '"' for part in table.parts),))
-        for table in tables_made(script)
-    ]
-
-
-def _is_names(value: Any) -> TypeGuard[list[str]]:
-    return isinstance(value, list) and all(isinstance(item, str) for item in value)
-
-
-def _is_json(name: str, text: str) -> bool:
-    """SQL starts with a brace only if it is a template."""
-    start = text.lstrip()[:2]
-    return name.lower().endswith(".json") or (start[:1] in ("{", "[") and start not in ("{{", "{%", "{#"))
-
-
-def _json(name: str, text: str) -> Any:
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        raise CommandError(printable(f"{name}:{error.lineno}: not valid JSON: {error.msg}")) from error
-    except RecursionError:
-        raise _fault(name, "is nested too deeply") from None
 
 
 def _read(path: str) -> str:
@@ -173,7 +105,7 @@ def run(arguments: argparse.Namespace) -> int:
         request = _read_request(arguments.files, arguments.dialect, arguments.schema)
         script, snapshot, has_run = request.given
         lineage = script.lineage(snapshot, has_run=has_run, only_running=request.is_replay)
-    except UnknownDialectError as error:
+    except (UnknownDialectError, SchemaError) as error:
         raise CommandError(printable(error)) from error
     files = {statement.index: request.names[statement.script] for statement in lineage.statements}
     if arguments.format == "json":

@@ -54,8 +54,8 @@ class LiveCatalog:
         self._client = client
         self._has_chosen_schema = bool(schema)
 
-    def snapshot(self, names: Sequence[Sequence[str]]) -> Snapshot:
-        """Of these tables, whose parts are spelt as the database does."""
+    def snapshot(self, names: Sequence[Sequence[str]], routines: Sequence[Sequence[str]] = ()) -> Snapshot:
+        """Of these tables and routines, whose parts are spelt as the database does."""
         client, platform = self._client, self._client.platform
         if not names or platform.catalog is None:
             return Snapshot(self.database)

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from airflow_ol_ext.databases.names import DatasetName, is_url, location_name, path_name
-from airflow_ol_ext.sql._catalog import Defaults, KnownTable, MappingCatalog, TableName
+from airflow_ol_ext.sql._catalog import Defaults, Definition, KnownTable, MappingCatalog, TableName
 from airflow_ol_ext.sql._quirks import quirks_of
 
 _NAME_PART = re.compile(r"""(?:^|\.)\s*(?:(?P<quoted>"(?:[^"]|"")*"|`[^`]*`|\[[^]]*])|(?P<bare>[^.]*))""")
@@ -114,22 +114,36 @@ class CatalogTable(NamedTuple):
     """Columns that ``*`` leaves out."""
     generated: frozenset[str] = frozenset()
     """Columns that an INSERT with no column list passes over."""
+    definition: Definition | None = None
+    """This and the rest are as in ``KnownTable``."""
+    triggers: tuple[Definition, ...] = ()
+    computed: tuple[tuple[str, str], ...] = ()
 
     @property
     def parts(self) -> tuple[str, ...]:
         return self.path.parts
 
     def as_known(self) -> KnownTable:
-        return KnownTable(self.parts, tuple(column.name for column in self.columns), self.hidden, self.generated)
+        names, inner_workings = tuple(column.name for column in self.columns), self[-3:]
+        return KnownTable(self.parts, names, self.hidden, self.generated, True, *inner_workings)
 
 
 class Snapshot:
     """What is known of one database's tables. It is the engine's ``Catalog``."""
 
-    def __init__(self, database: Database, tables: Iterable[CatalogTable] = (), *, was_asked: bool = False) -> None:
+    def __init__(
+        self,
+        database: Database,
+        tables: Iterable[CatalogTable] = (),
+        routines: Iterable[Definition] = (),
+        *,
+        was_asked: bool = False,
+    ) -> None:
         """With ``was_asked``, the database was to give every table. Of one that is missing, nothing is assumed."""
         self.database = database
         self.tables = {table.path: table for table in tables}
+        self.routines = tuple(dict.fromkeys(routines))
+        """Several may share a name, and differ in their parameters."""
         self.was_asked = was_asked
         self.stage_urls: Mapping[TablePath, str] = {}
 
@@ -162,6 +176,9 @@ class Snapshot:
             {
                 "path": list(table.path),
                 "is_view": table.is_view,
+                "definition": table.definition and table.definition._asdict(),
+                "triggers": [trigger._asdict() for trigger in table.triggers],
+                "computed": [{"column": column, "sql": sql} for column, sql in table.computed],
                 "fields": [
                     column._asdict()
                     | {"hidden": column.name in table.hidden, "generated": column.name in table.generated}
@@ -170,7 +187,13 @@ class Snapshot:
             }
             for table in self.tables.values()
         ]
-        return {"database": self.database._asdict(), "was_asked": self.was_asked, "tables": tables}
+        routines = [routine._asdict() for routine in self.routines]
+        return {
+            "database": self.database._asdict(),
+            "was_asked": self.was_asked,
+            "tables": tables,
+            "routines": routines,
+        }
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any]) -> Snapshot:
@@ -181,11 +204,15 @@ class Snapshot:
                 table["is_view"],
                 hidden=frozenset(each["name"] for each in table["fields"] if each.get("hidden")),
                 generated=frozenset(each["name"] for each in table["fields"] if each.get("generated")),
+                definition=_definition(table["definition"]) if table.get("definition") else None,
+                triggers=tuple(map(_definition, table.get("triggers", ()))),
+                computed=tuple((each["column"], each["sql"]) for each in table.get("computed", ())),
             )
             for table in saved["tables"]
         ]
         database = Database(**saved["database"])
-        return cls(database._replace(schemas=tuple(database.schemas)), tables, was_asked=saved["was_asked"])
+        routines = map(_definition, saved.get("routines", ()))
+        return cls(database._replace(schemas=tuple(database.schemas)), tables, routines, was_asked=saved["was_asked"])
 
     @cached_property
     def _folded(self) -> dict[tuple[str, ...], CatalogTable]:
@@ -196,6 +223,11 @@ class Snapshot:
         """With no connection to complete a name, ``orders`` and ``shop.orders`` may be one table."""
         tables = (table.as_known() for table in self.tables.values())
         return MappingCatalog(tables, quirks_of(self.database.dialect).tables)
+
+
+def _definition(saved: Mapping[str, Any]) -> Definition:
+    given = Definition(**saved)
+    return given._replace(parts=tuple(given.parts), schemas=tuple(given.schemas))
 
 
 def _folded(path: TablePath) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from airflow_ol_ext.sql._case import CaseRule
 
@@ -25,6 +25,26 @@ class TableName(NamedTuple):
     quoted: tuple[bool, ...]
 
 
+DefinitionKind = Literal["view", "materialized view", "synonym", "partition", "routine", "trigger"]
+
+
+class Definition(NamedTuple):
+    """Something that a database keeps as SQL, in the form of the whole CREATE statement that would make it.
+
+    A partition's is ``CREATE TABLE part PARTITION OF whole``, or ``CREATE TABLE child () INHERITS (parent)``.
+    A function, a procedure, an aggregate and a package are routines, and a PostgreSQL rule is a trigger.
+    """
+
+    parts: tuple[str, ...]
+    """Its full name. A trigger's is its table's, and then its own."""
+    kind: DefinitionKind
+    sql: str = ""
+    problem: str = ""
+    """Why there is no ``sql``, to follow the name and a colon: "this user may not read its text"."""
+    schemas: tuple[str, ...] = ()
+    """Where its short names are sought, in its own database. If empty, where those of its caller are."""
+
+
 class KnownTable(NamedTuple):
     """A catalog's answer. Lineage uses these names as they are spelt here."""
 
@@ -36,6 +56,11 @@ class KnownTable(NamedTuple):
     """Columns that ``*`` has, but that an INSERT without a column list passes over."""
     exact_case: bool = True
     """False where a person typed the columns, so that ``id`` may stand for Snowflake's ``ID``."""
+    definition: Definition | None = None
+    """Of a view, a synonym or a partition."""
+    triggers: tuple[Definition, ...] = ()
+    computed: tuple[tuple[str, str], ...] = ()
+    """Each generated column with its expression."""
 
 
 class Catalog(Protocol):
