@@ -11,7 +11,7 @@ def lazy_exports(package: str, names_by_module: Mapping[str, str]) -> Callable[[
     def load(name: str) -> object:
         if name not in modules:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        return getattr(import_module(f"{package}.{modules[name]}"), name)
+        return getattr(import_module(f".{modules[name]}", package), name)
 
     return load
 

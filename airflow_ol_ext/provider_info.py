@@ -21,11 +21,12 @@ def get_provider_info() -> dict[str, Any]:
     }
 
 
-def _option(setting: settings.Setting[Any]) -> dict[str, str | None]:
+def _option(setting: settings.Setting[Any]) -> dict[str, str | bool | None]:
     return {
         "description": setting.help,
         "version_added": "0.1.0",
         "type": "string",
         "example": setting.example,
         "default": setting.default,
+        "sensitive": setting.is_secret,
     }

@@ -36,6 +36,7 @@ class Setting(Generic[T]):
     parse: Callable[[str], T]
     help: str
     example: str | None = None
+    is_secret: bool = False
 
     def __call__(self) -> T:
         """The value in force. A bad one is named in the log, and the default stands in for it."""
@@ -58,7 +59,8 @@ class Setting(Generic[T]):
         except _PartlyRead as error:
             return error.value, f"[{SECTION}] {self.key}: {error}"
         except Exception as error:  # Airflow's reader has errors of its own, as for a stray %.
-            fault = f"[{SECTION}] {self.key} is ignored, and its default ({self.default or 'none'}) is used: {error}"
+            why = f"{type(error).__name__} (a % is written %%)" if self.is_secret else error
+            fault = f"[{SECTION}] {self.key} is ignored, and its default ({self.default or 'none'}) is used: {why}"
             return self.parse(self.default), fault
 
 
@@ -274,6 +276,21 @@ dump_folder = Setting(
     str,
     "Write each task's SQL, dialect and schema to this folder, as files that `airflow-ol-ext sql` replays.",
     "/tmp/lineage-dumps",
+)
+store = Setting(
+    "store",
+    "",
+    str,
+    "URL of the SQLite or PostgreSQL database that `StoreTransport` writes to, and that questions and the tab read.",
+    "postgresql://lineage@db:5432/lineage",
+    is_secret=True,
+)
+store_token = Setting(
+    "store_token",
+    "",
+    str,
+    "The bearer token that `airflow-ol-ext serve` asks of writers, and of readers on any address but 127.0.0.1.",
+    is_secret=True,
 )
 
 ALL: tuple[Setting[Any], ...] = tuple(value for value in dict(globals()).values() if isinstance(value, Setting))

@@ -15,8 +15,9 @@ PUBLIC = {
     "InvalidEventError OPENLINEAGE_PRODUCER OPENLINEAGE_RUN_EVENT_SCHEMA_URL OPENLINEAGE_SCHEMA_URL "
     "OPENLINEAGE_SCHEMA_VERSION",
     "transports": "HttpTransport SpoolTransport AccumulatingTransport ConsoleTransport NoopTransport "
-    "ScrubbingTransformer DeliveryError InsecureTlsWarning",
+    "StoreTransport ScrubbingTransformer DeliveryError InsecureTlsWarning",
     "graph": "LineageGraph Trail Freshness Audit Listing Coverage ColumnNameError ReadError",
+    "store": "Store StoreError",
 }
 
 

@@ -6,9 +6,9 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import date, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from airflow_ol_ext._terminal import printable
 from airflow_ol_ext._text import TextError, read_text
@@ -22,19 +22,39 @@ from airflow_ol_ext.graph._rendering.trail_text import trail_lines
 from airflow_ol_ext.graph._times import parse_time
 from airflow_ol_ext.graph._trail import lazy_dict
 
+if TYPE_CHECKING:
+    from airflow_ol_ext.store import Store
+
 COLUMN_HELP = "table.column, with as much of the table's name as makes it unique; or a table, a pattern or a job"
 FORMATS = ("tree", "json", "markdown", "csv")
 
 
-def add_event_arguments(parser: argparse.ArgumentParser, formats: tuple[str, ...] = FORMATS) -> None:
+def add_files_argument(parser: argparse._ActionsContainer, *, required: bool = False) -> None:
+    explanation = "files or folders of OpenLineage events or task logs; - is standard input"
     parser.add_argument(
-        "--events",
-        nargs="+",
-        action="extend",
-        required=True,
-        metavar="PATH",
-        help="files or folders of OpenLineage events or task logs; - is standard input",
+        "--events", nargs="+", action="extend", default=[], required=required, metavar="PATH", help=explanation
     )
+
+
+def add_store_argument(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument("--store", metavar="URL", help="a store's URL or SQLite file; default: [ol_ext] store")
+
+
+@contextmanager
+def opened_store(arguments: argparse.Namespace) -> Iterator["Store"]:
+    from airflow_ol_ext.store import Store, StoreError  # A question to files never waits for SQLAlchemy's import.
+
+    try:
+        with closing(Store(arguments.store)) as store:
+            yield store
+    except StoreError as error:
+        raise CommandError(printable(error)) from None
+
+
+def add_event_arguments(parser: argparse.ArgumentParser, formats: tuple[str, ...] = FORMATS) -> None:
+    source = parser.add_mutually_exclusive_group()
+    add_files_argument(source)
+    add_store_argument(source)
     parser.add_argument(
         "--as-of", type=_time, metavar="TIME", help="leave out later events, such as 2026-03-01T06:00Z; UTC by default"
     )
@@ -90,6 +110,10 @@ def trailing_columns(arguments: argparse.Namespace) -> list[str]:
 def asking(arguments: argparse.Namespace) -> Iterator[LineageGraph]:
     """Load the graph, say what was skipped, and turn bad input into a `CommandError`."""
     try:
+        if not arguments.events:
+            with opened_store(arguments) as store:
+                yield store.graph(as_of=arguments.as_of, retired=arguments.retired)
+            return
         with reading_progress() as progress:
             graph = LineageGraph.load(
                 *arguments.events, as_of=arguments.as_of, retired=arguments.retired, progress=progress

@@ -25,6 +25,9 @@ COMMANDS = {
     "list": "list tables, columns, jobs or edges, or those that nothing uses",
     "coverage": "list the tasks whose lineage is known by column, by table or not at all",
     "report": "write a page for exploring saved events",
+    "load": "import saved events into a store",
+    "export": "print a store's events",
+    "serve": "take events over HTTP into a store, and serve the lineage page",
     "validate": "check saved events against the OpenLineage spec",
     "replay": "deliver spooled or saved events",
 }

@@ -20,16 +20,37 @@ def reading_progress(label: str = "Reading events") -> Iterator[Callable[[int, i
 @contextmanager
 def sending_progress(total: int | None) -> Iterator[Callable[[int], None]]:
     """A bar on a terminal, and a line every few seconds in a log."""
-    due = time.monotonic() + _LOG_SECONDS
+    say = _now_and_then()
 
     def log(done: int) -> None:
-        nonlocal due
-        if time.monotonic() >= due:
-            due = time.monotonic() + _LOG_SECONDS
-            print(f"Sent {done:,} of {max(total, done):,}" if total else f"Sent {done:,}", file=sys.stderr, flush=True)
+        say(f"Sent {done:,} of {max(total, done):,}" if total else f"Sent {done:,}")
 
     with _bar("Sent", of_bytes=False) as show:
         yield partial(show, total=total) if sys.stderr.isatty() else log
+
+
+@contextmanager
+def loading_progress() -> Iterator[Callable[[int, int | None], None]]:
+    """Like `reading_progress`, but with a line every few seconds in a log."""
+    say = _now_and_then()
+
+    def log(done: int, total: int | None) -> None:
+        say(f"Loaded {done / 1e6:,.0f}{f' of {total / 1e6:,.0f}' if total else ''} MB")
+
+    with reading_progress("Loading events") as show:
+        yield show or log
+
+
+def _now_and_then() -> Callable[[str], None]:
+    due = time.monotonic() + _LOG_SECONDS
+
+    def say(line: str) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + _LOG_SECONDS
+            print(line, file=sys.stderr, flush=True)
+
+    return say
 
 
 @contextmanager

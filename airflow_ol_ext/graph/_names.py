@@ -55,10 +55,10 @@ class Patterns:
         self._globs = re.compile("|".join(translate(glob) for glob in folded if _GLOB.search(glob)) or "(?!)")
 
     def has_table(self, table: Table) -> bool:
-        return any(map(self.has_name, _endings_of(table)))
+        return any(map(self.has_name, endings_of(table)))
 
     def has_column(self, column: Column) -> bool:
-        endings = _endings_of(column.table)
+        endings = endings_of(column.table)
         return any(map(self.has_name, [*endings, *(f"{ending}.{column.name}" for ending in endings if column.name)]))
 
     def has_job(self, name: str, dag: str | None) -> bool:
@@ -198,7 +198,7 @@ def _columns_of(job: Job) -> list[Column]:
     return found
 
 
-def _endings_of(table: Table) -> list[str]:
+def endings_of(table: Table) -> list[str]:
     names = ((table.namespace, table.name), *table.aliases)
     return [ending for namespace, name in names for ending in (name, *_endings(full_name(namespace, name)))]
 

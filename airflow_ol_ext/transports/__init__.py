@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from airflow_ol_ext._lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from airflow_ol_ext.store._transport import StoreTransport
     from airflow_ol_ext.transports._base import DeliveryError, InsecureTlsWarning
     from airflow_ol_ext.transports._http.transport import HttpTransport
     from airflow_ol_ext.transports._local import AccumulatingTransport, ConsoleTransport, NoopTransport
@@ -18,6 +19,7 @@ else:
             "_http.transport": "HttpTransport",
             "_local": "AccumulatingTransport ConsoleTransport NoopTransport",
             "_spool.transport": "SpoolTransport",
+            ".store._transport": "StoreTransport",  # It is built on the graph, and so lives above this package.
             "_transformer": "ScrubbingTransformer",
         },
     )
@@ -31,4 +33,5 @@ __all__ = [
     "NoopTransport",
     "ScrubbingTransformer",
     "SpoolTransport",
+    "StoreTransport",
 ]

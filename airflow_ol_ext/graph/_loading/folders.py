@@ -16,14 +16,14 @@ def join_folders(steps: Sequence[Step]) -> None:
     written = {(file.namespace, file.name): file for step in writers if (file := step.target) and file.is_file}
     under: dict[tuple[str, str], list[Table]] = defaultdict(list)
     for file in written.values():
-        for folder in _folders_of(file):
+        for folder in folders_of(file):
             under[folder].append(file)
     readers: dict[Table, list[Step]] = defaultdict(list)
     for step in steps if written else ():
         for file in (table for table in step.reads if table.is_file):
             readers[file].append(step)
     for file, its_readers in readers.items():
-        above = [written[folder] for folder in _folders_of(file) if folder in written]
+        above = [written[folder] for folder in folders_of(file) if folder in written]
         below = under.get((file.namespace, file.name), [])[: _MOST_PAIRS // len(its_readers) + 1]
         for step in its_readers:
             _also_read(step, file, [*above, *below])
@@ -36,7 +36,7 @@ def _also_read(step: Step, file: Table, others: list[Table]) -> None:
         step.links.append(Link(other, None, TABLE_LEVEL, "folder"))
 
 
-def _folders_of(file: Table) -> Iterator[tuple[str, str]]:
+def folders_of(file: Table) -> Iterator[tuple[str, str]]:
     path = file.name
     while path != "/":
         path = path.rpartition("/")[0] or "/"

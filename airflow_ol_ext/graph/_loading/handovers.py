@@ -12,7 +12,7 @@ from dataclasses import replace
 from airflow_ol_ext.graph._flows import READ, TABLE_LEVEL, TABLE_LEVEL_INFLUENCE
 from airflow_ol_ext.graph._loading.attempts import Attempt
 from airflow_ol_ext.graph._loading.plain import Name
-from airflow_ol_ext.graph._loading.records import TaskList
+from airflow_ol_ext.graph._loading.records import Record, TaskList
 from airflow_ol_ext.graph._loading.steps import returns
 from airflow_ol_ext.graph._model import WITHOUT_EFFECT, Access, Job, Link, Run, Step
 
@@ -83,6 +83,14 @@ class Handovers:
             _as_one([each for each in runs.get(run.parent, ()) if each.began < run.ended and each is not run])
             for run in taker.runs
         ]
+
+
+def may_give(record: Record) -> bool:
+    """Whether a run with this event can have a step that gives."""
+    if not record.task.has_steps or _KEEPS_ITS_RESULT.search(record.task.operator or ""):
+        return False
+    reads = (read for dataset in record.shape.inputs for read in dataset.usage.accesses or ())
+    return any(read.returned or read.unknown for read in reads) or "returning" in "".join(record.sql).casefold()
 
 
 def _gives(step: Step) -> bool:

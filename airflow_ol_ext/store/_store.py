@@ -1,0 +1,94 @@
+"""The store."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from airflow_ol_ext import settings
+from airflow_ol_ext.events._reading import Place, SavedEvent
+from airflow_ol_ext.graph import LineageGraph
+from airflow_ol_ext.graph._loading.datasets import DatasetReader
+from airflow_ol_ext.graph._loading.records import UnusableEventError
+from airflow_ol_ext.protocol.wire import stored_form
+from airflow_ol_ext.store import _index
+from airflow_ol_ext.store._database import Database
+from airflow_ol_ext.store._parts import stored_events
+
+_BATCH = 500
+
+
+def default_url() -> str:
+    return settings.store() or str(Path(os.environ.get("AIRFLOW_HOME", "~/airflow"), "ol_ext_store.db"))
+
+
+class Store:
+    """``url`` is SQLAlchemy's for SQLite or PostgreSQL, or a file's path. Nothing is opened until it is used.
+
+    Threads and forks may share one. Whatever is wrong with the database is raised as `StoreError`.
+    """
+
+    def __init__(self, url: str | os.PathLike[str] | None = None) -> None:
+        self._database = Database(default_url() if url is None else os.fspath(url))
+        self.label = self._database.label
+        """Where it is, without any credentials."""
+
+    def __repr__(self) -> str:
+        return f"Store({self.label!r})"
+
+    def add(self, events: Iterable[object]) -> int:
+        """Store events: models, mappings or JSON text. Return how many were new. With none, it only makes the store.
+
+        All that are sound are stored. Then `ValueError` is raised if any has no job's name or no time.
+        """
+        faults: list[tuple[int, str]] = []
+        count = self.add_saved(enumerate(map(_plain, events), 1), lambda number, why: faults.append((number, why)))
+        if faults:
+            raise UnusableEventError(f"event {faults[0][0]} was not stored: it is {faults[0][1]}")
+        return count
+
+    def add_saved(self, events: Iterable[tuple[Any, object]], on_fault: Callable[[Any, str], None]) -> int:
+        count, events = 0, iter(events)
+        while True:
+            reader, entries, batch = DatasetReader(), [], list(islice(events, _BATCH))
+            for place, event in batch:
+                try:
+                    if not isinstance(event, dict):
+                        raise UnusableEventError("not a JSON object")
+                    entries.append(_index.entry_of(event, reader))
+                except UnusableEventError as error:
+                    on_fault(place, str(error))
+            with self._database.writing() as transaction:
+                count += _index.write(transaction, entries)
+            if len(batch) < _BATCH:
+                return count
+
+    def revision(self) -> int:
+        """A number that grows whenever events are added or removed. It costs one small query."""
+        with self._database.reading() as transaction:
+            return int(transaction.run("SELECT COALESCE(SUM(total), 0) FROM ol_ext_changes").scalar())
+
+    def graph(self, *, as_of: datetime | None = None, retired: Iterable[str] = ()) -> LineageGraph:
+        """Return the graph of the stored events, as `LineageGraph.load` would make it from a file of them."""
+        return LineageGraph((SavedEvent(event, Place(self.label)) for event in self.events()), as_of, retired)
+
+    def events(self) -> Iterator[dict[str, Any]]:
+        """Every event as it was sent, oldest first. They share objects, so copy one before changing it."""
+        with self._database.reading() as transaction:
+            ids = transaction.run("SELECT id FROM ol_ext_events ORDER BY moment, id").scalars().all()
+            yield from (event for _, event in stored_events(transaction, "id", ids))
+
+    def reindex(self) -> None:
+        """Derive the index again from the events."""
+        with self._database.writing() as transaction:
+            _index.reindex(transaction)
+
+    def close(self) -> None:
+        self._database.close()
+
+
+def _plain(event: object) -> object:
+    return json.loads(event if isinstance(event, str | bytes) else stored_form(event))
