@@ -2,17 +2,23 @@
 
 import re
 import sys
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from types import SimpleNamespace
 from typing import Any
 from urllib.parse import unquote
 
 from airflow_ol_ext.compat.connections import connection_of, hook_for, private_copy
+from airflow_ol_ext.databases.definitions import Found
 from airflow_ol_ext.databases.names import DatasetName, valid_namespace
-from airflow_ol_ext.databases.platform import Client, Platform, Start
+from airflow_ol_ext.databases.platform import Client, Platform, Start, Wanted
 from airflow_ol_ext.databases.platforms import ENTRY_BY_HOOK, load, platform_of
-from airflow_ol_ext.databases.snapshot import Database, Snapshot, TablePath
+from airflow_ol_ext.databases.snapshot import CatalogTable, Database, Snapshot, TablePath
+from airflow_ol_ext.sql._catalog import Definition
+
+_SECONDS_FOR_WHOLE = 24 * 3600
+_MOST_BATCHES, _MOST_SCHEMAS_AT_ONCE = 10, 500
 
 
 class LiveCatalog:
@@ -53,24 +59,62 @@ class LiveCatalog:
         client.platform = platform
         self._client = client
         self._has_chosen_schema = bool(schema)
+        self._knows_session = False
 
     def snapshot(self, names: Sequence[Sequence[str]], routines: Sequence[Sequence[str]] = ()) -> Snapshot:
         """Of these tables and routines, whose parts are spelt as the database does."""
-        client, platform = self._client, self._client.platform
-        if not names or platform.catalog is None:
-            return Snapshot(self.database)
+        client, read = self._client, self._client.platform.catalog
+        if not (names or routines) or read is None:
+            return Snapshot(client.database)
         with client.in_use():
-            name, *path = platform.session(client) if platform.session else [None]
+            paths = self._session().paths
+            wanted = (
+                sorted({path for parts in some for path in paths(parts) if path.table}) for some in (names, routines)
+            )
+            return self._snapshot_of(read(client, Wanted(*wanted)))
+
+    def whole(
+        self,
+        schemas: Sequence[str] = (),
+        exclude_schemas: Sequence[str] = (),
+        progress: Callable[[int, int], object] = lambda done, total: None,
+    ) -> Snapshot:
+        """All of the schemas that fit these glob patterns, in any case. A system's own must be named in full.
+
+        ``progress`` is told how many schemas have been read, of how many. What could not be is in ``failures``.
+        """
+        client, platform = self._client, self._client.platform
+        if platform.catalog is None or platform.schemas is None:
+            raise ValueError(f"the catalog of {self.database.namespace} cannot be listed through this connection")
+        with client.in_use(_SECONDS_FOR_WHOLE):
+            name, found = self._session().name, []
+            chosen = _chosen(platform.schemas(client), platform.system_schemas, schemas, exclude_schemas)
+            step = min(len(chosen) // _MOST_BATCHES + 1, _MOST_SCHEMAS_AT_ONCE)
+            for done in range(0, len(chosen), step):
+                progress(done, len(chosen))
+                paths = [TablePath(name, schema, "") for schema in chosen[done : done + step]]
+                found += platform.catalog(client, Wanted(paths, paths))
+            progress(len(chosen), len(chosen))
+            return self._snapshot_of(found)
+
+    def _session(self) -> Database:
+        client = self._client
+        if client.platform.session and not self._knows_session:
+            name, *path = client.platform.session(client)
+            self._knows_session = True
             # A session that started elsewhere, because the caller chose the place, has nothing to say of it.
             if name and self.database.name.lower() in ("", name.lower()):
                 client.database = client.database._replace(name=name)
             if any(path) and not self._has_chosen_schema:
                 client.database = client.database._replace(schemas=tuple(dict.fromkeys(filter(None, path))))
-            database = client.database
-            tables = platform.catalog(client, sorted({path for parts in names for path in database.paths(parts)}))
+        return client.database
+
+    def _snapshot_of(self, found: Found) -> Snapshot:
+        database = self._client.database
         # A table that could not be read may hide one of its name that is later on the search path.
         unsure = {(path.database, path.table) for path in self.failures if path.schema in database.schemas[:-1]}
-        return Snapshot(database, [each for each in tables if each.path[::2] not in unsure], was_asked=True)
+        tables = [each for each in found if isinstance(each, CatalogTable) and each.path[::2] not in unsure]
+        return Snapshot(database, tables, [each for each in found if isinstance(each, Definition)], was_asked=True)
 
     def true_name(self, given: DatasetName) -> DatasetName | None:
         """Ours for what the provider calls a table. None if that is not through this connection."""
@@ -168,6 +212,15 @@ def mock_catalog(conn_id: str = "connection") -> LiveCatalog:
     """It has no tables and no defaults, so that names stay just as they were written."""
     start = Start(f"mock://{conn_id}")
     return LiveCatalog(Platform(None, lambda client: start, has_databases=False), Client(None, None), start)
+
+
+def _chosen(names: Iterable[str], system: str, patterns: Sequence[str], excluded: Sequence[str]) -> list[str]:
+    def fits(name: str, some: Sequence[str]) -> bool:
+        return name in some or any(fnmatchcase(name.lower(), pattern.lower()) for pattern in some)
+
+    named = {pattern.lower() for pattern in patterns}
+    own = {name for name in names if name.lower() in named or not re.fullmatch(system, name, re.IGNORECASE)}
+    return sorted(name for name in own if fits(name, patterns or ["*"]) and not fits(name, excluded))
 
 
 def _start_of(info: Any) -> Start:

@@ -6,18 +6,22 @@ import re
 import socket
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, urlsplit
 
 from airflow_ol_ext._time_limit import seconds_left
 from airflow_ol_ext.compat.connections import conn_id_of, private_copy
-from airflow_ol_ext.databases.snapshot import CatalogTable, Database, TablePath
+from airflow_ol_ext.databases.definitions import Found
+from airflow_ol_ext.databases.snapshot import Database, TablePath
+
+T = TypeVar("T")
 
 _USUAL_SECONDS = 30
 _SECONDS_TO_CANCEL = 0.3
+_SECONDS_FOR_A_TEXT = 0.25
 
 
 class Client:
@@ -37,19 +41,20 @@ class Client:
         self._socket: int | None = None
         self._lock = threading.Lock()
         self._end = 0.0
+        self._has_limit = False
 
     @property
     def seconds(self) -> float:
         """For the database's and the driver's own time-outs, so that a look-up also ends if this process does."""
         return max(self._end - time.monotonic(), 0.001)
 
-    def with_limit(self, sql: str, **more: str) -> str:
+    def with_limit(self, sql: str, **more: object) -> str:
         return sql.format(seconds=math.ceil(self.seconds), milliseconds=math.ceil(self.seconds * 1000), **more)
 
     @contextmanager
-    def in_use(self) -> Iterator[None]:
+    def in_use(self, seconds: float | None = None) -> Iterator[None]:
         with self._lock:
-            left = seconds_left()
+            left = seconds or seconds_left()
             self._end = time.monotonic() + (_USUAL_SECONDS if left is None else left)
             try:
                 yield
@@ -68,12 +73,31 @@ class Client:
                 raise
             with suppress(Exception):  # mysqlclient gives its socket only while it is idle.
                 self._socket = None if self.is_given_up else os.dup(self._login.fileno())
-            if self.platform.time_limit:
-                with suppress(Exception):  # It has no rows, and a server may be too old for it or forbid it.
-                    self.fetch(self.with_limit(self.platform.time_limit))
         if self.is_given_up:
             raise TimeoutError("the look-up was given up")
+        if (limit := self.platform.time_limit) and not self._has_limit:
+            self._has_limit = True
+            with suppress(Exception):  # It has no rows, and a server may be too old for it or forbid it.
+                self.fetch(self.with_limit(limit)) if isinstance(limit, str) else limit(self)
         return self._login
+
+    def start_over(self) -> None:
+        """Ends the transaction, which may have failed or hold locks. The time limit is then set anew."""
+        self._has_limit = False
+        if self.platform.holds_locks:
+            with suppress(Exception):
+                self._login.rollback()
+
+    def sparing(self, ask: Callable[..., T], *arguments: Any) -> T:
+        """With half of the time that is left, so that a late answer does not cost what has been read already."""
+        if self.seconds < _SECONDS_FOR_A_TEXT:
+            raise TimeoutError("no time was left to ask")
+        end, self._end, self._has_limit = self._end, self._end - self.seconds / 2, False
+        try:
+            return ask(*arguments)
+        finally:
+            self._end = end
+            self.start_over()
 
     def fetch(self, sql: str) -> list[Sequence[Any]]:
         """With a bare cursor. The hook's ``get_records`` would log the query and record it as the task's lineage."""
@@ -141,6 +165,13 @@ class Start(NamedTuple):
     schemas: Sequence[str | None] = ()
 
 
+class Wanted(NamedTuple):
+    """A path with no table stands for all that its schema has."""
+
+    tables: Sequence[TablePath]
+    routines: Sequence[TablePath] = ()
+
+
 class Platform(NamedTuple):
     dialect: str | None
     start: Callable[[Client], Start]
@@ -149,7 +180,11 @@ class Platform(NamedTuple):
     """False where the provider's namespace is always that of ``start``, and costs more to get."""
     session: Callable[[Client], Sequence[Any]] | None = None
     """Asks for the session's database, and the schemas of its search path, where only the server knows them."""
-    catalog: Callable[[Client, Sequence[TablePath]], list[CatalogTable]] | None = None
+    catalog: Callable[[Client, Wanted], Found] | None = None
+    schemas: Callable[[Client], Iterable[str]] | None = None
+    """Lists those of the session's database."""
+    system_schemas: str = "information_schema"
+    """A regular expression, in any case."""
     has_databases: bool = True
     """Whether a full name has three parts."""
     is_file: bool = False
@@ -159,8 +194,10 @@ class Platform(NamedTuple):
     """From a database's or schema's name in a connection to its name in the catalog."""
     timeouts: tuple[str, ...] = ()
     """Connection extras that give the driver a time limit, in whole seconds. None may hold for the whole process."""
-    time_limit: str = ""
+    time_limit: str | Callable[[Client], object] = ""
     """A session's first statement, with ``{seconds}`` or ``{milliseconds}`` in it."""
+    holds_locks: bool = False
+    """Whether a look-up's locks, and its failure, last until a rollback."""
     cancel: Callable[[Any, Any], object] = lambda login, cursor: login.cancel()
     """Called from another thread than the look-up's."""
     stage_url: Callable[[Client, TablePath], str | None] | None = None
@@ -175,4 +212,4 @@ class Platform(NamedTuple):
 
     def without_login(self) -> "Platform":
         """Its catalog has no tables, so that nothing is guessed of them."""
-        return self._replace(session=None, catalog=lambda client, paths: [], stage_url=None, has_login=False)
+        return self._replace(session=None, catalog=lambda *_: [], schemas=None, stage_url=None, has_login=False)

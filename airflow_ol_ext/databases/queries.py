@@ -1,17 +1,23 @@
 """Reading a catalog: with one SQL query, or part by part."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from airflow_ol_ext.databases.platform import Client
+from airflow_ol_ext.databases.definitions import KINDS, Found, Source, defined
+from airflow_ol_ext.databases.platform import Client, Wanted
 from airflow_ol_ext.databases.snapshot import CatalogTable, Column, Database, TablePath
 
 _MISSING = re.compile("not[ _]?found|not[ _]exist|no such|cannot be found|invalid object name", re.IGNORECASE)
+_LOCKED = re.compile(r"\block(?:s|ed)?\b|shared memory", re.IGNORECASE)
 _SECONDS_FOR_A_PART = 0.25
+_TEXTS_AT_ONCE = 500  # Oracle takes 1,000 names in a list, and PostgreSQL holds a lock on each table that they name.
+
+Texts = Mapping[str, str | Callable[[Client, Source], str | None]]
 
 
 class Row(NamedTuple):
@@ -44,48 +50,157 @@ class Quoting(NamedTuple):
         return self.text_prefix + "'" + value.replace("'", "''") + "'"
 
     def texts(self, values: Iterable[str]) -> str:
-        return ", ".join(map(self.text, sorted(set(map(self.fold, values)) - {""}) or [""]))
+        return ", ".join(map(self.text, sorted(set(map(self.fold, values)))))
 
     def name(self, value: str) -> str:
         left, right = self.name_marks[0], self.name_marks[1]
         return left + value.replace(right, right * 2) + right
 
 
+class _Among(NamedTuple):
+    """Formats ``{tables:c.name}`` as a condition on ``c.name``. With None, every name meets it."""
+
+    literals: str | None
+
+    def __format__(self, operand: str) -> str:
+        return "1 = 1" if self.literals is None else f"{operand} IN ({self.literals})" if self.literals else "1 = 0"
+
+
 @dataclass
 class CatalogQuery:
-    """``sql`` selects a ``Row`` for each column. ``{tables}`` and ``{schemas}`` in it are lists of literals.
+    """``sql`` selects a ``Row`` for each column. ``{tables:x}`` in it says that ``x`` is among the wanted names.
 
-    If it has ``{database_dot}``, it is sent for each database, with that database's name and a dot there.
+    So do ``routines``, ``schemas`` and ``databases``. If it has ``{database_dot}``, it is sent for each database,
+    with that database's name and a dot there.
     """
 
     sql: str
     quoting: Quoting = field(default_factory=Quoting)
+    sources: str = ""
+    """Goes with ``sql`` in one statement, so that plain tables cost no other. It lists all else that has a ``Source``:
+    database, schema, table or routine, name, 0, schemas with ", " between, problem, kind, and the text if at hand."""
+    texts: Texts = field(default_factory=dict)
+    """By kind, for what has none yet. A query selects schema, table or routine, name and text, in one row or many."""
+    lists_routines_apart: bool = False
+    """Where ``sources`` has only routines, and cannot share a statement."""
+    writes_views_for_session: bool = False
+    """Whether a view's text leaves out the schemas on the look-up's search path, and not the view's own."""
+    fetch: Callable[[Client, str], Sequence[Sequence[Any]]] = Client.fetch
 
-    def __call__(self, client: Client, wanted: Sequence[TablePath]) -> list[CatalogTable]:
-        def read(_: Client, place: TablePath) -> list[CatalogTable]:
-            paths = [path for path in wanted if place.database in ("", path.database)]
-            return tables_from(client.fetch(self.statement(client, paths)), client.database)
+    def __call__(self, client: Client, wanted: Wanted) -> Found:
+        def read(_: Client, place: TablePath) -> Found:
+            there = ([path for path in paths if path.database == place.database] for paths in wanted)
+            return self._read(client, Wanted(*there))
 
         if "{database_dot}" not in self.sql:
-            return read(client, TablePath("", "", ""))
-        return part_by_part(read, client, sorted({TablePath(path.database, "", "") for path in wanted}))
+            return self._read(client, wanted)
+        places = {TablePath(path.database, "", "") for paths in wanted for path in paths}
+        return part_by_part(read, client, sorted(places))
 
-    def statement(self, client: Client, paths: Sequence[TablePath]) -> str:
-        databases, schemas, tables = zip(*paths, strict=True)
-        dot = self.quoting.name(databases[0]) + "." if databases[0] else ""
-        texts = self.quoting.texts
-        return client.with_limit(self.sql.strip(), schemas=texts(schemas), tables=texts(tables), database_dot=dot)
+    def _read(self, client: Client, wanted: Wanted) -> Found:
+        if not (wanted.tables or self.sources):
+            return []
+        rows, unknown = self._rows(client, wanted)
+        tables = tables_from((row for row in rows if row.column_kind not in KINDS), client.database)
+        sources = [_source(row, client.database) for row in rows if row.column_kind in KINDS]
+        listed = {source.path for source in sources if source.kind.endswith("view")}
+        views = (table.path for table in tables if table.is_view and table.path not in listed)
+        session = client.database.schemas if self.writes_views_for_session else ()
+        sources += [Source(path, "view", schemas=session or [path.schema]) for path in views]
+        if unknown and not self.lists_routines_apart:
+            sources += [Source(table.path, "trigger", name="*").failed(unknown) for table in tables]
+        if unknown:
+            sources += [Source(path, "routine").failed(unknown) for path in wanted.routines]
+        return defined(tables, self._with_texts(client, sources), client.database)
+
+    def _rows(self, client: Client, wanted: Wanted) -> tuple[list[Row], Exception | None]:
+        """And the error, if ``sources`` failed. An older server, or one that withholds a view, still gives columns."""
+
+        def ask(*queries: str) -> list[Row]:
+            return sorted(set(map(_row, self._ask(client, "\nUNION ALL\n".join(map(str.strip, queries)), wanted))))
+
+        apart = ask(self.sql) if self.lists_routines_apart or not self.sources else None
+        try:
+            if apart is None:
+                return ask(self.sql, self.sources), None
+            return apart + (ask(self.sources) if self.sources and wanted.routines else []), None
+        except Exception as error:
+            if client.is_given_up or (apart is None and client.seconds < _SECONDS_FOR_A_PART):
+                raise
+            client.start_over()
+            return ask(self.sql) if apart is None else apart, error
+
+    def _with_texts(self, client: Client, sources: Sequence[Source]) -> Iterator[Source]:
+        lacking: dict[str, list[Source]] = {}
+        for source in sources:
+            if source.text or source.problem or source.kind not in self.texts:
+                yield source
+            else:
+                lacking.setdefault(source.kind, []).append(source)
+        for kind, some in lacking.items():
+            if isinstance(ask := self.texts[kind], str):
+                for start in range(0, len(some), _TEXTS_AT_ONCE):
+                    yield from self._texts(client, ask, some[start : start + _TEXTS_AT_ONCE])
+            else:
+                yield from (source.read_by(partial(client.sparing, ask, client, source)) for source in some)
+
+    def _texts(self, client: Client, sql: str, sources: Sequence[Source]) -> list[Source]:
+        paths = [source.path for source in sources]
+        try:
+            rows = client.sparing(self._ask, client, sql, Wanted(paths, paths))
+        except Exception as error:
+            if len(sources) == 1 or not _LOCKED.search(str(error)):
+                return [source.failed(error) for source in sources]
+            half = len(sources) // 2  # One locked table is to cost only the definitions that name it.
+            return self._texts(client, sql, sources[:half]) + self._texts(client, sql, sources[half:])
+        pieces: dict[tuple[str, ...], list[str]] = {}
+        for row in rows:
+            pieces.setdefault(tuple(map(text_of, row[:3])), []).extend(map(text_of, row[3:]))
+        return [each._replace(text="".join(pieces.get((*each.path[1:], each.name), ()))) for each in sources]
+
+    def _ask(self, client: Client, sql: str, wanted: Wanted) -> Sequence[Sequence[Any]]:
+        def among(names: list[str]) -> _Among:
+            return _Among(None if "" in names else self.quoting.texts(names))
+
+        paths = [*wanted.tables, *wanted.routines]
+        database = paths[0].database if paths else ""
+        statement = client.with_limit(
+            sql.strip(),
+            schemas=_Among(self.quoting.texts(path.schema for path in paths)),
+            tables=among([path.table for path in wanted.tables]),
+            routines=among([path.table for path in wanted.routines]),
+            databases=among([path.database for path in paths]),
+            database_dot=self.quoting.name(database) + "." if database else "",
+        )
+        return self.fetch(client, statement)
+
+
+@dataclass
+class CatalogRequests:
+    """A catalog that is asked for each table and each routine by itself. A path with no table is a whole schema."""
+
+    table: Callable[[Client, TablePath], Found]
+    routine: Callable[[Client, TablePath], Found] | None = None
+    at_once: int = 1
+
+    def __call__(self, client: Client, wanted: Wanted) -> Found:
+        found = part_by_part(self.table, client, wanted.tables, self.at_once)
+        failures: dict[TablePath, Exception] = {}
+        if self.routine and wanted.routines:
+            found += part_by_part(self.routine, client, wanted.routines, self.at_once, failures)
+        return found + [Source(path, "routine").failed(error).definition() for path, error in failures.items()]
 
 
 def part_by_part(
-    read: Callable[[Client, TablePath], list[CatalogTable]],
+    read: Callable[[Client, TablePath], Found],
     client: Client,
     parts: Sequence[TablePath],
     at_once: int = 1,
-) -> list[CatalogTable]:
+    failures: dict[TablePath, Exception] | None = None,
+) -> Found:
     """A table or a database that is missing, or cannot be read, costs only itself."""
 
-    def attempt(part: TablePath) -> list[CatalogTable]:
+    def attempt(part: TablePath) -> Found:
         try:
             if client.is_given_up or client.seconds < _SECONDS_FOR_A_PART:  # To keep the parts that were read in time.
                 raise TimeoutError("no time was left to ask")
@@ -94,23 +209,36 @@ def part_by_part(
             if client.is_given_up:
                 raise
             if not _MISSING.search(str(error)):
-                client.failures[part] = error
+                (client.failures if failures is None else failures)[part] = error
             return []
 
     with ThreadPoolExecutor(at_once) as pool:
         return [table for found in (pool.map if at_once > 1 else map)(attempt, parts) for table in found]
 
 
-def tables_from(selected: Iterable[Sequence[Any]], database: Database) -> list[CatalogTable]:
-    rows = sorted(set(map(_row, selected)), key=lambda row: (row.table, row.database, row.schema, row.position))
+def first_column(sql: str) -> Callable[[Client], list[str]]:
+    return lambda client: [text_of(row[0]) for row in client.fetch(sql)]
+
+
+def text_of(value: object) -> str:
+    return value.decode(errors="replace") if isinstance(value, bytes | bytearray) else str(value or "")
+
+
+def tables_from(selected: Iterable[Row], database: Database) -> list[CatalogTable]:
+    rows = sorted(selected, key=lambda row: (row.table, row.database, row.schema, row.position))
     by_table = groupby(rows, lambda row: TablePath(row.database or database.name, row.schema, row.table))
     return [_table(path, list(columns)) for path, columns in by_table]
 
 
 def _row(values: Sequence[Any]) -> Row:
-    texts = [value.decode() if isinstance(value, bytes | bytearray) else str(value or "") for value in values]
-    database, schema, table, column, _, *rest = texts
+    database, schema, table, column, _, *rest = map(text_of, values)
     return Row(database, schema, table, column, int(values[4] or 0), *rest)
+
+
+def _source(row: Row, database: Database) -> Source:
+    schemas, problem, kind, text = row[5:]
+    path = TablePath(row.database or database.name, row.schema, row.table)
+    return Source(path, kind, text, row.column, schemas.split(", "), problem)
 
 
 def _table(path: TablePath, rows: Sequence[Row]) -> CatalogTable:

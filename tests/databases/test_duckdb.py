@@ -6,7 +6,7 @@ import duckdb
 import pytest
 
 from airflow_ol_ext.databases.live import catalog_of
-from tests.support.databases import described, hook_to, look_up
+from tests.support.databases import definitions, described, hook_to, look_up, texts, whole
 from tests.support.events import errors, event_at, sources
 from tests.support.transfers import connect, full_names
 
@@ -47,6 +47,28 @@ def test_a_file_that_the_task_has_locked_is_read_and_stays_locked(catalog, file)
     assert snapshot.table(["orders"]).generated == {"twice"}
     assert snapshot.table(["mart", "prices"]).is_view
     assert snapshot.table([name, "orders"]) is snapshot.table(["orders"])
+
+
+def test_definitions(catalog, file, monkeypatch):
+    has_triggers = not duckdb.__version__.startswith("1.")
+    with duckdb.connect(file) as connection:
+        connection.execute("""CREATE TABLE t (a int[] DEFAULT [1, 2], "b c" AS (a[1] * 2)); CREATE SCHEMA mart;
+            CREATE VIEW mart.v (n) AS SELECT a FROM t; CREATE TABLE log (a int);
+            CREATE MACRO Tax() AS 1, (net) AS net * 2;
+            CREATE MACRO mart.above(n) AS TABLE SELECT a FROM log WHERE a > n""")
+        if has_triggers:
+            connection.execute("CREATE TRIGGER noted AFTER INSERT ON log FOR EACH STATEMENT DELETE FROM t")
+    snapshot = whole(catalog)
+    assert definitions(snapshot) == {"v": "CREATE VIEW mart.v (n) AS SELECT a FROM t;"}
+    assert [(name, "a[1] * 2" in text) for name, text in snapshot.table(["t"]).computed] == [("b c", True)]
+    assert [name for name, _ in texts(snapshot.table(["log"]).triggers)] == ["noted"] * has_triggers
+    assert [text for _, text in texts(snapshot.routines)] == [
+        'CREATE MACRO "Tax"("net") AS (net * 2)',
+        'CREATE MACRO "Tax"() AS 1',
+        'CREATE MACRO "above"("n") AS TABLE SELECT a FROM log WHERE (a > n)',
+    ]
+    catalog = catalog_of(hook_to(monkeypatch, {"conn_type": "duckdb", "host": str(file)}))
+    assert len(look_up(catalog, routines=["tax", "above", "list_sum"]).routines) == 2
 
 
 def test_no_file_is_created(catalog, file):

@@ -6,7 +6,7 @@ import pytest
 from airflow_ol_ext.databases.live import catalog_of
 from airflow_ol_ext.databases.platforms.mysql import MYSQL
 from devstack.servers.process import HOST, fresh_name
-from tests.support.databases import CONN_ID, described, described_by_stock, hook_to, look_up
+from tests.support.databases import CONN_ID, definitions, described, described_by_stock, hook_to, look_up, texts, whole
 from tests.support.events import errors, event_at
 from tests.support.shop import sql_task
 
@@ -55,6 +55,50 @@ def test_a_name_with_quotes_stays_a_name(mariadb, monkeypatch):
     mariadb.run(r"CREATE TABLE `it's \' {odd} 100%` (a int); CREATE TABLE other (b int)")
     snapshot = look_up(catalog_of(hook_to(monkeypatch, mariadb)), r"SELECT * FROM `it's \' {odd} 100%`")
     assert [table.path.table for table in snapshot.tables.values()] == [r"it's \' {odd} 100%"]
+
+
+LONG_NOTE = "it''s é " * 400
+
+
+@pytest.fixture(scope="module")
+def busy(mariadb_server):
+    server = mariadb_server.new_database()
+    server.run(
+        f"""CREATE TABLE t (a int, b varchar(9) AS (concat(a, 'x'))); CREATE TABLE log (a int);
+        CREATE VIEW v (n) AS SELECT a FROM t;
+        CREATE TRIGGER logged AFTER INSERT ON t FOR EACH ROW INSERT INTO log VALUES (NEW.a);
+        CREATE PROCEDURE Fill(IN n int, OUT note text) SET note = '{LONG_NOTE}';
+        CREATE FUNCTION fill(n int) RETURNS int DETERMINISTIC RETURN n"""
+    )
+    return server
+
+
+@pytest.mark.parametrize("client", ["mysqlclient", "mysql-connector-python"])
+def test_definitions(busy, monkeypatch, client):
+    hook, schema = hook_to(monkeypatch, busy, extra={"client": client, "charset": "utf8mb4"}), busy.database
+    snapshot = look_up(catalog_of(hook), "SELECT * FROM v, t, log", ["FILL", "sleep"])
+    assert definitions(snapshot) == {
+        "v": f"CREATE VIEW `{schema}`.`v` (`n`) AS select `{schema}`.`t`.`a` AS `n` from `{schema}`.`t`"
+    }
+    [trigger], [(_, procedure), (_, function)] = snapshot.table(["t"]).triggers, texts(snapshot.routines)
+    assert trigger.sql.endswith("TRIGGER logged AFTER INSERT ON t FOR EACH ROW INSERT INTO log VALUES (NEW.a)")
+    assert procedure.endswith(f"PROCEDURE `Fill`(IN n int, OUT note text) SET note = '{LONG_NOTE}'")
+    assert function.endswith("FUNCTION `fill`(n int) RETURNS int(11) DETERMINISTIC RETURN n")
+    assert {each.schemas for each in (trigger, *snapshot.routines)} == {(schema,)}
+    assert snapshot.table(["t"]).computed == (("b", "concat(`a`,'x')"),)
+    everything = whole(catalog_of(hook), schema)
+    assert (everything.tables, everything.routines) == (snapshot.tables, snapshot.routines)
+
+
+def test_what_a_user_may_use_but_not_read_is_named(busy, monkeypatch):
+    user = fresh_name()
+    busy.run(f"GRANT SELECT, INSERT, EXECUTE ON {busy.database}.* TO {user}@'{HOST}' IDENTIFIED BY 'few'")
+    catalog = catalog_of(hook_to(monkeypatch, busy, login=user, password="few"))
+    snapshot = whole(catalog)
+    assert definitions(snapshot) == {"v": "this user may not read its text"}
+    assert {routine.problem for routine in snapshot.routines} == {"this user may not read its text"}
+    [trigger] = snapshot.table(["t"]).triggers
+    assert "TRIGGER" in trigger.problem
 
 
 @pytest.mark.parametrize(

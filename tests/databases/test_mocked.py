@@ -116,7 +116,9 @@ def test_the_query_is_a_select_in_its_dialect_and_a_name_stays_one_literal(monke
     sql = next(call.args[0] for call in cursor.execute.call_args_list if "1=1" in call.args[0])
     (query,) = sqlglot.parse(re.sub(r"^{fn teradata_request_timeout\(\d+\)}", "", sql), dialect)
     assert isinstance(query, sqlglot.exp.Query)
-    assert odd in {literal.name for literal in query.find_all(sqlglot.exp.Literal, sqlglot.exp.National)}
+    assert odd.lower() in {
+        literal.name.lower() for literal in query.find_all(sqlglot.exp.Literal, sqlglot.exp.National)
+    }
 
 
 def test_sql_server_tells_its_default_schema_and_special_columns(monkeypatch):
@@ -147,7 +149,7 @@ def test_hive_lists_partition_columns_once(monkeypatch):
         ("hive://hive:10000", "shop.orders"): [("id", "int"), ("day", "string")]
     }
     assert cursor.execute.call_args_list[0].args[0].startswith("SET hive.query.timeout.seconds=")
-    assert cursor.execute.call_args.args == ("DESCRIBE `shop`.`orders`",)
+    assert cursor.execute.call_args.args == ("DESCRIBE FORMATTED `shop`.`orders`",)
 
 
 def test_hives_command_line_has_the_servers_names(monkeypatch):

@@ -3,7 +3,7 @@ import pytest
 from airflow_ol_ext.databases.live import catalog_of
 from airflow_ol_ext.sql._catalog import Defaults
 from devstack.servers.snowflake import Snowflake
-from tests.support.databases import CONN_ID, described, described_by_stock, hook_to, look_up
+from tests.support.databases import CONN_ID, definitions, described, described_by_stock, hook_to, look_up, whole
 from tests.support.events import columns, dataset, errors, event_at, names
 from tests.support.needs import need_module
 from tests.support.shop import sql_task
@@ -120,6 +120,15 @@ def test_types_are_the_information_schemas_and_views_are_marked(snowflake, monke
     assert list(described(catalog_of(hook), "SELECT * FROM t").values()) == [snowflake.run(listed)]
     snapshot = look_up(catalog_of(hook), "SELECT * FROM t, v")
     assert {path.table: table.is_view for path, table in snapshot.tables.items()} == {"T": False, "V": True}
+
+
+def test_a_views_definition_and_the_whole_database(shop, monkeypatch, sent):
+    hook = hook_to(monkeypatch, shop)
+    snapshot = look_up(catalog_of(hook), "SELECT * FROM orders, mart.notes")
+    assert "SELECT NOTE FROM PUBLIC.ORDERS" in definitions(snapshot)["NOTES"].upper().replace('"', "")
+    assert snapshot.table(["MART", "NOTES"]).definition.schemas == ("MART",)
+    assert whole(catalog_of(hook), "public", "mart").tables == snapshot.tables
+    assert {sql.split()[0] for statements in sent for sql in statements[1:]} == {"SHOW"}
 
 
 def test_a_table_that_is_missing_or_cannot_be_read_costs_only_itself(shop, monkeypatch, sent):

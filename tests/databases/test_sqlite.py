@@ -5,7 +5,7 @@ import pytest
 
 from airflow_ol_ext.databases.live import catalog_for, catalog_of
 from airflow_ol_ext.sql._catalog import Defaults, TableName
-from tests.support.databases import CONN_ID, described, hook_to, look_up
+from tests.support.databases import CONN_ID, definitions, described, hook_to, look_up, texts, whole
 
 
 @pytest.fixture
@@ -62,7 +62,24 @@ def test_views_and_generated_columns(hook, file):
 
 def test_a_broken_view_costs_only_itself(hook, file):
     run(file, "CREATE TABLE t (a); CREATE VIEW v AS SELECT * FROM gone")
-    assert [table.parts for table in look_up(catalog_of(hook), "SELECT * FROM t, v").tables.values()] == [("main", "t")]
+    snapshot = look_up(catalog_of(hook), "SELECT * FROM t, v")
+    assert {path.table: len(table.columns) for path, table in snapshot.tables.items()} == {"t": 1, "v": 0}
+    assert definitions(snapshot) == {"v": "CREATE VIEW v AS SELECT * FROM gone"}
+
+
+def test_definitions(hook, file):
+    trigger = "CREATE TRIGGER noted AFTER UPDATE OF a ON T WHEN new.a > 0 BEGIN DELETE FROM log; END"
+    run(
+        file,
+        f"""CREATE TABLE t (a decimal(9, 2) DEFAULT ', x AS (', -- b, AS (
+          "b ""c" AS (max(a, ')')), [d e] int GENERATED ALWAYS AS (CAST(a AS int)) STORED, CHECK (a > 0));
+        CREATE TABLE log (id INTEGER PRIMARY KEY AUTOINCREMENT); CREATE VIEW v (n) AS SELECT a FROM t; {trigger}""",
+    )
+    snapshot = look_up(catalog_of(hook), "SELECT * FROM t, V, log", ["f"])
+    assert definitions(snapshot) == {"v": "CREATE VIEW v (n) AS SELECT a FROM t"}
+    assert snapshot.table(["t"]).computed == (('b "c', "max(a, ')')"), ("d e", "CAST(a AS int)"))
+    assert texts(snapshot.table(["t"]).triggers) == [("noted", trigger)]
+    assert whole(catalog_of(hook)).tables == snapshot.tables
 
 
 def test_a_name_with_quotes_stays_a_name(hook, file):

@@ -5,7 +5,7 @@ import pytest
 
 from airflow_ol_ext.databases.live import catalog_of
 from airflow_ol_ext.databases.platforms import trino
-from tests.support.databases import CONN_ID, described, described_by_stock, hook_to, look_up
+from tests.support.databases import CONN_ID, definitions, described, described_by_stock, hook_to, look_up, whole
 from tests.support.events import columns, dataset, errors, event_at
 from tests.support.shop import sql_task
 
@@ -38,6 +38,14 @@ def test_case_views_and_odd_names(shop, monkeypatch):
     }
 
 
+def test_a_views_definition_and_a_whole_schema(shop, monkeypatch):
+    hook = hook_to(monkeypatch, shop)
+    snapshot = look_up(catalog_of(hook), "SELECT * FROM orders, ids", ["f"])
+    assert definitions(snapshot) == {"ids": f'CREATE VIEW "{shop.schema}"."ids" ("id") AS SELECT id FROM orders'}
+    assert (snapshot.table(["orders"]).triggers, snapshot.routines) == ((), ())
+    assert whole(catalog_of(hook), shop.schema).tables == snapshot.tables
+
+
 def test_a_catalog_that_does_not_exist_costs_only_itself(shop, monkeypatch):
     hook_to(monkeypatch, shop)
     event = event_at("start", sql_task("SELECT o.id FROM orders o, later.s.t", conn_id=CONN_ID))
@@ -50,6 +58,7 @@ def test_a_slow_look_up_is_ended_on_the_server(shop, monkeypatch, seconds, cause
     endless = "SELECT sum(a * b + c) FROM UNNEST(sequence(1, 9999)) x(a), UNNEST(sequence(1, 9999)) y(b), "
     endless += f"UNNEST(sequence(1, 9999)) z(c) -- {cause}"
     monkeypatch.setattr(trino._QUERY, "sql", endless)
+    monkeypatch.setattr(trino._QUERY, "sources", "")
     monkeypatch.setattr("airflow_ol_ext.databases.platform.seconds_left", lambda: seconds)
 
     def wait_for(state):

@@ -20,9 +20,23 @@ def hook_to(monkeypatch, server, hook_params=None, **changes):
     return hook_for(CONN_ID, hook_params)
 
 
-def look_up(catalog, sql):
+def look_up(catalog, sql="SELECT 1", routines=()):
     with closing(catalog):
-        return catalog.snapshot(_tables_in(sql, catalog.database.dialect))
+        return catalog.snapshot(_tables_in(sql, catalog.database.dialect), [name.split(".") for name in routines])
+
+
+def whole(catalog, *schemas, **options):
+    with closing(catalog):
+        return catalog.whole(schemas, **options)
+
+
+def texts(definitions):
+    """By the last part of its name, each one's SQL on one line, or else its problem."""
+    return sorted((each.parts[-1], " ".join(each.sql.split()) or each.problem) for each in definitions)
+
+
+def definitions(snapshot):
+    return dict(texts(table.definition for table in snapshot.tables.values() if table.definition))
 
 
 def described(catalog, sql):

@@ -1,22 +1,47 @@
 """MySQL and MariaDB."""
 
+from airflow_ol_ext.databases.definitions import Source
 from airflow_ol_ext.databases.platform import Client, Platform, Start
-from airflow_ol_ext.databases.queries import CatalogQuery, Quoting
+from airflow_ol_ext.databases.queries import CatalogQuery, Quoting, Texts, first_column, text_of
 
-# Both sides of the join are filtered, or the server opens every table that it has.
 # The two comments are MariaDB's time limit and MySQL's. Each server passes over the other's.
+_LIMIT = "/*M!100102 SET STATEMENT max_statement_time = {milliseconds}e-3 FOR */ "
+_SELECT = _LIMIT + "SELECT /*+ MAX_EXECUTION_TIME({milliseconds}) */"
+# Both sides of the join are filtered, or the server opens every table that it has.
 _COLUMNS = """
-/*M!100102 SET STATEMENT max_statement_time = {milliseconds}e-3 FOR */ SELECT /*+ MAX_EXECUTION_TIME({milliseconds}) */
        '' AS db, c.table_schema, c.table_name, c.column_name, c.ordinal_position, c.column_type, t.table_type,
        IF(c.extra LIKE '%INVISIBLE%', 'HIDDEN', '') AS column_kind, c.column_comment
 FROM information_schema.columns c
 JOIN information_schema.tables t ON t.table_schema = c.table_schema AND t.table_name = c.table_name
-WHERE c.table_schema IN ({schemas}) AND c.table_name IN ({tables})
-  AND t.table_schema IN ({schemas}) AND t.table_name IN ({tables})
+WHERE {schemas:c.table_schema} AND {tables:c.table_name}
+  AND {schemas:t.table_schema} AND {tables:t.table_name}
   AND (@@lower_case_table_names > 0 OR (
-    CAST(c.table_schema AS BINARY) IN ({schemas}) AND CAST(c.table_name AS BINARY) IN ({tables})
+    {schemas:CAST(c.table_schema AS BINARY)} AND {tables:CAST(c.table_name AS BINARY)}
     AND CAST(c.table_schema AS BINARY) = t.table_schema AND CAST(c.table_name AS BINARY) = t.table_name))
 """
+# As bytes, since these views' collations do not mix. MySQL writes a backslash before each quote of an expression.
+_SOURCES = """
+SELECT '', CAST(event_object_schema AS BINARY), CAST(event_object_table AS BINARY), CAST(trigger_name AS BINARY), 0,
+       CAST(trigger_schema AS BINARY), '', 'trigger', ''
+FROM information_schema.triggers WHERE {schemas:event_object_schema} AND {tables:event_object_table}
+UNION ALL SELECT '', CAST(table_schema AS BINARY), CAST(table_name AS BINARY), CAST(column_name AS BINARY), 0, '', '',
+       'computed', REPLACE(CAST(generation_expression AS BINARY), IF(VERSION() LIKE '%Maria%', 0x27, 0x5C27), 0x27)
+FROM information_schema.columns WHERE {schemas:table_schema} AND {tables:table_name} AND extra LIKE '% GENERATED%'
+UNION ALL SELECT '', CAST(routine_schema AS BINARY), CAST(routine_name AS BINARY), CAST(routine_type AS BINARY), 0,
+       CAST(routine_schema AS BINARY), '', 'routine', ''
+FROM information_schema.routines WHERE {schemas:routine_schema} AND {routines:routine_name}
+  AND routine_type <> 'PACKAGE'
+"""
+_VIEWS = """ table_schema, table_name, '' AS own_name, view_definition
+FROM information_schema.views WHERE {schemas:table_schema} AND {tables:table_name}"""
+_QUOTING = Quoting("``", backslash_escapes=True)
+
+
+def _show_create(client: Client, source: Source) -> str:
+    """The information schema has a body with the quotes in its strings no longer doubled."""
+    kind, name = (source.name, source.path.table) if source.kind == "routine" else ("TRIGGER", source.name)
+    show = f"SHOW CREATE {kind} {_QUOTING.name(source.path.schema)}.{_QUOTING.name(name)}"
+    return text_of(client.fetch(client.with_limit(_LIMIT) + show)[0][2])
 
 
 def _start(client: Client) -> Start:
@@ -26,5 +51,13 @@ def _start(client: Client) -> Start:
     return Start(namespace, schemas=[client.given("schema") or client.stored("schema")])
 
 
-_QUERY = CatalogQuery(_COLUMNS, Quoting("``", backslash_escapes=True))
-MYSQL = Platform("mysql", start=_start, catalog=_QUERY, has_databases=False, ignores_case=True)
+_TEXTS: Texts = {"view": _SELECT + _VIEWS, "trigger": _show_create, "routine": _show_create}
+MYSQL = Platform(
+    "mysql",
+    start=_start,
+    catalog=CatalogQuery(_SELECT + _COLUMNS, _QUOTING, _SOURCES, _TEXTS),
+    schemas=first_column("SHOW DATABASES"),
+    system_schemas="information_schema|performance_schema|mysql|sys",
+    has_databases=False,
+    ignores_case=True,
+)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from airflow_ol_ext.databases.platform import Client, Platform, Start
-from airflow_ol_ext.databases.queries import CatalogQuery, Quoting
+from airflow_ol_ext.databases.queries import CatalogQuery, Quoting, first_column
 from airflow_ol_ext.sql._quirks import quirks_of
 
 # information_schema leaves out materialized views. A domain has its base type there, and so it does here.
@@ -21,8 +21,71 @@ JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
 JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
 LEFT JOIN pg_catalog.pg_type base ON base.oid = t.typbasetype
-WHERE c.relkind IN ('r', 'p', 'f', 'v', 'm') AND c.relname IN ({tables}) AND n.nspname IN ({schemas})
+WHERE c.relkind IN ('r', 'p', 'f', 'v', 'm') AND {tables:c.relname} AND {schemas:n.nspname}
 """
+# Before 12 there is no attgenerated, and the name then means that of the last join.
+# A row that is written to a partitioned table sets off the triggers of its partition too.
+_TRIGGERS = """(
+  WITH RECURSIVE family (root, member) AS (
+    SELECT oid, oid FROM pg_catalog.pg_class WHERE {tables:relname}
+    UNION ALL SELECT f.root, i.inhrelid FROM family f JOIN pg_catalog.pg_inherits i ON i.inhparent = f.member
+              JOIN pg_catalog.pg_class p ON p.oid = f.member AND p.relkind = 'p')
+  SELECT f.root, g.oid, false AS is_rule,
+         CASE WHEN f.root = f.member THEN '' ELSE m.relname || '.' END || g.tgname AS own_name
+  FROM family f JOIN pg_catalog.pg_trigger g ON g.tgrelid = f.member JOIN pg_catalog.pg_class m ON m.oid = f.member
+  WHERE g.tgenabled IN ('O', 'A') AND (NOT g.tgisinternal OR g.tgconstraint = 0)
+    AND (f.root = f.member OR (g.tgtype::int & 1 = 1 AND NOT EXISTS (
+      SELECT 1 FROM pg_catalog.pg_trigger o WHERE o.tgrelid = f.root AND o.tgname = g.tgname AND o.tgfoid = g.tgfoid)))
+  UNION ALL SELECT ev_class, oid, true, rulename::text FROM pg_catalog.pg_rewrite
+  WHERE ev_type <> '1' AND ev_enabled IN ('O', 'A')) g ON g.root = c.oid"""
+_TABLES = """pg_catalog.pg_class c
+JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace AND {tables:c.relname} AND {schemas:n.nspname}"""
+_ROUTINES = """pg_catalog.pg_proc p
+JOIN pg_catalog.pg_namespace n ON n.oid = p.pronamespace AND {routines:p.proname} AND {schemas:n.nspname}
+LEFT JOIN pg_catalog.pg_aggregate a ON a.aggfnoid = p.oid"""
+_SOURCES = f"""
+SELECT '', n.nspname::text, c.relname::text, '', 0, '', '', 'materialized view', '' FROM {_TABLES} WHERE c.relkind = 'm'
+UNION ALL SELECT '', n.nspname::text, c.relname::text, g.own_name, 0, '', '', 'trigger', ''
+FROM {_TABLES} JOIN {_TRIGGERS}
+UNION ALL SELECT '', n.nspname::text, c.relname::text, a.attname::text, 0, '', '', 'computed', ''
+FROM {_TABLES} JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.atthasdef
+CROSS JOIN (SELECT ''::text AS attgenerated) older
+WHERE (SELECT attgenerated::text FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attnum = a.attnum) <> ''
+UNION ALL SELECT '', n.nspname::text, c.relname::text, '', 0, '', '', 'partition',
+  'CREATE TABLE ' || quote_ident(n.nspname) || '.' || quote_ident(c.relname)
+  || CASE WHEN bool_or(p.relkind = 'p') THEN ' PARTITION OF ' ELSE ' () INHERITS (' END
+  || string_agg(quote_ident(s.nspname) || '.' || quote_ident(p.relname), ', ' ORDER BY i.inhseqno)
+  || CASE WHEN bool_or(p.relkind = 'p') THEN '' ELSE ')' END
+FROM {_TABLES} JOIN pg_catalog.pg_inherits i ON i.inhrelid = c.oid
+JOIN pg_catalog.pg_class p ON p.oid = i.inhparent JOIN pg_catalog.pg_namespace s ON s.oid = p.relnamespace
+GROUP BY n.nspname, c.relname
+UNION ALL SELECT '', n.nspname::text, p.proname::text, p.oid::text, 0,
+  (SELECT replace(replace(replace(substr(setting, 13), '""', 'pg_catalog'), '"', ''), '$user', current_user::text)
+   FROM unnest(p.proconfig) AS own (setting) WHERE setting LIKE 'search_path=%'), '', 'routine', ''
+FROM {_ROUTINES} JOIN pg_catalog.pg_language l ON l.oid = p.prolang
+WHERE n.nspname NOT IN ('pg_catalog', 'information_schema')
+  AND (l.lanname NOT IN ('c', 'internal') OR a.aggfnoid IS NOT NULL OR NOT EXISTS (
+    SELECT 1 FROM pg_catalog.pg_depend d WHERE d.classid = p.tableoid AND d.objid = p.oid AND d.deptype IN ('e', 'i')))
+"""
+# To write a definition out, the server locks the tables in it. With no search path, it writes each with its schema.
+_SETTINGS = "(SELECT set_config('search_path', '', true), set_config('lock_timeout', '200', true) OFFSET 0) settings"
+_VIEWS = f"""SELECT n.nspname::text, c.relname::text, '' AS own_name, pg_get_viewdef(c.oid)
+FROM {_SETTINGS}, {_TABLES} WHERE c.relkind IN ('v', 'm')"""
+_TEXTS = {
+    "view": _VIEWS,
+    "materialized view": _VIEWS,
+    "trigger": f"""SELECT n.nspname::text, c.relname::text, g.own_name,
+        CASE WHEN g.is_rule THEN pg_get_ruledef(g.oid) ELSE pg_get_triggerdef(g.oid) END
+        FROM {_SETTINGS}, {_TABLES} JOIN {_TRIGGERS}""",
+    "computed": f"""SELECT n.nspname::text, c.relname::text, a.attname::text, pg_get_expr(d.adbin, c.oid)
+        FROM {_SETTINGS}, {_TABLES} JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attgenerated <> ''
+        JOIN pg_catalog.pg_attrdef d ON d.adrelid = c.oid AND d.adnum = a.attnum""",
+    "routine": f"""SELECT n.nspname::text, p.proname::text, p.oid::text,
+        CASE WHEN a.aggfnoid IS NULL THEN pg_get_functiondef(p.oid)
+        ELSE format('CREATE AGGREGATE %I.%I (%s) (SFUNC = %s, STYPE = %s)', n.nspname, p.proname,
+          COALESCE(NULLIF(pg_get_function_arguments(p.oid), ''), '*'), a.aggtransfn, a.aggtranstype::regtype) END
+        FROM {_SETTINGS}, {_ROUTINES}""",
+}
 _SEARCH_PATH_OPTION = re.compile(r"search[_-]path=((?:\\.|\S)+)")
 
 
@@ -64,7 +127,10 @@ POSTGRES = Platform(
     start=start,
     # The database keeps the connection's name for it, as in the provider: behind a pooler the server's can differ.
     session=lambda client: [None, *(row[0] for row in client.fetch("SELECT unnest(current_schemas(false))::text"))],
-    catalog=CatalogQuery(_COLUMNS, Quoting(backslash_escapes=True, text_prefix="E")),
+    catalog=CatalogQuery(_COLUMNS, Quoting(backslash_escapes=True, text_prefix="E"), _SOURCES, _TEXTS),
+    schemas=first_column("SELECT nspname::text FROM pg_catalog.pg_namespace"),
+    system_schemas="information_schema|pg_.*|crdb_internal|gp_toolkit|_timescaledb_.*",
+    holds_locks=True,
     database_attribute="database",
     spell_setting=quirks_of("postgres").tables.cut,
     timeouts=("connect_timeout",),

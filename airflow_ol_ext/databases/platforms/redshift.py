@@ -1,12 +1,12 @@
 """Amazon Redshift, through a driver or through the Data API."""
 
 import re
-from functools import partial
 
 from airflow_ol_ext.compat.connections import aws_region
+from airflow_ol_ext.databases.definitions import Found, Source
 from airflow_ol_ext.databases.platform import Client, Platform, Start
 from airflow_ol_ext.databases.platforms.postgres import POSTGRES, libpq_settings
-from airflow_ol_ext.databases.queries import CatalogQuery, Quoting, part_by_part
+from airflow_ol_ext.databases.queries import CatalogQuery, CatalogRequests, Quoting, first_column
 from airflow_ol_ext.databases.snapshot import CatalogTable, Column, TablePath
 
 _ENDPOINT = re.compile(r"(?P<cluster>[^.]+)\.[^.]+\.(?P<region>[^.]+)\.[^.]+\.amazonaws\.com(\.cn)?")
@@ -17,8 +17,17 @@ SELECT c.database_name, c.schema_name, c.table_name, c.column_name, c.ordinal_po
 FROM svv_all_columns c
 LEFT JOIN svv_all_tables t
   ON t.database_name = c.database_name AND t.schema_name = c.schema_name AND t.table_name = c.table_name
-WHERE c.table_name IN ({tables})
+WHERE {tables:c.table_name} AND {schemas:LOWER(c.schema_name)} AND {databases:LOWER(c.database_name)}
 """
+# A function here cannot read a table. What runs on the leader node alone cannot share a statement with the rest.
+_PROCEDURES = """
+SELECT '', n.nspname, p.proname, oidvectortypes(p.proargtypes), 0, '', '', 'routine', ''
+FROM pg_catalog.pg_proc_info p JOIN pg_catalog.pg_namespace n ON n.oid = p.pronamespace
+WHERE p.prokind = 'p' AND {schemas:n.nspname} AND {routines:p.proname}
+"""
+# A late-binding or a materialized view's is its whole CREATE statement.
+_VIEWS = """SELECT schemaname, viewname, '' AS own_name, definition FROM pg_catalog.pg_views
+WHERE {databases:LOWER(current_database())} AND {schemas:LOWER(schemaname)} AND {tables:viewname}"""
 
 
 def namespace(cluster: str, region: str | None, port: object = None) -> str:
@@ -49,7 +58,12 @@ def _start_as_postgres(client: Client) -> Start:
     return POSTGRES.start(client)._replace(namespace=place)
 
 
-def _describe_table(client: Client, path: TablePath) -> list[CatalogTable]:
+def _show_procedure(client: Client, source: Source) -> str:
+    name = ".".join(map(Quoting().name, source.path[1:]))
+    return str(client.fetch(f"SHOW PROCEDURE {name}({source.name})")[0][0])
+
+
+def _describe_table(client: Client, path: TablePath) -> Found:
     """``client.connection`` holds the arguments that tell the Data API which cluster to ask, and as whom."""
     place = {"Database": path.database, "Schema": path.schema, "Table": path.table}
     if path.database != client.database.name:  # A workgroup with the express configuration refuses this argument.
@@ -68,7 +82,17 @@ REDSHIFT = Platform(
     "redshift",
     start=_start,
     session=lambda client: [*client.fetch("SELECT current_database(), current_schema()")[0], *client.database.schemas],
-    catalog=CatalogQuery(_COLUMNS, Quoting(backslash_escapes=True)),
+    catalog=CatalogQuery(
+        _COLUMNS,
+        Quoting(backslash_escapes=True, fold=str.lower),
+        _PROCEDURES,
+        {"view": _VIEWS, "routine": _show_procedure},
+        lists_routines_apart=True,
+        writes_views_for_session=True,
+    ),
+    schemas=first_column("SELECT nspname FROM pg_catalog.pg_namespace"),
+    system_schemas="information_schema|pg_.*|catalog_history",
+    holds_locks=True,
     spell_setting=str.lower,
     ignores_case=True,
     time_limit=POSTGRES.time_limit,
@@ -76,4 +100,4 @@ REDSHIFT = Platform(
 REDSHIFT_AS_POSTGRES = REDSHIFT._replace(
     start=_start_as_postgres, database_attribute="database", spell_setting=str, timeouts=POSTGRES.timeouts
 )
-REDSHIFT_DATA_API = REDSHIFT._replace(session=None, catalog=partial(part_by_part, _describe_table))
+REDSHIFT_DATA_API = REDSHIFT._replace(session=None, catalog=CatalogRequests(_describe_table), schemas=None)

@@ -1,22 +1,17 @@
 """SQLite."""
 
 import sqlite3
-from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from airflow_ol_ext.databases.platform import Client, Platform, Start
-from airflow_ol_ext.databases.queries import CatalogQuery, part_by_part, tables_from
-from airflow_ol_ext.databases.snapshot import CatalogTable, TablePath
+from airflow_ol_ext.databases.definitions import Found, Source, defined
+from airflow_ol_ext.databases.platform import Client, Platform, Start, Wanted
+from airflow_ol_ext.databases.snapshot import CatalogTable, Column, TablePath
 
 _MEMORY = ":memory:"
-_QUERY = CatalogQuery("""
-SELECT '', 'main', m.name, c.name, c.cid, c.type, m.type,
-       CASE c.hidden WHEN 0 THEN '' WHEN 1 THEN 'HIDDEN' ELSE 'GENERATED' END
-FROM sqlite_master AS m, pragma_table_xinfo(m.name) AS c
-WHERE m.type IN ('table', 'view') AND m.name COLLATE NOCASE IN ({tables})
-""")
+_OBJECTS = "SELECT type, name, tbl_name, sql FROM sqlite_master WHERE type <> 'index' ORDER BY type = 'trigger'"
+_COLUMNS = "SELECT name, type, hidden FROM pragma_table_xinfo(?)"
 
 
 def _file(client: Client) -> Path | None:
@@ -29,28 +24,45 @@ def _file(client: Client) -> Path | None:
     return Path(unquote(uri.path)).resolve()
 
 
-def _read_catalog(client: Client, wanted: Sequence[TablePath]) -> list[CatalogTable]:
-    file = _file(client)
-    if file is None or not file.exists():
+def _read_catalog(client: Client, wanted: Wanted) -> Found:
+    file, names = _file(client), {path.table.lower() for path in wanted.tables}
+    if file is None or not names or not file.exists():
         return []
+    tables: dict[str, CatalogTable] = {}
+    sources = []
     # The hook's own connection would create the file, and could write to it.
     with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True, timeout=client.seconds)) as connection:
+        connection.execute("BEGIN")
+        for kind, name, table, sql in connection.execute(_OBJECTS).fetchall():
+            if table.lower() in names or ("" in names and not table.startswith("sqlite_")):
+                if kind != "trigger":
+                    tables[table.lower()] = _table(connection, name)
+                found = tables[table.lower()]
+                if kind != "table":
+                    sources.append(Source(found.path, kind, sql, name, ["main"]))
+                elif found.generated:
+                    sources.append(Source(found.path, "computed", sql))
+    known = [table for table in tables.values() if table.columns]
+    return defined(known, sources, client.database)
 
-        def read(_: Client, *paths: TablePath) -> list[CatalogTable]:
-            return tables_from(connection.execute(_QUERY.statement(client, paths)), client.database)
 
-        try:
-            return read(client, *wanted)
-        except sqlite3.OperationalError as error:
-            if "locked" in str(error):
-                raise
-            return part_by_part(read, client, wanted)  # A view whose table is gone fails any query that names it.
+def _table(connection: sqlite3.Connection, name: str) -> CatalogTable:
+    rows = []
+    with suppress(sqlite3.OperationalError):  # A view whose table is gone, or a virtual table whose module is.
+        rows = connection.execute(_COLUMNS, [name]).fetchall()
+    return CatalogTable(
+        TablePath("", "main", name),
+        tuple(Column(column, type_name or None) for column, type_name, _ in rows),
+        hidden=frozenset(column for column, _, kind in rows if kind == 1),
+        generated=frozenset(column for column, _, kind in rows if kind > 1),
+    )
 
 
 SQLITE = Platform(
     "sqlite",
     start=lambda client: Start(f"sqlite://{_file(client) or _MEMORY}", schemas=["main"]),
     catalog=_read_catalog,
+    schemas=lambda client: ["main"],
     has_databases=False,
     is_file=True,
     ignores_case=True,

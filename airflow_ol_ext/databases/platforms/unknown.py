@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from airflow_ol_ext.databases.platform import Client, Platform, Start
+from airflow_ol_ext.databases.definitions import Found
+from airflow_ol_ext.databases.platform import Client, Platform, Start, Wanted
 from airflow_ol_ext.databases.queries import CatalogQuery, Quoting
-from airflow_ol_ext.databases.snapshot import CatalogTable, TablePath
 
 
 def unknown_platform(client: Client, info: Any) -> Platform:
@@ -34,17 +34,17 @@ def _start_from_connection(client: Client) -> Start:
     return Start(client.server(scheme), schemas=[client.stored("schema")])
 
 
-def _read_catalog(info: Any, client: Client, wanted: Sequence[TablePath]) -> list[CatalogTable]:
+def _read_catalog(info: Any, client: Client, wanted: Wanted) -> Found:
     schema, table, column, position, type_name, *more = info.information_schema_columns
     by_database = info.is_information_schema_cross_db and not info.use_flat_cross_db_query
     query = CatalogQuery(
         f"SELECT {more[0] if more else repr('')}, {schema}, {table}, {column}, {position}, {type_name}"
         f" FROM {'{database_dot}' if by_database else ''}{info.information_schema_table_name}"
-        f" WHERE LOWER({table}) IN ({{tables}})",
+        f" WHERE {{tables:LOWER({table})}}",
         quoting=Quoting(backslash_escapes=True, fold=str.lower),
     )
     spell = str.upper if info.is_uppercase_names else info.normalize_name_method
-    return query(client, [path._replace(database=spell(path.database)) for path in wanted])
+    return query(client, Wanted([path._replace(database=spell(path.database)) for path in wanted.tables]))
 
 
 UNKNOWN = Platform(None, start=_start_from_connection, has_databases=False)

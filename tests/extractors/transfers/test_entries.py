@@ -31,7 +31,7 @@ ONLY_IN_OLDER_RELEASES = {"pd_kwargs"}
 def no_services(monkeypatch):
     from airflow.providers.openlineage.extractors.base import OperatorLineage
 
-    def two_columns(catalog, names):
+    def two_columns(catalog, names, routines=()):
         database = catalog.database
         columns = tuple(Column(*database.name_parts(name)) for name in "ab")
         paths = [database.paths(parts)[0] for parts in names if catalog._client.platform.catalog]
