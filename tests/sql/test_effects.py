@@ -205,7 +205,7 @@ def test_doubts_that_hide_tables(sql, hides):
     [
         ("SELEC a FROM t", False),
         ("INSERT INTO t (a) SELECT FROM WHERE b = :b ON CONFLICT DO NOTHING", False),
-        ("SELECT a FROM {{ params.table }}", True),
+        ("SELECT a FROM {% if full %} s {% endif %}", True),
         ("SELECT a FROM IDENTIFIER(:name) WHERE (", True),
         ("SELECT a FROM %s WHERE (", True),
         ("CALL", True),

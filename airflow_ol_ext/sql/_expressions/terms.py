@@ -15,8 +15,10 @@ from airflow_ol_ext.sql._expressions.owners import column_in, is_known
 from airflow_ol_ext.sql._expressions.references import column_value, is_suspect, path_of, path_value
 from airflow_ol_ext.sql._expressions.removed_keys import JsonObject, row_as_json
 from airflow_ol_ext.sql._expressions.stars import star_value
+from airflow_ol_ext.sql._parsing.lexing.tokens import SUBSTITUTED
 
 _POSITION = r"\$(\d+)"
+_TAKE_CLAUSES = (exp.Where, exp.Having, exp.Qualify, exp.Join, exp.Connector, exp.Not, exp.Group, exp.Ordered)
 
 
 @reads("Column Pseudocolumn")
@@ -62,6 +64,8 @@ def _variable(node: exp.Expr, scope: Scope) -> Value:
     """A variable has the lineage of what the script put in it. A driver's placeholder has none."""
     if isinstance(node, exp.Parameter) and node.name.isdigit() and scope.context.quirks.dollar_columns and scope.row:
         return _at_position(int(node.name), node, scope)
+    if is_substituted(node) and isinstance(node.parent, _TAKE_CLAUSES):
+        doubt_substitution(scope)
     column = node.meta.get("column") if isinstance(node, exp.Parameter) else None
     if column is not None and is_known(scope.context.name(column), scope):  # A column hides a variable of its name.
         return column_value(column, scope)
@@ -70,6 +74,16 @@ def _variable(node: exp.Expr, scope: Scope) -> Value:
     for field in fields:
         value = _field_of_record(value, field, scope)
     return value
+
+
+def is_substituted(node: exp.Expr) -> bool:
+    """Whether it is text that a shell or a template puts in, which unlike a driver's parameter need not be a value."""
+    own = node.this if type(node) in (exp.Column, exp.TableAlias) else node
+    return type(own) is exp.Parameter and own.name == SUBSTITUTED
+
+
+def doubt_substitution(scope: Scope) -> None:
+    scope.context.doubt(SUBSTITUTED, "stands for SQL that is only known at run time", hides_tables=True)
 
 
 @reads("PropertyEQ")

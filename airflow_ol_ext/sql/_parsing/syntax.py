@@ -84,7 +84,8 @@ class Syntax(NamedTuple):
 _LINE = r"[^\r\n]*"
 _CONTINUED = r"(?:[^\r\n]*-[ \t]*\r?\n)*[^\r\n]*"
 _SQL_PLUS = (
-    rf"(?:@|(?:PROMPT|REM|REMARK)\b(?!\s*:=)){_LINE}"
+    rf"\.[ \t]*(?![^\r\n])|(?:HOST|\$|!)[ \t]+(?![(:= \t]){_CONTINUED}(?<!;)(?![^\r\n])"
+    rf"|(?:@|(?:PROMPT|REM|REMARK)\b(?!\s*:=)){_LINE}"
     r"|(?:SPOOL|WHENEVER|DEFINE|UNDEFINE|VARIABLE|SHOW|CONNECT|EXEC|SET|EXIT|QUIT)\b(?!\s*(?::=|WHEN\b))[^;\r\n]*"
     # These are also fair names in PL/SQL, where a semicolon ends the line.
     r"|(?:COL(?:UMN)?\s+\S+\s+(?:FOR(?:MAT)?|HEA(?:DING)?|NEW_V(?:ALUE)?|NOPRINT|CLEAR)|[TB]TITLE|DISCONNECT"
@@ -115,7 +116,8 @@ _HIVE = Syntax(
     name_quotes="`",
     string_quotes="'\"",
     backslash_escapes=True,
-    client_commands=r"(?:!|dfs\s|source\s|ADD\s+(?:JAR|FILE|ARCHIVE)|SET\s+\w+[.:][\w.:-]+\s*=)(?:(?!-- COMMAND)[^;])*",
+    client_commands=r"(?:!|dfs\s|source\s|ADD\s+(?:JAR|FILE|ARCHIVE)|SET\s+\w+[.:][\w.:-]+\s*=)(?:(?!-- COMMAND)[^;])*"
+    r"|%sql\b",
     name_characters="",
     quoted_patterns=True,
     databases_drop_tables=False,

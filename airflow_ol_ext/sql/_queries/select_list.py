@@ -16,6 +16,8 @@ from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._expressions.functions import function_name, node_types
 from airflow_ol_ext.sql._expressions.references import hidden_by
 from airflow_ol_ext.sql._expressions.stars import expand_star, is_star
+from airflow_ol_ext.sql._expressions.terms import doubt_substitution, is_substituted
+from airflow_ol_ext.sql._parsing.lexing.tokens import SUBSTITUTED
 from airflow_ol_ext.sql._queries.table_functions import generated_in_select_list, gives_several_columns
 
 _WRAPPERS = node_types("Window Filter WithinGroup IgnoreNulls RespectNulls")
@@ -66,6 +68,9 @@ def _items(expression: exp.Expr, scope: Scope) -> Sequence[Item]:
         return _once_for_each(pattern, expression, scope)
     if scope.context.quirks.is_guess and may_be_alias(expression, scope):
         return [Column(None, value_of(expression.expression, scope).through(Step.TRANSFORMATION))]
+    if is_substituted(expression.args.get("alias") or expression):  # It may stand for any number of columns.
+        doubt_substitution(scope)
+        return [Rest(SUBSTITUTED, shared=value_of(expression, scope).origins)]
     if type(expression) is not exp.Alias:
         return [Column(_implied_name(expression, scope), value_of(expression, scope))]
     name = scope.context.name(expression.args["alias"])

@@ -4,6 +4,7 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._core.relations import Relation
 from airflow_ol_ext.sql._core.scopes import Scope, Source
+from airflow_ol_ext.sql._expressions.terms import doubt_substitution, is_substituted
 from airflow_ol_ext.sql._queries.pivots import match_recognize, pivot
 from airflow_ol_ext.sql._queries.table_functions import table_function, unnested_path
 from airflow_ol_ext.sql._queries.tables import file_relation, keys_of, parts_of, path_in, stored_table
@@ -32,6 +33,9 @@ def aliased(relation: Relation, node: exp.Expr, scope: Scope, name: tuple[str, .
     """A source under the alias of ``node`` with its list of columns, or else under its own ``name``."""
     alias = node.args.get("alias")
     if not alias:
+        return Source(relation, name)
+    if is_substituted(alias):  # As in "FROM t ${filter}"
+        doubt_substitution(scope)
         return Source(relation, name)
     if columns := alias.args.get("columns"):
         relation = scope.context.aliased(relation, [scope.context.name(column) for column in columns])

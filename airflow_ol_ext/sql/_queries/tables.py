@@ -12,6 +12,7 @@ from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import NO_ORIGINS
 from airflow_ol_ext.sql._expressions.functions import function_name
 from airflow_ol_ext.sql._model import Dataset
+from airflow_ol_ext.sql._parsing.lexing.tokens import JINJA, SHELL_VARIABLE
 from airflow_ol_ext.sql._parsing.script import NamePart, name_parts
 from airflow_ol_ext.sql._quirks import words
 
@@ -68,13 +69,20 @@ def stored_table(parts: Parts, context: Context) -> Store:
     return session.table(parts, path)
 
 
+def stored_file(location: str, context: Context) -> Store:
+    if not re.search(f"{SHELL_VARIABLE}|{JINJA}", location):
+        return context.session.location(location)
+    context.doubt("location", "the file's location is only known at run time", hides_tables=True)
+    return Store(Dataset(("that file",), "location"), transient=True)
+
+
 def file_relation(node: exp.Expr, scope: Scope) -> Relation | None:
     """The rows of ``@stage/a``, ``parquet.`/a``` or ``read_csv(['a', 'b'])``. None if ``node`` reads no file."""
     path = path_in(parts_of(node), scope.context)
     locations = [path] if path else locations_of(node.this)
     if not locations:
         return None
-    files = [scope.context.read(scope.context.session.location(location)) for location in locations]
+    files = [scope.context.read(stored_file(location, scope.context)) for location in locations]
     if len(files) == 1:
         return files[0]
     return Relation([Rest(locations[0], NO_ORIGINS.union(*[file.origins() for file in files]))])

@@ -14,6 +14,7 @@ from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._expressions.owners import is_known
 from airflow_ol_ext.sql._expressions.references import path_of
 from airflow_ol_ext.sql._expressions.subqueries import shaped_by
+from airflow_ol_ext.sql._expressions.terms import is_substituted
 from airflow_ol_ext.sql._parsing.script import Assign
 from airflow_ol_ext.sql._statements.writing import column_behind
 
@@ -34,7 +35,9 @@ def assignments(nodes: Sequence[exp.Expr], targets: Sequence[Source], scope: Sco
         is_row = scope.context.quirks.sets_rows and node.this.name.upper() == "ROW" and not node.this.args.get("table")
         pairs = _row_pairs(node.expression, targets[0], scope) if is_row else _pairs(node.this, node.expression, scope)
         for place, value in pairs:
-            if isinstance(place, exp.Parameter | exp.Placeholder):
+            if is_substituted(place):
+                _lose("SET", "the column is named only when the statement runs", scope)
+            elif isinstance(place, exp.Parameter | exp.Placeholder):
                 scope.context.assign(place.name.lower(), value)
             elif assignment := _assignment(place, value, targets, scope):
                 yield assignment

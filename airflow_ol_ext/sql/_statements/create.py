@@ -14,7 +14,7 @@ from airflow_ol_ext.sql._expressions.structs import declared_struct
 from airflow_ol_ext.sql._model import Dataset, DatasetKind
 from airflow_ol_ext.sql._parsing.script import Action
 from airflow_ol_ext.sql._queries.select_list import with_unique_names
-from airflow_ol_ext.sql._queries.tables import path_in
+from airflow_ol_ext.sql._queries.tables import path_in, stored_file
 from airflow_ol_ext.sql._statements.lifetimes import is_temporary, made_by
 from airflow_ol_ext.sql._statements.writing import gathered, into_known_namesakes, nowhere, target_store
 
@@ -64,7 +64,7 @@ def _note_models(definitions: Sequence[exp.Expr], store: Store, scope: Scope) ->
 
 def note_special_columns(definitions: Sequence[exp.Expr], store: Store, context: Context) -> None:
     for each in definitions if store.transient else ():
-        if (struct := declared_struct(each.args.get("kind"), context)).shapes:
+        if isinstance(each, exp.ColumnDef) and (struct := declared_struct(each.args.get("kind"), context)).shapes:
             store.structs[context.name(each).key] = struct
     kinds = {context.name(each): each.meta.get("kind") for each in definitions if isinstance(each, exp.ColumnDef)}
     if context.quirks.inserts_skip_generated:
@@ -89,7 +89,7 @@ def make(
     if not name:
         write = Write(nowhere("the table that is created is named only when the statement runs", scope), rows)
     elif location := path_in(name, context):
-        write = Write(session.location(location), rows, whole_schema=True)
+        write = Write(stored_file(location, context), rows, whole_schema=True)
     elif existing := _already_there(action, name, context):
         write = Write(existing, rows.with_items(into_known_namesakes(rows.items, existing, context)))
     elif rival := _made_in_another_branch(action, name, context):

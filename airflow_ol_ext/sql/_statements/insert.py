@@ -99,6 +99,10 @@ def _placed(
     static = [context.name(key.this) for key in partition if isinstance(key, exp.EQ)]
     dynamic = [context.name(key) for key in partition if not isinstance(key, exp.EQ)]
     constants: list[Item] = [Column(store.own_name(name), CONSTANT) for name in static]
+    if any(entry.find(exp.Parameter, exp.Placeholder) for entry in _listed(node.this)):
+        context.doubt("INSERT", "a column is named only when the statement runs")
+        context.writes_unknown_columns = True
+        return [Rest("the list of columns")]
     if any(map(is_star, _listed(node.this))) and not store.complete:
         return writing.into_unknown_places(rows.items, store, context)
     names = _column_list(node.this, store, context)

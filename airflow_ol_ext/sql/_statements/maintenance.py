@@ -11,7 +11,7 @@ from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import CONSTANT
 from airflow_ol_ext.sql._model import Dataset
 from airflow_ol_ext.sql._parsing.script import Load, Mention, MoveRows, NamePart, Rename, Swap
-from airflow_ol_ext.sql._queries.tables import parts_of
+from airflow_ol_ext.sql._queries.tables import parts_of, stored_file
 from airflow_ol_ext.sql._statements.create import declared_types, make, note_special_columns
 from airflow_ol_ext.sql._statements.lifetimes import real_branches
 from airflow_ol_ext.sql._statements.writing import into_namesakes, may_overwrite_partitions, target_store
@@ -156,7 +156,7 @@ def load(action: Load, scope: Scope) -> None:
     """The files' fields are not named, so there are no edges."""
     context = scope.context
     for location in action.locations:
-        context.read(context.session.location(location))
+        context.read(stored_file(location, context))
     store = target_store(action.target, scope)
     listed = [store.own_name(context.name(column)) for column in action.columns]
     context.name_in(store, listed)

@@ -15,7 +15,7 @@ from airflow_ol_ext.sql._expressions.owners import column_in
 from airflow_ol_ext.sql._model import Dataset
 from airflow_ol_ext.sql._queries.select_list import select_list, with_unique_names
 from airflow_ol_ext.sql._queries.sources import aliased
-from airflow_ol_ext.sql._queries.tables import keys_of, locations_of, parts_of, path_in, stored_table
+from airflow_ol_ext.sql._queries.tables import keys_of, locations_of, parts_of, path_in, stored_file, stored_table
 
 _ROW_VERSIONS = ("inserted", "deleted", "old", "new")
 
@@ -27,9 +27,9 @@ def target_store(node: exp.Expr, scope: Scope) -> Store:
         node = node.this
     if parts := parts_of(node):
         location = path_in(parts, context)
-        return context.session.location(location) if location else stored_table(parts, context)
+        return stored_file(location, context) if location else stored_table(parts, context)
     if locations := locations_of(node.this if isinstance(node, exp.Table | exp.Directory) else node):
-        return context.session.location(locations[0])
+        return stored_file(locations[0], context)
     return nowhere("the table that is written is named only when the statement runs", scope)
 
 

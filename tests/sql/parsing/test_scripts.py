@@ -3,6 +3,7 @@ import logging
 import pytest
 
 from airflow_ol_ext.sql import analyze
+from airflow_ol_ext.sql._parsing.lexing.tokens import UNRENDERED
 from airflow_ol_ext.sql._parsing.parse import UnknownDialectError, parse
 from airflow_ol_ext.sql._parsing.syntax import SYNTAXES
 
@@ -83,20 +84,73 @@ def test_placeholders_of_every_driver_are_not_columns(dialect):
     [
         "INSERT INTO t_{{ ds_nodash }} SELECT a FROM s",
         "INSERT INTO {{ params.schema }}.x SELECT a FROM s",
-        "INSERT INTO x SELECT a FROM s {% if full %} WHERE b {% endif %}",
         "DROP TABLE x_{{ macros.ds_format(ds, '%Y-%m-%d', '%Y') }}",
         "INSERT INTO x SELECT a FROM {{ ref('s', {'v': 1}) }}",
-        "COPY x FROM 's3://b/{{ ds }}/'",
+        "INSERT INTO x (k) SELECT {{ surrogate_key('a') }} AS k FROM s",
     ],
 )
 def test_an_unrendered_template_is_named_as_the_cause(sql, dialect):
-    assert errors(f"{sql}; TRUNCATE TABLE u", dialect) == ["the SQL holds a template that was not rendered"]
-    assert outputs(f"{sql}; TRUNCATE TABLE u", dialect) == ["u"]
+    lineage = analyze(sql, dialect)
+    assert not lineage.errors
+    assert UNRENDERED in [each.message for each in lineage.unresolved]
+    assert {name.lower() for name in lineage.to_dict()["inputs"] + lineage.to_dict()["outputs"]} <= {"s", "x"}
 
 
-def test_a_template_in_a_quoted_name_is_refused_and_one_in_a_value_is_harmless():
-    assert errors("TRUNCATE TABLE `{{ params.project }}.d.t`", "bigquery")
-    assert outputs("{# it's daily #} DELETE FROM t WHERE day = '{{ ds }}'") == ["t"]
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "INSERT INTO x SELECT a FROM s {% if full %} WHERE b {% endif %}",
+        "INSERT INTO x SELECT a {{if .full}} , b {{end}} FROM s",
+        "INSERT INTO x SELECT a FROM s {{ join }} u ON b",
+        "{{ statement }}",
+    ],
+)
+def test_a_template_that_steers_or_breaks_the_statement_costs_only_that(sql):
+    assert errors(f"{sql}; TRUNCATE TABLE u", "postgres") == [UNRENDERED]
+    assert outputs(f"{sql}; TRUNCATE TABLE u", "postgres") == ["u"]
+
+
+def test_a_template_before_a_query_may_give_nothing():
+    lineage = analyze("{{ config(materialized='table') }} SELECT a FROM s")
+    assert (lineage.to_dict()["inputs"], [each.message for each in lineage.unresolved]) == (["s"], [UNRENDERED])
+
+
+def test_a_template_in_a_string_is_harmless():
+    lineage = analyze("{# it's daily #} DELETE FROM t WHERE day = '{{ ds }}'")
+    assert (lineage.to_dict()["outputs"], lineage.errors, lineage.unresolved) == (["t"], (), ())
+
+
+@pytest.mark.parametrize("mark", ["${v}", "$(v)", "{{ v }}", "{v}"])
+@pytest.mark.parametrize(
+    ("sql", "edges"),
+    [
+        ("INSERT INTO t (x, y, z) SELECT ~, b FROM s", ["s.b t.z"]),
+        ("INSERT INTO t (x, y_~) SELECT a, b FROM s", []),
+        ("CREATE TABLE t AS SELECT a AS x_~, b FROM s", ["s.b t.b"]),
+        ("CREATE TABLE t AS SELECT ~(a) AS x FROM s", ["s.a t.x"]),
+        ("UPDATE t SET ~ = a, b = c", ["t.c t.b"]),
+        ("CREATE TABLE t AS SELECT a FROM s ~", ["s.a t.a"]),
+        ("CREATE TABLE t AS SELECT a FROM s WHERE ~", ["s.a t.a"]),
+        ("CREATE TABLE t AS SELECT a FROM s WHERE 1 = 1 ~", ["s.a t.a"]),
+        ("CREATE TABLE t AS SELECT a FROM `~.d.s`", []),
+        ("CREATE TABLE t AS SELECT a FROM shop-~.d.s", []),
+        ("CREATE TABLE ~-prod.d.t AS SELECT a FROM s", []),
+    ],
+)
+def test_text_that_is_put_in_for_a_name_or_a_clause_is_reported_and_names_nothing(sql, edges, mark):
+    lineage = analyze(sql.replace("~", mark), "bigquery")
+    assert not lineage.errors
+    assert lineage.unresolved
+    assert [f"{e.source.name}.{e.field} {e.target.name}.{e.column}" for e in lineage.edges] == edges
+    assert {*lineage.to_dict()["inputs"], *lineage.to_dict()["outputs"]} <= {"s", "t"}
+
+
+@pytest.mark.parametrize("path", ["s3://b/{{ ds }}/", "${root}/a"])
+def test_a_location_with_a_variable_is_no_dataset(path):
+    for sql in (f"COPY t FROM '{path}'", f"COPY t TO '{path}'", f"CREATE TABLE t AS SELECT a FROM read_csv('{path}')"):
+        result = analyze(sql, "duckdb").to_dict()
+        assert {*result["inputs"], *result["outputs"]} == {"t"}
+        assert result["unresolved"]
 
 
 @pytest.mark.parametrize(

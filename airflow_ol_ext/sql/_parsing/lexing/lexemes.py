@@ -4,6 +4,7 @@ import re
 import string
 from functools import cache, lru_cache
 
+from airflow_ol_ext.sql._parsing.lexing.tokens import FORMAT_FIELD, JINJA, SHELL_VARIABLE
 from airflow_ol_ext.sql._parsing.syntax import Syntax
 
 BLANK = r"[\s\ufeff\u200b]"
@@ -17,7 +18,7 @@ _PLACEHOLDERS = (
     rf"{_NO_OPERAND_BEFORE}(?<![:?]):(?:\w+|'\w+'|\"\w+\")",
     r"\$\w+",
 )
-_SHELL_VARIABLE = r"\$\{[^{}\s]{1,200}\}|\$\(\w+\)"
+_SUBSTITUTION = f"{SHELL_VARIABLE}|{JINJA}|{FORMAT_FIELD}"
 _TEMPLATE = r"\{\{(?!\s*'\w*'\s*:)|\{%(?![s(])|\{#"
 _NUMBER = r"0[xX](?:[0-9a-fA-F]+|\b)|0[bB][01]+|\d+(?:_\d+)*(?:\.(?!\.)\d*)?(?:[eE][+-]?\d+)?(?:(?i:BD|[LSYDF])\b)?"
 
@@ -27,27 +28,30 @@ _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
 @lru_cache(maxsize=64)
-def lexemes(syntax: Syntax, delimiter: str | None = None, angle_variables: bool = False) -> re.Pattern[str]:
-    """`delimiter` is what MySQL's DELIMITER has set. It ends a word even if it is made of a word's characters."""
+def lexemes(syntax: Syntax, delimiter: str | None = None, long_variables: bool = False) -> re.Pattern[str]:
+    """`delimiter` is what MySQL's DELIMITER has set. It ends a word even if it is made of a word's characters.
+
+    `long_variables` adds ``t_<% day %>`` and ``shop-${env}.t``, which would slow down every word.
+    """
     letter = _name_character(syntax.name_characters)
     if delimiter:
         letter = f"(?:(?!{re.escape(delimiter)}){letter})"
     kinds = {
         "delimiter": re.escape(delimiter) if delimiter else "",
-        "angle_variable": r"(?:\w{0,128}<% ?[\w.]{1,200} ?%>)+\w*" if angle_variables else "",
+        "long_variable": _long_variable(syntax) if long_variables else "",
         # Most tokens are these two, so they come first, and leave to later groups whatever may be more than it seems.
         "word": rf"[A-Za-z_]{letter}*(?!{letter}|['\"${{(&])|[A-Za-z_]{letter}*(?<!\$)(?=\()",
         "symbol": r"[(),.=*+<>]" if not syntax.executable_comments else r"[(),.=+<>]",
         "comment": _comment(syntax),
         "block_comment": r"/\*",
-        "template": _TEMPLATE,
         "chosen_quote": r"(?i:n?q)'[^\s\w']" if syntax.chosen_quotes else "",
         "string": _string(syntax),
         "dollar_quote": r"\$(?:[^\W\d]\w*)?\$" if syntax.dollar_quotes else "",
         "quoted": _quoted_name(syntax),
         "unclosed": f"[{re.escape(syntax.string_quotes + syntax.name_quotes.replace('[', ''))}]",
-        "variable": r"@@?[\w$#]+(?:(?<=global|ession)\.\w+)?" + (r"|@(?=[~%\"])" if syntax.stages else ""),
+        "variable": r"@\w+@(?=\.)|@@?[\w$#]+(?:(?<=global|ession)\.\w+)?" + (r"|@(?=[~%\"])" if syntax.stages else ""),
         "parameter": _parameter(syntax),
+        "template": _TEMPLATE,
         "number": _number(syntax),
         "rare_word": ("#{0,2}" if syntax.hash_names else "") + _name_character("") + rf"(?:(?!\$[({{]){letter})*",
         "percent": "%%",
@@ -99,13 +103,20 @@ def _quoted_name(syntax: Syntax) -> str:
 
 
 def _parameter(syntax: Syntax) -> str:
-    variable = _SHELL_VARIABLE
+    variable = _SUBSTITUTION
     if syntax.substitution_marks:
         variable += rf"|[{syntax.substitution_marks}]{{1,2}}(?:\{{\w+\}}|[^\W\d]\w*\b|\d\b)"
     # `orders_${day}` is one unknown name, not the table `orders_`.
     forms = [rf"(?:\w{{0,128}}(?:{variable}))+\w*", *_PLACEHOLDERS]
     if syntax.typed_placeholders:
         forms.append(r"\{\w+: ?[A-Z][\w(), ]{0,100}\}")
+    return "|".join(forms)
+
+
+def _long_variable(syntax: Syntax) -> str:
+    forms = [r"(?:\w{0,128}<% ?[\w.]{1,200} ?%>)+\w*"] if syntax.stages else []
+    if syntax.path_names:
+        forms.append(rf"(?!-)(?:[\w-]{{0,128}}(?:{_SUBSTITUTION})){{1,8}}[\w-]*(?=\.)")
     return "|".join(forms)
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from airflow_ol_ext._time_limit import stop_if_late
 from airflow_ol_ext.sql._parsing.lexing import tokens as kinds
 from airflow_ol_ext.sql._parsing.lexing.lexemes import BLANK, lexemes, name_value, skip_literal_rows, string_value
-from airflow_ol_ext.sql._parsing.lexing.tokens import Token
+from airflow_ol_ext.sql._parsing.lexing.tokens import FORMAT_FIELD, Token
 from airflow_ol_ext.sql._parsing.syntax import Syntax
 
 _MAX_UNCLOSED_QUOTES = 20  # Each costs a scan of the remaining text.
@@ -18,12 +18,14 @@ _MAX_TEMPLATE_LENGTH = 5_000
 _CLOSING_MARKS = {"[": "]", "{": "}", "(": ")", "<": ">"}
 _TEMPLATE_ENDS = {"{{": "}}", "{%": "%}", "{#": "#}"}
 
+_VARIABLE_IN_NAME = re.compile(r"\$[({]|<%|\{\{.*\}\}")
+_SEND = re.compile(r"\\(?:[gG]|crosstabview|watch)")
 _COMMENT_MARK = re.compile(r"/\*|\*/")
 _END_OF_SEPARATOR = re.compile(r"[ \t]*;?[ \t]*(?:--[^\r\n]*)?(?=[\r\n]|\Z)")
 _NEXT_WORD = re.compile(r"(?:\s|--[^\r\n]*(?![^\r\n])|/\*(?:[^*]|\*(?!/))*\*/)*(\w+|\S|\Z)")
 _NOTEBOOK_MARK = re.compile(r"-- (?:(?P<border>COMMAND -{10})|MAGIC\b(?:\s*%(?P<language>[a-z]+))?)")
 _BATCH_COUNT = re.compile(r"(?:[ \t]+\d+)?")
-_NEW_DELIMITER = re.compile(r"[ \t]+(\S{1,16})")
+_NEW_DELIMITER = re.compile(r"(?:[ \t]+|(?=;))(\S{1,16})")
 _STAGE = re.compile(r"""@(?:"[^"]*"|[^\s,;()'"])+""")
 _BEFORE_STAGE = (("FROM",), ("JOIN",), ("USING",), ("COPY", "INTO"), ("FILES", "INTO"), ("LOCATION", "="))
 _INLINE_DATA = re.compile(r"[^;]{0,500};[ \t]*\r?\n")
@@ -46,7 +48,7 @@ class _Lexer:
         self._text = text
         self._syntax = syntax
         self._limit = limit
-        self._pattern = lexemes(syntax, angle_variables=syntax.stages and "<%" in text)
+        self._pattern = lexemes(syntax, long_variables=any(sign in text for sign in ("<%", "-$", "-{", "}-")))
         self._tokens: list[Token] = []
         self._unclosed_quotes = 0
         self._cell = ""
@@ -89,9 +91,7 @@ class _Lexer:
 
     def _quoted(self, start: int, end: int) -> int:
         name = name_value(self._text[start:end])
-        if "{{" in name and "}}" in name:
-            return self._add(kinds.TEMPLATE, start, end)
-        has_variable = "${" in name or "$(" in name or "<%" in name
+        has_variable = _VARIABLE_IN_NAME.search(name) or (self._text[start] == "`" and re.search(FORMAT_FIELD, name))
         return self._add(kinds.PARAMETER if has_variable else kinds.QUOTED, start, end, name)
 
     def _dollar_quote(self, start: int, end: int) -> int:
@@ -143,7 +143,7 @@ class _Lexer:
 
     def _variable(self, start: int, end: int) -> int:
         may_be_stage = self._syntax.stages and any(self._follows(*keys) for keys in _BEFORE_STAGE)
-        if may_be_stage and (stage := _STAGE.match(self._text, start)):
+        if may_be_stage and self._text[end - 1 : end + 1] != "@." and (stage := _STAGE.match(self._text, start)):
             return self._add(kinds.TEMPLATE if "{{" in stage[0] else kinds.STAGE, start, stage.end())
         return self._add(kinds.PARAMETER, start, end)
 
@@ -163,6 +163,14 @@ class _Lexer:
 
     def _semicolon(self, start: int, end: int) -> int:
         return self._client_commands(self._plain(start, end))
+
+    def _backslash(self, start: int, end: int) -> int:
+        """MySQL's ``\\G`` and psql's ``\\gset`` end a statement. psql's command takes the rest of the line."""
+        send = _SEND.match(self._text, start)
+        if not send or not re.match(self._syntax.client_commands or "$", send[0]):
+            return self._plain(start, end)
+        self._add(";", start, start, ";")
+        return self._client_commands(start if self._syntax.dollar_quotes and send[0] != "\\G" else send.end())
 
     def _break(self, start: int, end: int) -> int:
         return self._client_commands(self._add(kinds.BREAK, start, end))
@@ -251,13 +259,14 @@ _BY_KIND: dict[str, _Handler] = {
     "unclosed": _Lexer._unclosed,
     "variable": _Lexer._variable,
     "parameter": lambda lexer, start, end: lexer._add(kinds.PARAMETER, start, end),
-    "angle_variable": lambda lexer, start, end: lexer._add(kinds.PARAMETER, start, end),
+    "long_variable": lambda lexer, start, end: lexer._add(kinds.PARAMETER, start, end),
     "number": lambda lexer, start, end: lexer._add(kinds.NUMBER, start, end),
     "percent": lambda lexer, start, end: lexer._add("%", start, end, "%"),
 }
 _BY_KEY: dict[str, _Handler] = {
     ";": _Lexer._semicolon,
     "/": _Lexer._slash,
+    "\\": _Lexer._backslash,
     "DELIMITER": _Lexer._delimiter,
     "GO": _Lexer._go,
     "STDIN": _Lexer._stdin,

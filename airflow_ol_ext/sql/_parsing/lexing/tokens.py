@@ -17,12 +17,18 @@ BREAK = "<break>"
 CLIENT = "<client>"
 """A whole line that is meant for the database's shell."""
 TEMPLATE = "<template>"
+"""Jinja that cannot be read as a placeholder, such as ``{% if full %}``."""
 ERROR = "<error>"
 """Text that cannot be split into tokens. The token's own text is the reason."""
 
 _KINDS = frozenset({STRING, NUMBER, QUOTED, PARAMETER, STAGE, BREAK, CLIENT, TEMPLATE, ERROR})
 
 UNRENDERED = "the SQL holds a template that was not rendered"
+JINJA = r"\{\{(?!\s*'\w*'\s*:|[-\s]*(?:(?:if|else|end|range)\b|[#/]))(?:[^{}]|\{[^{}]*\})*\}\}"
+SHELL_VARIABLE = r"\$\{[^{}\s]{1,200}\}|\$\(\w+\)"
+FORMAT_FIELD = r"\{[A-Za-z_][\w.]{0,200}\}"
+SUBSTITUTED = "${}"
+"""The name of the parameter that any text becomes which is put in before the database sees it: it may be SQL."""
 
 
 @dataclass(slots=True)
@@ -61,6 +67,10 @@ class Source:
 
     def between(self, first: Token, last: Token) -> str:
         return self.text[first.start : last.end]
+
+    @cached_property
+    def has_jinja(self) -> bool:
+        return "{{" in self.text
 
     @cached_property
     def _line_starts(self) -> list[int]:

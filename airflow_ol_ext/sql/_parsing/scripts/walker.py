@@ -30,7 +30,7 @@ from airflow_ol_ext.sql._parsing.scripts.embedded import (
 from airflow_ol_ext.sql._parsing.scripts.routines import Body
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, Context
 from airflow_ol_ext.sql._parsing.statements.dispatch import Reader, read_statement
-from airflow_ol_ext.sql._parsing.statements.preparing import note_setting, prepare
+from airflow_ol_ext.sql._parsing.statements.preparing import note_setting, read_prepared
 from airflow_ol_ext.sql._parsing.statements.variables import read_declaration, read_loop_head, read_subqueries
 
 _MAX_QUOTED = 60
@@ -292,7 +292,7 @@ class _Walker:
         if not self._place.has_lineage:
             return Outcome()
         context = self._context._replace(in_routine=True) if self._blocks else self._context
-        return attempt(lambda: reader(Clause(prepare(tokens, context), context)), context.source, tokens[0])
+        return attempt(lambda: read_prepared(tokens, context, reader), context.source, tokens[0])
 
     def _record(self, tokens: Tokens, outcome: Outcome, *, heads_procedure: bool = False) -> None:
         if not self._place.has_lineage:

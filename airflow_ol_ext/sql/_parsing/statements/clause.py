@@ -16,7 +16,6 @@ from airflow_ol_ext.sql._parsing.lexing.tokens import (
     QUOTED,
     STAGE,
     STRING,
-    UNRENDERED,
     Source,
     Token,
     Unreadable,
@@ -170,10 +169,7 @@ class Clause(Cursor):
         return tuple(item.identifier() for item in self.items() if item.key != PARAMETER)
 
     def location(self) -> str:
-        token = self.expect(f"{STRING}|{STAGE}|{QUOTED}", "a file's location")[0]
-        if "{{" in token.text:
-            raise Unreadable(UNRENDERED)
-        return token.text
+        return self.expect(f"{STRING}|{STAGE}|{QUOTED}", "a file's location")[0].text
 
 
 def table_of(parts: list[exp.Expr | None]) -> exp.Table:

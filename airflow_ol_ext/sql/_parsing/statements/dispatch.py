@@ -30,6 +30,7 @@ _NO_DATA = """
     LEAVE LIST LISTEN MOVE MSCK NOAUDIT NOTIFY NULL OPTIMIZE PRAGMA PREPARE PRINT PURGE QUIT RAISE RAISERROR REASSIGN
     RECONFIGURE REINDEX RELEASE RELOAD REMOVE REORG REPAIR RESIGNAL REVERT REVOKE ROLLBACK SAVE SAVEPOINT SECURITY
     SHOW SIGNAL START SUMMARIZE SYNC SYSTEM THROW UNCACHE UNLISTEN UNLOCK UNSET VACUUM WAITFOR XA
+    ASSOCIATE CHANGE DISASSOCIATE SETUSER SHUTDOWN STARTUP STOP UNINSTALL
 """
 # No statement of the list above has these in it, so a semicolon must be missing.
 _ANOTHER_STATEMENT = (
@@ -54,6 +55,10 @@ def read_statement(clause: Clause) -> list[Action]:
         return variables.read_subqueries(clause)
     if clause.context.in_routine and clause.at("<name> [(...)] <end>"):
         return calls.read_call(clause)
+    if clause.syntax.semicolons == "optional" and clause.key.startswith(
+        ("SP_", "XP_")
+    ):  # A batch's first needs no EXEC.
+        return calls.read_call(clause.over([*added_tokens("EXEC", clause.tokens[0]), *clause.tokens]))
     if clause.key in clause.syntax.client_words:
         return _nothing(clause)
     raise clause.error("this is not the start of a known statement")

@@ -1,6 +1,7 @@
 """Settle what the tokens of one statement are, where that takes the whole statement to tell."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from airflow_ol_ext.sql._parsing.lexing.lexer import tokenize
@@ -16,7 +17,8 @@ from airflow_ol_ext.sql._parsing.lexing.tokens import (
     Token,
     Unreadable,
 )
-from airflow_ol_ext.sql._parsing.statements.clause import Context, ScriptState
+from airflow_ol_ext.sql._parsing.script import Action, Unknown
+from airflow_ol_ext.sql._parsing.statements.clause import Clause, Context, ScriptState
 from airflow_ol_ext.sql._parsing.trees.expansions import all_but
 from airflow_ol_ext.sql._parsing.trees.rewriting import Rewrite
 
@@ -34,6 +36,22 @@ _GETVARIABLE = Rewrite(
 def note_setting(command: str, state: ScriptState) -> None:
     if found := re.match(_PATTERNS_ON, command):
         state.has_quoted_patterns = found[1].lower() in ("true", "none")
+
+
+def read_prepared(tokens: Tokens, context: Context, reader: Callable[[Clause], list[Action]]) -> list[Action]:
+    """Jinja's ``{{ ... }}`` is read as a placeholder, and always reported: a macro may give any SQL."""
+    jinja = next(filter(_is_jinja, tokens), None) if context.source.has_jinja else None
+    if jinja is tokens[0] and match("<any> SELECT|WITH", tokens, 0):  # As dbt's config does, it may give nothing.
+        tokens = tokens[1:]
+    try:
+        actions = reader(Clause(prepare(tokens, context), context))
+    except Unreadable as error:
+        raise (Unreadable(UNRENDERED, jinja) if jinja else error) from None
+    return [Unknown("{{ }}", UNRENDERED), *actions] if jinja else actions
+
+
+def _is_jinja(token: Token) -> bool:
+    return token.key == PARAMETER and "{{" in token.text
 
 
 def prepare(tokens: Tokens, context: Context) -> Tokens:

@@ -42,8 +42,9 @@ def read_use(clause: Clause) -> list[Action]:
 def read_search_path(clause: Clause) -> list[Action]:
     is_local = clause.at("SET LOCAL")
     clause.accept(*SET_PATH, "RESET SEARCH_PATH|ALL", "DISCARD ALL")
-    _set_schemas(clause, clause.rest(), is_local)
-    return []
+    is_known = not clause.has("<parameter>")
+    _set_schemas(clause, clause.rest() if is_known else (), is_local)
+    return [] if is_known else [Unknown("SET", "the search path is only named at run time")]
 
 
 def read_set_config(clause: Clause) -> list[Action]:

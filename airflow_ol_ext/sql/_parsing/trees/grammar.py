@@ -13,14 +13,15 @@ from typing import NamedTuple
 from sqlglot import Dialect, ParseError, exp
 
 from airflow_ol_ext._time_limit import stop_if_late
-from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, key_at, match, top_level
-from airflow_ol_ext.sql._parsing.lexing.tokens import Source, Unreadable, added_tokens
+from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, key_at, match, step, top_level
+from airflow_ol_ext.sql._parsing.lexing.tokens import PARAMETER, SUBSTITUTED, Source, Unreadable, added_tokens
 from airflow_ol_ext.sql._parsing.limits import is_deep
 from airflow_ol_ext.sql._parsing.syntax import Syntax
+from airflow_ol_ext.sql._parsing.trees.arguments import plain_arguments
 from airflow_ol_ext.sql._parsing.trees.arrows import with_plain_json_arrows
 from airflow_ol_ext.sql._parsing.trees.rewrites import ALWAYS, IF_REFUSED
 from airflow_ol_ext.sql._parsing.trees.rewriting import rewrite
-from airflow_ol_ext.sql._parsing.trees.vocabulary import PLAIN, vocabulary
+from airflow_ol_ext.sql._parsing.trees.vocabulary import PLAIN, parameter_name, vocabulary
 
 _DISGUISE = " "
 _OPERATOR_MARKS = frozenset("<>=~!@#%^&|?")
@@ -64,15 +65,25 @@ def mend(tokens: Tokens, failure: int) -> Iterator[Tokens]:
     for position in (failure, failure - 1):
         if key_at(tokens, position) in _OPERATOR_MARKS:
             yield _with_known_operator(tokens, position)
+    if key_at(tokens, failure) == PARAMETER and parameter_name(tokens[failure]) == SUBSTITUTED:
+        yield [*tokens[:failure], *added_tokens("AND", tokens[failure]), *tokens[failure:]]  # WHERE a ${more}
+    if key_at(tokens, failure) in ("ASC", "DESC") and match("<name>|)|<number>", tokens, failure - 1):
+        yield [*tokens[:failure], *tokens[failure + 1 :]]  # MySQL's GROUP BY a DESC
     if key_at(tokens, failure) in _OPTIONS and _enclosing_function(tokens, failure) is not None:
         yield _without_options(tokens, failure)
     if match("<name> ,|)", tokens, failure) and key_at(tokens, _enclosing_function(tokens, failure) or -1) == "STRUCT":
         yield [*tokens[:failure], *added_tokens("AS", tokens[failure]), *tokens[failure:]]  # Spark's STRUCT(a b)
     # A user's function may share its name, but not its arguments, with one that sqlglot knows.
-    for inside in (failure, failure - 1):
-        function = _enclosing_function(tokens, inside)
-        if function is not None and tokens[function].key not in (PLAIN, "CAST"):
-            yield _as_plain_name(tokens, function, tokens[function].text + _DISGUISE)
+    calls = [call for inside in (failure, failure - 1) if (call := _enclosing_function(tokens, inside)) is not None]
+    for call in dict.fromkeys(calls):
+        if tokens[call].key not in (PLAIN, "CAST"):
+            yield _as_plain_name(tokens, call, tokens[call].text + _DISGUISE)
+    for call in dict.fromkeys(calls):
+        end = step(tokens, call + 1) - 1
+        written = tokens[call + 2 : end]
+        if tokens[end].key == ")" and (arguments := plain_arguments(written)) is not written:
+            plain = [*tokens[: call + 2], *arguments, *tokens[end:]]
+            yield _as_plain_name(plain, call, tokens[call].text.removesuffix(_DISGUISE) + _DISGUISE)
 
 
 def _disguise_calls(tokens: Tokens, functions: frozenset[str]) -> Tokens:

@@ -14,6 +14,7 @@ _AFTER_TABLE = """
     UNION USING VALUES WHERE WINDOW
 """
 _TIME_UNIT = "YEAR|MONTH|DAY|HOUR|MINUTE|SECOND"
+_TIME_UNITS = "DAYS|HOURS|MINUTES|SECONDS"
 
 _TYPES = (
     "DATE|TIME|TIMESTAMP|DATETIME|DATETIME2|BIT|BYTEINT|TINYINT|SMALLINT|INT|INTEGER|BIGINT|DEC|DECIMAL|NUMERIC|FLOAT"
@@ -99,6 +100,7 @@ ALWAYS = (
         only="databricks snowflake",
     ),
     Rewrite("<parameter> : = ...", "( {0:} )", before=_AFTER_VALUE, never_after="( , SELECT DISTINCT SET", nests=True),
+    Rewrite("<parameter> (", "CALLED ( NOT {0} ,", after=_STARTS_OPERAND),  # Under NOT, a ${name} is reported.
     Rewrite("<quoted> <parameter>", expansions.linked_table, only="oracle"),
     Rewrite("( VALUES (...) ... )", "{1:-1}", after=_TARGET),
     Rewrite("OPENQUERY|OPENROWSET (...)", "?", after="<start> INSERT [INTO]", only="tsql common"),
@@ -130,6 +132,8 @@ IF_REFUSED = (
     # Verbs and their options
     Rewrite("FROM", after="DELETE", before="<name> FROM"),
     Rewrite("BY POSITION"),
+    Rewrite(": =", "=", after="SET|, <name>", within="SET", only="mysql"),
+    Rewrite("( <name> ... JOIN ... )", "{1:-1}", after="<start> UPDATE"),
     Rewrite("UNION", "UNION DISTINCT", before="SELECT|WITH|(", only="clickhouse"),
     Rewrite(
         "SQL_CALC_FOUND_ROWS|SQL_NO_CACHE|SQL_CACHE|HIGH_PRIORITY|STRAIGHT_JOIN", after="SELECT", before="DISTINCT"
@@ -201,15 +205,23 @@ IF_REFUSED = (
     Rewrite("APPLY <name>", "APPLY ( {1:} )", after="*|)", before=",|FROM|APPLY"),
     Rewrite("{ OJ ... }", "( {2:-1} )"),
     Rewrite("{ D|T|TS <string> }", "{2}"),
-    Rewrite("LEADING|TRAILING|BOTH FROM", after="TRIM ("),
     Rewrite(": :", after="FROM|JOIN", only="tsql"),
     Rewrite("-", before=",|)", only="oracle"),  # SQL*Plus's mark for a line that goes on
     Rewrite("AT LOCAL"),
+    Rewrite("FOR", after="COLLATION", before="("),
+    Rewrite("MATCH <name> AGAINST", "MATCH ( $1 ) AGAINST"),
     Rewrite("CHARACTER SET <name>"),
     Rewrite("UESCAPE <string>"),
     Rewrite("DEFAULT <value> ON EMPTY|ERROR"),
     Rewrite("NULL|ERROR ON EMPTY|ERROR"),
-    Rewrite("ASC|DESC", after="GROUP BY <name>"),
+    Rewrite("EXISTS", before="PATH <string>"),
+    Rewrite("OPENXML (...) WITH (...)", "OPENXML $1"),
+    Rewrite("CHANGETABLE ( CHANGES|VERSION <name> ... )", "CHANGETABLE ( ( SELECT * FROM $3 ) )"),
+    Rewrite("( DESCRIBE|DESC|SHOW <name> ... )", "( SELECT * FROM METADATA ( ) )", after="FROM|JOIN|AS"),
+    Rewrite(f"WATERMARK ... DELAY OF INTERVAL <any> [{_TIME_UNIT}|{_TIME_UNITS}]", within="FROM"),
+    Rewrite("WITH ( SKIPCHANGECOMMITS|CREDENTIAL|ENCRYPTION ... )", within="FROM"),
+    Rewrite("NEXT|PREVIOUS VALUE FOR <name>", "NULL", only="mysql"),
+    Rewrite("NEW", before="<name> (", after="SELECT|,|(", only="oracle"),
     Rewrite("RESET WHEN", ",", only="teradata"),
     # Operators. Which one it is does not matter, so long as both sides stay.
     Rewrite("USING <|>", before="<end>|,|LIMIT|OFFSET|FETCH|NULLS"),
@@ -218,6 +230,9 @@ IF_REFUSED = (
     Rewrite("! <|>|!", "+"),
     Rewrite("<parameter>|? : :", ": :", after="<name>|)", only="databricks"),
     Rewrite("MEMBER|SUBMULTISET OF", "=", only="oracle"),
+    Rewrite("MULTISET UNION|EXCEPT|INTERSECT [ALL|DISTINCT]", "+"),
+    Rewrite("IS [NOT] OF [TYPE] (...)", "IS NULL"),
+    Rewrite("<|>|!|^ =", "=", only="oracle"),  # It allows a space between the two.
     Rewrite("LIKEC|LIKE2|LIKE4", "LIKE"),
     Rewrite("EMPTY", "NULL", after="IS [NOT]"),
     Rewrite("APPROXIMATE", before="COUNT|PERCENTILE_DISC"),

@@ -19,6 +19,7 @@ _KINDS = {kinds.STRING: TokenType.STRING, kinds.STAGE: TokenType.STRING, kinds.Q
 # Whole statements, templates, comments and stages have been dealt with by the time that sqlglot sees any tokens.
 _NOT_OURS = {"COMMAND", "BLOCK_START", "BLOCK_END", "HINT", "STAGE_PATH", "URI_START", "HEREDOC_STRING", "UNKNOWN"}
 _DECIMAL = re.compile(r"\d+\.?\d*(?:[eE][+-]?\d+)?")
+_SUBSTITUTION = re.compile(r"\$[({]|[&<]|\{(?!\w+:)|\w@$")
 _PARAMETER_NAME = re.compile(r"%\((\w+)\)|[@:$]([^\W\d][\w$#.]*)$")
 
 
@@ -108,6 +109,8 @@ def vocabulary(grammar: str) -> Vocabulary:
 
 def parameter_name(token: Token) -> str | None:
     """The name in ``@day``, ``:day``, ``$day`` or ``%(day)s``, in lower case."""
+    if _SUBSTITUTION.search(token.text):
+        return kinds.SUBSTITUTED
     found = _PARAMETER_NAME.match(token.text)
     return (found[1] or found[2]).lower() if found else None
 

@@ -27,3 +27,10 @@ RESTORE TABLE t TO VERSION AS OF 1; CONVERT TO DELTA u; DESCRIBE HISTORY t
 
 APPLY CHANGES INTO t FROM STREAM(s) KEYS (id) SEQUENCE BY ts STORED AS SCD TYPE 1
 --> reads s; writes t; unresolved 1
+
+%sql
+CREATE OR REFRESH STREAMING TABLE t AS SELECT w.a FROM STREAM(s) WATERMARK at DELAY OF INTERVAL 10 SECONDS w
+--> reads s(a); writes t; needs its dialect
+
+WITH h AS (DESCRIBE HISTORY s) INSERT INTO t (x) SELECT MAX(version) FROM h
+--> writes t; unresolved 1; needs its dialect

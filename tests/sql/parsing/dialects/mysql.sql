@@ -99,3 +99,25 @@ SET @q = 'TRUNCATE t'; PREPARE a FROM @q; EXECUTE a; PREPARE b FROM 'TRUNCATE u'
 
 SET STATEMENT max_statement_time = 9 FOR INSERT INTO t SELECT `s`.a FROM {OJ s LEFT JOIN u ON s.k = u.k} WHERE s.b = "x"
 --> reads s(a b k) u(k); writes t
+
+CREATE TEMPORARY TABLE w AS SELECT a, b, c FROM s; ALTER TABLE w DROP b, DROP COLUMN c; INSERT INTO t (x) SELECT * FROM w
+--> reads s(a); writes t
+
+CREATE DEFINER=root@127.0.0.1 VIEW t AS SELECT a FROM s GROUP BY a DESC, b ASC WITH ROLLUP
+--> reads s(a b); writes t
+
+INSERT INTO t (x, y, z) SELECT GROUP_CONCAT(a ORDER BY b SEPARATOR ',' LIMIT 3), CAST(c AS CHAR(3) BINARY), MATCH d AGAINST ('x') FROM s
+--> reads s(a b c d); writes t
+
+UPDATE (t JOIN s ON t.id = s.id) SET t.x = s.a, t.y := s.b
+--> reads s(a b id) t(id); writes t; needs its dialect
+
+SELECT a FROM s\G SELECT b FROM u\G
+--> reads s u
+
+STOP SLAVE; CHANGE MASTER TO MASTER_LOG_POS = 4; UNINSTALL PLUGIN p;
+DELIMITER //
+TRUNCATE t//
+DELIMITER;
+TRUNCATE u;
+--> writes t u

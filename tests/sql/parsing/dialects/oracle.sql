@@ -74,3 +74,13 @@ b FROM s
 
 UPDATE (SELECT t.x, s.a FROM t JOIN s ON s.id = t.id) v SET v.x = v.a
 --> reads s(a id) t(id); writes t
+
+INSERT INTO t (x, y) SELECT XMLCAST(XMLQUERY('/a' PASSING a, b AS "b" RETURNING CONTENT) AS NUMBER),
+  JSON_OBJECT(KEY 'c' IS c FORMAT JSON) FROM s WHERE d IS OF (ONLY point) AND e > = 1
+--> reads s(a b c d e); writes t; needs its dialect
+
+HOST sqlldr -
+  control=a.ctl
+TRUNCATE TABLE t;
+.
+--> writes t; unresolved 1; needs its dialect

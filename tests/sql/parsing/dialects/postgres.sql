@@ -189,3 +189,20 @@ SELECT j.x FROM s, JSON_TABLE(s.a, '$[*]' COLUMNS (x int PATH '$.x' DEFAULT 0 ON
 
 WITH added AS (INSERT INTO t (x) SELECT a FROM s RETURNING x) SELECT count(*) FROM added
 --> reads s(a); writes t
+
+INSERT INTO t (x, y, z) SELECT xmlparse(document a), xmlserialize(content content AS text), xmlpi(name php, b) FROM s
+WHERE xmlexists('//a' PASSING BY REF value)
+--> reads s(a b content value); writes t
+
+INSERT INTO t (x) SELECT coalesce(a name, b) FROM s
+--> errors 1
+
+INSERT INTO t (x) SELECT a FROM @extschema@.s
+--> writes t; unresolved 1
+
+SELECT format('DROP TABLE %I', a) FROM s \gexec
+TRUNCATE t
+--> reads s; writes t; unresolved 1
+
+SET search_path TO :schema; CREATE TEXT SEARCH TEMPLATE p (LEXIZE = f); ALTER LARGE OBJECT 1 OWNER TO a
+--> unresolved 1

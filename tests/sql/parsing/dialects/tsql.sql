@@ -116,3 +116,11 @@ CREATE VIEW v WITH SCHEMABINDING AS (SELECT 'total' = a FROM s); SELECT total FR
 
 DELETE FROM t OUTPUT deleted.x INTO archive (x) FROM t JOIN s ON s.id = t.id
 --> reads s(id) t(id x); writes archive t
+
+sp_rename 't', 'u'
+GO
+CREATE ENDPOINT e AS TCP (LISTENER_PORT = 1)
+--> reads t; writes u
+
+INSERT INTO t (x) SELECT c.id FROM CHANGETABLE(CHANGES s, @version) AS c
+--> reads s; writes t; unresolved 1
