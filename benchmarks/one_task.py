@@ -10,7 +10,7 @@ from datetime import datetime, timezone
 from openlineage.client.serde import Serde
 from openlineage.client.transport import Config, Transport
 
-from airflow_ol_ext.testing._running.environment import AUTO_EXTRACTOR, prepare_home
+from airflow_ol_ext._environment import AUTO_EXTRACTOR, prepare_home
 from tests.support.forks import in_fork
 
 SENT = []

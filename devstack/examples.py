@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack, contextmanager
 
-from airflow_ol_ext.testing._running.environment import AUTO_EXTRACTOR
+from airflow_ol_ext._environment import AUTO_EXTRACTOR
 from devstack.servers.mariadb import running_mariadb
 from devstack.servers.moto import running_moto
 from devstack.servers.snowflake import running_snowflake

@@ -6,8 +6,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from airflow_ol_ext._environment import prepare_home
 from airflow_ol_ext.testing._running import RunResult, TaskUpdate
-from airflow_ol_ext.testing._running.environment import prepare_home
 from devstack import settings
 from devstack.components import AIRFLOW, AIRFLOW_3, Components, commands, running_components
 from devstack.event_files import read_events

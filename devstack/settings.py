@@ -3,7 +3,7 @@
 import json
 import secrets
 
-from airflow_ol_ext.testing._running.environment import AUTO_EXTRACTOR
+from airflow_ol_ext._environment import AUTO_EXTRACTOR
 from devstack.components import AIRFLOW_3
 from devstack.servers.process import HOST, PASSWORD
 

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from airflow_ol_ext.testing._running.environment import prepare_home
+from airflow_ol_ext._environment import prepare_home
 
 NO_CLOUD = {
     "AWS_ACCESS_KEY_ID": "testing",

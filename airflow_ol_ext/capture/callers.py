@@ -32,13 +32,13 @@ def module_of(frame: FrameType) -> str:
 
 
 @cache
-def _is_teams(module: str, file: str) -> bool:
+def is_teams_file(module: str, file: str) -> bool:
     is_library = file.startswith((_STANDARD_LIBRARY, "<")) or any(folder in file for folder in _LIBRARY_FOLDERS)
     return not (is_library or module.startswith(_NEVER_A_TEAMS))
 
 
 def is_teams(frame: FrameType) -> bool:
-    return _is_teams(module_of(frame), frame.f_code.co_filename)
+    return is_teams_file(module_of(frame), frame.f_code.co_filename)
 
 
 def is_housekeeping() -> bool:
@@ -90,7 +90,7 @@ def team_modules() -> list[ModuleType]:
         module = sys.modules.get(name := waiting.pop())
         # Asking a lazy module for an attribute would import it.
         file = vars(module).get("__file__") if type(module) is ModuleType else None
-        found[name] = module if isinstance(file, str) and _is_teams(f"{name}.", file) else None
+        found[name] = module if isinstance(file, str) and is_teams_file(f"{name}.", file) else None
         if module and found[name]:
             waiting |= set(map(_home, list(vars(module).values()))) - found.keys()
     return list(filter(None, found.values()))

@@ -16,6 +16,7 @@ from airflow_ol_ext.cli import CommandError
 
 COMMANDS = {
     "run": "really run a DAG file once, and show its lineage",
+    "scan": "give the lineage of a DAG folder, with no task run",
     "sql": "show the lineage of SQL files",
     "doctor": "find out why there is no lineage",
     "trace": "list everything upstream of a column",

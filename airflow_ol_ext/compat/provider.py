@@ -40,6 +40,16 @@ def listed_extractors() -> list[type[Any]]:
     return [extractor for extractor in imported if isinstance(extractor, type)]
 
 
+def unusable_extractors() -> list[str]:
+    from airflow.providers.openlineage.utils.utils import try_import_from_string
+
+    return [path for path in sorted(conf.custom_extractors()) if not try_import_from_string(path)]
+
+
+def namespace() -> str:
+    return str(conf.namespace())
+
+
 def listener() -> Any:
     from airflow.providers.openlineage.plugins.listener import get_openlineage_listener
 

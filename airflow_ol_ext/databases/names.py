@@ -16,6 +16,8 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 LOCAL = "file"
+UNKNOWN_PART = "__unknown__"
+"""What a scan writes for a value that only a run would give."""
 
 # urlsplit will not do: an AWS secret may hold a slash, and an object's key a "#".
 _URL = re.compile(
@@ -84,7 +86,7 @@ def has_missing_part(namespace: str, name: str) -> bool:
     """Whether it holds a template, or a ``None`` that stands for a part. A file may well be called ``None.csv``."""
     is_table = not re.match(r"(?:s3|gs|abfs|wasb|file|hdfs|dbfs|http)", namespace) and "/" not in name
     has_none = re.search(r"(?<![\w-])None(?![\w-])", namespace) or (is_table and "None" in name.split(".")[:-1])
-    return bool(has_none or re.search(r"\{[{%]", unquote(f"{namespace}/{name}")))
+    return bool(has_none or UNKNOWN_PART in namespace + name or re.search(r"\{[{%]", unquote(f"{namespace}/{name}")))
 
 
 def is_url(location: str) -> bool:

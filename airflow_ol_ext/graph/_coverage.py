@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from airflow_ol_ext.graph._blind_spots import BlindSpot
 from airflow_ol_ext.graph._fixes import FIXES, UNSEEN, fix_of
 from airflow_ol_ext.graph._flows import GAP_REASONS
-from airflow_ol_ext.graph._model import STOCK, SUCCEEDED, WATCHED, Hidden, Job, Lineage, Run, Step
+from airflow_ol_ext.graph._model import DECLARED, SCANNED, STOCK, SUCCEEDED, WATCHED, Hidden, Job, Lineage, Run, Step
 from airflow_ol_ext.graph._names import Patterns
 
 UNKNOWN, TABLE, COLUMN, NO_DATA = LEVELS = "unknown", "table", "column", "no_data"
@@ -118,7 +118,7 @@ def _judged(job: Job, hidden: dict[Job, dict[Hidden, list[Run]]]) -> TaskCoverag
         found = _by_its_steps(job, steps, witness)
     elif _ONLY_STEERS.fullmatch(job.operator or ""):
         found = TaskCoverage(job, NO_DATA)
-    elif not any(run.state == SUCCEEDED for run in runs):
+    elif not any(run.state in (SUCCEEDED, DECLARED, SCANNED) for run in runs):
         return _because(job, UNKNOWN, "no_success")
     else:
         found = TaskCoverage(job, NO_DATA) if witness == WATCHED else _because(job, UNKNOWN, "not_watched")

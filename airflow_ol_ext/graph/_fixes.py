@@ -4,7 +4,7 @@ import re
 
 from airflow_ol_ext.graph._model import Hidden
 
-UNSEEN = ("program", "container", "process", "driver", "limit")
+UNSEEN = ("program", "container", "process", "driver", "limit", "code", "value", "import")
 """The causes that `olExtTask.unseen` gives."""
 
 _DECLARE = "declare its inlets and outlets, or mark it with touches_no_data()"
@@ -16,6 +16,9 @@ FIXES = {
     "process": "give it Python 3.10 or later, or declare its inlets and outlets",
     "driver": _DECLARE,
     "limit": "bind values as parameters, so that its statements repeat, or split the task",
+    "code": f"give the scan --history, or {_DECLARE}",
+    "value": "give the scan --variables, --connections or --history",
+    "import": "mend the file, or give the scan --stub-missing or --variables",
     "extraction_error": "mend what the error names",
     "idle_job": "run it once",
     "no_events": "turn OpenLineage on for it",

@@ -20,7 +20,9 @@ SUCCEEDED, FAILED, SKIPPED, UNFINISHED, DECLARED = "succeeded", "failed", "skipp
 SKIPPED_LATE = "skipped after it had run some SQL"
 UNDONE = "undone"
 """What a failed run had set out to do, and what a step does whose write was rolled back."""
-WITHOUT_EFFECT = (SKIPPED, UNDONE)
+SCANNED = "scanned"
+"""What a scan says of a task that has also run. A scan of one that has not counts as declared."""
+WITHOUT_EFFECT = (SKIPPED, UNDONE, SCANNED)
 """Such runs show what their code names, and nothing of what a table holds."""
 STOCK, UNWATCHED, WATCHED = range(3)
 """Who told of a run: any other producer, this package, or this package while it captured what the task did."""
@@ -247,7 +249,7 @@ class Run:
 
     @property
     def time(self) -> datetime | None:
-        return None if self.state == DECLARED else from_seconds(self.seconds)
+        return None if self.state in (DECLARED, SCANNED) else from_seconds(self.seconds)
 
     @property
     def sql(self) -> str | None:

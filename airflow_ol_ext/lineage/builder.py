@@ -160,7 +160,8 @@ class Builder:
         text = step.sql[0]
         if text in self._shown:
             return []
-        shown = self._shown[text] = masked(text, getattr(step.connection, "dialect", None))
+        dialect = getattr(step.connection, "dialect", None)
+        shown = self._shown[text] = text if step.sent and step.sent.is_in_code else masked(text, dialect)
         return [] if shown in self._graph.sql else [shown]
 
     def _receipts(self, database: Database) -> list[steps.Receipt]:

@@ -187,6 +187,8 @@ class TaskGraph:
         self.numbers: dict[Moment, int] | None = None
         """Each action's step, once all are in."""
         self.is_unordered = False
+        self.is_scanned = False
+        """It is about what the code can do, and not about the next run."""
 
     def action(self, moment: Moment, thread: object) -> Action:
         return self.actions.setdefault(moment, Action(thread))

@@ -122,7 +122,7 @@ class DatabaseNodes:
         if not known or any(output.dataset in (each.dataset, each.previous) for each in changes):
             return False
         lacked = set(map(str.lower, output.columns)).difference(column.name.lower() for column in known.columns)
-        return bool(lacked) or self._graph.has_run is False
+        return bool(lacked) or (self._graph.has_run is False and not self._graph.is_scanned)
 
     def _described(self, node: Node, dataset: sql.Dataset) -> Node:
         if dataset.kind == "location":

@@ -129,6 +129,8 @@ class Sent(NamedTuple):
     """False if it also ran earlier, at places that are not known."""
     is_bulk: bool = False
     """It fills a table from a file, by position."""
+    is_in_code: bool = False
+    """A scan read it in the task's code, so it holds no row data."""
 
 
 class RunSql(NamedTuple):
@@ -226,7 +228,7 @@ class Unseen(NamedTuple):
     """Work that cannot be followed, although nothing went wrong. With a ``connection`` it stays on that database."""
 
     message: str
-    cause: Literal["program", "container", "process", "driver", "limit"]
+    cause: Literal["program", "container", "process", "driver", "limit", "code", "value"]
     connection: object = None
 
 

@@ -12,8 +12,8 @@ from airflow_ol_ext.operators.description import TaskLineage, steps_of
 
 
 def without_answered(operator: Any, described: Sequence[Step], captured: Sequence[Step]) -> list[Step]:
-    """A limit of ours that was reached stays: the owner cannot have known of it."""
-    kept = [step for step in captured if not (isinstance(step, Unseen) and step.cause != "limit")]
+    """A limit of ours stays, and so does SQL that only a run would show: the owner cannot have known of them."""
+    kept = [step for step in captured if not (isinstance(step, Unseen) and step.cause not in ("limit", "value"))]
     return kept if len(kept) == len(captured) or _is_declared(operator, described) else list(captured)
 
 

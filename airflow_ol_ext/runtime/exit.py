@@ -29,6 +29,7 @@ from airflow_ol_ext.runtime.trimming import (
     leave_out_sql,
     shed_steps,
     steps_facet,
+    task_facet,
     trim,
     unseen_in,
 )
@@ -82,12 +83,20 @@ class Exit:
         policy = Policy(self._policy.mask_literals, longest_sql=self._most_bytes if only else None)
         return self._scrubber(plain, policy).scrubbed(only)
 
-    def _with_code(self, event: Any) -> Any:
+    def passed(self, event: dict[str, Any]) -> dict[str, Any]:
+        """For an event that is put together from answers, which have been renamed already."""
+        names = (*datasets_of(event), *unseen_in(event), *task_facet(event).get("undone", ()))
+        given = {(each.get("namespace", ""), each.get("name", "")) for each in names}
+        return dict(self._passed(event, {name for name in given if not has_missing_part(*name)}))
+
+    def code(self) -> str | None:
         # No value of this run's is hidden, or the next run would have another hash.
         policy = Policy(self._policy.mask_literals, longest_sql=_LONGEST_HASHED, is_sensitive=masking.is_sensitive)
-        code = code_hash(self.operator, lambda plain: EventScrubber(plain, policy).scrubbed(), masking.masked_values())
+        return code_hash(self.operator, lambda plain: EventScrubber(plain, policy).scrubbed(), masking.masked_values())
+
+    def _with_code(self, event: Any) -> Any:
         notes = journal.of(self.operator)
-        known = {"code": code, "watched": bool(notes and notes.libraries and notes.is_reported_whole)}
+        known = {"code": self.code(), "watched": bool(notes and notes.libraries and notes.is_reported_whole)}
         if not any(known.values()):
             return event
         facets = event.run.facets or {}

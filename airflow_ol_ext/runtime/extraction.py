@@ -12,6 +12,7 @@ import os
 import time
 from collections.abc import Callable, Mapping
 from contextlib import closing
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -53,6 +54,9 @@ _LEAST_BYTES_AN_EDGE = 150
 
 log = logging.getLogger("airflow_ol_ext")
 
+SCANNED_STEPS: ContextVar[Callable[[list[Step]], list[Step]] | None] = ContextVar("scanned_steps", default=None)
+"""In a scan, START is the only event. It takes the journal too, and its steps pass this once they have databases."""
+
 _MOST_IN_EVENT = 50
 _MOST_IN_LOG = 5
 _LONGEST_MESSAGE = 500
@@ -85,6 +89,7 @@ class _Extraction:
         self._theirs = theirs
         self._exit = way_out
         self._graph = TaskGraph(has_run=_HAS_RUN[event.type])
+        self._graph.is_scanned = SCANNED_STEPS.get() is not None
         self._our_seconds = min(settings.deadline() or timeout * _OUR_USUAL_SHARE, timeout * _OUR_LARGEST_SHARE)
         self._last_moment = Deadline(timeout * _SHARE_WITH_PROVIDER)
         self._deadline = Deadline(self._our_seconds, self._last_moment)
@@ -161,7 +166,7 @@ class _Extraction:
 
     def _all_steps(self, described: TaskLineage) -> list[Step]:
         steps = checked(steps_of(described))
-        if self._event.type is not EventType.START:
+        if self._event.type is not EventType.START or self._graph.is_scanned:
             with self._graph.reporting():
                 gather = partial(with_captured, self._event.operator, steps)
                 steps = self._deadline.wait_for("Reading what was captured", gather, share=0.5)
@@ -174,7 +179,7 @@ class _Extraction:
     def _follow(self, get_steps: Callable[[], list[Step]]) -> None:
         graph = self._graph
         with graph.reporting(), closing(self._connections) as connections:
-            builder = Builder(list(connections.bound(get_steps())), graph)
+            builder = Builder((SCANNED_STEPS.get() or list)(list(connections.bound(get_steps()))), graph)
             tables = builder.parse(partial(self._deadline.wait_for, "Parsing the SQL", share=0.7))
             snapshots = {database: connections.snapshot(database, names) for database, names in tables.items()}
             if settings.dump_folder():

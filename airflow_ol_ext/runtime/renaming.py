@@ -121,7 +121,7 @@ def _as_one_shard(dataset: Json) -> Json:
 
 
 def _folded(first: Json, second: Json) -> Json:
-    both: Json = _united(_as_one_shard(first), _as_one_shard(second))
+    both: Json = both_of(_as_one_shard(first), _as_one_shard(second))
     for key, name in (("inputFacets", READS_FACET), ("outputFacets", WRITES_FACET)):
         ones, others = (dataset.get(key, {}).get(name) for dataset in (first, second))
         if not (ones and others):  # One of them is used in a way that is not known.
@@ -139,15 +139,15 @@ def _folded(first: Json, second: Json) -> Json:
     return both
 
 
-def _united(first: Any, second: Any) -> Any:
+def both_of(first: Any, second: Any) -> Any:
     if isinstance(first, dict) and isinstance(second, dict):
-        return first | {key: _united(first[key], item) if key in first else item for key, item in second.items()}
+        return first | {key: both_of(first[key], item) if key in first else item for key, item in second.items()}
     if not (isinstance(first, list) and isinstance(second, list)):
         return first
     items: dict[str, Any] = {}
     for item in (*first, *second):
         key = repr(_identity(item) or item)
-        items[key] = _united(items[key], item) if key in items else item
+        items[key] = both_of(items[key], item) if key in items else item
     return list(items.values())
 
 
@@ -164,11 +164,11 @@ def _tidy_column_lineage(facets: Json) -> None:
         return
     facet["fields"] = {name: entry for name, entry in facet.get("fields", {}).items() if entry.get("inputFields")}
     for entry in facet["fields"].values():
-        entry["inputFields"] = _united(entry["inputFields"], [])
+        entry["inputFields"] = both_of(entry["inputFields"], [])
         if facet.get("_producer") == PRODUCER and "transformationDescription" in entry:
             steps = ((field["field"], step) for field in entry["inputFields"] for step in field["transformations"])
             entry |= summary_of([(step["type"], step["subtype"], name, step["masking"]) for name, step in steps])
     if "dataset" in facet:
-        facet["dataset"] = _united(facet["dataset"], [])
+        facet["dataset"] = both_of(facet["dataset"], [])
     if not (facet["fields"] or facet.get("dataset")):
         del facets["columnLineage"]

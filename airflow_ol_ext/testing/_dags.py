@@ -9,9 +9,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from airflow_ol_ext._environment import AUTO_EXTRACTOR, EXTRACTORS
 from airflow_ol_ext.testing._reported import At, ReportedLineage, event_type_at
 from airflow_ol_ext.testing._running import DagRunError, RunResult, TaskUpdate, run_dag_files
-from airflow_ol_ext.testing._running.environment import AUTO_EXTRACTOR, EXTRACTORS
 
 _LOG_SHOWN = 4000
 _NOT_IMPORTED = re.compile(r"OpenLineage is unable to import custom extractor `[^`]*`")

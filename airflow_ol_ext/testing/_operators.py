@@ -15,6 +15,7 @@ from unittest.mock import MagicMock
 from airflow.providers.openlineage.extractors.base import BaseExtractor, OperatorLineage
 
 from airflow_ol_ext import capture
+from airflow_ol_ext._environment import connection_variables
 from airflow_ol_ext.capture import journal
 from airflow_ol_ext.compat import provider, running_task
 from airflow_ol_ext.compat.provider_lineage import ProviderLineage
@@ -32,7 +33,6 @@ from airflow_ol_ext.runtime.connections import GIVEN_SNAPSHOTS
 from airflow_ol_ext.runtime.entry import exit_of
 from airflow_ol_ext.sql._quirks import quirks_of
 from airflow_ol_ext.testing._reported import At, ReportedLineage, event_type_at
-from airflow_ol_ext.testing._running.environment import connection_variables
 
 Connections: TypeAlias = Mapping[str, str | Mapping[str, Any]]
 Columns: TypeAlias = Sequence[str] | Mapping[str, str]

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from openlineage.client import transport as stock
 
+from airflow_ol_ext._environment import prepare_home
 from airflow_ol_ext.events import validate_event
-from airflow_ol_ext.testing._running.environment import prepare_home
 from tests.support.backend import running_backend
 from tests.support.dags import EXAMPLES, run_dags
 from tests.transports.test_slow_backend import until_drained

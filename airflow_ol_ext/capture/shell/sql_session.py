@@ -104,7 +104,7 @@ class SqlSession:
         if not (dialect == "duckdb" or (dialect == "mysql" and re.search(r"(?i)\bLOCAL\s+INFILE\b", text))):
             return text
         pieces, done = [], 0
-        for statement in _statements(text, dialect):
+        for statement in statements_in(text, dialect):
             for token in _paths_in(statement, dialect):
                 if not _NO_PATH.match(token.text):
                     path = self.call.path(self.call.with_home(token.text.replace("''", "'")))
@@ -116,7 +116,7 @@ class SqlSession:
         if UNKNOWN not in text:
             return text
         text, kept, done = text.replace(UNKNOWN, _HOLE), [], 0
-        for statement in _statements(text, dialect):
+        for statement in statements_in(text, dialect):
             end = statement[-1].end if statement[-1].keyword == ";" else len(text)
             own, done = text[done:end], end
             if _has_only_unknown_values(statement, shape_of(own, dialect)):
@@ -130,7 +130,7 @@ class SqlSession:
         return "".join(kept)
 
 
-def _statements(text: str, dialect: str | None) -> Iterator[list[Token]]:
+def statements_in(text: str, dialect: str | None) -> Iterator[list[Token]]:
     statement: list[Token] = []
     for token in tokens(text, syntax_for(text, dialect)):
         statement += [token] if token.kind != "comment" else []

@@ -18,7 +18,7 @@ from airflow_ol_ext.graph._loading.history import History
 from airflow_ol_ext.graph._loading.jobs import TaskLists, by_job, mark_current
 from airflow_ol_ext.graph._loading.records import Shape
 from airflow_ol_ext.graph._loading.steps import Traits, steps_of, traits_of
-from airflow_ol_ext.graph._model import DECLARED, WATCHED, Hidden, Job, Lineage, Link, Run, Step, Table
+from airflow_ol_ext.graph._model import DECLARED, SCANNED, WATCHED, Hidden, Job, Lineage, Link, Run, Step, Table
 from airflow_ol_ext.graph._names import Patterns
 
 
@@ -43,7 +43,8 @@ def build(history: History, retired: Patterns) -> Lineage:
         handovers.note(job, attempts)
         for part, run in hidden_in(job, attempts):
             hidden[part].append(run)
-        is_no_work = last.job in history.task_lists or last.record.state == DECLARED  # A DAG, or a dataset's event.
+        is_dataset = last.record.state == DECLARED and job.operator is None
+        is_no_work = last.job in history.task_lists or is_dataset
         jobs += [job] if job.steps or not is_no_work else []
     children.tell_parents(jobs)
     steps = [*(step for job in jobs for step in job.steps), *handovers.steps()]
@@ -69,7 +70,7 @@ def _run(attempt: Attempt, catalog: Catalog) -> Run:
     record = attempt.record
     return Run(
         *attempt.job,
-        None if record.state == DECLARED else attempt.run_id,
+        None if record.state in (DECLARED, SCANNED) else attempt.run_id,
         record.state,
         attempt.began,
         attempt.ended,

@@ -14,7 +14,7 @@ from airflow_ol_ext.graph._loading.attempts import Attempt
 from airflow_ol_ext.graph._loading.plain import Name
 from airflow_ol_ext.graph._loading.records import Record, TaskList
 from airflow_ol_ext.graph._loading.steps import returns
-from airflow_ol_ext.graph._model import WITHOUT_EFFECT, Access, Job, Link, Run, Step
+from airflow_ol_ext.graph._model import SCANNED, WITHOUT_EFFECT, Access, Job, Link, Run, Step
 
 _TASK_ID = re.compile(r"'([^']+)'")
 _KEEPS_ITS_RESULT = re.compile(r"(?:Check|BranchSQL)Operator$|SqlSensor$")
@@ -76,7 +76,7 @@ class Handovers:
         if giver not in self._by_dag_run:
             self._by_dag_run[giver] = defaultdict(list)
             for run in giver.runs:
-                if run.parent and run.state not in WITHOUT_EFFECT:
+                if run.parent and (run.state not in WITHOUT_EFFECT or run.state == SCANNED):
                     self._by_dag_run[giver][run.parent].append(run)
         runs = self._by_dag_run[giver]
         return [

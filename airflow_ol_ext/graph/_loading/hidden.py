@@ -26,8 +26,13 @@ def hidden_in(job: Job, attempts: list[Attempt]) -> Iterator[tuple[Hidden, Run]]
             told[attempt.run_id] |= {"", *_namespaces(attempt.record)}
     answers = (each for each in attempts if _is_declared(each.record) and _has_seen_all(each.record))
     declared = max((each.began for each in answers), default=-math.inf)
+    shown = {each.record.task.code for each in attempts if _has_seen_all(each.record)} - {""}
     for attempt, run in zip(attempts, job.runs, strict=True):
-        is_earlier = attempt.ended < declared and not _is_declared(attempt.record)
+        if attempt.record.task.scanned_file and attempt.record.task.code in shown:
+            continue  # A run of the same code has shown what the scan could not read.
+        is_earlier = (
+            attempt.ended < declared and not attempt.record.task.scanned_file and not _is_declared(attempt.record)
+        )
         programs = [each for each in attempt.record.task.unseen if each.cause in PROGRAMS]
         for unseen in attempt.record.task.unseen:
             is_answered = is_earlier and unseen.cause not in ("", "limit")

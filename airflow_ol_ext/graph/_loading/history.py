@@ -21,7 +21,7 @@ from airflow_ol_ext.graph._loading.records import (
     record_of,
     task_list,
 )
-from airflow_ol_ext.graph._model import DECLARED, FAILED, SKIPPED, SKIPPED_LATE, SUCCEEDED, UNFINISHED
+from airflow_ol_ext.graph._model import DECLARED, FAILED, SCANNED, SKIPPED, SKIPPED_LATE, SUCCEEDED, UNFINISHED
 
 # Among events of one instant, the later in this list has the last word.
 _ORDER = (DECLARED, UNFINISHED, SUSPENDED, RUNNING, SUCCEEDED, SKIPPED, SKIPPED_LATE, FAILED)
@@ -65,11 +65,20 @@ class History:
         self._records[self._reader.shared(job), run_id].append(record)
 
     def attempts(self) -> Iterator[Attempt]:
+        has_run = {job for (job, _), records in self._records.items() if any(r.state == SUCCEEDED for r in records)}
+        last_scans: dict[tuple[str, str], float] = defaultdict(float)
+        for (job, run_id), records in self._records.items():
+            for record in () if run_id else records:
+                file = job[0], record.task.scanned_file
+                last_scans[file] = max(last_scans[file], record.time)
         for (job, run_id), records in self._records.items():
             if len({(record.time, record.state) for record in records}) < len(records):
                 records.sort(key=repr)
             records.sort(key=lambda record: (record.time, _ORDER.index(record.state)))
-            if records[-1].state == DECLARED:  # It holds until the next one, which may bring other facets.
+            if file_name := records[-1].task.scanned_file:
+                if records[-1].task.dag or records[-1].time == last_scans[job[0], file_name]:
+                    yield _scan_of(job, records[-1], has_run=job in has_run)
+            elif records[-1].state == DECLARED:  # It holds until the next one, which may bring other facets.
                 yield Attempt(job, "", -math.inf, math.inf, records[-1]._replace(shape=_newest_declared(records)))
             else:
                 yield from self._attempts(job, run_id, records)
@@ -92,6 +101,13 @@ class History:
             for time in {pick(record.time for record in records) for pick in (min, max)}:
                 yield from ((time, False, dataset) for dataset in records[0].shape.inputs)
                 yield from ((time, has_run, dataset) for dataset in records[0].shape.outputs)
+
+
+def _scan_of(job: Name, record: Record, *, has_run: bool) -> Attempt:
+    """It writes no rows. Only where no run shows what a task's tables hold is its code taken for that."""
+    if has_run:
+        return Attempt(job, "", record.time, math.nextafter(record.time, math.inf), record._replace(state=SCANNED))
+    return Attempt(job, "", -math.inf, math.inf, record)
 
 
 def _newest_declared(records: list[Record]) -> Shape:

@@ -44,7 +44,9 @@ def mark_current(job: Job, attempts: list[Attempt]) -> None:
     last_started = next((each.record.batch for each in reversed(attempts) if each.record.task.started_job), None)
     for attempt, run in zip(attempts, job.runs, strict=True):
         record = attempt.record
-        if record.task.code:
+        if record.task.scanned_file:
+            run.is_current = True
+        elif record.task.code:
             run.is_current = not codes or record.task.code in codes or record.time > newest[0].time
         else:
             is_older = bool(replaced) and record.time < newest[0].time
@@ -65,7 +67,11 @@ def _shows_its_code(record: Record) -> bool:
     task = record.task
     if task.is_part or task.started_job:
         return False
-    return record.state == SUCCEEDED or (task.has_steps and not task.is_python and any(record.shape))
+    return (
+        record.state == SUCCEEDED
+        or bool(task.scanned_file)
+        or (task.has_steps and not task.is_python and any(record.shape))
+    )
 
 
 def _tables(record: Record) -> frozenset[str]:

@@ -27,6 +27,10 @@ SUSPENDED = "suspended"
 """What one process of a task did, before the task deferred or was rescheduled."""
 
 _STATES = {"COMPLETE": SUCCEEDED, "FAIL": FAILED, "ABORT": FAILED}
+_SCAN = "scan"
+"""In place of a DAG run's id."""
+_NEWEST_VERSION = sys.maxsize
+"""A scan's code counts as current even beside later runs, which may be of what is still deployed."""
 _YEAR_9999 = 253_370_764_800
 _YEAR_2 = -62_104_060_800
 _SILENT_OPERATOR = re.compile(r"\b(?:Empty|Dummy)Operator$")
@@ -72,6 +76,8 @@ class Task(NamedTuple):
     unseen: tuple[Unseen, ...] = ()
     undone: tuple[tuple[Name, tuple[str, ...]], ...] = ()
     """The tables whose writes came to nothing, with the columns that those named."""
+    scanned_file: str = ""
+    """The DAG file, in an event that a scan made."""
 
 
 class Batch(NamedTuple):
@@ -135,6 +141,8 @@ def job_and_run(event: Json) -> tuple[Name, str]:
 def record_of(event: Json, reader: DatasetReader) -> Record:
     time = _time(event)
     run_facets, job_facets = mapping(event, "run", "facets"), mapping(event, "job", "facets")
+    if scanned := mapping(job_facets, "olExtTask", "scanned"):
+        run_facets = _as_of_a_run(job_facets, scanned)
     inputs, outputs = _datasets(event, job_facets)
     if "undone" in mapping(run_facets.get("olExtTask")):
         outputs = [each for each in outputs if not _was_only_tried(each)]
@@ -144,6 +152,10 @@ def record_of(event: Json, reader: DatasetReader) -> Record:
     )
     airflow, own = mapping(run_facets.get("airflow")), mapping(run_facets.get("olExtTask"))
     task = _task(run_facets, job_facets, airflow, own)
+    batch = _batch(run_facets, airflow)
+    if scanned:
+        task = task._replace(scanned_file=text(scanned.get("file")), is_python=scanned.get("is_code") is True)
+        batch = Batch(_SCAN, dag_version=_NEWEST_VERSION)
     if len(shape.inputs) + len(shape.outputs) < len(inputs) + len(outputs):
         lost = Unseen("the event has a dataset without a name", "anywhere")
         task = task._replace(problems=(*task.problems, lost.message), unseen=(*task.unseen, lost))
@@ -153,13 +165,23 @@ def record_of(event: Json, reader: DatasetReader) -> Record:
         _state(event, own, task),
         reader.shared(shape),
         reader.shared(task),
-        reader.shared(_batch(run_facets, airflow)),
+        reader.shared(batch),
         tuple(map(sys.intern, sql.split("\n"))) if sql else (),
         number(mapping(airflow.get("taskInstance")).get("try_number")),
         _map_index(run_facets, airflow),
         tuple(_row_counts(outputs, reader)),
         reader.shared(tuple(_verdicts(run_facets, [*inputs, *outputs]))),
     )
+
+
+def _as_of_a_run(job_facets: Json, scanned: Json) -> Json:
+    """The run facets that would say the same as a scan's job facet. A file that failed counts as a task."""
+    own = mapping(job_facets.get("olExtTask"))
+    task = {"operator_class": scanned.get("operator"), "upstream_task_ids": list(texts(scanned.get("upstream")))}
+    airflow = {"dag": {"dag_id": scanned.get("dag")}, "task": task, "taskInstance": {}}
+    errors = [{"errorMessage": message} for message in texts(own.get("errors"))]
+    facets = {"olExtTask": own, "extractionError": errors and {"errors": errors}}
+    return facets | ({} if "tasks" in scanned else {"airflow": airflow})
 
 
 def task_list(event: Json, record: Record, reader: DatasetReader) -> TaskList | None:
@@ -176,8 +198,9 @@ def task_list(event: Json, record: Record, reader: DatasetReader) -> TaskList | 
     return TaskList(
         record.time,
         job_and_run(event)[1],
-        number(mapping(event, "run", "facets", "airflowDagRun", "dagRun").get("dag_version_number")) or 0,
-        record.state == UNFINISHED,
+        number(mapping(event, "run", "facets", "airflowDagRun", "dagRun").get("dag_version_number"))
+        or record.batch.dag_version,
+        record.state == UNFINISHED or record.batch.parent == _SCAN,
         reader.shared(frozenset([*tasks, *(name for name, state in states.items() if state != "removed")])),
         reader.shared(frozenset(name for name in emits if emits[name])),
         reader.shared(frozenset(name for name in emits if emits[name] is False)),

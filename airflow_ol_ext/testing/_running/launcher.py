@@ -15,7 +15,7 @@ from typing import Any
 
 import psutil
 
-from airflow_ol_ext.testing._running.environment import connection_variables, lineage_settings, prepare_home
+from airflow_ol_ext._environment import connection_variables, lineage_settings, prepare_home
 from airflow_ol_ext.testing._running.metadata_database import create_metadata_database
 from airflow_ol_ext.testing._running.results import STOP_FILE, DagRunError, Event, RunResult, TaskUpdate
 

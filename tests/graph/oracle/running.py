@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from dateutil.parser import isoparse
 
-from airflow_ol_ext.testing._running.environment import connection_variables, lineage_settings, prepare_home
+from airflow_ol_ext._environment import connection_variables, lineage_settings, prepare_home
 from airflow_ol_ext.testing._running.launcher import _bundle_settings
 from airflow_ol_ext.testing._running.metadata_database import create_metadata_database
 from tests.graph.oracle.model import History, setup_sql

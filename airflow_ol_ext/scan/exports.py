@@ -1,0 +1,73 @@
+"""The files of ``airflow variables export`` and ``airflow connections export``, as Airflow's environment variables.
+
+No message quotes them: any line may hold a password.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from airflow_ol_ext._text import read_text
+from airflow_ol_ext.scan.options import ScanError
+
+_FIELDS = ("conn_type", "host", "login", "password", "schema", "port", "extra")
+_ENV_LINE = re.compile(r"\s*(?:export\s+)?(?:AIRFLOW_CONN_)?([\w.-]+)\s*=\s*(['\"]?)(.*?)\2\s*")
+
+
+def variables_in(file: Path) -> dict[str, str]:
+    found = {}
+    for key, value in _mapping_in(file, read_text(file)).items():
+        if isinstance(value, dict) and value.keys() == {"value", "description"}:
+            value = value["value"]
+        found[f"AIRFLOW_VAR_{key}".upper()] = value if isinstance(value, str) else json.dumps(value, default=str)
+    return found
+
+
+def connections_in(file: Path) -> dict[str, str]:
+    text = read_text(file)
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()[:1] not in ("", "#")]
+    is_env = bool(lines and _ENV_LINE.fullmatch(lines[0][1]))
+    given = dict(_pairs(file, lines)) if is_env else _mapping_in(file, text)
+    return {f"AIRFLOW_CONN_{key}".upper(): _connection(file, key, value) for key, value in given.items()}
+
+
+def _pairs(file: Path, lines: list[tuple[int, str]]) -> Iterator[tuple[str, Any]]:
+    for number, line in lines:
+        if not (found := _ENV_LINE.fullmatch(line)):
+            raise ScanError(f"{file}:{number}: expected CONN_ID=URI")
+        yield found[1], _mapping_in(file, found[3]) if found[3].startswith("{") else found[3]
+
+
+def _connection(file: Path, conn_id: str, given: object) -> str:
+    if isinstance(given, dict) and given.get("uri"):
+        given = given["uri"]
+    if isinstance(given, str) and "://" in given:
+        return given.strip()
+    if not (isinstance(given, dict) and given.get("conn_type")):
+        raise ScanError(f"{file}: the connection {conn_id} needs a conn_type, or must be a URI")
+    if not re.fullmatch(r"\d*", str(given.get("port") or "").strip()):
+        raise ScanError(f"{file}: the port of the connection {conn_id} is no number")
+    fields = {name: given[name] for name in _FIELDS if given.get(name) not in (None, "")}
+    extra = fields.pop("extra", given.get("extra_dejson"))
+    return json.dumps({name: str(value) for name, value in fields.items()} | {"extra": extra}, default=str)
+
+
+def _mapping_in(file: Path, text: str) -> dict[str, Any]:
+    try:
+        found = json.loads(text) if text.lstrip()[:1] in ("{", "[") else yaml.safe_load(text)
+    except json.JSONDecodeError as error:
+        raise ScanError(f"{file}:{error.lineno}: not valid JSON: {error.msg}") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
+        raise ScanError(f"{file}:{line}: not valid JSON or YAML") from None
+    if not isinstance(found, dict):
+        raise ScanError(f"{file} must map names to values, as Airflow's export does")
+    if unusable := next((key for key in found if re.search(r"[=\0]", str(key))), None):
+        raise ScanError(
+            f"{file}: the name {unusable.partition('=')[0]!r} is followed by a character that none may have"
+        )
+    return found

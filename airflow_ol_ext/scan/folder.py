@@ -1,0 +1,140 @@
+"""The parent's side of a scan: it starts the child, and starts it anew without any file that ends or holds it."""
+
+import json
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any, NamedTuple
+
+from airflow_ol_ext._environment import lineage_settings, prepare_home
+from airflow_ol_ext._text import TextError
+from airflow_ol_ext.scan.exports import connections_in, variables_in
+from airflow_ol_ext.scan.options import ScanError, ScanOptions
+
+_SECONDS_TO_START = 300
+_SECONDS_OF_GRACE = 3
+"""The child first tries to interrupt an import itself, which spares a new start."""
+_BESIDE_DAGS = ("include", "plugins")
+
+
+class FailedFile(NamedTuple):
+    file: str
+    """Relative to the folder."""
+    message: str
+
+
+@dataclass(frozen=True)
+class ScanResult:
+    events: list[dict[str, Any]]
+    failed: list[FailedFile]
+    warnings: list[str]
+
+
+class Request(NamedTuple):
+    target: Path
+    """The folder, or one file of it."""
+    home: Path
+    options: ScanOptions
+    secrets: dict[str, str]
+    """Variables and connections."""
+    given_up: dict[str, str]
+    """The files that are not to be imported again, each with the reason."""
+
+    @property
+    def folder(self) -> Path:
+        return self.target if self.target.is_dir() else self.target.parent
+
+
+def scan_folder(folder: str | os.PathLike[str], options: ScanOptions | None = None) -> ScanResult:
+    """Raises `ScanError` if nothing can be scanned. A single file is taken too."""
+    target, options = Path(folder).resolve(), options or ScanOptions()
+    if not target.exists():
+        raise ScanError(f"there is no folder {os.fspath(folder)}")
+    try:
+        secrets = variables_in(options.variables) if options.variables else {}
+        secrets |= connections_in(options.connections) if options.connections else {}
+    except TextError as error:
+        raise ScanError(str(error)) from None
+    with tempfile.TemporaryDirectory(prefix="ol_ext_scan_", ignore_cleanup_errors=True) as home:
+        request = Request(target, Path(home).resolve(), options, secrets, {})
+        environment = _prepare(request)
+        while not (result := _attempt(request, environment)):
+            pass
+        return result
+
+
+def _prepare(request: Request) -> dict[str, str]:
+    """The home has the folder and its usual neighbours, as DAG files reach for them from there."""
+    home, folder = request.home, request.folder
+    for name in (folder.name, *_BESIDE_DAGS):
+        if (folder.parent / name).is_dir() and not (home / name).exists() and name not in ("logs", "config"):
+            (home / name).symlink_to(folder.parent / name)
+    if not (home / "dags").exists():
+        (home / "dags").symlink_to(folder)
+    environment = prepare_home(home) | lineage_settings(home / "unused.jsonl", stock=False)
+    paths = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
+    return environment | {
+        "PYTHONPATH": os.pathsep.join(str(Path(path).absolute()) for path in paths),
+        "PYTHONHASHSEED": "0",
+        "AIRFLOW__CORE__DAGS_FOLDER": str(folder),
+        "AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT": str(request.options.timeout),
+        "AIRFLOW__OL_EXT__DUMP_FOLDER": "",
+        "AIRFLOW__OL_EXT__DEADLINE": "40",
+        "AIRFLOW__OL_EXT__LOOK_UP_CATALOG": "true",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "SNOWFLAKE_DISABLE_PLATFORM_DETECTION": "true",
+    }
+
+
+def _attempt(request: Request, environment: dict[str, str]) -> ScanResult | None:
+    """None if one more file had to be given up."""
+    command, file = [sys.executable, "-m", "airflow_ol_ext.scan.child"], None
+    events: list[dict[str, Any]] = []
+    pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    child = subprocess.Popen(command, cwd=request.home, env=environment, start_new_session=True, **pipes)
+    try:
+        with suppress(BrokenPipeError), child.stdin as stdin:  # type: ignore[union-attr]
+            pickle.dump(request, stdin)
+        lines = _lines(child.stdout or ())
+        while line := lines.get(timeout=request.options.timeout + _SECONDS_OF_GRACE if file else _SECONDS_TO_START):
+            kind, content = json.loads(line)
+            if kind == "error":
+                raise ScanError(content)
+            if kind == "end":
+                return ScanResult(events, [FailedFile(*each) for each in content["failed"]], content["warnings"])
+            if kind == "event":
+                events.append(content)
+            else:
+                file = content
+        reason = f"it ended the process, with exit code {child.wait()}"
+    except Empty:
+        reason = f"it did not finish in {request.options.timeout if file else _SECONDS_TO_START:g} s"
+    finally:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGKILL)  # With whatever a DAG file has started.
+        child.wait()
+    if file is None or file in request.given_up:
+        raise ScanError(f"Airflow could not be run: {reason}")
+    request.given_up[file] = reason
+    return None
+
+
+def _lines(stream: Iterable[bytes]) -> "SimpleQueue[bytes]":
+    """An empty one comes last."""
+    lines: SimpleQueue[bytes] = SimpleQueue()
+
+    def whole() -> Iterator[bytes]:
+        yield from (line for line in stream if line.endswith(b"\n"))
+        yield b""
+
+    threading.Thread(target=lambda: list(map(lines.put, whole())), daemon=True).start()
+    return lines

@@ -1,0 +1,61 @@
+"""A team's files: their syntax, and where in them a task's SQL stands."""
+
+import ast
+import os
+from collections import Counter
+from collections.abc import Collection, Iterator
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+
+from airflow_ol_ext._text import TextError, read_text
+from airflow_ol_ext.capture import callers
+
+_MOST_PROBES = 12
+_LARGEST_FILE = 2_000_000
+
+Position = tuple[str, int]
+"""A file and a line."""
+
+
+def is_teams_module(module: ModuleType) -> bool:
+    own = vars(module)
+    file = own.get("__file__") or next(iter(own.get("__path__") or ()), None)
+    return isinstance(file, str) and callers.is_teams_file(module.__name__, file)
+
+
+@cache
+def text_of(file: str) -> str:
+    try:
+        return read_text(file) if os.path.getsize(file) < _LARGEST_FILE else ""  # noqa: PTH202
+    except (TextError, OSError):
+        return ""
+
+
+@cache
+def tree_of(file: str) -> ast.Module:
+    try:
+        return ast.parse(Path(file).read_bytes())
+    except (OSError, SyntaxError, ValueError):
+        return ast.Module([], [])
+
+
+def position_of(text: str, files: Collection[str], task: Position) -> Position:
+    """Where the text starts, or else where most of its lines agree that it does. Of equals, the nearest to the task."""
+    whole = text.strip()
+    above = text[: len(text) - len(text.lstrip())].count("\n")
+    votes = Counter((file, line - above) for file in files for line in _lines_with(whole, file))
+    lines = [] if votes else [(number, line.strip()) for number, line in enumerate(text.split("\n")) if line.strip()]
+    for number, line in lines[:_MOST_PROBES]:
+        for probe in {line[:16], line[:40]}:
+            votes.update((file, at - number) for file in files for at in _lines_with(probe, file) if len(probe) > 7)
+    file, start = max(votes, key=lambda each: (votes[each], each[0] == task[0], -abs(each[1] - task[1])), default=task)
+    return file, max(start, 1)
+
+
+def _lines_with(piece: str, file: str) -> Iterator[int]:
+    source, line, done = text_of(file), 1, 0
+    while (at := source.find(piece, done + bool(done))) >= 0 and piece:
+        line += source.count("\n", done, at)
+        yield line
+        done = at or len(source)
