@@ -85,7 +85,7 @@ _LINE = r"[^\r\n]*"
 _CONTINUED = r"(?:[^\r\n]*-[ \t]*\r?\n)*[^\r\n]*"
 _SQL_PLUS = (
     rf"\.[ \t]*(?![^\r\n])|(?:HOST|\$|!)[ \t]+(?![(:= \t]){_CONTINUED}(?<!;)(?![^\r\n])"
-    rf"|(?:@|(?:PROMPT|REM|REMARK)\b(?!\s*:=)){_LINE}"
+    rf"|(?:@|(?:ORADEBUG|PROMPT|REM|REMARK)\b(?!\s*:=)){_LINE}"
     r"|(?:SPOOL|WHENEVER|DEFINE|UNDEFINE|VARIABLE|SHOW|CONNECT|EXEC|SET|EXIT|QUIT)\b(?!\s*(?::=|WHEN\b))[^;\r\n]*"
     # These are also fair names in PL/SQL, where a semicolon ends the line.
     r"|(?:COL(?:UMN)?\s+\S+\s+(?:FOR(?:MAT)?|HEA(?:DING)?|NEW_V(?:ALUE)?|NOPRINT|CLEAR)|[TB]TITLE|DISCONNECT"
@@ -117,14 +117,16 @@ _HIVE = Syntax(
     string_quotes="'\"",
     backslash_escapes=True,
     client_commands=r"(?:!|dfs\s|source\s|ADD\s+(?:JAR|FILE|ARCHIVE)|SET\s+\w+[.:][\w.:-]+\s*=)(?:(?!-- COMMAND)[^;])*"
-    r"|%sql\b",
+    r"|%sql\b|%(?:py|python|scala|r|run|sh|fs|md|pip)\b(?s:.*?)(?=\n-- COMMAND -|\Z)",
     name_characters="",
     quoted_patterns=True,
     databases_drop_tables=False,
     schemas_drop_tables=False,
     digit_names=True,
 )
-_SPARK = _HIVE._replace(name="spark", grammars=("spark", "databricks"), nested_comments=True, dollar_quotes=True)
+_SPARK = _HIVE._replace(
+    name="spark", grammars=("spark", "databricks"), nested_comments=True, dollar_quotes=True, substitution_marks="$"
+)
 _TRINO = Syntax(
     "trino", grammars=("trino", "presto"), unsettled_functions=_WITH_UNIT_AS_VALUE, schemas_drop_tables=False
 )

@@ -24,8 +24,8 @@ _RUNNERS = (
 
 _HOLDS_SQL = r"\\(copy\s.*)|EXEC\s+(.*)"
 _MOVES_DATA = (
-    r"@|\\\.|!(?=\s)|(?:\\(?:ir?|include\w*|gexec)|\.(?:import|export|read|run|restore)|:r|!(?:source|load)"
-    r"|%(?:python|scala|r|run|sh|fs)|source|put|get|start|host)\b(?!\s+reset)"
+    r"@|\\\.|!(?=\s)|(?:\\(?:ir?|include\w*|gexec|gset)|\.(?:import|export|read|run|restore)|:r|!(?:source|load)"
+    r"|%(?:py|python|scala|r|run|sh|fs)|source|put|get|start|host)\b(?!\s+reset)"
 )
 
 

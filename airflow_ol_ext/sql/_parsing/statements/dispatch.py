@@ -122,6 +122,8 @@ def _set(clause: Clause) -> list[Action]:
         return _the_rest(clause)
     if clause.at("SET CATALOG <name>|<string> <end>", "SET SESSION DATABASE <name> <end>"):
         return search_path.read_use(clause)
+    if clause.at("SET <parameter> = CURSOR"):
+        return _open(clause)
     if clause.seek("SELECT"):
         raise clause.error("expected the end of the statement")
     return _nothing(clause.over(clause.tokens)) or variables.read_assignments(clause)

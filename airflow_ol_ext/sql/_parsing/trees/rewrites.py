@@ -207,6 +207,7 @@ IF_REFUSED = (
     Rewrite("{ D|T|TS <string> }", "{2}"),
     Rewrite(": :", after="FROM|JOIN", only="tsql"),
     Rewrite("-", before=",|)", only="oracle"),  # SQL*Plus's mark for a line that goes on
+    Rewrite("(...)", after="CONVERT|TRY_CONVERT ( <name>", before=",", only="tsql"),
     Rewrite("AT LOCAL"),
     Rewrite("FOR", after="COLLATION", before="("),
     Rewrite("MATCH <name> AGAINST", "MATCH ( $1 ) AGAINST"),

@@ -34,3 +34,16 @@ CREATE OR REFRESH STREAMING TABLE t AS SELECT w.a FROM STREAM(s) WATERMARK at DE
 
 WITH h AS (DESCRIBE HISTORY s) INSERT INTO t (x) SELECT MAX(version) FROM h
 --> writes t; unresolved 1; needs its dialect
+
+-- Databricks notebook source
+%md It's for $day
+-- COMMAND ----------
+ %py
+ print('a')
+-- COMMAND ----------
+ %sql
+ INSERT INTO t (x) SELECT a FROM s WHERE b = $day
+--> reads s(a b); writes t; unresolved 1; needs its dialect
+
+INSERT INTO t (x) SELECT a FROM shop.s_$day
+--> writes t; unresolved 1; needs its dialect

@@ -124,3 +124,8 @@ CREATE ENDPOINT e AS TCP (LISTENER_PORT = 1)
 
 INSERT INTO t (x) SELECT c.id FROM CHANGETABLE(CHANGES s, @version) AS c
 --> reads s; writes t; unresolved 1
+
+SET @rows = CURSOR LOCAL FOR SELECT a FROM s
+FETCH NEXT FROM @rows INTO @a
+INSERT INTO t (x) VALUES (CONVERT(vector(4, float32), @a))
+--> reads s(a); writes t; needs its dialect
