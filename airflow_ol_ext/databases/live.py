@@ -153,11 +153,16 @@ def catalog_of(hook: Any, *, database: str | None = None, schema: str | None = N
     # common.sql's operators hand their `database` to most hooks as `schema`, and what the hook makes of that is so.
     if database == client.given("schema"):
         database = None
+    describe: Any = connection and client.given("get_openlineage_database_info")
     platform = platform_of(client)
-    if database and platform and platform.database_attribute:
+    if platform is None and {"OdbcHook", "JdbcHook"} & {base.__name__ for base in type(hook).__mro__}:
+        from airflow_ol_ext.databases.bridges import bridged
+
+        if through := bridged(client, database):
+            client, platform = through, through.platform
+    elif database and platform and platform.database_attribute:
         setattr(client.hook, platform.database_attribute, database)
         database = None
-    describe: Any = connection and client.given("get_openlineage_database_info")
     # We know what the providers' hooks reach. Any other that names its database is believed.
     owner = getattr(describe, "__qualname__", "").partition(".")[0]
     is_known = owner in ENTRY_BY_HOOK and describe.__module__.startswith("airflow.providers.")

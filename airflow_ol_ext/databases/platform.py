@@ -89,15 +89,19 @@ class Client:
                 self._login.rollback()
 
     def sparing(self, ask: Callable[..., T], *arguments: Any) -> T:
-        """With half of the time that is left, so that a late answer does not cost what has been read already."""
+        """Keeps a third of the time back, so that a late definition does not cost the columns."""
         if self.seconds < _SECONDS_FOR_A_TEXT:
             raise TimeoutError("no time was left to ask")
-        end, self._end, self._has_limit = self._end, self._end - self.seconds / 2, False
+        end, self._end = self._end, self._end - self.seconds / 3
+        # A limit that takes a statement is not set again for a look-up's first query, which may be its only one.
+        self._has_limit &= isinstance(self.platform.time_limit, str)
         try:
             return ask(*arguments)
-        finally:
-            self._end = end
+        except Exception:
             self.start_over()
+            raise
+        finally:
+            self._end, self._has_limit = end, False
 
     def fetch(self, sql: str) -> list[Sequence[Any]]:
         """With a bare cursor. The hook's ``get_records`` would log the query and record it as the task's lineage."""

@@ -98,7 +98,7 @@ class CatalogQuery:
         return part_by_part(read, client, sorted(places))
 
     def _read(self, client: Client, wanted: Wanted) -> Found:
-        if not (wanted.tables or self.sources):
+        if not (wanted.tables or "{routines:" in self.sql + self.sources):
             return []
         rows, unknown = self._rows(client, wanted)
         tables = tables_from((row for row in rows if row.column_kind not in KINDS), client.database)
@@ -119,16 +119,16 @@ class CatalogQuery:
         def ask(*queries: str) -> list[Row]:
             return sorted(set(map(_row, self._ask(client, "\nUNION ALL\n".join(map(str.strip, queries)), wanted))))
 
-        apart = ask(self.sql) if self.lists_routines_apart or not self.sources else None
+        if not self.sources or (self.lists_routines_apart and not wanted.routines):
+            return ask(self.sql), None
+        columns = ask(self.sql) if self.lists_routines_apart else []
         try:
-            if apart is None:
-                return ask(self.sql, self.sources), None
-            return apart + (ask(self.sources) if self.sources and wanted.routines else []), None
+            richer = [self.sources] if self.lists_routines_apart else [self.sql, self.sources]
+            return columns + client.sparing(ask, *richer), None
         except Exception as error:
-            if client.is_given_up or (apart is None and client.seconds < _SECONDS_FOR_A_PART):
+            if client.is_given_up:
                 raise
-            client.start_over()
-            return ask(self.sql) if apart is None else apart, error
+            return columns if self.lists_routines_apart else ask(self.sql), error
 
     def _with_texts(self, client: Client, sources: Sequence[Source]) -> Iterator[Source]:
         lacking: dict[str, list[Source]] = {}
@@ -153,6 +153,7 @@ class CatalogQuery:
                 return [source.failed(error) for source in sources]
             half = len(sources) // 2  # One locked table is to cost only the definitions that name it.
             return self._texts(client, sql, sources[:half]) + self._texts(client, sql, sources[half:])
+        client.start_over()
         pieces: dict[tuple[str, ...], list[str]] = {}
         for row in rows:
             pieces.setdefault(tuple(map(text_of, row[:3])), []).extend(map(text_of, row[3:]))

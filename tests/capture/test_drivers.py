@@ -159,11 +159,12 @@ def test_pyodbcs_contexts(database, fails, of_cursor):
 
 
 @only("pyodbc")
-def test_the_odbc_hook_names_tables_as_its_operator_does(database, monkeypatch):
+def test_the_odbc_hook_names_tables_as_its_operator_and_the_databases_own_hook_do(database, monkeypatch):
     need_module("airflow.providers.odbc.hooks.odbc")
-    hook = hook_to(monkeypatch, database.server, {"driver": "PostgreSQL Unicode"}, conn_type="odbc")
-    sql = "INSERT INTO public.b (x) SELECT x FROM public.a"
-    assert tables(clean_event_of(lambda: hook.run(sql))) == by_the_operator(sql)
+    expected = by_the_operator(B)
+    monkeypatch.setenv("AIRFLOW__PROVIDERS_ODBC__ALLOW_DRIVER_IN_EXTRA", "true")
+    hook = hook_to(monkeypatch, database.server, conn_type="odbc", extra={"driver": "PostgreSQL Unicode"})
+    assert tables(clean_event_of(lambda: hook.run(B))) == by_the_operator(B) == expected
 
 
 @only("pyodbc")

@@ -11,13 +11,24 @@ from airflow_ol_ext.compat.connections import databricks_get
 from airflow_ol_ext.databases.live import catalog_of
 from airflow_ol_ext.databases.services import databricks_catalog
 from devstack.servers.process import HOST
-from tests.support.databases import CONN_ID, described, described_by_stock, hook_to, look_up
+from tests.support.databases import CONN_ID, definitions, described, described_by_stock, hook_to, look_up, texts, whole
 from tests.support.needs import need_module
 
 pytestmark = pytest.mark.server
 
 FIELDS = [{"name": "note", "type_name": "STRING", "position": 1}, {"name": "id", "type_name": "INT", "position": 0}]
+DOUBLED = {"name": "b", "type_json": json.dumps({"metadata": {"delta.generationExpression": "id * 2"}})}
+VIEW = {"name": "v", "table_type": "VIEW", "columns": FIELDS, "view_definition": "SELECT id, note FROM t"}
+FUNCTION = {"name": "tax", "routine_body": "SQL", "routine_definition": "net * 2", "full_data_type": "INT"}
+FUNCTION["input_params"] = {"parameters": [{"name": "net", "type_text": "int", "parameter_default": "0"}]}
+IN_EU = "catalog_name=sales&schema_name=eu&max_results=0"
 ANSWERS = {
+    "schemas?catalog_name=sales&max_results=0": (200, {"schemas": [{"name": "eu"}, {"name": "information_schema"}]}),
+    f"tables?{IN_EU}": (200, {"tables": [VIEW], "next_page_token": "2"}),
+    f"tables?{IN_EU}&page_token=2": (200, {"tables": [{"name": "t", "columns": [DOUBLED]}]}),
+    f"functions?{IN_EU}": (200, {"functions": [FUNCTION]}),
+    "functions/main.default.tax": (200, {**FUNCTION, "routine_body": "EXTERNAL", "external_language": "Python"}),
+    "functions/main.default.secret": (403, {"error_code": "PERMISSION_DENIED"}),
     "current-metastore-assignment": (200, {"default_catalog_name": "main"}),
     "tables/main.default.orders": (200, {"table_type": "MANAGED", "columns": FIELDS}),
     "tables/sales.eu.orders": (200, {"table_type": "VIEW", "columns": FIELDS}),
@@ -88,6 +99,20 @@ def test_an_error_costs_one_table_and_is_not_retried(hook_with, workspace):
     assert len(described(catalog, "SELECT * FROM orders, secret, broken")) == 1
     assert ({path.table for path in catalog.failures}, len(workspace.asked)) == ({"secret", "broken"}, 3)
     assert vars(hook) == before
+
+
+def test_a_whole_catalog_page_by_page(hook_with):
+    snapshot = whole(catalog_of(hook_with(catalog="sales")))
+    assert definitions(snapshot) == {"v": "CREATE VIEW `eu`.`v` (`id`, `note`) AS SELECT id, note FROM t"}
+    assert snapshot.table(["eu", "t"]).computed == (("b", "id * 2"),)
+    assert texts(snapshot.routines) == [
+        ("tax", "CREATE FUNCTION `sales`.`eu`.`tax`(`net` int DEFAULT 0) RETURNS INT RETURN net * 2")
+    ]
+
+
+def test_a_function_that_cannot_be_read_is_named_and_a_built_in_is_not(hook_with):
+    secret, tax = look_up(catalog_of(hook_with(catalog="main")), routines=["tax", "secret", "mask"]).routines[::-1]
+    assert ("403" in secret.problem, tax.problem) == (True, "it is written in Python")
 
 
 def test_a_schema_in_the_connection_is_not_taken_for_the_urls_scheme(hook_with, monkeypatch):

@@ -52,7 +52,7 @@ CASES = {
 }
 
 
-SESSIONS = {"DB_NAME()": ("Shop", "dbo"), "current_database()": ("shop", "public"), "FROM dual": ("", "SHOP")}
+SESSIONS = {"DB_NAME()": ("Shop", "dbo"), "current_schema()": ("shop", "public"), "FROM dual": ("", "SHOP")}
 
 
 def answering(monkeypatch, hook, *results, session=None):

@@ -1,10 +1,7 @@
-"""pyodbc. The database says what kind it is."""
+"""pyodbc."""
 
-import os
 import re
-from configparser import RawConfigParser
 from functools import partial
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -12,40 +9,29 @@ from airflow_ol_ext.capture import callers, journal, wrapping
 from airflow_ol_ext.capture.drivers import dbapi
 from airflow_ol_ext.capture.drivers.sealed import SealedDriver, unsealed
 
-_PLATFORMS = {
-    "microsoft sql server": ("sqlserver.SQL_SERVER", "tsql"),
-    "postgresql": ("postgres.POSTGRES", "postgres"),
-    "mysql": ("mysql.MYSQL", "mysql"),
-    "mariadb": ("mysql.MYSQL", "mysql"),
-    "snowflake": ("snowflake.SNOWFLAKE", "snowflake"),
-    "teradata": ("teradata.TERADATA", "teradata"),
-}
 # What `getinfo` can be asked.
-_SERVER_NAME, _DATABASE_NAME, _DBMS_NAME, _TRANSACTIONS, _USER_NAME = 13, 16, 17, 46, 47
+_DBMS_NAME, _TRANSACTIONS, _REPORTED = 17, 46, {"server": 13, "database": 16, "uid": 47}
 _ALL_STATEMENTS = 2
 
 
 class _Odbc(SealedDriver):
     def endpoint(self, connection: Any, login: dbapi.Login | None) -> Any:
-        entry, dialect = _PLATFORMS.get(connection.getinfo(_DBMS_NAME).lower(), ("unknown.UNKNOWN", None))
+        from airflow_ol_ext.capture.endpoints import endpoint_of_hook
+        from airflow_ol_ext.databases.bridges import odbc_bridge
+
         # Some databases cannot roll back at all, or commit at each DDL statement.
         self.state_of(connection).rolls_back = connection.getinfo(_TRANSACTIONS) == _ALL_STATEMENTS
-        if (hook := _connecting_hook()) and journal.current:  # Its operators do not know what kind it is.
-            from airflow_ol_ext.capture.endpoints import endpoint_of_hook
-
-            return endpoint_of_hook(journal.current, hook)
-        settings = _settings(login) if login else {}
-        server = settings.get("server") or settings.get("servername") or connection.getinfo(_SERVER_NAME)
-        host, _, port = server.removeprefix("tcp:").partition(",")
-        database = settings.get("database") or connection.getinfo(_DATABASE_NAME)
-        place: dict[str, Any] = {"host": host, "port": port.strip() or settings.get("port"), "schema": database}
-        if dialect == "snowflake":
-            extra = {"account": host.partition(".snowflakecomputing.")[0], "database": database}
-            place = {"schema": settings.get("schema"), "extra": extra}
-            login = None  # Its catalog is asked in a way that only its own connector takes.
-        connect = login and (lambda **_: login())
-        user = connection.getinfo(_USER_NAME)
-        return dbapi.endpoint(entry, dialect, **place, login=user, given={"conn_type": "odbc"}, connect=connect)
+        text, keywords = ("".join(login.args[:1]), login.keywords) if login else ("", {})
+        reported = {key: connection.getinfo(code) for key, code in _REPORTED.items()}
+        bridge = odbc_bridge(text, keywords, connection.getinfo(_DBMS_NAME), **reported)
+        if (hook := _connecting_hook()) and journal.current:  # It is named as for its operators, which cannot ask.
+            endpoint = endpoint_of_hook(journal.current, hook)
+            endpoint.dialect = bridge.dialect
+            return endpoint
+        fields = dict(bridge.fields)
+        endpoint = dbapi.endpoint(bridge.entry, bridge.dialect, extra=fields.pop("extra_dejson"), **fields)
+        endpoint.given, endpoint.opener = {"schema": bridge.schema}, partial(_catalog, bridge, login)
+        return endpoint
 
     def in_transaction(self, connection: Any) -> object:
         return not connection.autocommit
@@ -101,14 +87,8 @@ def _connecting_hook() -> Any:
     return next((hook for hook in connecting if hasattr(type(hook), "odbc_connection_string")), None)
 
 
-def _settings(login: dbapi.Login) -> dict[str, str]:
-    """The connection string's and the keywords', over those of the data source that they name."""
-    pairs = re.findall(r"([^=;]+)=\s*(?:\{((?:[^}]|}})*)}|([^;]*))", login.args[0] if login.args else "")
-    given = {key.strip().lower(): braced or plain.strip() for key, braced, plain in pairs}
-    given |= {"server" if key == "host" else key.lower(): str(value) for key, value in login.keywords.items()}
-    if "dsn" not in given:
-        return given
-    sources = RawConfigParser(strict=False, allow_no_value=True)
-    own = os.environ.get("ODBCINI") or Path("~/.odbc.ini").expanduser()
-    sources.read([Path(os.environ.get("ODBCSYSINI", "/etc"), "odbc.ini"), own])
-    return {**dict(sources).get(given["dsn"], {}), **given}
+def _catalog(bridge: Any, login: dbapi.Login | None) -> Any:
+    from airflow_ol_ext.databases.live import LiveCatalog
+
+    client = bridge.client(login)
+    return LiveCatalog(client.platform, client, client.platform.start(client))

@@ -28,7 +28,7 @@ WHERE NOT c.internal AND {databases:lower(c.database_name)} AND {schemas:lower(c
 """
 _THERE = "{databases:lower(database_name)} AND {schemas:lower(schema_name)}"
 _SOURCES = f"""
-SELECT database_name, schema_name, view_name, '', 0, schema_name || ', main', '', 'view', sql
+UNION ALL SELECT database_name, schema_name, view_name, '', 0, schema_name || ', main', '', 'view', sql
 FROM duckdb_views() WHERE NOT internal AND {_THERE} AND {{tables:lower(view_name)}}
 UNION ALL SELECT database_name, schema_name, table_name, '', 0, '', '', 'computed', sql
 FROM duckdb_tables() WHERE contains(sql, 'GENERATED ALWAYS AS') AND {_THERE} AND {{tables:lower(table_name)}}
@@ -87,8 +87,9 @@ def _fetch(client: Client, sql: str) -> Sequence[Sequence[Any]]:
 
 
 def _read_catalog(client: Client, wanted: Wanted) -> Found:
+    """There is no second try for the columns alone: the time goes into starting the reader."""
     sources = _SOURCES if version("duckdb").startswith(("0.", "1.")) else _SOURCES + _TRIGGERS
-    return CatalogQuery(_COLUMNS, Quoting(fold=str.lower), sources, fetch=_fetch)(client, wanted)
+    return CatalogQuery(_COLUMNS + sources, Quoting(fold=str.lower), fetch=_fetch)(client, wanted)
 
 
 DUCKDB = Platform(

@@ -30,8 +30,8 @@ def _start(client: Client) -> Start:
 
 def _ask(client: Client, sql: str, parts: Sequence[str] = ()) -> list[dict[str, Any]]:
     """``parts`` are those of a name that ends the statement. At the time-out, the driver has the server abort it."""
-    cursor = client.login().cursor()
-    cursor.execute(sql + ".".join(map(Quoting().name, filter(None, parts))), timeout=math.ceil(client.seconds))
+    cursor, limit = client.login().cursor(), {} if client.given("is_odbc") else {"timeout": math.ceil(client.seconds)}
+    cursor.execute(sql + ".".join(map(Quoting().name, filter(None, parts))), **limit)
     return [dict(zip((field[0] for field in cursor.description), row, strict=True)) for row in cursor.fetchall()]
 
 

@@ -1,10 +1,12 @@
 """Teradata."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from airflow_ol_ext.databases.definitions import Source
 from airflow_ol_ext.databases.platform import Client, Platform, Start
 from airflow_ol_ext.databases.queries import CatalogQuery, Quoting, first_column
 
-_LIMIT = "{{fn teradata_request_timeout({seconds})}}"
 # The dictionary has codes for types, and none for the columns of a view.
 # In ANSI mode a literal is case-specific, and makes any comparison with it so.
 # The first part of a union sets the width of each column.
@@ -33,11 +35,16 @@ WHERE TableKind IN ('M', 'P', 'E') AND {schemas:UPPER(DatabaseName)} AND {routin
 """
 
 
+def _fetch(client: Client, sql: str) -> list[Sequence[Any]]:
+    limit = "" if client.given("is_odbc") else client.with_limit("{{fn teradata_request_timeout({seconds})}}")
+    return client.fetch(limit + sql)
+
+
 def _show(client: Client, source: Source) -> str:
     """The dictionary cuts a text at 12,500 characters. SHOW gives all of it, in rows of that length."""
     parts = (source.schemas[0], source.name) if source.kind == "trigger" else source.path.parts
     kind = source.name if source.kind == "routine" else source.kind.upper()
-    rows = client.fetch(f"{client.with_limit(_LIMIT)}SHOW {kind} {'.'.join(map(Quoting().name, parts))}")
+    rows = _fetch(client, f"SHOW {kind} {'.'.join(map(Quoting().name, parts))}")
     return "".join(row[0] for row in rows).replace("\r", "\n")
 
 
@@ -49,7 +56,7 @@ _TEXTS = dict.fromkeys(("view", "trigger", "routine"), _show)
 TERADATA = Platform(
     "teradata",
     start=_start,
-    catalog=CatalogQuery(_LIMIT + _COLUMNS, Quoting(fold=str.upper), _SOURCES, _TEXTS),
+    catalog=CatalogQuery(_COLUMNS, Quoting(fold=str.upper), _SOURCES, _TEXTS, fetch=_fetch),
     schemas=first_column("SELECT DatabaseName FROM DBC.DatabasesV"),
     system_schemas="dbc|dbcmngr|sqlj|tdwm|tdmaps|tdqcd|tdstats|td_sys.*|td_server_db"
     "|sys(_calendar|admin|bar|jdbc|lib|spatial|temfe|udtlib|uif|xml)",
