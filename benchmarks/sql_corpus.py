@@ -2,7 +2,7 @@
 
 python -m benchmarks.sql_corpus mysql=FOLDER mysql=OTHER tsql=THIRD [--errors]
 
-Each file under a folder is read by itself, with no schema. Of a large folder, a sample is taken by the hash of each path.
+Each file is read by itself, with no schema. Of a large folder, a sample is taken by the hash of each path.
 """
 
 from __future__ import annotations
