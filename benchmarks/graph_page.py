@@ -14,7 +14,7 @@ from typing import Any
 
 from airflow_ol_ext.graph import LineageGraph
 from benchmarks.graph_events import table_names, write_events
-from tests.graph.browsing import running_chromium
+from tests.web.browsing import running_chromium
 
 PAINTED = "await new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 OPENED = f"async () => {{ {PAINTED}; return performance.now(); }}"

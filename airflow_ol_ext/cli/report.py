@@ -7,6 +7,7 @@ from airflow_ol_ext._terminal import printable
 from airflow_ol_ext._text import STDIN
 from airflow_ol_ext.cli import CommandError
 from airflow_ol_ext.cli.asking import add_event_arguments, asking, show_json, show_lines
+from airflow_ol_ext.graph._graph import MAX_HOPS
 from airflow_ol_ext.graph._rendering.lines import BOLD, PLAIN
 
 
@@ -16,7 +17,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, default="lineage.html", metavar="FILE", help="default: %(default)s"
     )
     parser.add_argument("--title", default="Lineage", help="the page's heading")
-    parser.add_argument("--column", metavar="COLUMN", help="the column or table that the page opens on")
+    parser.add_argument("--column", metavar="COLUMN", help="the column, table or job that the page opens on")
+    parser.add_argument(
+        "--max-hops",
+        type=int,
+        default=MAX_HOPS,
+        metavar="N",
+        help="stop adding trails at this size; default: %(default)s",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -25,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise CommandError(f"{printable(arguments.output)} holds the events; give -o another file")
     with asking(arguments) as graph:
         try:
-            graph.write_report(output, title=arguments.title, column=arguments.column)
+            graph.write_report(output, title=arguments.title, column=arguments.column, max_hops=arguments.max_hops)
         except OSError as error:
             raise CommandError(f"cannot write {printable(arguments.output)}: {error.strerror}") from error
     if arguments.format == "json":

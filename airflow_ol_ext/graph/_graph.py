@@ -24,14 +24,14 @@ from airflow_ol_ext.graph._listing import Lister, Listing
 from airflow_ol_ext.graph._loading.builder import build
 from airflow_ol_ext.graph._loading.history import History
 from airflow_ol_ext.graph._model import Column, Edge
-from airflow_ol_ext.graph._names import Names, Patterns
-from airflow_ol_ext.graph._report.page import write_page
+from airflow_ol_ext.graph._names import Asked, Names, Patterns
 from airflow_ol_ext.graph._runs import chosen_runs
 from airflow_ol_ext.graph._times import aware, format_time, from_seconds
 from airflow_ol_ext.graph._trail import Trail
 from airflow_ol_ext.graph._walk import Hop, Walk
 
 _Path = str | os.PathLike[str]
+MAX_HOPS = 1_000_000
 
 
 class LineageGraph:
@@ -89,7 +89,7 @@ class LineageGraph:
 
     def trace(
         self,
-        column: str,
+        column: Asked,
         *,
         direct_only: bool = False,
         depth: int | None = None,
@@ -106,7 +106,7 @@ class LineageGraph:
 
     def impact(
         self,
-        column: str,
+        column: Asked,
         *,
         direct_only: bool = False,
         depth: int | None = None,
@@ -132,7 +132,7 @@ class LineageGraph:
 
     def freshness(
         self,
-        column: str,
+        column: Asked,
         *,
         max_age: timedelta | None = None,
         max_lag: timedelta = timedelta(),
@@ -156,7 +156,7 @@ class LineageGraph:
 
     def audit(
         self,
-        *columns: str,
+        *columns: Asked,
         patterns: Iterable[str] = (),
         tags: Iterable[str] = (),
         comments: Iterable[str] = (),
@@ -188,14 +188,14 @@ class LineageGraph:
         """Return how much is known of each Airflow task, or of those whose name or DAG matches."""
         return coverage_of(self._lineage, Patterns([pattern]), list(self._blind_spots.damage()))
 
-    def write_report(self, path: _Path, *, title: str = "Lineage", column: str | None = None) -> None:
-        """Write one HTML page that works offline. It opens on ``column``, if that is given."""
-        start = None
-        if column is not None:
-            found = self._names.find(column)
-            start = found[0] if len(found) == 1 else found[0].table.whole
+    def write_report(
+        self, path: _Path, *, title: str = "Lineage", column: str | None = None, max_hops: int = MAX_HOPS
+    ) -> None:
+        """Write one HTML page that works offline. It opens on ``column``, and holds the trails nearest to that."""
+        from airflow_ol_ext.web.report import write_report
+
         with collector_paused():
-            write_page(Path(path), self._lineage, self._contents, title, start, self._as_of)
+            write_report(self, Path(path), title, column, max_hops)
 
     def _trail(self, starts: list[Column], course: Past | Code, direct_only: bool, depth: int | None) -> Trail:
         if depth is not None and depth < 1:

@@ -17,6 +17,9 @@ _DATE = re.compile(
     r"(?:(?:[-_/]|/day=)?[0-3]\d(?:(?:[-_/Tt ]|/hour=)?[0-2]\d(?:[-_:]?[0-5]\d){0,2}(?:\.\d+)?(?:Z|\+00:?00)?)?)?(?!\d)"
 )
 
+Asked = str | Column | Job
+"""A name as a person typed it, or what the page has found by one."""
+
 
 class ColumnNameError(LookupError):
     """A name that fits no column, or more than one."""
@@ -88,22 +91,23 @@ class Names:
         for table in tables:
             table.family = table.family if members[table.family] > 1 else table.label
 
-    def find(self, text: str, *, with_former: bool = False) -> list[Column]:
+    def find(self, text: Asked, *, with_former: bool = False) -> list[Column]:
         """Return the column that ``table.column`` names, or all those of a table, a pattern or a job."""
         every = Table.every_column if with_former else Table.present_columns
         return list(
             dict.fromkeys(
-                each
-                for found in self._find(text.strip())
-                for each in (every(found.table) if found.name is None else [found])
+                each for found in self._find(text) for each in (every(found.table) if found.name is None else [found])
             )
         )
 
-    def whole_tables(self, text: str) -> list[Column]:
+    def whole_tables(self, text: Asked) -> list[Column]:
         """Of those that the text stands for as a whole, and that have columns besides."""
-        return [found for found in self._find(text.strip()) if found.name is None and found.table.columns]
+        return [found for found in self._find(text) if found.name is None and found.table.columns]
 
-    def _find(self, text: str) -> list[Column]:
+    def _find(self, text: Asked) -> list[Column]:
+        if not isinstance(text, str):
+            return _columns_of(text) if isinstance(text, Job) else [text]
+        text = text.strip()
         for spelling in dict.fromkeys((text, _QUOTES.sub("", text))):
             for fold in (str, str.casefold):
                 found = list(dict.fromkeys(self._matches(spelling, fold)))
@@ -119,14 +123,16 @@ class Names:
     def on_other_days(self, columns: list[Column]) -> list[Column]:
         """The columns of the same names in the other tables of their families."""
         names: dict[str, set[str | None]] = defaultdict(set)
-        for column in columns:
+        for column in (each for each in columns if each.table.family != each.table.label):
             names[column.table.family].add(column.name)
         asked = {column.table for column in columns}
-        tables = (table for table in self._tables if table.family in names and table not in asked)
+        tables = (table for table in (self._tables if names else ()) if table.family in names and table not in asked)
         return [each for table in tables for each in table.every_column() if each.name in names[table.family]]
 
-    def job(self, text: str) -> Job | None:
+    def job(self, text: Asked) -> Job | None:
         """After ``job:``, the end of its name is enough, and no table is meant."""
+        if not isinstance(text, str):
+            return text if isinstance(text, Job) else None
         name = text.strip().removeprefix("job:")
         if name == text.strip() and any(self._matches(name, str.casefold)):
             return None

@@ -1,6 +1,6 @@
 // Places tables in layers from left to right. A link that skips a layer gets a lane there, so no wire runs under a card.
 
-const SIZE = { width: 222, head: 44, row: 24, foot: 5, layerGap: 62, cardGap: 26, lane: 6 };
+const SIZE = { width: 204, head: 42, row: 23, foot: 25, layerGap: 54, cardGap: 22, lane: 6 };
 const SWEEPS = 8;
 
 /** `rowsOf` maps each table to its rows. Returns the cards by table, the lanes of each link, and the bounds. */
@@ -28,10 +28,9 @@ function newNode(height, layer = 0) {
 }
 
 function newCard(table, rows) {
-  const hasFooter = table.columns.length > ROWS.always;
-  const lines = rows.length + hasFooter;
-  const height = SIZE.head + (lines ? lines * SIZE.row + SIZE.foot : 0);
-  return { ...newNode(height), table, rows, hasFooter, lanesTo: new Map() };
+  const folds = table.columns.length > ROWS.always;
+  const height = SIZE.head + (rows.length + folds) * SIZE.row + SIZE.foot;
+  return { ...newNode(height), table, rows, folds, lanesTo: new Map() };
 }
 
 /** The links between cards, less those that close a cycle. Each comes after all that lead to it. */
@@ -41,7 +40,7 @@ function forwardLinks(cards) {
   const links = [];
   const visit = (card) => {
     entered.add(card);
-    const parents = [...card.table.parents].map((table) => cards.get(table)).filter(Boolean);
+    const parents = [...card.table.parents].map((table) => cards.get(table)).filter((each) => each && each !== card);
     for (const parent of parents) if (!entered.has(parent)) visit(parent);
     for (const parent of parents) if (finished.has(parent)) links.push([parent, card]);
     finished.add(card);

@@ -1,13 +1,13 @@
 // Panning and zooming.
 
-const ZOOM = { least: 0.1, readable: 0.75, fitted: 1.15, most: 2, step: 1.2 };
-const MARGIN = 28;
+const ZOOM = { least: 0.1, legible: 0.68, readable: 0.85, fitted: 1.1, most: 2, step: 1.2 };
+const MARGIN = 18;
 const DRAG_THRESHOLD = 4;
 
 class Viewport {
   constructor() {
     this.canvas = byId("canvas");
-    this.bounds = null;
+    this.bounds = boundsOf([]);
     this.moveTo(0, 0, 1);
     this.canvas.addEventListener("wheel", (event) => this.onWheel(event), { passive: false });
     this.canvas.addEventListener("pointerdown", (event) => this.onPress(event));
@@ -35,7 +35,7 @@ class Viewport {
   fit(focus) {
     const { clientWidth: width, clientHeight: height } = this.canvas;
     const fitting = Math.min((width - 2 * MARGIN) / this.bounds.width, (height - 2 * MARGIN) / this.bounds.height);
-    const scale = clamp(fitting, focus ? ZOOM.readable : ZOOM.least, ZOOM.fitted);
+    const scale = clamp(fitting, focus && fitting < ZOOM.legible ? ZOOM.readable : ZOOM.least, ZOOM.fitted);
     const offset = (room, start, size, wanted) => {
       if (!focus || size * scale <= room - 2 * MARGIN) return room / 2 - (start + size / 2) * scale;
       return clamp(room / 2 - wanted * scale, room - MARGIN - (start + size) * scale, MARGIN - start * scale);

@@ -1,16 +1,18 @@
-// Keys that work anywhere but in the search box.
+// Keys that work anywhere but in a text box.
 
 function onKey(event) {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input")) return;
   const actions = {
     "/": () => byId("search").focus(),
     Escape: () => app.clear(),
+    p: () => byId("heading")?.focus(),
+    g: () => moveFocus(),
     "+": () => app.viewport.zoom(ZOOM.step),
     "=": () => app.viewport.zoom(ZOOM.step),
     "-": () => app.viewport.zoom(1 / ZOOM.step),
     0: () => app.viewport.fit(),
   };
-  const isArrow = event.key.startsWith("Arrow") && !byId("panel").contains(event.target);
+  const isArrow = event.key.startsWith("Arrow") && !event.target.closest("#panel, #sheet") && !app.sheet;
   const action = isArrow ? () => moveFocus(event.key) : actions[event.key];
   if (action) {
     event.preventDefault();
@@ -22,7 +24,7 @@ function moveFocus(key) {
   const buttons = [...byId("cards").querySelectorAll("button")];
   const from = document.activeElement;
   let to = buttons.find((each) => each.matches(".selected")) ?? buttons[0];
-  if (buttons.includes(from)) {
+  if (key && buttons.includes(from)) {
     const step = { ArrowUp: -1, ArrowDown: 1 }[key];
     to = step ? buttons[buttons.indexOf(from) + step] : beside(from, buttons, key === "ArrowLeft");
   }
@@ -33,12 +35,11 @@ function moveFocus(key) {
 
 /** Along an edge if there is one, a direct one first; otherwise to what is nearest on that side. */
 function beside(from, buttons, toLeft) {
-  const column = from.matches(".more") ? null : graph.columns[from.id.split("-")[1]];
-  const edges = (toLeft ? column?.incoming : column?.outgoing) ?? [];
-  const linked = edges
-    .filter((edge) => edge.source && edge.target && edge.source !== edge.target && !app.hidden.has(edge.flow.filter))
-    .sort((a, b) => KINDS.indexOf(a.flow.kind) - KINDS.indexOf(b.flow.kind))
-    .map((edge) => buttonOf(toLeft ? edge.source : edge.target));
+  const [near, far] = toLeft ? ["target", "source"] : ["source", "target"];
+  const linked = app.scene.edges
+    .filter((edge) => edge[near] === from.column && edge.source !== edge.target)
+    .sort((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind))
+    .map((edge) => byId(idOf(edge[far])));
   const here = from.getBoundingClientRect();
   const distance = (each) => {
     const there = each.getBoundingClientRect();

@@ -1,1 +1,0 @@
-"""The page: the graph as data, inside the files of `assets`."""
