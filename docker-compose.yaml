@@ -21,8 +21,12 @@ x-airflow: &airflow
       acme.extractors.AcmeSplitExtractor
     AIRFLOW__OPENLINEAGE__NAMESPACE: examples
     AIRFLOW__OPENLINEAGE__TRANSPORT: >-
+      {"type": "composite", "transports": [
+      {"type": "airflow_ol_ext.transports.SpoolTransport", "directory": "/opt/airflow/spool-store",
+      "transport": {"type": "airflow_ol_ext.transports.StoreTransport"}},
       {"type": "airflow_ol_ext.transports.SpoolTransport", "directory": "/opt/airflow/spool",
-      "transport": {"type": "airflow_ol_ext.transports.HttpTransport", "url": "http://marquez:5000"}}
+      "transport": {"type": "airflow_ol_ext.transports.HttpTransport", "url": "http://marquez:5000"}}]}
+    AIRFLOW__OL_EXT__STORE: postgresql://lineage:lineage@postgres/lineage
     AIRFLOW_CONN_WAREHOUSE: postgres://warehouse:warehouse@postgres:5432/warehouse
     AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: postgresql+psycopg2://airflow:airflow@postgres/airflow
     AIRFLOW__CORE__EXECUTOR: LocalExecutor
@@ -41,6 +45,7 @@ x-airflow: &airflow
     - ./dags_examples:/opt/airflow/dags:ro
     - logs:/opt/airflow/logs
     - spool:/opt/airflow/spool
+    - spool-store:/opt/airflow/spool-store
   depends_on:
     airflow-migrate:
       condition: service_completed_successfully
@@ -134,7 +139,7 @@ services:
       <<: *checks
       test: [CMD, airflow, jobs, check, --job-type, TriggererJob, --local]
 
-  # Gives Marquez something to show. It fails, and is restarted, until the DAG processor has read the DAG.
+  # Gives the Lineage tab and Marquez something to show. It fails, and is restarted, until the DAG processor has read the DAG.
   first-run:
     <<: *airflow
     command: [dags, trigger, customer_revenue]
@@ -151,3 +156,4 @@ volumes:
   postgres:
   logs:
   spool:
+  spool-store:

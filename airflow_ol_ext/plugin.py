@@ -2,8 +2,11 @@
 
 from typing import TYPE_CHECKING
 
+from airflow_ol_ext import settings
 from airflow_ol_ext.compat import provider
 from airflow_ol_ext.compat.moved import moved_to_sdk
+from airflow_ol_ext.compat.running_task import has_plugin_tabs
+from airflow_ol_ext.web import tab
 
 if TYPE_CHECKING:
     from airflow.plugins_manager import AirflowPlugin
@@ -22,3 +25,6 @@ def _listeners() -> list[object]:
 class OlExtPlugin(AirflowPlugin):
     name = "airflow_ol_ext"
     listeners = _listeners()
+    if has_plugin_tabs() and settings.store():
+        fastapi_apps = tab.fastapi_apps()
+        external_views = tab.external_views()

@@ -13,7 +13,7 @@ from devstack import examples
 from devstack.components import AIRFLOW_3
 from devstack.running import running_stack
 from devstack.servers.process import HOST
-from devstack.settings import section
+from devstack.settings import file_backend, section
 
 EXAMPLES = Path(__file__).parents[1] / "dags_examples"
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -40,7 +40,10 @@ def serve(arguments):
     home = Path(tempfile.mkdtemp(prefix="stack-", dir=arguments.folder.absolute()))
     print(f"Starting Airflow in {home}; this takes about a minute.", flush=True)
     env = section("openlineage", extractors=";".join(examples.EXTRACTORS)) | {"PYTHONPATH": str(EXAMPLES)}
-    options = {"api_port": arguments.port, "celery_workers": arguments.celery_workers}
+    env |= section("ol_ext", store=home / "lineage.db")
+    to_both = [{"type": "airflow_ol_ext.transports.StoreTransport"}, file_backend(home / "events.jsonl")]
+    backend = {"type": "composite", "transports": to_both}
+    options = {"api_port": arguments.port, "celery_workers": arguments.celery_workers, "backend": backend}
     with (
         examples.running_services(EXAMPLES.glob("*.py")) as connections,
         running_stack(home, EXAMPLES, env=env | connections, **options) as stack,
@@ -48,6 +51,7 @@ def serve(arguments):
         stack.trigger("customer_revenue")
         if AIRFLOW_3:
             print(f"  Airflow  http://{HOST}:{stack.api_port}")
+            print(f"  Lineage  http://{HOST}:{stack.api_port}/dags/customer_revenue/plugin/dag-lineage")
         print(f"  Events   {stack.events_file}")
         print(f"  Explore  airflow-ol-ext report --events {stack.events_file} -o lineage.html")
         print("Ready, and running customer_revenue. Ctrl-C stops everything.", flush=True)

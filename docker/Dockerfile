@@ -6,4 +6,4 @@ COPY --chown=airflow:root airflow_ol_ext /tmp/airflow-ol-ext/airflow_ol_ext
 RUN pip install --no-cache-dir "apache-airflow==${AIRFLOW_VERSION}" apache-airflow-providers-postgres /tmp/airflow-ol-ext
 
 # A new volume takes its owner and mode from the folder that it covers.
-RUN mkdir --mode=700 /opt/airflow/spool
+RUN mkdir --mode=700 /opt/airflow/spool /opt/airflow/spool-store

@@ -1,6 +1,7 @@
 """The task that this process runs: its context, its deferrals, and its XComs."""
 
 import contextvars
+import re
 from contextlib import suppress
 from importlib import import_module
 from typing import Any
@@ -95,3 +96,8 @@ def _by_version(on_airflow_3: str, on_airflow_2: str) -> Any:
 
 def is_airflow_3() -> bool:
     return not import_module("airflow").__version__.startswith("2.")
+
+
+def has_plugin_tabs() -> bool:
+    """3.1.0 has them too, but no login cookie, without which a frame's requests are nobody's."""
+    return tuple(map(int, re.findall(r"\d+", import_module("airflow").__version__)[:3])) >= (3, 1, 1)

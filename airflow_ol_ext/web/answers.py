@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import islice, zip_longest
-from typing import NamedTuple
 
 from airflow_ol_ext._terminal import counted
 from airflow_ol_ext.graph import ColumnNameError, Trail
@@ -24,7 +24,8 @@ class NotInRun(LookupError):
     pass
 
 
-class Question(NamedTuple):
+@dataclass(frozen=True)
+class Question:
     """The parts of a link that choose an answer."""
 
     table: str | None = None

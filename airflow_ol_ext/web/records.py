@@ -12,7 +12,7 @@ from airflow_ol_ext.graph._coverage import Coverage, TaskCoverage
 from airflow_ol_ext.graph._flows import DIRECT, INDIRECT, USE, Flow
 from airflow_ol_ext.graph._freshness import gives_values
 from airflow_ol_ext.graph._listing import live_edges
-from airflow_ol_ext.graph._model import FAILED, UNDONE, Column, Edge, Job, Run, Step, Table
+from airflow_ol_ext.graph._model import FAILED, SCANNED, UNDONE, Column, Edge, Job, Run, Step, Table
 from airflow_ol_ext.graph._names import full_name, without_date
 from airflow_ol_ext.graph._rendering import coverage_text
 from airflow_ol_ext.graph._times import iso
@@ -121,6 +121,7 @@ class Records:
     def instances(self, job: Job, map_index: int | None = None) -> list[Run]:
         """The newest try of each instance, in the chosen DAG run or else the job's last."""
         runs = [run for run in job.runs if self.is_chosen(run) and map_index in (None, run.map_index)]
+        runs = [run for run in runs if run.state != SCANNED]
         beside = [run for run in runs if run is runs[-1] or (run.parent and run.parent == runs[-1].parent)]
         newest = {run.map_index: run.run_id for run in beside}
         return sorted(

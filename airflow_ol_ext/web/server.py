@@ -20,6 +20,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from airflow_ol_ext.events._reading.scanner import LARGEST_EVENT
 from airflow_ol_ext.store import Store, StoreError
+from airflow_ol_ext.web.api import router
 
 INTAKE = "/api/v1/lineage"
 _FAULTS_SHOWN = 100
@@ -39,6 +40,7 @@ def application(store: Store, *, token: str, host: str) -> FastAPI:
     def store_is_down(request: Request, error: StoreError) -> Response:
         return JSONResponse({"detail": str(error)}, 503, {"Retry-After": "5"})
 
+    app.include_router(router(store))
     return app
 
 

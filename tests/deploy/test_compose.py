@@ -92,29 +92,36 @@ def test_the_extractors_are_those_that_the_examples_are_tested_with(settings):
     assert settings["AIRFLOW__OPENLINEAGE__EXTRACTORS"].split("; ") == examples.EXTRACTORS
 
 
-def test_events_go_through_a_lasting_spool_to_marquez(services, settings, tmp_path):
+def test_events_go_through_lasting_spools_to_the_store_and_to_marquez(services, settings, tmp_path):
     from openlineage.client.transport import get_default_factory
 
-    transport = json.loads(settings["AIRFLOW__OPENLINEAGE__TRANSPORT"])
+    spools = json.loads(settings["AIRFLOW__OPENLINEAGE__TRANSPORT"])["transports"]
     volumes = {volume["target"]: volume["type"] for volume in services["airflow-scheduler"]["volumes"]}
-    assert volumes[transport["directory"]] == "volume"
+    for spool in spools:
+        assert volumes[spool["directory"]] == "volume"
+        assert spool["directory"] in DOCKERFILE.split()
+        built = get_default_factory().create(spool | {"directory": str(tmp_path / Path(spool["directory"]).name)})
+        assert type(built).__name__ == "SpoolTransport"
 
+    to_store, to_marquez = (spool["transport"] for spool in spools)
     marquez = yaml.safe_load((ROOT / "docker/marquez.yml").read_text())
-    assert transport["transport"]["url"] == f"http://marquez:{marquez['server']['applicationConnectors'][0]['port']}"
-    built = get_default_factory().create(transport | {"directory": str(tmp_path / "spool")})
-    assert type(built).__name__ == "SpoolTransport"
+    assert to_marquez["url"] == f"http://marquez:{marquez['server']['applicationConnectors'][0]['port']}"
+    assert to_store == {"type": "airflow_ol_ext.transports.StoreTransport"}
 
 
 def test_each_service_can_log_in_to_its_database_and_make_tables(settings, postgres_server):
     import psycopg
 
     marquez = yaml.safe_load((ROOT / "docker/marquez.yml").read_text())["db"]
-    urls = [urlsplit(settings[name]) for name in ("AIRFLOW_CONN_WAREHOUSE", "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN")]
+    names = ("AIRFLOW_CONN_WAREHOUSE", "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN", "AIRFLOW__OL_EXT__STORE")
+    urls = [urlsplit(settings[name]) for name in names]
     logins = [(url.username, url.password, url.path[1:]) for url in urls]
     logins.append((marquez["user"], marquez["password"], marquez["url"].rpartition("/")[2]))
 
     # The test server's own user is called airflow, so every name and password gets a prefix.
-    script = re.sub(r"\b(airflow|warehouse|marquez)\b", r"compose_\1", (ROOT / "docker/databases.sql").read_text())
+    script = re.sub(
+        r"\b(airflow|warehouse|lineage|marquez)\b", r"compose_\1", (ROOT / "docker/databases.sql").read_text()
+    )
     for statement in script.split(";")[:-1]:
         postgres_server.run(statement)
     for login in logins:

@@ -47,6 +47,10 @@ def test_it_serves_on_loopback_saves_events_and_stops_cleanly(tmp_path):
         while "customer_revenue.build_revenue" not in {event["job"]["name"] for event in read_events(events_file)}:
             assert time.monotonic() < deadline
             time.sleep(0.5)
+        tab = f"http://{HOST}:{port}/ol-ext/api/page/answer?dag=customer_revenue"
+        while "customer_revenue.load_sample_data" not in requests.get(tab, timeout=120).text:
+            assert time.monotonic() < deadline
+            time.sleep(0.5)
         processes = psutil.Process(stack.pid).children(recursive=True)
         assert listening_hosts(processes) == {HOST}
     finally:

@@ -4,7 +4,7 @@ from tests.graph import shop, watched
 from tests.graph.making import NAMESPACE, child_of, dataset, event, hour
 from tests.graph.watched import empties, fetches, inserts, names, unseen
 
-RUN = "scheduled__2026-03-02T00:00:00+00:00"
+RUN = "manual__2026-03-02T00:00:00+00:00"
 SECRET_SQL = "INSERT INTO bonuses SELECT total * 0.17 FROM revenue -- confidential"
 
 

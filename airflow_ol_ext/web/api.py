@@ -1,0 +1,154 @@
+"""The page, the answers that it asks for, and those of the commands, over HTTP."""
+
+import asyncio
+import gzip
+import json
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import date
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
+from fastapi.responses import HTMLResponse
+
+from airflow_ol_ext.graph import ColumnNameError, LineageGraph
+from airflow_ol_ext.graph._times import parse_duration
+from airflow_ol_ext.store import Store, StoreError
+from airflow_ol_ext.web.answers import NotInRun, Question, reply
+from airflow_ol_ext.web.page import page_html
+from airflow_ol_ext.web.records import Json, Records
+from airflow_ol_ext.web.viewer import Viewer
+
+_WAIT_SECONDS = 60
+_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+
+
+def _runs(run: str | None = None, logical_date: date | None = None) -> Json:
+    return {"run": run, "logical_date": logical_date}
+
+
+def _walk(column: str, direct_only: bool = False, depth: int | None = Query(None, ge=1)) -> Json:
+    return {"column": column, "direct_only": direct_only, "depth": depth}
+
+
+Runs = Annotated[Json, Depends(_runs)]
+Walk = Annotated[Json, Depends(_walk)]
+
+
+def _anyone() -> Viewer:
+    return Viewer()
+
+
+def router(store: Store, viewer: Callable[..., Viewer] = _anyone, airflow: Json | None = None) -> APIRouter:
+    """``viewer`` is a FastAPI dependency, which may refuse a request."""
+    routes, questions = APIRouter(dependencies=[Depends(viewer)]), _Questions(store)
+    page = page_html("Lineage", {"airflow": airflow})
+
+    @routes.get("/")
+    async def show_page() -> Response:
+        return HTMLResponse(page, headers=_HEADERS | {"Content-Security-Policy": "frame-ancestors 'self'"})
+
+    @routes.get("/api/page/index")
+    async def index(request: Request, who: Annotated[Viewer, Depends(viewer)]) -> Response:
+        return await questions.respond(request, lambda: Records(questions.whole(), who).index())
+
+    @routes.get("/api/page/answer")
+    async def answer(
+        request: Request, who: Annotated[Viewer, Depends(viewer)], question: Annotated[Question, Depends()]
+    ) -> Response:
+        return await questions.respond(request, lambda: questions.reply(who, question))
+
+    def sees_all(who: Annotated[Viewer, Depends(viewer)]) -> None:
+        if who.dags is not None:
+            raise HTTPException(403, "These answers name every job, so they are for those who may read every DAG.")
+
+    routes.include_router(_commands(store, questions), prefix="/api/v1", dependencies=[Depends(sees_all)])
+    return routes
+
+
+def _commands(store: Store, questions: "_Questions") -> APIRouter:
+    routes = APIRouter()
+
+    async def respond(request: Request, ask: Callable[[LineageGraph], Any]) -> Response:
+        return await questions.respond(request, lambda: {"version": 1, **ask(store.graph()).to_dict()})
+
+    @routes.get("/trace")
+    async def trace(request: Request, asked: Walk, run: Runs) -> Response:
+        return await respond(request, lambda graph: graph.trace(**asked, **run))
+
+    @routes.get("/impact")
+    async def impact(request: Request, asked: Walk, run: Runs) -> Response:
+        return await respond(request, lambda graph: graph.impact(**asked, **run))
+
+    @routes.get("/freshness")
+    async def freshness(request: Request, column: str, run: Runs, max_age: str = "") -> Response:
+        try:
+            limit = parse_duration(max_age) if max_age else None
+        except (ValueError, OverflowError) as error:
+            raise HTTPException(422, f"max_age: {error}") from None
+        return await respond(request, lambda graph: graph.freshness(column, max_age=limit, **run))
+
+    @routes.get("/audit")
+    async def audit(request: Request, column: Annotated[list[str], Query()], run: Runs) -> Response:
+        return await respond(request, lambda graph: graph.audit(*column, **run))
+
+    @routes.get("/coverage")
+    async def coverage(request: Request, pattern: str = "*") -> Response:
+        return await respond(request, lambda graph: graph.coverage(pattern))
+
+    @routes.get("/list/{kind}")
+    async def listing(
+        request: Request, kind: Literal["tables", "columns", "jobs", "edges"], pattern: str = "*"
+    ) -> Response:
+        return await respond(request, lambda graph: graph.listing(kind, pattern))
+
+    return routes
+
+
+class _Questions:
+    """They have threads of their own: a store that hangs must not use up those that Airflow's routes share."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._threads = ThreadPoolExecutor(4, "ol-ext-question")
+        self._loading = threading.Lock()
+        self._whole: LineageGraph | None = None
+        self._revision, self._good_until = -1, 0.0
+
+    async def respond(self, request: Request, ask: Callable[[], Json]) -> Response:
+        zips = "gzip" in request.headers.get("accept-encoding", "")
+
+        def body() -> bytes:
+            text = json.dumps(ask(), separators=(",", ":")).encode()
+            return gzip.compress(text, 1) if zips else text
+
+        try:
+            content = await asyncio.wait_for(asyncio.wrap_future(self._threads.submit(body)), _WAIT_SECONDS)
+        except asyncio.TimeoutError:
+            raise HTTPException(503, f"The lineage store has not answered in {_WAIT_SECONDS} seconds.") from None
+        except StoreError as error:
+            raise HTTPException(503, f"Lineage cannot be shown now: {error}") from None
+        except ColumnNameError as error:
+            raise HTTPException(404, str(error)) from None
+        encoding = {"Content-Encoding": "gzip"} if zips else {}
+        return Response(content, media_type="application/json", headers=_HEADERS | encoding)
+
+    def reply(self, viewer: Viewer, question: Question) -> Json:
+        try:
+            return reply(Records(self.whole(), viewer, question.run), question)
+        except NotInRun as error:
+            found = self.reply(viewer, replace(question, run=None, map=None))
+            found["answer"]["notes"].append(f"{error} This is how it stands today.")
+            return found
+
+    def whole(self) -> LineageGraph:
+        """A busy store changes all the time, so a graph is kept for ten times as long as it took to load."""
+        with self._loading:
+            revision, began = self._store.revision(), time.monotonic()
+            if self._whole is None or (revision != self._revision and began > self._good_until):
+                self._whole, self._revision = self._store.graph(), revision
+                self._good_until = began + 10 * (time.monotonic() - began)
+            return self._whole
