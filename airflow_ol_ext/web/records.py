@@ -32,6 +32,7 @@ class Records:
         every_job = (*self.lineage.jobs, *self.lineage.idle, *self.lineage.mute)
         self.jobs = [job for job in every_job if job.name and job not in self.withheld]
         self._code = Code(graph._contents)
+        self.summary, self.key = cache(self._summary), cache(self._key)
 
     def table(self, table: Table) -> Json:
         edges = (
@@ -94,11 +95,11 @@ class Records:
         jobs = [self.summary(job) for job in self.jobs]
         return {"tables": tables, "columns": list(columns), "jobs": jobs, "coverage": self.coverage(self.jobs)}
 
-    def key(self, job: Job) -> str | None:
+    def _key(self, job: Job) -> str | None:
         """None for a job that is withheld, and empty for lineage that no job gave."""
         return None if job in self.withheld else job.name and f"{job.namespace}/{job.name}"
 
-    def summary(self, job: Job) -> Json:
+    def _summary(self, job: Job) -> Json:
         if job in self.withheld:
             return {"key": None}
         judged, last = self._coverage.get(job), self.instances(job)

@@ -267,7 +267,7 @@ def test_the_page_is_one_file_in_which_names_stay_data(ask, tmp_path):
     assert (status, out.split()[-1]) == (0, (tmp_path / "site/page.html").as_uri())
     assert (page.count("</script"), page.count("<!--"), re.findall(r"https?://|\bsrc=|url\(", page)) == (2, 0, [])
     data = json.loads(re.search(r'application/json">(.*?)</script>', page)[1])
-    assert data["runs"][0]["job"] == HOSTILE
+    assert f"job jobs/{HOSTILE}" in data["parts"]
 
 
 def test_a_long_load_shows_a_bar_on_a_terminal_and_wipes_it(ask, monkeypatch):

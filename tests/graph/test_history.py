@@ -182,7 +182,7 @@ def test_a_wrong_value_anywhere_in_an_event_costs_no_other_event(tmp_path, wrong
         holder[key] = wrong
     graph = LineageGraph.load(save(tmp_path / "f", [*broken, event("sound", NEW)]))
     assert reached(graph.trace("t.x").hops) == {"new.x identity"}
-    graph.write_report(tmp_path / "page.html")
+    graph.write_report(tmp_path / "page.html", max_hops=2_000)
     for ask in (graph.trace, graph.impact, graph.audit, graph.freshness):
         json.dumps(ask("*").to_dict())
     assert all(graph.listing(kind).rows for kind in ("tables", "columns", "jobs", "edges"))
