@@ -1,6 +1,7 @@
 # Needs Python 3.11 and make. Environments are made on first use, in .venv and .venv-NAME.
 PYTHON ?= $(shell command -v python3.11 || command -v python3)
 DEMO := .build/demo
+ON_SQLITE := AIRFLOW_CONN_WAREHOUSE='{"conn_type": "sqlite", "host": "$(CURDIR)/$(DEMO)/shop.db"}' .venv/bin/airflow-ol-ext
 IN_PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
 # Without bytecode, every Airflow process would spend seconds compiling its imports.
 unexport PYTHONDONTWRITEBYTECODE
@@ -10,11 +11,15 @@ unexport PYTHONDONTWRITEBYTECODE
 help:
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/  make \1\t\2/p' Makefile | expand -t 18
 
-demo: .venv/ready ## run an example DAG on real Airflow, and show its column lineage
+demo: .venv/ready ## run an example DAG on real Airflow, show its column lineage, and catch a breaking edit
 	@rm -rf $(DEMO) && mkdir -p $(DEMO)
-	@AIRFLOW_CONN_WAREHOUSE='{"conn_type": "sqlite", "host": "$(DEMO)/shop.db"}' \
-		.venv/bin/airflow-ol-ext run dags_examples/customer_revenue.py --events $(DEMO)/events.jsonl
+	@$(ON_SQLITE) run dags_examples/customer_revenue.py --events $(DEMO)/events.jsonl
 	@.venv/bin/airflow-ol-ext report --events $(DEMO)/events.jsonl -o $(DEMO)/lineage.html
+	@printf '\nNow one column is renamed in a copy of the DAG. With no task run, `scan` and `diff` say:\n\n'
+	@sed 's/AS total_revenue/AS revenue/' dags_examples/customer_revenue.py > $(DEMO)/customer_revenue.py
+	@$(ON_SQLITE) scan dags_examples/customer_revenue.py --events $(DEMO)/before.jsonl > /dev/null
+	@$(ON_SQLITE) scan $(DEMO)/customer_revenue.py --events $(DEMO)/after.jsonl > /dev/null
+	@.venv/bin/airflow-ol-ext diff $(DEMO)/before.jsonl $(DEMO)/after.jsonl; test $$? = 1
 
 test: .venv/ready ## the tests that need no server
 	.venv/bin/pytest -m "not server" $(IN_PARALLEL)

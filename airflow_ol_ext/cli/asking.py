@@ -56,7 +56,10 @@ def add_event_arguments(parser: argparse.ArgumentParser, formats: tuple[str, ...
     add_files_argument(source)
     add_store_argument(source)
     parser.add_argument(
-        "--as-of", type=_time, metavar="TIME", help="leave out later events, such as 2026-03-01T06:00Z; UTC by default"
+        "--as-of",
+        type=time_argument,
+        metavar="TIME",
+        help="leave out later events, such as 2026-03-01T06:00Z; UTC by default",
     )
     parser.add_argument(
         "--retired", action="append", default=[], metavar="NAME", help="a DAG, job or pattern that no longer exists"
@@ -127,7 +130,7 @@ def asking(arguments: argparse.Namespace) -> Iterator[LineageGraph]:
         raise CommandError("\n".join(map(printable, error.lines()))) from error
 
 
-def _time(text: str) -> datetime:
+def time_argument(text: str) -> datetime:
     try:
         return parse_time(text)
     except ValueError:
@@ -135,7 +138,7 @@ def _time(text: str) -> datetime:
 
 
 def _date(text: str) -> date:
-    time = _time(text)
+    time = time_argument(text)
     return time.date() if re.fullmatch(r"\d{4}-?\d\d-?\d\d", text.strip()) else time
 
 

@@ -17,6 +17,7 @@ from airflow_ol_ext.cli import CommandError
 COMMANDS = {
     "run": "really run a DAG file once, and show its lineage",
     "scan": "give the lineage of a DAG folder, with no task run",
+    "diff": "say what a change breaks, from two revisions or two sets of events",
     "sql": "show the lineage of SQL files",
     "doctor": "find out why there is no lineage",
     "trace": "list everything upstream of a column",

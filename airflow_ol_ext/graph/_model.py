@@ -96,6 +96,29 @@ class Unseen(NamedTuple):
     """Where nothing went wrong: a program, a container, a process, a driver or a limit."""
 
 
+class TaskCode(NamedTuple):
+    """What a run's event shows of its code, beside the SQL."""
+
+    hash: str = ""
+    dialect: str = ""
+    is_python: bool = False
+    function: str = ""
+    """The source of a Python task."""
+    faults: tuple[str, ...] = ()
+    """Why a database will refuse its SQL."""
+    is_scanned: bool = False
+    """The fields below come only from a scan."""
+    is_file: bool = False
+    """It stands for a DAG file that could not be imported."""
+    arguments: str = ""
+    """A hash of its arguments and Python code, without the SQL."""
+    upstream: tuple[str, ...] = ()
+    file: str = ""
+    line: int | None = None
+    sql_files: tuple[tuple[int, str, int], ...] = ()
+    """For each text of the SQL: its first line there, its file, and its first line in that."""
+
+
 @dataclass(eq=False)
 class Table:
     """Any dataset: a table, a view, a file or a topic."""
@@ -242,6 +265,7 @@ class Run:
     row_counts: tuple[tuple[Table, int], ...] = field(default=(), repr=False)
     verdicts: tuple[tuple[Table | None, str, bool], ...] = field(default=(), repr=False)
     witness: int = STOCK
+    code: TaskCode = field(default=TaskCode(), repr=False)
     is_current: bool = False
     """It ran the code that the job has now, or may have."""
     may_be_edited: bool = False

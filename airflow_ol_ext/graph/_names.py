@@ -12,7 +12,7 @@ _SHOWN_CANDIDATES = 20
 _BOUNDARY = re.compile(r"[./]")
 _GLOB = re.compile(r"[*?]")
 _QUOTES = re.compile(r'["`\[\]]')
-_DATE = re.compile(
+DATE = re.compile(
     r"(?<!\d)(?:19|20)\d\d(?:[-_/]|/month=)?(?:0[1-9]|1[0-2])"
     r"(?:(?:[-_/]|/day=)?[0-3]\d(?:(?:[-_/Tt ]|/hour=)?[0-2]\d(?:[-_:]?[0-5]\d){0,2}(?:\.\d+)?(?:Z|\+00:?00)?)?)?(?!\d)"
 )
@@ -46,7 +46,7 @@ def without_date(name: str) -> str:
     >>> without_date("stg.orders_20260301"), without_date("/exports/2026/03/01/orders.csv")
     ('stg.orders_*', '/exports/*/orders.csv')
     """
-    return _DATE.sub("*", name)
+    return DATE.sub("*", name)
 
 
 class Patterns:

@@ -175,6 +175,8 @@ class TaskGraph:
         self.outputs: dict[DatasetName, Node] = {}
         self.undone: dict[DatasetName, set[str]] = {}
         """The tables whose writes were rolled back, with the columns that those name."""
+        self.faults: list[str] = []
+        """Why a database will refuse some of its SQL."""
         self.sql: list[str] = []
         self.dialects: set[str | None] = set()
         self.statement_count = 0

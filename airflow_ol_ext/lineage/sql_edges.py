@@ -82,6 +82,8 @@ class DatabaseNodes:
         """Both maps go by a statement's index. One that has no moment ran at several."""
         graph, database, first = self._graph, self.snapshot.database, self._graph.statement_count
         graph.statement_count += len(lineage.statements)
+        if graph.has_run is False:
+            graph.faults += [f"line {each.line}: {fault}" for each in lineage.statements for fault in each.faults]
         for error in lineage.errors:
             scope = within(database, "" if error.is_dynamic else shown.get(error.statement, ""))
             message = f"line {error.line}: {error.message}"

@@ -90,23 +90,23 @@ def _python_code(task: Any, operator_class: type) -> tuple[list[str], list[str]]
     own_classes = [each for each in operator_class.__mro__ if not _is_airflows(each.__module__)]
     members = {name: member for owner in reversed(own_classes) for name, member in vars(owner).items()}
     roots = (_given(task, "python_callable") or getattr(task, "python_callable", None), members.get("execute"))
-    functions = [each for each in map(_function, roots) if each and not _is_airflows(each.__module__)]
+    functions = [each for each in map(function_behind, roots) if each and not _is_airflows(each.__module__)]
     packages = {function.__module__.partition(".")[0] for function in functions}
     names: list[str] = []
     texts: list[str] = []
     for function in functions:  # It grows.
-        codes = list(_codes_in(function.__code__))
+        codes = list(codes_in(function.__code__))
         used = [name for code in codes for name in code.co_names]
         names += used
-        for value in (*_constants(function, codes), *_referred_to(function, codes, members, packages)):
+        for value in (*_constants(function, codes), *referred_to(function, codes, members, packages)):
             if isinstance(value, str) and _LIKE_SQL.search(value) and value != function.__doc__:
                 texts.append(value)
-            elif (found := _function(value)) and found not in functions and len(functions) < _MOST_FUNCTIONS:
-                functions += [found] if _is_teams(found.__module__, found.__code__.co_filename, packages) else []
+            elif (found := function_behind(value)) and found not in functions and len(functions) < _MOST_FUNCTIONS:
+                functions += [found] if is_teams(found.__module__, found.__code__.co_filename, packages) else []
     return names, texts
 
 
-def _function(value: Any) -> FunctionType | None:
+def function_behind(value: Any) -> FunctionType | None:
     """Behind ``partial``, a method or a decorator. Any other object may do anything when asked for an attribute."""
     while isinstance(value, partial | MethodType | staticmethod | classmethod):
         value = value.func if isinstance(value, partial) else value.__func__
@@ -114,11 +114,11 @@ def _function(value: Any) -> FunctionType | None:
     return value if isinstance(value, FunctionType) else None
 
 
-def _codes_in(code: CodeType) -> Iterator[CodeType]:
+def codes_in(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _codes_in(constant)
+            yield from codes_in(constant)
 
 
 def _constants(function: FunctionType, codes: list[CodeType]) -> Iterator[object]:
@@ -126,7 +126,7 @@ def _constants(function: FunctionType, codes: list[CodeType]) -> Iterator[object
         yield from constant if isinstance(constant, tuple) else [constant]
 
 
-def _referred_to(
+def referred_to(
     function: FunctionType, codes: list[CodeType], members: Mapping[str, object], packages: Collection[str]
 ) -> Iterator[object]:
     names = list(dict.fromkeys(name for code in codes for name in code.co_names))
@@ -138,7 +138,7 @@ def _referred_to(
     yield from map(members.get, names)
     yield from (cell.cell_contents for cell in function.__closure__ or ())
     for module in found.values():
-        if isinstance(module, ModuleType) and _is_teams(module.__name__, vars(module).get("__file__"), packages):
+        if isinstance(module, ModuleType) and is_teams(module.__name__, vars(module).get("__file__"), packages):
             yield from map(vars(module).get, names)
 
 
@@ -146,7 +146,7 @@ def _is_airflows(module: str) -> bool:
     return module.partition(".")[0] in ("airflow", "airflow_ol_ext", "builtins", "cosmos")
 
 
-def _is_teams(module: str | None, file: str | None, packages: Collection[str]) -> bool:
+def is_teams(module: str | None, file: str | None, packages: Collection[str]) -> bool:
     if not (module and file) or _is_airflows(module):
         return False
     package = module.partition(".")[0]

@@ -59,6 +59,7 @@ SCANNED_STEPS: ContextVar[Callable[[list[Step]], list[Step]] | None] = ContextVa
 
 _MOST_IN_EVENT = 50
 _MOST_IN_LOG = 5
+_MOST_FAULTS = 50
 _LONGEST_MESSAGE = 500
 
 
@@ -127,6 +128,7 @@ class _Extraction:
         for entry, line in zip(unseen, _lines([each["message"] for each in unseen], graph, self._exit), strict=True):
             entry["message"] = line
         notes = {"unordered": graph.is_unordered, "undone": facets.undone(graph), "unseen": unseen}
+        notes["faults"] = _lines(graph.faults[:_MOST_FAULTS], graph, self._exit)
         return {"steps": len(set(graph.numbers.values()))} | {key: value for key, value in notes.items() if value}
 
     def _provider_parses_sql(self) -> bool:

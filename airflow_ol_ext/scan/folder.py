@@ -81,7 +81,9 @@ def _prepare(request: Request) -> dict[str, str]:
     if not (home / "dags").exists():
         (home / "dags").symlink_to(folder)
     environment = prepare_home(home) | lineage_settings(home / "unused.jsonl", stock=False)
-    paths = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
+    paths: Iterator[str] = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
+    if request.options.copy_of:
+        paths = iter([*_in_copy(*request.options.copy_of), *paths])
     return environment | {
         "PYTHONPATH": os.pathsep.join(str(Path(path).absolute()) for path in paths),
         "PYTHONHASHSEED": "0",
@@ -93,6 +95,14 @@ def _prepare(request: Request) -> dict[str, str]:
         "AWS_EC2_METADATA_DISABLED": "true",
         "SNOWFLAKE_DISABLE_PLATFORM_DETECTION": "true",
     }
+
+
+def _in_copy(copy: Path, original: Path) -> Iterator[str]:
+    """Where PYTHONPATH or an editable install leads into the work tree, the checkout's own modules come first."""
+    given = [*filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)), *sys.path[1:]]
+    inside = (path for path in (Path(each).resolve() for each in given if each) if path.is_relative_to(original))
+    found = (copy / path.relative_to(original) for path in inside)
+    return (str(path) for path in found if not (path / __name__.partition(".")[0]).exists())
 
 
 def _attempt(request: Request, environment: dict[str, str]) -> ScanResult | None:

@@ -36,6 +36,8 @@ class ScanOptions:
     stub_missing: bool = False
     history: tuple[Path, ...] = ()
     timeout: float = 60
+    copy_of: tuple[Path, Path] | None = None
+    """A checkout that is scanned, and the work tree that it stands for."""
 
 
 def add_scan_arguments(parser: argparse.ArgumentParser) -> None:

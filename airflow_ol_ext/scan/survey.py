@@ -15,6 +15,7 @@ from airflow_ol_ext.events import new_event_time
 from airflow_ol_ext.runtime.entry import exit_of
 from airflow_ol_ext.runtime.trimming import task_facet
 from airflow_ol_ext.scan import history, holes
+from airflow_ol_ext.scan.arguments import Arguments
 from airflow_ol_ext.scan.dag_files import DagFile, Importer
 from airflow_ol_ext.scan.events import Json, empty_event, job_event, job_facet, unseen_event
 from airflow_ol_ext.scan.folder import Request
@@ -45,6 +46,7 @@ class Survey:
         if missing := provider.unusable_extractors():
             raise ScanError(f"[openlineage] extractors has {', '.join(missing)}, which cannot be imported")
         self._tables = Tables(request.options.schemas)
+        self._arguments = Arguments(request.folder, request.options.copy_of)
         dag_reading.macros()
         gc.freeze()
 
@@ -119,7 +121,8 @@ class Survey:
             self.failed[name] = entry["message"]
         else:
             self.warnings.append(f"{name}: {entry['message']}")
-        return job_event(event, (provider.namespace(), f"file:{name}"), "DAG_FILE", self._time, {"file": name})
+        about = {"file": name, "arguments": self._arguments.of_file(file.path)}
+        return job_event(event, (provider.namespace(), f"file:{name}"), "DAG_FILE", self._time, about)
 
     def _dag_event(self, file: DagFile, dag: Any) -> Json:
         tasks = {
@@ -141,6 +144,7 @@ class Survey:
             "file": self._relative(scanned.position[0]),
             "line": scanned.position[1],
             "upstream": sorted(task.upstream_task_ids),
+            "arguments": self._arguments.of_task(task, scanned.sql_templates()),
             "logical_date": self._request.options.logical_date.isoformat(),
             "sql": [{"file": self._relative(at[0]), "line": at[1], "first_line": first} for at, first in positions],
             **({"is_code": True} if scanned.is_code else {}),

@@ -69,6 +69,9 @@ class ScannedTask:
         self.event = united(events)
         tables.note(self.task, [part.steps for part in self._parts])
 
+    def sql_templates(self) -> list[str]:
+        return [template for part in self._parts for _, template in part.shown()]
+
     def sql_positions(self) -> Iterator[tuple[Position, int]]:
         """Where each text of the ``sql`` facet comes from, and its first line there."""
         texts = {shown: template for part in self._parts for shown, template in part.shown()}

@@ -109,6 +109,8 @@ class StatementLineage:
     """For an input that comes through a temporary table or a variable, the first statement that set its rows aside."""
     missing: tuple[str, ...] = field(default=(), compare=False)
     """The columns that it names, though their tables are known to lack them."""
+    faults: tuple[str, ...] = field(default=(), compare=False)
+    """Why the database will refuse it, each as ``name: reason``, where the columns that are known show that."""
     undone: tuple[Output, ...] = field(default=(), compare=False)
     """What it would have written, had it not been rolled back."""
 

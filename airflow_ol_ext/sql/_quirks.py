@@ -50,6 +50,8 @@ class Quirks(NamedTuple):
     """In ``CREATE TABLE t (a int) SELECT b``, ``b`` is a second column."""
     inserts_skip_generated: bool = False
     """An INSERT without a column list passes over identity and computed columns."""
+    pads_inserts: bool = False
+    """An INSERT without a column list may give too few values."""
     overwrites_whole_tables: bool = False
     """OVERWRITE without a PARTITION clause leaves no old row, even in a partition that gets no new one."""
     sets_rows: bool = False
@@ -136,6 +138,7 @@ _POSTGRES = Quirks(
     columns=FOLDS_DOWN._replace(most_bytes=63),
     default_schema="public",
     temporary_schemas=words("pg_temp"),
+    pads_inserts=True,
     dummy_tables=frozenset(),
     recursion_needs_keyword=True,
     aliases_first_in=(),

@@ -44,6 +44,7 @@ class Report:
         self._inputs: set[Store] = set()
         self._mentions: list[Mentions] = []
         self._missing: set[str] = set()
+        self._faults: set[str] = set()
         self._since: dict[Store, int] = {}
         self._outputs: dict[Output, Output] = {}
         self._edges: list[Edge] = []
@@ -55,6 +56,7 @@ class Report:
     def add_names(self, context: Context) -> None:
         self._mentions.append(context.mentions)
         self._missing |= context.missing
+        self._faults |= context.faults
         keep_earliest(self._since, context.since)
 
     def add_result(self, rows: Relation) -> None:
@@ -122,6 +124,7 @@ class Report:
             also_named=tuple(sorted({store.dataset for store in tables} - inputs - {o.dataset for o in self._outputs})),
             read_since=self._read_since(),
             missing=tuple(sorted(self._missing)),
+            faults=tuple(sorted(self._faults)),
         )
 
     def _read_since(self) -> tuple[tuple[Dataset, int], ...]:

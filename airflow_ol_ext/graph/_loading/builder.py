@@ -83,6 +83,7 @@ def _run(attempt: Attempt, catalog: Catalog) -> Run:
         tuple([(catalog.table(name), count) for name, count in record.rows if name[1]]),
         tuple([(catalog.table(on) if on and on[1] else None, test, passed) for on, test, passed in record.verdicts]),
         WATCHED if record.task.declared == "nothing" else record.task.witness,
+        record.task.details,
     )
 
 

@@ -17,6 +17,7 @@ from airflow_ol_ext.graph._model import (
     UNFINISHED,
     UNWATCHED,
     WATCHED,
+    TaskCode,
     Unseen,
 )
 from airflow_ol_ext.graph._times import parse_time
@@ -78,6 +79,7 @@ class Task(NamedTuple):
     """The tables whose writes came to nothing, with the columns that those named."""
     scanned_file: str = ""
     """The DAG file, in an event that a scan made."""
+    details: TaskCode = TaskCode()
 
 
 class Batch(NamedTuple):
@@ -155,7 +157,8 @@ def record_of(event: Json, reader: DatasetReader) -> Record:
     batch = _batch(run_facets, airflow)
     if scanned:
         task = task._replace(scanned_file=text(scanned.get("file")), is_python=scanned.get("is_code") is True)
-        batch = Batch(_SCAN, dag_version=_NEWEST_VERSION)
+        task = task._replace(details=_as_scanned(task.details, scanned))
+        batch = Batch(_SCAN, logical_date=text(scanned.get("logical_date")), dag_version=_NEWEST_VERSION)
     if len(shape.inputs) + len(shape.outputs) < len(inputs) + len(outputs):
         lost = Unseen("the event has a dataset without a name", "anywhere")
         task = task._replace(problems=(*task.problems, lost.message), unseen=(*task.unseen, lost))
@@ -171,6 +174,23 @@ def record_of(event: Json, reader: DatasetReader) -> Record:
         _map_index(run_facets, airflow),
         tuple(_row_counts(outputs, reader)),
         reader.shared(tuple(_verdicts(run_facets, [*inputs, *outputs]))),
+    )
+
+
+def _as_scanned(code: TaskCode, scanned: Json) -> TaskCode:
+    texts_at = mappings(scanned.get("sql"))
+    return code._replace(
+        is_python=scanned.get("is_code") is True,
+        is_scanned=True,
+        is_file="dag" not in scanned,
+        arguments=text(scanned.get("arguments")),
+        upstream=texts(scanned.get("upstream")),
+        file=text(scanned.get("file")),
+        line=number(scanned.get("line")),
+        sql_files=tuple(
+            (number(each.get("first_line")) or 1, text(each.get("file")), number(each.get("line")) or 1)
+            for each in texts_at
+        ),
     )
 
 
@@ -255,6 +275,11 @@ def _task(run_facets: Json, job_facets: Json, airflow: Json, own: Json) -> Task:
     kind = job_type.get("jobType") if job_type.get("integration") == "AIRFLOW" else None
     is_task = kind == "TASK" or "taskInstance" in airflow
     undone = mappings(own.get("undone"))
+    is_python = source.get("language") == "python" or "Python" in text(task.get("operator_class"))
+    function, dialect = (
+        text(is_python and source.get("sourceCode")),
+        text(mapping(job_facets.get("sql")).get("dialect")),
+    )
     return Task(
         dag=text(mapping(airflow.get("dag")).get("dag_id")),
         owners=tuple(filter(None, owners or [text(task.get("owner"))])),
@@ -263,7 +288,7 @@ def _task(run_facets: Json, job_facets: Json, airflow: Json, own: Json) -> Task:
         neighbours=(str(task.get("upstream_task_ids", "")), str(task.get("downstream_task_ids", ""))) if task else (),
         witness=WATCHED if own.get("watched") is True else UNWATCHED if own else STOCK,
         declared=text(own.get("declared")),
-        is_python=source.get("language") == "python" or "Python" in text(task.get("operator_class")),
+        is_python=is_python,
         is_stream=job_type.get("processingType") == "STREAMING",
         is_query=bool(parent_job[1]) and kind == "QUERY",
         parent_job=parent_job,
@@ -273,6 +298,7 @@ def _task(run_facets: Json, job_facets: Json, airflow: Json, own: Json) -> Task:
         problems=tuple(error.message for error in errors),
         unseen=(*map(_unseen, mappings(own.get("unseen"))), *(() if has_steps else errors)),
         undone=tuple([(name_of(each), texts(each.get("named"))) for each in undone if text(each.get("name"))]),
+        details=TaskCode(text(own.get("code")), dialect, is_python, function, texts(own.get("faults"))),
     )
 
 

@@ -36,12 +36,12 @@ def mermaid_lines(trail: Trail) -> Iterator[str]:
         labels[ends[0], ends[1], is_direct][_label(hop)] = None
     yield "flowchart LR"
     yield from _tables(shown)
-    yield from (f'  {each}(["{_escape(name)}"])' for name, each in loose_ends.items())
+    yield from (f'  {each}(["{escaped(name)}"])' for name, each in loose_ends.items())
     for (source, target, is_direct), words in labels.items():
-        yield f'  {source} {"-->" if is_direct else "-.->"}|"{_escape(", ".join(words))}"| {target}'
+        yield f'  {source} {"-->" if is_direct else "-.->"}|"{escaped(", ".join(words))}"| {target}'
     yield from (f"  style {each} stroke-width:3px" for each in asked)
     notes = [spot.message for spot in trail.blind_spots] + ["there is more beyond this depth"] * trail.cut_short
-    yield from (f'  n{index}>"{_escape(note)}"]' for index, note in enumerate(notes))
+    yield from (f'  n{index}>"{escaped(note)}"]' for index, note in enumerate(notes))
 
 
 def _ends(hop: Hop) -> list[Column | None]:
@@ -62,11 +62,11 @@ def _tables(ids: dict[Column, str]) -> Iterator[str]:
     for column in ids:
         families[column.table.family].append(column)
     for index, columns in enumerate(families.values()):
-        yield f'  subgraph t{index}["{_escape(name_of([column.table.whole for column in columns]))}"]'
+        yield f'  subgraph t{index}["{escaped(name_of([column.table.whole for column in columns]))}"]'
         for node, name in {ids[column]: column.name for column in columns}.items():
-            yield f'    {node}["{_escape(name)}"]' if name else f'    {node}(["whole table"])'
+            yield f'    {node}["{escaped(name)}"]' if name else f'    {node}(["whole table"])'
         yield "  end"
 
 
-def _escape(text: str) -> str:
+def escaped(text: str) -> str:
     return _NEEDS_ESCAPE.sub(lambda match: f"#{ord(match[0])};", printable(text))

@@ -125,13 +125,13 @@ def csv_lines(sheet: Sheet) -> Iterator[str]:
 
 
 def markdown_lines(sheet: Sheet) -> Iterator[str]:
-    yield from (f"### {_markdown(sheet.title)}", "")
-    yield from chain.from_iterable((f"**{_markdown(line)}**", "") for line in sheet.summary)
+    yield from (f"### {as_markdown(sheet.title)}", "")
+    yield from chain.from_iterable((f"**{as_markdown(line)}**", "") for line in sheet.summary)
     header, *rows = _without_empty_columns(sheet)
     for row in [header, ["---"] * len(header), *rows] if rows else ():
-        yield "| " + " | ".join(_markdown(cell).replace("|", "\\|") for cell in row) + " |"
+        yield "| " + " | ".join(as_markdown(cell).replace("|", "\\|") for cell in row) + " |"
     if sheet.blind_spots:
-        yield from ("", "Blind spots:", "", *(f"- {_markdown(spot.message)}" for spot in sheet.blind_spots))
+        yield from ("", "Blind spots:", "", *(f"- {as_markdown(spot.message)}" for spot in sheet.blind_spots))
 
 
 def terminal_lines(sheet: Sheet) -> Iterator[Line]:
@@ -150,7 +150,7 @@ def _without_empty_columns(sheet: Sheet) -> list[list[str]]:
     return [[sheet.header[at].replace("_", " ") for at in filled], *([row[at] for at in filled] for row in rows)]
 
 
-def _markdown(text: str) -> str:
+def as_markdown(text: str) -> str:
     """Any word but a plain one becomes code, in which nothing is a link, a mention or markup."""
     words = printable(text).split(" ")
     return " ".join(word if _PLAIN_WORD.fullmatch(word) else _code(word) for word in words)

@@ -94,6 +94,8 @@ class Context:
         """Whether it has a quoted name that can be no string, once that is asked."""
         self.missing: set[str] = set()
         """The columns that it names, though their tables are known to lack them."""
+        self.faults: set[str] = set()
+        """Why the database will refuse it."""
         self.assigned: set[str] = set()
         self.recalled: set[str] = set()
         self.mentions = Mentions()
@@ -168,12 +170,15 @@ class Context:
     def lacks(self, reference: str, message: str) -> None:
         """A doubt about a column that is known not to be there."""
         self.missing.add(reference)
+        self.faults.add(f"{reference}: {message}")
         self.doubt(reference, message)
 
     def name_in(self, store: Store, names: Sequence[Name]) -> None:
         """The statement names these columns of a table, which must have them."""
         self.mentions.add_in_table(store, names)
-        self.missing.update(f"{store.dataset.name}.{name.text}" for name in names if not store.may_have(name))
+        lacking = [name.text for name in names if not store.may_have(name)]
+        self.missing.update(f"{store.dataset.name}.{name}" for name in lacking)
+        self.faults.update(f"{name}: {store.dataset.name} has no such column" for name in lacking)
 
     @contextmanager
     def noting(self, notes: Notes) -> Iterator[Notes]:

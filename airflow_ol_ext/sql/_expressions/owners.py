@@ -28,6 +28,8 @@ def known_column(relations: Sequence[Relation], name: Name, context: Context) ->
         context.mentions.columns.add((column.name, column.value))
         return column
     context.mentions.add(found)
+    if found:
+        context.faults.add(f"{name.text}: more than one column has this name")
     if found and len({column.value.origins for column in found}) > 1:
         tables = {store.dataset.name for column in found for store, _, _ in column.value.origins}
         return _ambiguous(name, sorted(tables), context)

@@ -38,6 +38,8 @@ def combine(first: Relation, others: Sequence[Branch], scope: Scope) -> Relation
 def _mention_positions(first: Relation, others: Sequence[Branch], scope: Scope) -> None:
     """The branches must be equally wide, so none can lose a column unless they all do."""
     branches = [first.items, *(relation.items for operator, relation in others if not operator.args.get("by_name"))]
+    if len({len(items) for items in branches if not Relation(items).rests}) > 1:
+        scope.context.faults.add(f"{others[0][0].key.upper()}: its queries have different numbers of columns")
     in_all = set(first.items).intersection(*branches)
     scope.context.mentions.add(item for items in branches for item in items if item not in in_all)
 

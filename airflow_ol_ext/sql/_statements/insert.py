@@ -117,6 +117,7 @@ def _placed(
         known = store.positional_names(len(rows.items) + len(static))
         names = [*(name for name in known if name not in partitions), *dynamic]
     if names:
+        writing.check_width(names, rows.items, store, context, listed=bool(_listed(node.this)))
         return [*writing.into_columns(names, rows.items, store, context), *constants]
 
     items = list(rows.items)

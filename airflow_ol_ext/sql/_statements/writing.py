@@ -76,13 +76,25 @@ def into_columns(names: Sequence[Name], items: Sequence[Item], store: Store, con
     """``items`` by position under ``names``."""
     if not any(isinstance(item, Rest) for item in items) and len(items) > len(names):
         context.writes_unknown_columns = True
-        context.doubt(store.dataset.name, f"{len(items)} values are given for its {len(names)} columns")
+        context.doubt(store.dataset.name, _misfit(items, names))
     for rest in Relation(items).rests:
         context.notes.add([unknown_columns(rest.label)])
     # The doubt is raised, and a value that stands for a whole run of columns would be false for any one of them.
     certain = [Rest(item.label) if isinstance(item, Rest) else item for item in items]
     values = by_position(certain, len(names))
     return [Column(store.own_name(name), value) for name, value in zip(names, values, strict=False)]
+
+
+def check_width(names: Sequence[Name], items: Sequence[Item], store: Store, context: Context, *, listed: bool) -> None:
+    given = Relation(items)
+    values = [column for column in given.columns if not column.hidden]
+    is_short = 0 < len(values) < len(names) and not given.rests and (listed or not context.quirks.pads_inserts)
+    if is_short or len(values) > len(names):
+        context.faults.add(f"{store.dataset.name}: {_misfit(values, names)}")
+
+
+def _misfit(items: Sequence[Item], names: Sequence[Name]) -> str:
+    return f"{len(items)} values are given for its {len(names)} columns"
 
 
 def into_namesakes(items: Sequence[Item], store: Store, context: Context) -> list[Item]:

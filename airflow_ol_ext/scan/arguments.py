@@ -1,0 +1,150 @@
+"""A hash of all that decides what a task does, but for its SQL. `diff` tells by it that something else was edited."""
+
+import ast
+import dis
+import hashlib
+import re
+import sys
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from datetime import date, timedelta
+from decimal import Decimal
+from enum import Enum
+from functools import cache, partial
+from pathlib import Path, PurePath
+from types import CodeType, FunctionType
+from typing import Any
+
+from airflow.models import BaseOperator
+
+from airflow_ol_ext.runtime.code_hash import codes_in, function_behind, is_teams, referred_to
+
+# A DAG file may put the time of its import into a text.
+_CLOCK = re.compile(r"\d{4}-?\d\d-?\d\d[T _]?\d\d:?\d\d:?\d\d(?!0*\b(?<=00:00:00))(?:\.\d+)?|\b1\d{9}\.\d+")
+_WORD_WITH_PATH = re.compile(r"[\w./-]*[./][\w./-]+")
+_SCRIPTS = (".py", ".sh", ".sql", ".R", ".yml", ".yaml", ".ipynb")
+_PLAIN = (bool, int, float, bytes, date, timedelta, Decimal, Enum, type(None))
+_DEEPEST = 12
+_ONLY_SCHEDULES = re.compile(r"poke_interval|poll_interval|timeout|deferrable|mode|show_return_value_in_logs")
+
+
+class Arguments:
+    def __init__(self, folder: Path, copy_of: tuple[Path, Path] | None) -> None:
+        self._folder = folder
+        self._copy, self._original = map(str, copy_of or (folder, folder))
+        self._sql: Collection[str] = ()
+        self._seen: set[object] = set()
+
+    def of_task(self, task: Any, sql: Collection[str]) -> str:
+        """``sql`` has the texts that the scan has read, as the DAG file gives them."""
+        self._sql, self._seen = {text.strip() for text in sql}, set()
+        given = getattr(task, "partial_kwargs", None) or vars(task)
+        mapped = [getattr(getattr(task, name, None), "value", None) for name in _MAPPED]
+        kind = task.operator_class if isinstance(task.operator_class, type) else type(task)
+        own = {name: value for name, value in given.items() if _is_argument(name)}
+        try:
+            parts = repr(self._plain([kind, own, mapped, getattr(task, "python_callable", None)], 0))
+            return _digest(parts + repr(self._plain(task.params.dump(), 0) if "params" in parts else ""))
+        except Exception:  # A team's object may do anything when it is read.
+            return self.of_file(task.dag.fileloc)
+
+    def of_file(self, path: str) -> str:
+        return _digest(_meaning_of(Path(path)))
+
+    def _plain(self, value: Any, depth: int) -> object:
+        """Of any other object only its class counts: its text may hold an address."""
+        inner = partial(self._plain, depth=depth + 1)
+        if isinstance(value, str | PurePath):
+            return self._text(str(value))
+        if isinstance(value, _PLAIN) or depth > _DEEPEST:
+            return _CLOCK.sub("", str(value)) if isinstance(value, _PLAIN) else None
+        if isinstance(value, Mapping):
+            return sorted((str(key), repr(plain)) for key, each in value.items() if (plain := inner(each)))
+        if isinstance(value, list | tuple | set | frozenset):
+            found = list(filter(None, map(inner, value)))
+            return found if isinstance(value, list | tuple) else sorted(map(repr, found))
+        if isinstance(value, partial):
+            return inner([value.func, value.args, value.keywords])
+        if function := function_behind(value):
+            return self._once(function, function.__code__.co_filename) and inner(list(self._parts_of(function)))
+        if isinstance(value, type):
+            bases = (each for each in value.__mro__ if self._once(each, _file_of(each)))
+            return [inner({name: its for name, its in vars(each).items() if name[:2] != "__"}) for each in bases]
+        is_data = hasattr(value, "__dataclass_fields__") or is_teams(type(value).__module__, _file_of(type(value)), ())
+        has_fields = is_data and not hasattr(value, "task_id") and hasattr(value, "__dict__")
+        return [type(value).__name__, inner([type(value), vars(value)]) if has_fields else None]
+
+    def _once(self, value: Any, file: str | None) -> bool:
+        is_new = value not in self._seen and is_teams(value.__module__, file, ())
+        self._seen.add(value)
+        return is_new
+
+    def _parts_of(self, function: FunctionType) -> Iterator[object]:
+        codes = list(codes_in(function.__code__))
+        for step in (step for code in codes for step in dis.get_instructions(code) if step.opname != "NOP"):
+            is_named = step.opcode in (*dis.hasconst, *dis.hasname) and not isinstance(step.argval, CodeType)
+            yield from (step.opcode, step.argval if is_named else step.arg if step.opcode in _COUNTED else None)
+            if step.opname == "IMPORT_NAME":  # It is not imported until the task runs.
+                stems = (Path(each, *step.argval.split(".")) for each in sys.path if "-packages" not in each)
+                files = (file for stem in stems for file in (Path(f"{stem}.py"), stem / "__init__.py"))
+                is_own = step.argval.partition(".")[0] not in sys.stdlib_module_names
+                yield [_digest(_meaning_of(file)) for file in files if is_own and file.is_file()]
+        yield from (function.__defaults__, function.__kwdefaults__)
+        with suppress(ValueError):  # A cell that is still empty.
+            yield from referred_to(function, codes, {}, ())
+
+    def _text(self, text: str) -> object:
+        """With what is in the scripts and dbt projects that it names."""
+        if text.strip() in self._sql:
+            return None
+        places = (
+            base / word for word in _WORD_WITH_PATH.findall(text)[:50] for base in (self._folder, self._folder.parent)
+        )
+        files = [_meaning_of(file) for place in places for file in _scripts_at(place)]
+        here = str(self._folder).replace(self._copy, self._original)
+        return [_CLOCK.sub("", text.replace(self._copy, self._original).replace(here, "")), _digest(files)]
+
+
+_MAPPED = ("expand_input", "op_kwargs_expand_input")
+_COUNTED = frozenset(dis.opmap.values()) - {*dis.hasconst, *dis.hasname}
+
+
+@cache
+def _common_names() -> frozenset[str]:
+    """Those of every operator: retries, owners, callbacks."""
+    return frozenset({*vars(BaseOperator(task_id="any")), "dag", "task_group", "default_args"})
+
+
+def _is_argument(name: str) -> bool:
+    return not (
+        name.startswith(("_", "downstream_", "upstream_")) or name in _common_names() or _ONLY_SCHEDULES.fullmatch(name)
+    )
+
+
+def _file_of(kind: type) -> str | None:
+    files = (each.__code__.co_filename for each in vars(kind).values() if isinstance(each, FunctionType))
+    return getattr(sys.modules.get(kind.__module__), "__file__", None) or next(files, None)
+
+
+def _scripts_at(place: Path) -> list[Path]:
+    with suppress(OSError):
+        if (place / "dbt_project.yml").is_file():
+            return sorted(file for name in ("models", "macros", "snapshots") for file in (place / name).rglob("*.sql"))
+        return [place] if place.suffix in _SCRIPTS and place.is_file() else []
+    return []
+
+
+@cache
+def _meaning_of(file: Path) -> str:
+    """Python without its comments and layout."""
+    try:
+        content = file.read_bytes()
+    except OSError:
+        return ""
+    with suppress(SyntaxError, ValueError, RecursionError):
+        return ast.dump(ast.parse(content)) if file.suffix == ".py" else repr(content.split())
+    return repr(content)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:12]

@@ -1,0 +1,184 @@
+"""What will fail after the change, and did not before.
+
+A task that was resolved against the changed tables has the engine's own word for it, in its faults. One that has not
+run since, or whose tables' columns are not all known, still names what is gone.
+"""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from airflow_ol_ext.graph._failures import NOT_KNOWN, failures_of
+from airflow_ol_ext.graph._model import FILLING, Column, Job, Step, Table
+from airflow_ol_ext.graph._names import without_date
+from airflow_ol_ext.scan.diff.edits import Edit
+from airflow_ol_ext.scan.diff.findings import BREAKING, UNCHECKED, Finding
+from airflow_ol_ext.scan.diff.side import Family, Side, Version, family_of, folded
+
+_MAKING = ("create", "define", "alter")
+_NOT_WRITTEN = "is no longer written"
+_FAULT = re.compile(r"line (\d+): (.*?): (.*)")
+
+
+class _Loss(NamedTuple):
+    what: str
+    """It follows the name of the column or the table."""
+    cause: Job | None = None
+
+
+class Breaks:
+    def __init__(self, old: Side, new: Side, edits: list[Edit], unknown: set[Job]) -> None:
+        """``unknown`` has the old side's jobs of which the new side does not say what they write."""
+        self._old, self._new, self._unknown = old, new, unknown
+        self._edits = {edit.new.job: edit for edit in edits}
+        self._losses = {family: self._lost_in(family) for family in new.tables if family in old.tables}
+
+    def findings(self) -> list[Finding]:
+        found: dict[tuple[Job, str], Finding] = {}
+        by_faults = (each for version in self._new.versions.values() for each in self._faults(version))
+        for name, finding in (*by_faults, *self._users_of_losses(), *self._misfits()):
+            found.setdefault((finding.job, name), finding)
+        return list(found.values())
+
+    def _is_edited(self, job: Job) -> bool:
+        return job not in self._edits or not self._edits[job].has_same_sql
+
+    def _is_reshaped(self, table: Table) -> bool:
+        """Its columns differ, and did not merely become known."""
+        family = family_of(table)
+        old, new = self._old.columns_of(family), self._new.columns_of(family)
+        makers = (step.job for step in self._new.writes.get(family, ()) if step.write.does in _MAKING)
+        return old != new if old and new else any(map(self._is_edited, makers))
+
+    def _lost_in(self, family: Family) -> dict[str | None, _Loss]:
+        """None stands for the table."""
+        old, new = self._old.writes.get(family, []), self._new.writes.get(family, [])
+        found = self._unwritten(old, new) | self._unlisted(family)
+        return found | {name: loss for name, loss in _removed(new).items() if name not in _removed(old)}
+
+    def _unwritten(self, old: list[Step], new: list[Step]) -> dict[str | None, _Loss]:
+        if not self._unknown.isdisjoint(step.job for step in old):
+            return {}
+        filler = next((step.job for step in old if step.fills), None)
+        if filler and not any(step.fills for step in new):
+            return {None: _Loss(_NOT_WRITTEN, filler)}
+        found: dict[str | None, _Loss] = {}
+        if not any(step.write.unknown or self._new.versions[step.job].code.faults for step in new):
+            filled = _written(new, FILLING)
+            found |= {
+                name: _Loss(_NOT_WRITTEN, job) for name, job in _written(old, FILLING).items() if name not in filled
+            }
+        if _makes(new) and not any(step.write.unknown for step in new if step.write.does in _MAKING):
+            made = _written(new, _MAKING)
+            found |= {name: _Loss("is gone", job) for name, job in _written(old, _MAKING).items() if name not in made}
+        return found
+
+    def _unlisted(self, family: Family) -> dict[str | None, _Loss]:
+        """By the schemas."""
+        was, now, steps = self._old.columns_of(family), self._new.columns_of(family), self._new.writes.get(family, [])
+        if now and self._is_reshaped(self._new.tables[family][-1]):
+            had = was or sorted(folded(name for each in self._old.tables[family] for name in each.columns))
+            maker = next((step.job for step in steps if step.write.does in _MAKING and self._is_edited(step.job)), None)
+            return {name: _Loss("is gone", maker) for name in had if name not in now}
+        is_given = self._old.is_scan and self._new.is_scan and family[0] in self._new.with_schemas
+        is_made = _makes(steps) or _makes(self._old.writes.get(family, []))
+        return {None: _Loss("is no longer in the schemas")} if was and not now and is_given and not is_made else {}
+
+    def _users_of_losses(self) -> Iterator[tuple[str, Finding]]:
+        for family, losses in self._losses.items():
+            for table in self._new.tables[family] if losses else ():
+                for name, loss in [(None, losses[None])] if None in losses else losses.items():
+                    if name is None or name in folded(table.columns):
+                        yield from self._users_of(table.column(name) if name else table.whole, loss)
+
+    def _users_of(self, column: Column, loss: _Loss) -> Iterator[tuple[str, Finding]]:
+        for failure in failures_of([column], self._new.code):
+            is_own, is_table = failure.column is column, column.name is None
+            is_harmless = loss.what == _NOT_WRITTEN and not (is_own and (failure.is_sure or is_table))
+            if is_harmless or (failure.job is loss.cause and failure.step.target is column.table):
+                continue
+            message = f"{failure.reason}: {column} {loss.what}"
+            if plain := re.fullmatch(r"(\w+) (?:it|its table)", failure.reason):
+                message = f"{plain[1]} {column}, which {loss.what}"
+                message = message if is_own else f"{plain[1]} {failure.column}, which needs {column}: that {loss.what}"
+            word = failure.column.name or _last_word(failure.column.table.name)
+            version = self._new.versions.get(failure.job)
+            kind = BREAKING if failure.certainty != NOT_KNOWN or (is_own and is_table) else UNCHECKED
+            place = version.place_of(word) if version else ("", None)
+            yield word.casefold(), Finding(kind, failure.job, message, place, [column], loss.cause)
+
+    def _faults(self, version: Version) -> Iterator[tuple[str, Finding]]:
+        edit = self._edits.get(version.job)
+        known = {name for _, name, _ in _faults_of(edit.old)} if edit else set()
+        fresh = [fault for fault in _faults_of(version) if fault[1] not in known]
+        for line, name, reason in fresh if fresh and self._may_newly_fail(version) else ():
+            finding = Finding(BREAKING, version.job, f"will be refused: {reason}", version.place_of(name, line))
+            for table in (each for its in version.tables for each in self._old.tables.get(family_of(its), ())):
+                if (loss := self._losses[family_of(table)].get(name)) and name in folded(table.columns):
+                    message = f"names {table.column(name)}, which {loss.what}"
+                    finding = finding._replace(message=message, columns=[table.column(name)], cause=loss.cause)
+            yield name, finding
+
+    def _may_newly_fail(self, version: Version) -> bool:
+        """False where the old side could not have shown the fault."""
+        if self._is_edited(version.job) or any(map(self._is_reshaped, version.tables)):
+            return True
+        families = [family_of(table) for table in version.tables if table.has_all_columns]
+        return self._old.is_scan and all(map(self._old.columns_of, families))
+
+    def _misfits(self) -> Iterator[tuple[str, Finding]]:
+        """A table gains a column that some SQL is not ready for."""
+        for family, tables in self._new.tables.items():
+            was, now = self._old.columns_of(family), self._new.columns_of(family)
+            if was and now and (gained := [name for name in now if name not in was]):
+                yield from (each for table in tables for each in self._stars_over(table, set(was), gained))
+                yield from self._kept_as_it_is(family, gained)
+
+    def _stars_over(self, table: Table, was: set[str], gained: list[str]) -> Iterator[tuple[str, Finding]]:
+        for step in self._new.code.current(table.readers):
+            read, version, target = step.reads[table], self._new.versions.get(step.job), step.target
+            is_star = bool(read.columns) and folded((*read.columns, *read.named)) == was
+            is_insert = step.write.does == "insert" and target and not target.is_file
+            if is_star and is_insert and target and version and version.sql and not version.code.is_scanned:
+                message = f"inserts * from {table.label}, which has gained {', '.join(gained)}"
+                finding = Finding(BREAKING, step.job, message, version.place_of("*"), [table.whole])
+                yield _last_word(target.name), finding
+
+    def _kept_as_it_is(self, family: Family, gained: list[str]) -> Iterator[tuple[str, Finding]]:
+        steps = [step for step in self._new.writes.get(family, ()) if step.write.does in (*_MAKING, "drop")]
+        for step in steps if all(step.write.does == "define" and not step.write.clears for step in steps) else ():
+            version = self._new.versions[step.job]
+            if step.target and self._is_edited(step.job) and re.search(r"(?i)\bif\s+not\s+exists\b", version.sql):
+                message = f"makes {step.target.label} only if it is missing: one that is there lacks {gained[0]}"
+                yield "", Finding(UNCHECKED, step.job, message, version.place_of(gained[0]), [step.target.whole])
+
+
+def _written(steps: list[Step], does: Collection[str]) -> dict[str, Job]:
+    return {name.casefold(): step.job for step in steps if step.write.does in does for name in step.write.columns}
+
+
+def _makes(steps: list[Step]) -> bool:
+    return any(step.write.does in ("create", "define") for step in steps)
+
+
+def _removed(steps: list[Step]) -> dict[str | None, _Loss]:
+    """What a job drops or renames, and does not make again."""
+    found: dict[str | None, _Loss] = {}
+    for step in sorted(steps, key=lambda each: (each.job.name, each.write.step)):
+        write = step.write
+        found |= {name.casefold(): _Loss("is dropped", step.job) for name in write.dropped}
+        found |= {old.casefold(): _Loss(f"is renamed to {new}", step.job) for old, new in write.renamed}
+        found |= {None: _Loss("is dropped", step.job)} if write.does == "drop" and not _makes(steps) else {}
+        made = folded((*(write.columns if write.does in _MAKING else ()), *(new for _, new in write.renamed)))
+        found = {name: loss for name, loss in found.items() if name not in made or loss.cause is not step.job}
+    return found
+
+
+def _faults_of(version: Version) -> Iterator[tuple[int, str, str]]:
+    """Each with its line, and the name that it is about, which no alias or date changes."""
+    for fault in filter(None, (_FAULT.fullmatch(fault) for run in version.runs for fault in run.code.faults)):
+        yield int(fault[1]), _last_word(fault[2]), f"{fault[3]} ({fault[2]})"
+
+
+def _last_word(name: str) -> str:
+    return without_date(name.rpartition(".")[2]).casefold()

@@ -1,0 +1,171 @@
+"""One pipeline, edited in many ways. Both sides are really scanned."""
+
+import pytest
+
+from airflow_ol_ext.graph import LineageGraph
+from airflow_ol_ext.scan.diff import DiffOptions, compare
+from tests.scan.diff.pipelines import Pipeline, scan_all
+
+pytestmark = pytest.mark.server
+
+DDL = "CREATE TABLE orders (id int, price int, email text); CREATE TABLE log (id int, total int);"
+DDL += "CREATE TABLE rates (rate int); CREATE TABLE copy (id int, total int, note text)"
+STAGE = "DROP TABLE IF EXISTS stage; CREATE TABLE stage AS SELECT id, price * 2 AS total, md5(email) AS who FROM orders"
+TASKS = {
+    "stage": STAGE,
+    "mart": "CREATE TABLE mart AS SELECT who, sum(total) AS revenue FROM stage, rates GROUP BY who",
+    "copy": "INSERT INTO copy SELECT * FROM stage",
+    "log": "INSERT INTO log (id, total) SELECT id, price FROM orders",
+    "check": "SELECT total FROM log UNION ALL SELECT * FROM rates",
+}
+CALL = {"call": "CALL refresh()"}
+BROKEN = {"broken": "SELECT o.nothing FROM stage o"}
+
+
+def edited(task, old, new, **more):
+    assert old in TASKS[task]
+    return Pipeline(TASKS | {task: TASKS[task].replace(old, new)} | more, DDL)
+
+
+def without(task, **more):
+    return Pipeline({name: sql for name, sql in TASKS.items() if name != task} | more, DDL)
+
+
+def with_ddl(old, new):
+    return Pipeline(TASKS, DDL.replace(old, new))
+
+
+BASE = Pipeline(TASKS, DDL)
+# Each: the new side, or both sides, and for each finding its kind, its task and a part of its message.
+CASES = {
+    "reworded": (edited("stage", "price * 2 AS total", "/* twice */ (orders.PRICE*2) total"), []),
+    "renamed task": (Pipeline({name.replace("mart", "build"): sql for name, sql in TASKS.items()}, DDL), []),
+    "moved statement": (without("log", check=f"{TASKS['log']}; {TASKS['check']}"), []),
+    "schemas became known": (
+        (
+            Pipeline(TASKS | {"bad": "SELECT nothing FROM orders"}),
+            Pipeline(TASKS | {"bad": "SELECT nothing FROM orders"}, DDL),
+        ),
+        [],
+    ),
+    "a blind spot with no change": ((Pipeline(TASKS | CALL, DDL), edited("stage", "FROM", "from", **CALL)), []),
+    "constant": (edited("stage", "* 2", "* 3"), ["changed stage computes db.public.stage.total differently"]),
+    "filter": (edited("stage", "FROM orders", "FROM orders WHERE id > 0"), ["changed stage reaches every column"]),
+    "new column": (edited("mart", "who, sum", "who, count(*) AS n, sum"), ["added mart adds db.public.mart.n"]),
+    "new table": (Pipeline(TASKS | {"more": "CREATE TABLE more AS SELECT 1 a"}, DDL), ["added more db.public.more"]),
+    "second writer": (Pipeline(TASKS | {"fix": "UPDATE stage SET total = 0"}, DDL), ["changed fix stage.total"]),
+    "renamed column": (
+        edited("stage", "AS total", "AS amount"),
+        [
+            "breaking mart stage.total, which is gone",
+            "changed copy copy.total",
+            "changed stage no longer writes",
+            "added stage amount",
+        ],
+    ),
+    "source column gone": (
+        with_ddl("price int, ", ""),
+        ["breaking log orders.price, which is gone", "breaking stage orders.price, which is gone"],
+    ),
+    "target column gone": (
+        with_ddl("log (id int, total int", "log (id int"),
+        ["breaking check total", "breaking log log has no such column (total)"],
+    ),
+    "source table gone": (
+        with_ddl("TABLE rates", "TABLE old"),
+        ["breaking check no longer in the schemas", "breaking mart rates"],
+    ),
+    "dropped by a migration": (
+        Pipeline({"migrate": "ALTER TABLE orders DROP COLUMN email"} | TASKS, DDL),
+        ["breaking stage orders.email, which is dropped", "changed migrate orders.email"],
+    ),
+    "removed task": (
+        without("stage"),
+        ["breaking copy no longer written", "breaking mart no longer written", "changed stage no longer writes"],
+    ),
+    "column no longer written": (
+        edited("log", "(id, total) SELECT id, price", "(id) SELECT id"),
+        ["breaking check log.total, which is no longer written", "changed log no longer writes"],
+    ),
+    "star no longer fits": (edited("stage", " FROM", ", 1 AS one FROM"), ["breaking copy 4 values", "added stage one"]),
+    "union": (with_ddl("(rate int)", "(rate int, day int)"), ["breaking check UNION"]),
+    "ambiguous": (
+        with_ddl("(rate int)", "(total int)"),
+        ["breaking mart more than one column"],
+    ),
+    "too few values": (edited("log", "SELECT id, price", "SELECT id"), ["breaking log 1 values", "changed log"]),
+    "broken before": (
+        (Pipeline(TASKS | BROKEN, DDL), edited("stage", "* 2", "* 3", broken="SELECT s.nothing FROM stage s")),
+        ["changed stage total"],
+    ),
+    "became a call": (
+        without("stage", stage="CALL build_stage()"),
+        ["lost copy", "lost stage calls a procedure"],
+    ),
+    "unknown table": (edited("log", "FROM orders", "FROM order_s"), ["changed log", "unchecked log in no schema"]),
+    "another order": (
+        without("stage", stage=STAGE),
+        ["unchecked copy no longer waits", "unchecked mart no longer waits"],
+    ),
+    "a blind spot that bears": (
+        (Pipeline(TASKS | CALL, DDL), edited("stage", "* 2", "* 3", **CALL)),
+        ["changed stage"],
+    ),
+    "unmasked": (edited("stage", "md5(email)", "email"), ["changed stage who"]),
+}
+
+
+@pytest.fixture(scope="module")
+def sides(tmp_path_factory):
+    pairs = {name: (BASE, sides) if isinstance(sides, Pipeline) else sides for name, (sides, _) in CASES.items()}
+    pipelines = list({id(each): each for pair in pairs.values() for each in pair}.values())
+    events = dict(zip(map(id, pipelines), scan_all(pipelines, tmp_path_factory.mktemp("changes")), strict=True))
+    return {name: [LineageGraph.from_events(events[id(each)]) for each in pair] for name, pair in pairs.items()}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_findings(sides, name):
+    diff, expected = compare(*sides[name]), [each.split(" ", 2) for each in CASES[name][1]]
+    found = [(each.kind, each.job.name.removeprefix("shop."), each.message) for each in diff.findings]
+    assert [list(each[:2]) for each in found] == [each[:2] for each in expected], found
+    assert all("".join(words[2:]) in message for words, (_, _, message) in zip(expected, found, strict=True)), found
+    assert (diff.summary() == "Nothing is affected.") == (not expected)
+    assert expected or not any(diff.edges.values())
+
+
+def edges(diff, kind):
+    return [(each["column"], each["field"], each["subtype"]) for each in diff.to_dict()["edges"][kind]]
+
+
+def test_a_changed_value_is_followed_downstream(sides):
+    diff = compare(*sides["constant"])
+    assert {str(column) for column in diff.findings[0].reached} == {"db.public.mart.revenue", "db.public.copy.total"}
+    assert (edges(diff, "changed"), edges(diff, "added")) == ([("total", "price", "TRANSFORMATION")], [])
+
+
+def test_an_edge_to_the_whole_dataset_counts_once(sides):
+    assert edges(compare(*sides["filter"]), "added") == [(None, "id", "FILTER")]
+    assert edges(compare(*reversed(sides["filter"])), "removed") == [(None, "id", "FILTER")]
+
+
+def test_what_became_unknown_has_removed_no_edges_and_is_not_safe(sides):
+    diff = compare(*sides["became a call"])
+    assert edges(diff, "removed") == []
+    assert "not known to be safe" in diff.summary()
+    assert (diff.fails(["breaking"]), diff.fails(["lost"]), diff.fails(["unchecked"])) == (False, True, True)
+
+
+def test_a_blind_spot_is_named_where_it_bears(sides):
+    diff = compare(*sides["a blind spot that bears"])
+    assert [spot.job for spot in diff.blind_spots] == ["shop.call"]
+    assert not diff.is_complete
+
+
+def test_sensitive_data_that_newly_arrives_raw(sides):
+    def exposed(name, **options):
+        diff = compare(*sides[name], DiffOptions(sensitive=["*email*"], **options))
+        return {str(each.columns[0]).removeprefix("db.public.") for each in diff.of("exposed")}
+
+    assert exposed("unmasked") == {"stage.who", "mart.who", "copy.note"}
+    assert exposed("unmasked", approved=["stage", "copy"]) == {"mart.who"}
+    assert exposed("constant") == set()

@@ -1,0 +1,105 @@
+"""`--base` on a real repository, with many edits in one comparison."""
+
+import subprocess
+
+import pytest
+
+from airflow_ol_ext.cli.main import main
+from airflow_ol_ext.testing import assert_nothing_breaks
+
+pytestmark = pytest.mark.server
+
+DAG = """
+from pathlib import Path
+from airflow import DAG
+from airflow.decorators import task
+from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator as Sql
+from include.rules import doubled
+from shared import TABLE
+
+ROOT = Path(__file__).parents[1]
+
+with DAG("shop", schedule=None, template_searchpath=str(ROOT / "sql"), default_args={"conn_id": "db", "owner": "ana"}):
+    Sql(task_id="stage", sql="stage.sql")
+    Sql(task_id="mart", sql="mart.sql")
+    Sql(task_id="bound", sql="DELETE FROM orders WHERE id = %(id)s", parameters={"id": 1})
+    Sql(task_id="retried", sql="DELETE FROM orders WHERE id = 0", retries=1)
+    Sql(task_id="imported", sql=f"CREATE TABLE {TABLE} AS SELECT 1 AS one")
+
+    @task
+    def edited():
+        return doubled(__import__("requests").get("x"))
+
+    @task
+    def same(path=str(ROOT / "x")):
+        return __import__("requests").get(path)  # as it is
+
+    edited(), same()
+"""
+OTHER = """
+from airflow import DAG
+from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator as Sql
+with DAG("other", schedule=None):
+    Sql(task_id="fill", conn_id="db", sql="CREATE TABLE filled AS SELECT id FROM orders")
+"""
+FILES = {
+    "pyproject.toml": '[tool.airflow-ol-ext]\ndefault-connection-type = "postgres"\nschemas = ["ddl.sql"]',
+    ".gitattributes": "sql export-ignore",
+    "ddl.sql": "CREATE TABLE orders (id int, price int, email text)",
+    "dags/shop.py": DAG,
+    "dags/other.py": OTHER,
+    "include/rules.py": "def doubled(x):\n    return x * 2",
+    "lib/shared.py": "TABLE = 'first'",
+    "sql/stage.sql": "CREATE TABLE stage AS SELECT id, price * 2 AS total FROM orders",
+    "sql/mart.sql": "-- email\nCREATE TABLE mart AS\nSELECT total,\n  email\nFROM stage JOIN orders USING (id)",
+}
+EDITS = [
+    ("ddl.sql", ", email text", ""),
+    ("sql/stage.sql", "* 2", "* 3"),
+    ("include/rules.py", "* 2", "* 3"),
+    ("lib/shared.py", "first", "second"),
+    ("dags/other.py", "with DAG", "wiht DAG"),
+    ("dags/shop.py", '"id": 1', '"id": 2'),
+    ("dags/shop.py", "retries=1", "retries=2"),
+    ("dags/shop.py", "# as it is", "# reworded"),
+]
+
+
+def git(folder, *words):
+    command = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com", *words]
+    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
+
+
+@pytest.fixture
+def repository(tmp_path):
+    root = tmp_path / "a repo"
+    for name, content in FILES.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(content)
+    for words in ("init -b main", "add .", "commit -m first", "checkout -b work", "commit --allow-empty -m second"):
+        git(root, *words.split())
+    return root
+
+
+def test_uncommitted_edits_anywhere_in_the_repository_count(repository, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(repository / "lib"), prepend=":")
+    for name, old, new in EDITS:
+        (repository / name).write_text((repository / name).read_text().replace(old, new))
+    before = git(repository, "status", "--porcelain", "--ignored"), git(repository, "diff")
+    with pytest.raises(AssertionError) as failure:
+        assert_nothing_breaks(repository / "dags", "main", waivers={"shop.imported": "nothing reads it"})
+    report = str(failure.value)
+    tasks = [line.split()[0] for line in report.splitlines() if "  owner " in line]
+    assert tasks == ["shop.mart", "shop.stage", "other.fill", "shop.bound", "shop.edited", *["shop.imported"] * 2], (
+        report
+    )
+    assert "shop.mart  owner ana  ../sql/mart.sql:4\n" in report
+    assert "its file no longer is" in report
+    assert (git(repository, "status", "--porcelain", "--ignored"), git(repository, "diff")) == before
+
+
+def test_a_shallow_clone_is_told_what_to_do(repository, tmp_path, capsys):
+    git(tmp_path, "clone", "--depth=1", "--no-single-branch", repository.as_uri(), "shallow")
+    for base in ("origin/main", "HEAD~1"):
+        assert main(["diff", "--base", base, str(tmp_path / "shallow/dags")]) == 2
+        assert "fetch-depth: 0" in capsys.readouterr().err
