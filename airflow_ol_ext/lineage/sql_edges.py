@@ -82,7 +82,7 @@ class DatabaseNodes:
         """Both maps go by a statement's index. One that has no moment ran at several."""
         graph, database, first = self._graph, self.snapshot.database, self._graph.statement_count
         graph.statement_count += len(lineage.statements)
-        if graph.has_run is False:
+        if not graph.has_run:
             graph.faults += [f"line {each.line}: {fault}" for each in lineage.statements for fault in each.faults]
         for error in lineage.errors:
             scope = within(database, "" if error.is_dynamic else shown.get(error.statement, ""))

@@ -266,7 +266,8 @@ class _Comparison:
     def _blind_spots(self, findings: list[Finding]) -> list[BlindSpot]:
         """Less those of a job that has a finding of its own, or a waiver."""
         bearing = (each for each in findings if each.kind in (BREAKING, CHANGED))
-        spots = self._new.blind_spots([column for each in bearing for column in (*each.columns, *each.reached)])
+        tables = dict.fromkeys(column.table for each in bearing for column in (*each.columns, *each.reached))
+        spots = self._new.blind_spots(self._as_new(tables))
         said = {each.job.name for each in findings if each.kind in (BREAKING, LOST, UNCHECKED)}
         waived = Patterns(waiver.name for waiver in self._options.waivers)
         spots = [*self._old.blind_spots([]), *spots]
