@@ -60,7 +60,7 @@ def test_a_star_that_has_not_run_since_no_longer_fits(warehouse, capsys):
 
 def test_a_task_that_did_fail_is_named(warehouse, capsys):
     status, out = since(warehouse.next_day().run("out", "INSERT INTO out SELECT mail FROM stage"), capsys)
-    assert (status, out.splitlines()[-1]) == (1, "1 task will fail.")
+    assert (status, out.splitlines()[-1]) == (1, "1 task will fail. Values change in 1 table.")
 
 
 def test_a_waiver_needs_a_reason_and_a_stale_one_is_named(warehouse, capsys, tmp_path):
