@@ -10,7 +10,7 @@ PUBLIC = {
     "TaskLineage Table Query File",
     "mixins": "LineageMixin SqlLineageMixin TransferLineageMixin current_lineage touches_no_data "
     "TaskLineage Table Query File",
-    "testing": "lineage_of ReportedLineage LineageError assert_snapshot run_dag DagResult",
+    "testing": "lineage_of ReportedLineage LineageError assert_snapshot assert_nothing_breaks run_dag DagResult",
     "events": "LineageClient run_event custom_facet tag new_run_id new_event_time to_dict to_json validate_event Fault "
     "InvalidEventError OPENLINEAGE_PRODUCER OPENLINEAGE_RUN_EVENT_SCHEMA_URL OPENLINEAGE_SCHEMA_URL "
     "OPENLINEAGE_SCHEMA_VERSION",
