@@ -18,7 +18,7 @@ _TOKEN = r"""(?s)--[^\n]*|/\*.*?\*/|(?:'[^']*')+|(?:"[^"]*")+|(?:`[^`]*`)+|(?<![
 _BACKTICK_DIALECTS = ("bigquery", "databricks", "hive", "mysql")
 
 
-class Source(NamedTuple):
+class StoredSql(NamedTuple):
     """The SQL behind one thing. A view's may be its query alone, and a generated column's is its expression."""
 
     path: TablePath
@@ -32,11 +32,11 @@ class Source(NamedTuple):
     schemas: Sequence[str] = ()
     problem: str = ""
 
-    def failed(self, error: Exception) -> "Source":
+    def failed(self, error: Exception) -> "StoredSql":
         cause = str(error).strip().partition("\n")[0][:200] or type(error).__name__
         return self._replace(text="", problem=f"the look-up failed: {cause}")
 
-    def read_by(self, read: Callable[[], str | None]) -> "Source":
+    def read_by(self, read: Callable[[], str | None]) -> "StoredSql":
         try:
             return self._replace(text=read() or "")
         except Exception as error:
@@ -51,14 +51,14 @@ class Source(NamedTuple):
         return Definition(parts, kind, self.text.strip(), schemas=tuple(dict.fromkeys(filter(None, self.schemas))))
 
 
-def defined(tables: Iterable[CatalogTable], sources: Iterable[Source], database: Database) -> Found:
+def defined(tables: Iterable[CatalogTable], sources: Iterable[StoredSql], database: Database) -> Found:
     """The tables with their definitions, and then the routines."""
     by_path = {table.path: table for table in tables}
     routines = []
     for source in sources:
         if source.kind == "routine":
             routines.append(source.definition())
-        elif source.path in by_path or source.kind in ("view", "synonym"):
+        elif source.path in by_path or source.kind.endswith(("view", "synonym")):
             table = by_path.get(source.path) or CatalogTable(source.path, ())
             by_path[source.path] = _with(source, table, database)
     return [*by_path.values(), *routines]
@@ -69,7 +69,7 @@ def quoted_name(parts: Iterable[str], database: Database) -> str:
     return ".".join(mark + part.replace(mark, mark * 2) + mark for part in parts)
 
 
-def _with(source: Source, table: CatalogTable, database: Database) -> CatalogTable:
+def _with(source: StoredSql, table: CatalogTable, database: Database) -> CatalogTable:
     if source.kind == "computed" and not source.name:
         return table._replace(computed=tuple(_generated_columns(source.text)))
     if source.kind == "computed" and source.text:
@@ -81,7 +81,7 @@ def _with(source: Source, table: CatalogTable, database: Database) -> CatalogTab
     return table._replace(definition=source.definition())
 
 
-def _whole_view(source: Source, table: CatalogTable, database: Database) -> Source:
+def _whole_view(source: StoredSql, table: CatalogTable, database: Database) -> StoredSql:
     if re.match(_CREATE + _MATERIALIZED, source.text):
         return source._replace(kind="materialized view")
     if not source.text.strip() or re.match(_CREATE, source.text):

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from airflow_ol_ext.compat.connections import connection_of, hook_for, private_copy
 from airflow_ol_ext.databases.definitions import Found
 from airflow_ol_ext.databases.names import DatasetName, valid_namespace
-from airflow_ol_ext.databases.platform import Client, Platform, Start, Wanted
+from airflow_ol_ext.databases.platform import Client, Paths, Platform, Start
 from airflow_ol_ext.databases.platforms import ENTRY_BY_HOOK, load, platform_of
 from airflow_ol_ext.databases.snapshot import CatalogTable, Database, Snapshot, TablePath
 from airflow_ol_ext.sql._catalog import Definition
@@ -71,7 +71,7 @@ class LiveCatalog:
             wanted = (
                 sorted({path for parts in some for path in paths(parts) if path.table}) for some in (names, routines)
             )
-            return self._snapshot_of(read(client, Wanted(*wanted)))
+            return self._snapshot_of(read(client, Paths(*wanted)))
 
     def whole(
         self,
@@ -93,7 +93,7 @@ class LiveCatalog:
             for done in range(0, len(chosen), step):
                 progress(done, len(chosen))
                 paths = [TablePath(name, schema, "") for schema in chosen[done : done + step]]
-                found += platform.catalog(client, Wanted(paths, paths))
+                found += platform.catalog(client, Paths(paths, paths))
             progress(len(chosen), len(chosen))
             return self._snapshot_of(found)
 

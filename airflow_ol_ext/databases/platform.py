@@ -169,7 +169,7 @@ class Start(NamedTuple):
     schemas: Sequence[str | None] = ()
 
 
-class Wanted(NamedTuple):
+class Paths(NamedTuple):
     """A path with no table stands for all that its schema has."""
 
     tables: Sequence[TablePath]
@@ -184,7 +184,7 @@ class Platform(NamedTuple):
     """False where the provider's namespace is always that of ``start``, and costs more to get."""
     session: Callable[[Client], Sequence[Any]] | None = None
     """Asks for the session's database, and the schemas of its search path, where only the server knows them."""
-    catalog: Callable[[Client, Wanted], Found] | None = None
+    catalog: Callable[[Client, Paths], Found] | None = None
     schemas: Callable[[Client], Iterable[str]] | None = None
     """Lists those of the session's database."""
     system_schemas: str = "information_schema"

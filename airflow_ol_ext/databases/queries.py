@@ -8,8 +8,8 @@ from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from airflow_ol_ext.databases.definitions import KINDS, Found, Source, defined
-from airflow_ol_ext.databases.platform import Client, Wanted
+from airflow_ol_ext.databases.definitions import KINDS, Found, StoredSql, defined
+from airflow_ol_ext.databases.platform import Client, Paths
 from airflow_ol_ext.databases.snapshot import CatalogTable, Column, Database, TablePath
 
 _MISSING = re.compile("not[ _]?found|not[ _]exist|no such|cannot be found|invalid object name", re.IGNORECASE)
@@ -17,7 +17,7 @@ _LOCKED = re.compile(r"\block(?:s|ed)?\b|shared memory", re.IGNORECASE)
 _SECONDS_FOR_A_PART = 0.25
 _TEXTS_AT_ONCE = 500  # Oracle takes 1,000 names in a list, and PostgreSQL holds a lock on each table that they name.
 
-Texts = Mapping[str, str | Callable[[Client, Source], str | None]]
+Texts = Mapping[str, str | Callable[[Client, StoredSql], str | None]]
 
 
 class Row(NamedTuple):
@@ -71,13 +71,13 @@ class CatalogQuery:
     """``sql`` selects a ``Row`` for each column. ``{tables:x}`` in it says that ``x`` is among the wanted names.
 
     So do ``routines``, ``schemas`` and ``databases``. If it has ``{database_dot}``, it is sent for each database,
-    with that database's name and a dot there.
+    with that database's name and a dot there, and its name as a literal in ``{database}``.
     """
 
     sql: str
     quoting: Quoting = field(default_factory=Quoting)
     sources: str = ""
-    """Goes with ``sql`` in one statement, so that plain tables cost no other. It lists all else that has a ``Source``:
+    """Goes with ``sql`` in one statement, so that plain tables cost no other. It has a row for each ``StoredSql``:
     database, schema, table or routine, name, 0, schemas with ", " between, problem, kind, and the text if at hand."""
     texts: Texts = field(default_factory=dict)
     """By kind, for what has none yet. A query selects schema, table or routine, name and text, in one row or many."""
@@ -87,17 +87,17 @@ class CatalogQuery:
     """Whether a view's text leaves out the schemas on the look-up's search path, and not the view's own."""
     fetch: Callable[[Client, str], Sequence[Sequence[Any]]] = Client.fetch
 
-    def __call__(self, client: Client, wanted: Wanted) -> Found:
+    def __call__(self, client: Client, wanted: Paths) -> Found:
         def read(_: Client, place: TablePath) -> Found:
             there = ([path for path in paths if path.database == place.database] for paths in wanted)
-            return self._read(client, Wanted(*there))
+            return self._read(client, Paths(*there))
 
         if "{database_dot}" not in self.sql:
             return self._read(client, wanted)
         places = {TablePath(path.database, "", "") for paths in wanted for path in paths}
         return part_by_part(read, client, sorted(places))
 
-    def _read(self, client: Client, wanted: Wanted) -> Found:
+    def _read(self, client: Client, wanted: Paths) -> Found:
         if not (wanted.tables or "{routines:" in self.sql + self.sources):
             return []
         rows, unknown = self._rows(client, wanted)
@@ -106,14 +106,14 @@ class CatalogQuery:
         listed = {source.path for source in sources if source.kind.endswith("view")}
         views = (table.path for table in tables if table.is_view and table.path not in listed)
         session = client.database.schemas if self.writes_views_for_session else ()
-        sources += [Source(path, "view", schemas=session or [path.schema]) for path in views]
+        sources += [StoredSql(path, "view", schemas=session or [path.schema]) for path in views]
         if unknown and not self.lists_routines_apart:
-            sources += [Source(table.path, "trigger", name="*").failed(unknown) for table in tables]
+            sources += [StoredSql(table.path, "trigger", name="*").failed(unknown) for table in tables]
         if unknown:
-            sources += [Source(path, "routine").failed(unknown) for path in wanted.routines]
+            sources += [StoredSql(path, "routine").failed(unknown) for path in wanted.routines]
         return defined(tables, self._with_texts(client, sources), client.database)
 
-    def _rows(self, client: Client, wanted: Wanted) -> tuple[list[Row], Exception | None]:
+    def _rows(self, client: Client, wanted: Paths) -> tuple[list[Row], Exception | None]:
         """And the error, if ``sources`` failed. An older server, or one that withholds a view, still gives columns."""
 
         def ask(*queries: str) -> list[Row]:
@@ -130,24 +130,24 @@ class CatalogQuery:
                 raise
             return columns if self.lists_routines_apart else ask(self.sql), error
 
-    def _with_texts(self, client: Client, sources: Sequence[Source]) -> Iterator[Source]:
-        lacking: dict[str, list[Source]] = {}
+    def _with_texts(self, client: Client, sources: Sequence[StoredSql]) -> Iterator[StoredSql]:
+        lacking: dict[tuple[str, str], list[StoredSql]] = {}
         for source in sources:
             if source.text or source.problem or source.kind not in self.texts:
                 yield source
             else:
-                lacking.setdefault(source.kind, []).append(source)
-        for kind, some in lacking.items():
+                lacking.setdefault((source.kind, source.path.database), []).append(source)
+        for (kind, _), some in lacking.items():
             if isinstance(ask := self.texts[kind], str):
                 for start in range(0, len(some), _TEXTS_AT_ONCE):
                     yield from self._texts(client, ask, some[start : start + _TEXTS_AT_ONCE])
             else:
                 yield from (source.read_by(partial(client.sparing, ask, client, source)) for source in some)
 
-    def _texts(self, client: Client, sql: str, sources: Sequence[Source]) -> list[Source]:
+    def _texts(self, client: Client, sql: str, sources: Sequence[StoredSql]) -> list[StoredSql]:
         paths = [source.path for source in sources]
         try:
-            rows = client.sparing(self._ask, client, sql, Wanted(paths, paths))
+            rows = client.sparing(self._ask, client, sql, Paths(paths, paths))
         except Exception as error:
             if len(sources) == 1 or not _LOCKED.search(str(error)):
                 return [source.failed(error) for source in sources]
@@ -159,7 +159,7 @@ class CatalogQuery:
             pieces.setdefault(tuple(map(text_of, row[:3])), []).extend(map(text_of, row[3:]))
         return [each._replace(text="".join(pieces.get((*each.path[1:], each.name), ()))) for each in sources]
 
-    def _ask(self, client: Client, sql: str, wanted: Wanted) -> Sequence[Sequence[Any]]:
+    def _ask(self, client: Client, sql: str, wanted: Paths) -> Sequence[Sequence[Any]]:
         def among(names: list[str]) -> _Among:
             return _Among(None if "" in names else self.quoting.texts(names))
 
@@ -171,6 +171,7 @@ class CatalogQuery:
             tables=among([path.table for path in wanted.tables]),
             routines=among([path.table for path in wanted.routines]),
             databases=among([path.database for path in paths]),
+            database=self.quoting.text(database),
             database_dot=self.quoting.name(database) + "." if database else "",
         )
         return self.fetch(client, statement)
@@ -184,12 +185,12 @@ class CatalogRequests:
     routine: Callable[[Client, TablePath], Found] | None = None
     at_once: int = 1
 
-    def __call__(self, client: Client, wanted: Wanted) -> Found:
+    def __call__(self, client: Client, wanted: Paths) -> Found:
         found = part_by_part(self.table, client, wanted.tables, self.at_once)
         failures: dict[TablePath, Exception] = {}
         if self.routine and wanted.routines:
             found += part_by_part(self.routine, client, wanted.routines, self.at_once, failures)
-        return found + [Source(path, "routine").failed(error).definition() for path, error in failures.items()]
+        return found + [StoredSql(path, "routine").failed(error).definition() for path, error in failures.items()]
 
 
 def part_by_part(
@@ -236,10 +237,10 @@ def _row(values: Sequence[Any]) -> Row:
     return Row(database, schema, table, column, int(values[4] or 0), *rest)
 
 
-def _source(row: Row, database: Database) -> Source:
+def _source(row: Row, database: Database) -> StoredSql:
     schemas, problem, kind, text = row[5:]
     path = TablePath(row.database or database.name, row.schema, row.table)
-    return Source(path, kind, text, row.column, schemas.split(", "), problem)
+    return StoredSql(path, kind, text, row.column, schemas.split(", "), problem)
 
 
 def _table(path: TablePath, rows: Sequence[Row]) -> CatalogTable:

@@ -127,7 +127,8 @@ def test_a_views_definition_and_the_whole_database(shop, monkeypatch, sent):
     snapshot = look_up(catalog_of(hook), "SELECT * FROM orders, mart.notes")
     assert "SELECT NOTE FROM PUBLIC.ORDERS" in definitions(snapshot)["NOTES"].upper().replace('"', "")
     assert snapshot.table(["MART", "NOTES"]).definition.schemas == ("MART",)
-    assert whole(catalog_of(hook), "public", "mart").tables == snapshot.tables
+    everything = whole(catalog := catalog_of(hook), "public", "mart")
+    assert (everything.tables, everything.routines, catalog.failures) == (snapshot.tables, (), {})
     assert {sql.split()[0] for statements in sent for sql in statements[1:]} == {"SHOW"}
 
 

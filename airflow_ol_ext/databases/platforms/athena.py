@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-from airflow_ol_ext.databases.definitions import Found, Source, defined
+from airflow_ol_ext.databases.definitions import Found, StoredSql, defined
 from airflow_ol_ext.databases.platform import Client, Platform, Start
 from airflow_ol_ext.databases.queries import CatalogRequests
 from airflow_ol_ext.databases.snapshot import CatalogTable, Column, TablePath
@@ -56,9 +56,9 @@ def _table(client: Client, path: TablePath, found: Any) -> Found:
     return defined([CatalogTable(path, columns)], sources, client.database)
 
 
-def _view(client: Client, path: TablePath) -> Source:
+def _view(client: Client, path: TablePath) -> StoredSql:
     """Glue has it, as JSON in base 64 in a comment."""
-    view, region = Source(path, "view"), _service(client).meta.region_name
+    view, region = StoredSql(path, "view"), _service(client).meta.region_name
     if _catalog_name(path.database) != DEFAULT_CATALOG:
         return view._replace(problem="it is not in this account's Glue catalog")
     try:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from airflow_ol_ext.databases.definitions import Found, Source, defined, quoted_name
-from airflow_ol_ext.databases.platform import Client, Platform, Start, Wanted
+from airflow_ol_ext.databases.definitions import Found, StoredSql, defined, quoted_name
+from airflow_ol_ext.databases.platform import Client, Paths, Platform, Start
 from airflow_ol_ext.databases.queries import CatalogRequests, part_by_part
 from airflow_ol_ext.databases.snapshot import CatalogTable, Column, TablePath
 
@@ -14,7 +14,7 @@ def _service(client: Client) -> Any:
     return client.hook.get_client(project_id=client.database.name or None)
 
 
-def _read_catalog(client: Client, wanted: Wanted) -> Found:
+def _read_catalog(client: Client, wanted: Paths) -> Found:
     """One request a table or a routine: these are free, and a query of INFORMATION_SCHEMA is billed."""
     service = _service(client)
 
@@ -27,12 +27,12 @@ def _read_catalog(client: Client, wanted: Wanted) -> Found:
     def get_routine(_: Client, path: TablePath) -> Found:
         if not path.table:
             listed = [path._replace(table=each.routine_id) for each in service.list_routines(".".join(path.parts))]
-            return requests(client, Wanted([], listed))
+            return requests(client, Paths([], listed))
         routine = service.get_routine(".".join(path), timeout=client.seconds, retry=None).to_api_repr()
-        return [Source(path, "routine", _create_routine(quoted_name(path, client.database), routine)).definition()]
+        return [StoredSql(path, "routine", _create_routine(quoted_name(path, client.database), routine)).definition()]
 
     requests = CatalogRequests(get_table, get_routine, _AT_ONCE)
-    return requests(client, Wanted(*(list(filter(_is_real, paths)) for paths in wanted)))
+    return requests(client, Paths(*(list(filter(_is_real, paths)) for paths in wanted)))
 
 
 def _is_real(path: TablePath) -> bool:
@@ -43,7 +43,7 @@ def _table(path: TablePath, table: Any, client: Client) -> Found:
     columns = tuple(Column(field.name, field.field_type, field.description) for field in table.schema)
     kind = (table.table_type or "").lower().replace("_", " ")
     problem = "it is in legacy SQL" if table.view_use_legacy_sql else ""
-    view = Source(path, kind, table.view_query or table.mview_query or "", problem=problem)
+    view = StoredSql(path, kind, table.view_query or table.mview_query or "", problem=problem)
     tables = [CatalogTable(path, columns, False, table.description)] if columns else []
     return defined(tables, [view] if kind.endswith("view") else [], client.database)
 

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from airflow_ol_ext.compat.connections import databricks_get
-from airflow_ol_ext.databases.definitions import Found, Source, defined, quoted_name
+from airflow_ol_ext.databases.definitions import Found, StoredSql, defined, quoted_name
 from airflow_ol_ext.databases.platform import Client, Platform, Start
 from airflow_ol_ext.databases.queries import CatalogRequests
 from airflow_ol_ext.databases.snapshot import CatalogTable, Column, TablePath
@@ -48,10 +48,10 @@ def _get_tables(client: Client, wanted: TablePath) -> Found:
         tables += [CatalogTable(path, columns, False, table.get("comment"))] if columns else []
         if kind := _VIEW_KINDS.get(table.get("table_type")):
             made_in = table.get("properties", {}).get("view.catalogAndNamespace.part.1", path.schema)
-            sources.append(Source(path, kind, table.get("view_definition") or "", schemas=[made_in]))
+            sources.append(StoredSql(path, kind, table.get("view_definition") or "", schemas=[made_in]))
         for field in fields:
             if text := json.loads(field.get("type_json") or "{}").get("metadata", {}).get("delta.generationExpression"):
-                sources.append(Source(path, "computed", text, field["name"]))
+                sources.append(StoredSql(path, "computed", text, field["name"]))
     return defined(tables, sources, client.database)
 
 
@@ -59,9 +59,9 @@ def _get_functions(client: Client, wanted: TablePath) -> Found:
     return [_function(path, each, client).definition() for path, each in _each(client, "functions", wanted)]
 
 
-def _function(path: TablePath, function: Any, client: Client) -> Source:
+def _function(path: TablePath, function: Any, client: Client) -> StoredSql:
     if function.get("routine_body") != "SQL":
-        return Source(path, "routine", problem=f"it is written in {function.get('external_language') or 'no SQL'}")
+        return StoredSql(path, "routine", problem=f"it is written in {function.get('external_language') or 'no SQL'}")
     parameters = ", ".join(
         f"`{each['name']}` {each['type_text']}"
         + (f" DEFAULT {given}" if (given := each.get("parameter_default")) else "")
@@ -70,7 +70,7 @@ def _function(path: TablePath, function: Any, client: Client) -> Source:
     start, body = f"{quoted_name(path, client.database)}({parameters})", function.get("routine_definition")
     returns = ("TABLE " if function.get("data_type") == "TABLE_TYPE" else "") + function.get("full_data_type", "")
     text = f"FUNCTION {start} RETURNS {returns} RETURN" if returns else f"PROCEDURE {start} LANGUAGE SQL AS"
-    return Source(path, "routine", f"CREATE {text}\n{body}" if body else "", schemas=[path.schema])
+    return StoredSql(path, "routine", f"CREATE {text}\n{body}" if body else "", schemas=[path.schema])
 
 
 DATABRICKS = Platform(

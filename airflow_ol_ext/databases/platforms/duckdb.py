@@ -10,7 +10,7 @@ from typing import Any
 
 from airflow_ol_ext.databases.definitions import Found
 from airflow_ol_ext.databases.names import location_name
-from airflow_ol_ext.databases.platform import Client, Platform, Start, Wanted
+from airflow_ol_ext.databases.platform import Client, Paths, Platform, Start
 from airflow_ol_ext.databases.queries import CatalogQuery, Quoting
 
 _MEMORY = ":memory:"
@@ -86,7 +86,7 @@ def _fetch(client: Client, sql: str) -> Sequence[Sequence[Any]]:
     return list(json.loads(reader.stdout))
 
 
-def _read_catalog(client: Client, wanted: Wanted) -> Found:
+def _read_catalog(client: Client, wanted: Paths) -> Found:
     """There is no second try for the columns alone: the time goes into starting the reader."""
     sources = _SOURCES if version("duckdb").startswith(("0.", "1.")) else _SOURCES + _TRIGGERS
     return CatalogQuery(_COLUMNS + sources, Quoting(fold=str.lower), fetch=_fetch)(client, wanted)

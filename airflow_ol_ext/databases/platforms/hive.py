@@ -5,7 +5,7 @@ from functools import partial
 from itertools import takewhile
 
 from airflow_ol_ext.compat.connections import spark_master
-from airflow_ol_ext.databases.definitions import Found, Source, defined
+from airflow_ol_ext.databases.definitions import Found, StoredSql, defined
 from airflow_ol_ext.databases.platform import Client, Platform, Start
 from airflow_ol_ext.databases.queries import CatalogRequests, first_column, part_by_part
 from airflow_ol_ext.databases.snapshot import CatalogTable, Column, TablePath
@@ -38,7 +38,7 @@ def _describe(client: Client, path: TablePath) -> Found:
     # The partition columns may be listed twice, and Spark's server lists a transform as "Part 0".
     columns = {row[0]: Column(row[0], row[1], row[2] or None) for row in fields if not _NO_COLUMN.match(row[0])}
     kind = next((row[1] for row in rows[len(fields) :] if row[0] in ("Table Type:", "Type")), "")
-    view = Source(path, "materialized view" if "MATERIALIZED" in kind else "view", schemas=[path.schema])
+    view = StoredSql(path, "materialized view" if "MATERIALIZED" in kind else "view", schemas=[path.schema])
     sources = [view.read_by(partial(client.sparing, _show_create, client, name))] if "VIEW" in kind else []
     return defined([CatalogTable(path, tuple(columns.values()))], sources, client.database)
 

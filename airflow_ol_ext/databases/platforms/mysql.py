@@ -1,6 +1,6 @@
 """MySQL and MariaDB."""
 
-from airflow_ol_ext.databases.definitions import Source
+from airflow_ol_ext.databases.definitions import StoredSql
 from airflow_ol_ext.databases.platform import Client, Platform, Start
 from airflow_ol_ext.databases.queries import CatalogQuery, Quoting, Texts, first_column, text_of
 
@@ -19,13 +19,14 @@ WHERE {schemas:c.table_schema} AND {tables:c.table_name}
     {schemas:CAST(c.table_schema AS BINARY)} AND {tables:CAST(c.table_name AS BINARY)}
     AND CAST(c.table_schema AS BINARY) = t.table_schema AND CAST(c.table_name AS BINARY) = t.table_name))
 """
-# As bytes, since these views' collations do not mix. MySQL writes a backslash before each quote of an expression.
+# As bytes, since these views' collations do not mix. MySQL 8 escapes an expression's quotes and backslashes twice.
 _SOURCES = """
 SELECT '', CAST(event_object_schema AS BINARY), CAST(event_object_table AS BINARY), CAST(trigger_name AS BINARY), 0,
        CAST(trigger_schema AS BINARY), '', 'trigger', ''
 FROM information_schema.triggers WHERE {schemas:event_object_schema} AND {tables:event_object_table}
 UNION ALL SELECT '', CAST(table_schema AS BINARY), CAST(table_name AS BINARY), CAST(column_name AS BINARY), 0, '', '',
-       'computed', REPLACE(CAST(generation_expression AS BINARY), IF(VERSION() LIKE '%Maria%', 0x27, 0x5C27), 0x27)
+       'computed', IF(VERSION() LIKE '%Maria%' OR VERSION() LIKE '5.%', CAST(generation_expression AS BINARY),
+         REPLACE(REPLACE(CAST(generation_expression AS BINARY), 0x5C27, 0x27), 0x5C5C, 0x5C))
 FROM information_schema.columns WHERE {schemas:table_schema} AND {tables:table_name} AND extra LIKE '% GENERATED%'
 UNION ALL SELECT '', CAST(routine_schema AS BINARY), CAST(routine_name AS BINARY), CAST(routine_type AS BINARY), 0,
        CAST(routine_schema AS BINARY), '', 'routine', ''
@@ -37,7 +38,7 @@ FROM information_schema.views WHERE {schemas:table_schema} AND {tables:table_nam
 _QUOTING = Quoting("``", backslash_escapes=True)
 
 
-def _show_create(client: Client, source: Source) -> str:
+def _show_create(client: Client, source: StoredSql) -> str:
     """The information schema has a body with the quotes in its strings no longer doubled."""
     kind, name = (source.name, source.path.table) if source.kind == "routine" else ("TRIGGER", source.name)
     show = f"SHOW CREATE {kind} {_QUOTING.name(source.path.schema)}.{_QUOTING.name(name)}"

@@ -4,7 +4,7 @@ import math
 import re
 
 from airflow_ol_ext.databases.definitions import Found
-from airflow_ol_ext.databases.platform import Client, Platform, Start, Wanted
+from airflow_ol_ext.databases.platform import Client, Paths, Platform, Start
 from airflow_ol_ext.databases.queries import CatalogQuery, first_column
 from airflow_ol_ext.databases.snapshot import TablePath
 
@@ -85,7 +85,7 @@ def _limit_calls(client: Client) -> None:
     client.login().call_timeout = math.ceil(client.seconds * 1000)
 
 
-def _read_catalog(client: Client, wanted: Wanted) -> Found:
+def _read_catalog(client: Client, wanted: Paths) -> Found:
     """``a.b`` may be a routine of the package ``a``, and ``a.b.c`` is one of ``a.b``."""
     here = client.database
     packages = [
@@ -93,7 +93,7 @@ def _read_catalog(client: Client, wanted: Wanted) -> Found:
         for path in wanted.routines
         if path.table
     ]
-    return _QUERY(client, Wanted(wanted.tables, [*wanted.routines, *packages]))
+    return _QUERY(client, Paths(wanted.tables, [*wanted.routines, *packages]))
 
 
 ORACLE = Platform(

@@ -3,7 +3,7 @@
 import re
 
 from airflow_ol_ext.compat.connections import aws_region
-from airflow_ol_ext.databases.definitions import Found, Source
+from airflow_ol_ext.databases.definitions import Found, StoredSql
 from airflow_ol_ext.databases.platform import Client, Platform, Start
 from airflow_ol_ext.databases.platforms.postgres import POSTGRES, libpq_settings
 from airflow_ol_ext.databases.queries import CatalogQuery, CatalogRequests, Quoting, first_column
@@ -58,7 +58,7 @@ def _start_as_postgres(client: Client) -> Start:
     return POSTGRES.start(client)._replace(namespace=place)
 
 
-def _show_procedure(client: Client, source: Source) -> str:
+def _show_procedure(client: Client, source: StoredSql) -> str:
     name = ".".join(map(Quoting().name, source.path[1:]))
     return str(client.fetch(f"SHOW PROCEDURE {name}({source.name})")[0][0])
 

@@ -9,8 +9,8 @@ from functools import cache, partial
 from typing import Any
 
 from airflow_ol_ext.compat.connections import snowflake_account
-from airflow_ol_ext.databases.definitions import Found, Source, defined, quoted_name
-from airflow_ol_ext.databases.platform import Client, Platform, Start, Wanted
+from airflow_ol_ext.databases.definitions import Found, StoredSql, defined, quoted_name
+from airflow_ol_ext.databases.platform import Client, Paths, Platform, Start
 from airflow_ol_ext.databases.queries import CatalogRequests, Quoting, part_by_part
 from airflow_ol_ext.databases.snapshot import CatalogTable, Column, TablePath
 
@@ -88,12 +88,12 @@ class _Shown:
             return self._show("COLUMNS", path)
         return []
 
-    def _sources(self, path: TablePath, entry: Any, columns: Sequence[Any], wanted: TablePath) -> list[Source]:
+    def _sources(self, path: TablePath, entry: Any, columns: Sequence[Any], wanted: TablePath) -> list[StoredSql]:
         virtual = [row for row in columns if row["kind"] == "VIRTUAL_COLUMN" and "VIEW" not in entry["kind"]]
-        sources = [Source(path, "computed", row["expression"] or "", row["column_name"]) for row in virtual]
+        sources = [StoredSql(path, "computed", row["expression"] or "", row["column_name"]) for row in virtual]
         is_dynamic = entry.get("is_dynamic") == "Y"
         if is_dynamic or "VIEW" in entry["kind"]:
-            view = Source(path, "materialized view" if is_dynamic else "view", schemas=[path.schema])
+            view = StoredSql(path, "materialized view" if is_dynamic else "view", schemas=[path.schema])
             text = partial(self._text, "DYNAMIC TABLES" if is_dynamic else "VIEWS", wanted, entry["name"])
             sources.append(view.read_by(partial(self._client.sparing, text)))
         return sources
@@ -118,14 +118,14 @@ def _table(path: TablePath, rows: Sequence[Any]) -> CatalogTable:
     )
 
 
-def _routine(client: Client, path: TablePath, kind: str, listed: Any) -> Source:
+def _routine(client: Client, path: TablePath, kind: str, listed: Any) -> StoredSql:
     """It is listed as ``NAME(NUMBER, DEFAULT VARCHAR) RETURN DATE``. No command shows what a default is."""
     name = quoted_name(path, client.database)
     types = re.sub(r"DEFAULT |[][]", "", listed["arguments"].removeprefix(path.table).partition(" RETURN ")[0])
     try:
         told = {row["property"]: row["value"] for row in client.sparing(_ask, client, f"DESCRIBE {kind} {name}{types}")}
     except Exception as error:
-        return Source(path, "routine").failed(error)
+        return StoredSql(path, "routine").failed(error)
     given = filter(None, re.split(r", (?![^(]*\))", told.get("signature", "")[1:-1]))
     parameters = ", ".join(
         each + " DEFAULT NULL" * (at >= listed["min_num_arguments"]) for at, each in enumerate(given)
@@ -134,12 +134,12 @@ def _routine(client: Client, path: TablePath, kind: str, listed: Any) -> Source:
     start = f"CREATE {kind} {name}({parameters}) RETURNS {told.get('returns')} LANGUAGE {told.get('language')}"
     body = told.get("body") or ""
     text = body and f"{start} AS {_QUOTING.text(body) if '$$' in body + '$' else f'$${body}$$'}"
-    return Source(path, "routine", text, schemas=[] if told.get("execute as") == "CALLER" else [path.schema])
+    return StoredSql(path, "routine", text, schemas=[] if told.get("execute as") == "CALLER" else [path.schema])
 
 
-def _read_catalog(client: Client, wanted: Wanted) -> Found:
+def _read_catalog(client: Client, wanted: Paths) -> Found:
     shown, placed = _Shown(client), ([path for path in paths if all(path[:2])] for paths in wanted)
-    return CatalogRequests(shown.tables, shown.routines)(client, Wanted(*placed))
+    return CatalogRequests(shown.tables, shown.routines)(client, Paths(*placed))
 
 
 def _schemas(client: Client) -> list[str]:

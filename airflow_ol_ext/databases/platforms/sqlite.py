@@ -5,8 +5,8 @@ from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from airflow_ol_ext.databases.definitions import Found, Source, defined
-from airflow_ol_ext.databases.platform import Client, Platform, Start, Wanted
+from airflow_ol_ext.databases.definitions import Found, StoredSql, defined
+from airflow_ol_ext.databases.platform import Client, Paths, Platform, Start
 from airflow_ol_ext.databases.snapshot import CatalogTable, Column, TablePath
 
 _MEMORY = ":memory:"
@@ -24,7 +24,7 @@ def _file(client: Client) -> Path | None:
     return Path(unquote(uri.path)).resolve()
 
 
-def _read_catalog(client: Client, wanted: Wanted) -> Found:
+def _read_catalog(client: Client, wanted: Paths) -> Found:
     file, names = _file(client), {path.table.lower() for path in wanted.tables}
     if file is None or not names or not file.exists():
         return []
@@ -39,9 +39,9 @@ def _read_catalog(client: Client, wanted: Wanted) -> Found:
                     tables[table.lower()] = _table(connection, name)
                 found = tables[table.lower()]
                 if kind != "table":
-                    sources.append(Source(found.path, kind, sql, name, ["main"]))
+                    sources.append(StoredSql(found.path, kind, sql, name, ["main"]))
                 elif found.generated:
-                    sources.append(Source(found.path, "computed", sql))
+                    sources.append(StoredSql(found.path, "computed", sql))
     known = [table for table in tables.values() if table.columns]
     return defined(known, sources, client.database)
 

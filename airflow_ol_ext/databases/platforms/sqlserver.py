@@ -1,7 +1,7 @@
 """Microsoft SQL Server and Azure SQL."""
 
 from airflow_ol_ext.databases.definitions import Found
-from airflow_ol_ext.databases.platform import Client, Platform, Start, Wanted
+from airflow_ol_ext.databases.platform import Client, Paths, Platform, Start
 from airflow_ol_ext.databases.queries import CatalogQuery, Quoting, first_column
 
 # Before 2016, sys.columns has no is_hidden, and the name then means that of the last join.
@@ -19,11 +19,11 @@ WHERE {tables:c.TABLE_NAME} AND {schemas:c.TABLE_SCHEMA}
 """
 # sys.sql_modules has the whole text, which the information schema cuts at 4,000 characters.
 _SOURCES = """
-SELECT d.name, s.name, o.name, x.own_name, 0, s.name + ', dbo',
+SELECT COALESCE((SELECT TOP 1 TABLE_CATALOG FROM {database_dot}INFORMATION_SCHEMA.TABLES), {database}),
+       s.name, o.name, x.own_name, 0, s.name + ', dbo',
        CASE WHEN x.sql_text IS NULL THEN x.problem ELSE '' END, x.kind, x.sql_text
 FROM {database_dot}sys.objects o
 JOIN {database_dot}sys.schemas s ON s.schema_id = o.schema_id
-CROSS JOIN (SELECT TOP 1 CATALOG_NAME AS name FROM {database_dot}INFORMATION_SCHEMA.SCHEMATA) d
 CROSS JOIN (SELECT 'it is encrypted or compiled, or this user lacks VIEW DEFINITION' AS reason) withheld
 LEFT JOIN {database_dot}sys.sql_modules m ON m.object_id = o.object_id
 LEFT JOIN {database_dot}sys.synonyms y ON y.object_id = o.object_id
@@ -50,10 +50,10 @@ def _start(client: Client) -> Start:
     return Start(namespace, client.given("schema") or client.stored("schema"), ["dbo"])
 
 
-def _read_catalog(client: Client, wanted: Wanted) -> Found:
+def _read_catalog(client: Client, wanted: Paths) -> Found:
     # A linked server's tables are not in this server's catalog.
     own = ([path for path in paths if "." not in path.database or path[0] == client.database.name] for paths in wanted)
-    return _QUERY(client, Wanted(*own))
+    return _QUERY(client, Paths(*own))
 
 
 SQL_SERVER = Platform(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from airflow_ol_ext.databases.definitions import Source
+from airflow_ol_ext.databases.definitions import StoredSql
 from airflow_ol_ext.databases.platform import Client, Platform, Start
 from airflow_ol_ext.databases.queries import CatalogQuery, Quoting, first_column
 
@@ -40,7 +40,7 @@ def _fetch(client: Client, sql: str) -> list[Sequence[Any]]:
     return client.fetch(limit + sql)
 
 
-def _show(client: Client, source: Source) -> str:
+def _show(client: Client, source: StoredSql) -> str:
     """The dictionary cuts a text at 12,500 characters. SHOW gives all of it, in rows of that length."""
     parts = (source.schemas[0], source.name) if source.kind == "trigger" else source.path.parts
     kind = source.name if source.kind == "routine" else source.kind.upper()

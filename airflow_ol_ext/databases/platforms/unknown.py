@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from airflow_ol_ext.databases.definitions import Found
-from airflow_ol_ext.databases.platform import Client, Platform, Start, Wanted
+from airflow_ol_ext.databases.platform import Client, Paths, Platform, Start
 from airflow_ol_ext.databases.queries import CatalogQuery, Quoting
 
 
@@ -34,7 +34,7 @@ def _start_from_connection(client: Client) -> Start:
     return Start(client.server(scheme), schemas=[client.stored("schema")])
 
 
-def _read_catalog(info: Any, client: Client, wanted: Wanted) -> Found:
+def _read_catalog(info: Any, client: Client, wanted: Paths) -> Found:
     schema, table, column, position, type_name, *more = info.information_schema_columns
     by_database = info.is_information_schema_cross_db and not info.use_flat_cross_db_query
     query = CatalogQuery(
@@ -44,7 +44,7 @@ def _read_catalog(info: Any, client: Client, wanted: Wanted) -> Found:
         quoting=Quoting(backslash_escapes=True, fold=str.lower),
     )
     spell = str.upper if info.is_uppercase_names else info.normalize_name_method
-    return query(client, Wanted([path._replace(database=spell(path.database)) for path in wanted.tables]))
+    return query(client, Paths([path._replace(database=spell(path.database)) for path in wanted.tables]))
 
 
 UNKNOWN = Platform(None, start=_start_from_connection, has_databases=False)
