@@ -53,7 +53,8 @@ def test_the_hooks_database_and_another(shop, mariadb, monkeypatch):
 
 def test_a_name_with_quotes_stays_a_name(mariadb, monkeypatch):
     mariadb.run(r"CREATE TABLE `it's \' {odd} 100%` (a int); CREATE TABLE other (b int)")
-    snapshot = look_up(catalog_of(hook_to(monkeypatch, mariadb)), r"SELECT * FROM `it's \' {odd} 100%`")
+    with closing(catalog_of(hook_to(monkeypatch, mariadb))) as catalog:
+        snapshot = catalog.snapshot([[r"it's \' {odd} 100%"]], [[r"it's \' {odd} 100%"]])
     assert [table.path.table for table in snapshot.tables.values()] == [r"it's \' {odd} 100%"]
 
 
