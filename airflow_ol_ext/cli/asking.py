@@ -115,7 +115,9 @@ def asking(arguments: argparse.Namespace) -> Iterator[LineageGraph]:
     try:
         if not arguments.events:
             with opened_store(arguments) as store:
-                yield store.graph(as_of=arguments.as_of, retired=arguments.retired)
+                stored = store.graph(as_of=arguments.as_of, retired=arguments.retired)
+                stored.require_events()
+                yield stored
             return
         with reading_progress() as progress:
             graph = LineageGraph.load(

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from airflow_ol_ext.graph._contents import NOW, Timeline, ran
 from airflow_ol_ext.graph._courses import Code, Past
 from airflow_ol_ext.graph._fixes import UNSEEN, fix_of
+from airflow_ol_ext.graph._folds import folds_in, need
 from airflow_ol_ext.graph._loading.sql_words import words_in
 from airflow_ol_ext.graph._model import WITHOUT_EFFECT, Change, Column, Hidden, Lineage, Run, Step, Table
 from airflow_ol_ext.graph._walk import Hop
@@ -104,7 +105,10 @@ def _hidden_work(lineage: Lineage, touched: dict[Table, _Period], course: Past |
         if isinstance(course, Code):
             return not runs or any(run.is_current for run in runs)
         began, ended = touched[table]
-        return any(run.state not in WITHOUT_EFFECT and run.began <= ended and run.ended >= began for run in runs)
+        if any(run.state not in WITHOUT_EFFECT and run.began <= ended and run.ended >= began for run in runs):
+            return True
+        need(folds_in(runs), began, ended)
+        return False
 
     verb, said = "write" if course.upstream else "read" if isinstance(course, Past) else "use", set()
     for part, runs in lineage.hidden.items():

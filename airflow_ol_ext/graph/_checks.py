@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from airflow_ol_ext.graph._contents import NOW
+from airflow_ol_ext.graph._folds import folds_on, need
 from airflow_ol_ext.graph._model import FAILED, SUCCEEDED, Run, Step, Table
 
 
@@ -25,7 +26,8 @@ class FailedCheck(NamedTuple):
 
 class Checks:
     def __init__(self) -> None:
-        self._of_table = cache(_checks_and_writes)
+        self._of_table = cache(checks_and_writes)
+        self._folds = cache(lambda table: folds_on((*table.readers, *table.writers)))
 
     def around(self, step: Step, run: Run) -> list[FailedCheck]:
         tables = dict.fromkeys(table for table in (*step.reads, step.target) if table)
@@ -36,6 +38,7 @@ class Checks:
         checks, writes = self._of_table(table)
         at = bisect_right(writes, run.ended if has_written else run.began)
         began, ended = writes[at - 1] if at else -NOW, writes[at] if at < len(writes) else NOW
+        need(self._folds(table) if checks else (), began, ended)
         near = checks[bisect_left(checks, began, key=_began) : bisect_left(checks, ended, key=_began)]
         last = {
             each.job: each for each in sorted(near, key=lambda each: bool(run.parent) and each.parent == run.parent)
@@ -47,7 +50,7 @@ def _began(run: Run) -> float:
     return run.began
 
 
-def _checks_and_writes(table: Table) -> tuple[list[Run], list[float]]:
+def checks_and_writes(table: Table) -> tuple[list[Run], list[float]]:
     """A check is a run that gives verdicts or only reads. There are none to look through if none ever failed."""
     checks = {
         run

@@ -17,7 +17,8 @@ from itertools import accumulate
 from operator import itemgetter
 from typing import NamedTuple
 
-from airflow_ol_ext.graph._model import SKIPPED, SUCCEEDED, UNDONE, WITHOUT_EFFECT, Column, Run, Step, Table
+from airflow_ol_ext.graph._folds import folds_in, folds_on, need
+from airflow_ol_ext.graph._model import SKIPPED, SUCCEEDED, UNDONE, WITHOUT_EFFECT, Column, Fold, Run, Step, Table
 
 NOW = math.inf
 
@@ -88,14 +89,17 @@ class Timeline:
         self._clear_starts = [span.began for span in self.clears]
         self._first_end = [*reversed(list(accumulate((span.ended for span in reversed(self.clears)), min))), NOW]
         self._joined: dict[object, Joined] = {}
+        self._clear_folds = folds_in(span.run for span in self.clears)
 
     def held(self, began: float = NOW, ended: float = NOW) -> list[Span]:
+        self._need_writes_seen([(began, ended, False)])
         return self._lasting.during(began, ended)
 
     def still_held(self, step: Step, bits: int) -> int:
         return sum(1 << span.position for span in self._lives(step, bits) if span.ended == NOW)
 
     def last_clear(self, before: float) -> Span | None:
+        need(self._clear_folds, before, before)
         earlier = (self.clears[at] for at in range(bisect_left(self._clear_starts, before) - 1, -1, -1))
         return next((span for span in earlier if span.ended < before), None)
 
@@ -103,6 +107,9 @@ class Timeline:
         key = (True, *readers.items())
         if key not in self._joined:
             found: Joined = {}
+            self._need_between_clears(readers)
+            spans = ((span, self.is_shielded(each[0])) for each in readers.items() for span in _reads(*each))
+            self._need_writes_seen((span.began, span.ended, is_shielded) for span, is_shielded in spans)
             for is_shielded, writes in ((False, "_lasting"), (True, "_running")):
                 chosen = [each for each in readers.items() if self.is_shielded(each[0]) == is_shielded]
                 if chosen:
@@ -117,16 +124,70 @@ class Timeline:
     def readers_seeing(self, writers: Visits) -> Joined:
         key = (False, *writers.items())
         if key not in self._joined:
-            found: Joined = {}
-            self._open_reads.join([span for each in writers.items() for span in self._lives(*each)], found)
-            if self._shielded_reads.spans:
-                self._shielded_reads.join([span for each in writers.items() for span in _spans(*each)], found)
-            for writer, bits in writers.items():
-                for reader in writer.siblings:
-                    if self.sees_in_run(reader, writer):
-                        found[reader] = found.get(reader, (0,))[0] | bits, writer
-            self._joined[key] = found
+            self._need_between_clears(writers)
+            self._need_reads_seeing(writers)
+            self._joined[key] = self._readers_seeing(writers)
         return self._joined[key]
+
+    def readers_surely_seeing(self, writers: list[Step]) -> Joined:
+        """Only those that no folded run could have kept from it. Where others matter, call `need_more`."""
+        since = max((fold.ended for fold in self._clear_folds), default=-NOW)
+        runs = {run for step in writers for run in step.runs if run.ended >= since} if self._clear_folds else None
+        return self._readers_seeing(ran(writers, runs))
+
+    def need_more(self, runs: Iterable[Run]) -> None:
+        if self._clearing:
+            need(self._clear_folds | folds_in(runs))
+
+    def _readers_seeing(self, writers: Visits) -> Joined:
+        found: Joined = {}
+        self._open_reads.join([span for each in writers.items() for span in self._lives(*each)], found)
+        if self._shielded_reads.spans:
+            self._shielded_reads.join([span for each in writers.items() for span in _spans(*each)], found)
+        for writer, bits in writers.items():
+            for reader in writer.siblings:
+                if self.sees_in_run(reader, writer):
+                    found[reader] = found.get(reader, (0,))[0] | bits, writer
+        return found
+
+    def _need_between_clears(self, visits: Visits) -> None:
+        """A fold's first and last run meet all that the others do, unless the table was emptied meanwhile."""
+        if self._clearing and (self._write_folds or self._read_folds):
+            folds = folds_in(run for step, bits in visits.items() for _, run in step.runs_in(bits))
+            for run in self._clearings if folds else ():
+                need(folds, (run.fold or run).began, (run.fold or run).ended)
+
+    def _need_writes_seen(self, reads: Iterable[tuple[float, float, bool]]) -> None:
+        """A fold is not needed if some read surely saw all of it, or each surely saw none."""
+        if not (self._write_folds and (reads := list(reads))):
+            return
+        clears = [clear.began if (clear := self.last_clear(began)) else -NOW for began, _, _ in reads]
+        for fold in self._write_folds:
+            seen = [(read, clear) for read, clear in zip(reads, clears, strict=True) if clear <= fold.ended]
+            if not any(clear <= fold.began and fold.ended < began and not shut for (began, _, shut), clear in seen):
+                fold.is_needed |= any(fold.began <= ended for (_, ended, _), _ in seen)
+
+    def _need_reads_seeing(self, writers: Visits) -> None:
+        if self._read_folds or self._clear_folds:
+            lives = [span for each in writers.items() for span in self._lives(*each)]
+            for span in lives:
+                need(self._clear_folds, span.run.ended, span.run.ended)
+            for fold in self._read_folds:
+                if not any(span.run.ended < fold.began and fold.ended <= span.ended for span in lives):
+                    fold.is_needed |= any(span.began <= fold.ended and fold.began <= span.ended for span in lives)
+
+    @cached_property
+    def _clearings(self) -> list[Run]:
+        """Whether they succeeded or not."""
+        return [run for step in self._table.writers if id(step.siblings) in self._clearing for run in step.runs]
+
+    @cached_property
+    def _write_folds(self) -> set[Fold]:
+        return folds_on(self._table.writers)
+
+    @cached_property
+    def _read_folds(self) -> set[Fold]:
+        return folds_on(self._table.readers)
 
     def sees_in_run(self, reader: Step, writer: Step) -> bool:
         read = reader.reads.get(self._table)
@@ -222,6 +283,10 @@ class Contents:
     def __init__(self) -> None:
         self._replaced: dict[Table, set[Column]] = {}
         self._timelines: dict[Column, Timeline] = {}
+
+    def tables(self) -> Iterable[Table]:
+        """Those whose contents some question has looked at."""
+        return self._replaced.keys()
 
     def of(self, column: Column) -> Timeline:
         table = column.table

@@ -91,13 +91,14 @@ class Code:
         return not column.is_gone or self._newest(column.table)[step.job] <= step.runs[-1].began
 
     def _jobs_seeing(self, table: Table, timeline: Timeline, writer: Job) -> set[Job]:
-        return {step.job for step in timeline.readers_seeing(ran(self._by_job(table, True)[writer]))}
+        return {step.job for step in timeline.readers_surely_seeing(self._by_job(table, True)[writer])}
 
     def _would_reach(self, table: Table, timeline: Timeline, writer: Job, reader: Job) -> bool:
         """True unless the past shows that the table is emptied between the two, as a work table is."""
         writes, reads = (list(_runs(self._by_job(table, side)[job])) for side, job in ((True, writer), (False, reader)))
         if not (writes and reads) or reader in self._seen_by(table, timeline, writer):
             return True
+        timeline.need_more([*writes, *reads])
         write, read = min(writes, key=lambda run: run.ended), max(reads, key=lambda run: run.began)
         if write.ended < read.began:
             return False

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from airflow_ol_ext.graph._contents import Visits
 from airflow_ol_ext.graph._courses import Code
 from airflow_ol_ext.graph._flows import DIRECT, IDENTITY
+from airflow_ol_ext.graph._folds import folds_on, need
 from airflow_ol_ext.graph._loading import sql_words
 from airflow_ol_ext.graph._model import Column, Job, Step, Table
 
@@ -52,6 +53,7 @@ def failures_of(starts: list[Column], code: Code) -> list[Failure]:
                 waiting.append((lost, {each: bits for each, (bits, _) in code.onward(lost, {step: bits}).items()}))
             for reason, certainty in reasons:
                 if all(run.may_be_edited for _, run in step.runs_in(bits)):
+                    need(folds_on([step]))
                     reason, certainty = f"{reason} in an earlier run, and may have been edited since", NOT_KNOWN
                 known = found.get((step.job, column.table))
                 if known is None or certainty > known.certainty:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cache
 from typing import Any, NamedTuple
@@ -139,6 +139,7 @@ class Freshness:
     """The table that was asked about."""
     upstream: list[TableAge]
     """Unknown ones first, then from the oldest to the newest."""
+    sightings: list[Sighting] = field(default_factory=list, repr=False)
 
     @property
     def stalest(self) -> TableAge | None:
@@ -186,7 +187,7 @@ def freshness_of(trail: Trail, course: Newest, limits: Limits) -> Freshness:
     if not own.table.is_view and own.status == EXEMPT:
         own = own._replace(status=UNKNOWN)
     upstream.sort(key=lambda each: (each.status != UNKNOWN, each.age is None, -(each.age or timedelta())))
-    return Freshness(trail, limits.now, limits.max_age, own, upstream)
+    return Freshness(trail, limits.now, limits.max_age, own, upstream, list(course.sightings))
 
 
 def _badness(each: TableAge) -> tuple[int, bool, timedelta]:

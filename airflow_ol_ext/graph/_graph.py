@@ -43,10 +43,20 @@ class LineageGraph:
     """
 
     def __init__(self, pieces: Iterable[SavedEvent | Skipped], as_of: datetime | None, retired: Iterable[str]) -> None:
-        self._as_of = as_of and aware(as_of)
-        history = History(self._as_of)
+        history = History(as_of and aware(as_of))
         with collector_paused():
             history.add_all(pieces)
+        self._build(history, as_of, retired)
+
+    @classmethod
+    def _of_history(cls, history: History, as_of: datetime | None, retired: Iterable[str]) -> LineageGraph:
+        graph = cls.__new__(cls)
+        graph._build(history, as_of, retired)
+        return graph
+
+    def _build(self, history: History, as_of: datetime | None, retired: Iterable[str]) -> None:
+        self._as_of = as_of and aware(as_of)
+        with collector_paused():
             self._lineage = build(history, Patterns(retired))
             self._names = Names(self._lineage.tables, self._lineage.jobs)
         self._events = history.events

@@ -242,6 +242,18 @@ class Job:
 
 
 @dataclass(eq=False, slots=True)
+class Fold:
+    """Like runs of one job, of which only the first and the last have been read from a store. See `_folds`."""
+
+    began: float
+    ended: float
+    left_out: int
+    first: str | None = None
+    """The id of the run with which the others are counted."""
+    is_needed: bool = False
+
+
+@dataclass(eq=False, slots=True)
 class Run:
     """One try of a job, or of one instance of a mapped task."""
 
@@ -270,6 +282,7 @@ class Run:
     """It ran the code that the job has now, or may have."""
     may_be_edited: bool = False
     """A later run did something else, and the events do not say whether the code was the same."""
+    fold: Fold | None = field(default=None, repr=False)
 
     @property
     def time(self) -> datetime | None:

@@ -24,7 +24,8 @@ Asked = str | Column | Job
 class ColumnNameError(LookupError):
     """A name that fits no column, or more than one."""
 
-    def __init__(self, problem: str, candidates: Sequence[str] = ()) -> None:
+    def __init__(self, problem: str, candidates: Sequence[str] = (), tables: Iterable[Table] = ()) -> None:
+        self.tables = tuple(tables)
         self.problem = problem
         self.candidates = tuple(candidates)
         super().__init__("\n".join(self.lines()))
@@ -33,6 +34,21 @@ class ColumnNameError(LookupError):
         hidden = len(self.candidates) - _SHOWN_CANDIDATES
         shown = [f"  {candidate}" for candidate in self.candidates[:_SHOWN_CANDIDATES]]
         return [self.problem, *shown, *([f"  and {hidden:,} more"] if hidden > 0 else [])]
+
+
+class UnknownNameError(ColumnNameError):
+    """Its candidates come from all tables."""
+
+
+def is_glob(text: str) -> bool:
+    return bool(_GLOB.search(text))
+
+
+def names_within(text: str) -> Iterator[str]:
+    """Each end of a table's or a job's name that `Names.find` may take the text to hold."""
+    for spelling in (text.strip(), _QUOTES.sub("", text.strip()), text.strip().removeprefix("job:")):
+        for name in (spelling, *(table for table, _ in _splits(spelling))):
+            yield from (name, name.removeprefix("/"))
 
 
 def full_name(namespace: str, name: str) -> str:
@@ -177,7 +193,7 @@ class Names:
             columns = [str(column) for table in tables for column in table.every_column()]
             raise ColumnNameError(f"there is no column {text}. These are known:", _closest_first(text, columns))
         similar = self._similar(text)
-        raise ColumnNameError(f"no table or column is named {text}." + (" Did you mean:" if similar else ""), similar)
+        raise UnknownNameError(f"no table or column is named {text}." + (" Did you mean:" if similar else ""), similar)
 
     def _similar(self, text: str) -> list[str]:
         last = _last_part(text)

@@ -29,7 +29,7 @@ def chosen_runs(jobs: list[Job], columns: list[Column], run: str | None, logical
             filter(None, [run and f"the id {run}", f"the logical date {logical_date}" if logical_date else ""])
         )
         problem = f"no run with {wanted} read or wrote {columns[0].table.family}. These did:"
-        raise ColumnNameError(problem, list(dict.fromkeys(known)))
+        raise ColumnNameError(problem, list(dict.fromkeys(known)), tables)
     return found
 
 

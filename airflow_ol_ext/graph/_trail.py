@@ -8,6 +8,7 @@ from airflow_ol_ext.graph._blind_spots import BlindSpot
 from airflow_ol_ext.graph._checks import Checks, FailedCheck
 from airflow_ol_ext.graph._failures import NOT_KNOWN, Failure
 from airflow_ol_ext.graph._flows import DIRECT, GAP_REASONS, INDIRECT, UNKNOWN, USE
+from airflow_ol_ext.graph._folds import folds_on, left_out
 from airflow_ol_ext.graph._model import FAILED, UNFINISHED, Column, Job, Run, Step
 from airflow_ol_ext.graph._walk import Hop
 
@@ -48,7 +49,7 @@ class HopDetails:
                 {
                     "jobs": [run.job] if run.job else [],
                     "run": {**run.to_dict(), "rows": run.rows_in(step.target)} if run.job else None,
-                    "run_count": hop.bits.bit_count(),
+                    "run_count": hop.bits.bit_count() + left_out(hop.runs if folds_on([step]) else ()),
                     "from_failed_run": run.state in (FAILED, UNFINISHED),
                     "failed_checks": [check.to_dict() for check in checks],
                 },

@@ -170,7 +170,7 @@ def reindex(transaction: Transaction) -> None:
     ids, entries = transaction.run("SELECT id FROM ol_ext_events ORDER BY id").scalars().all(), 500
     for start in range(0, len(ids), entries):
         reader, events = DatasetReader(), stored_events(transaction, "id", ids[start : start + entries])
-        batch = [entry_of(event, reader) for _, event in events]
+        batch = [entry_of(event, reader) for event in events]
         sql = "UPDATE ol_ext_events SET run = :run, moment = :moment, kind = :kind WHERE id = :id"
         transaction.each(sql, [_event_row(entry) for entry in batch])
         _index(transaction, batch)

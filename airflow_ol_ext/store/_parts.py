@@ -67,22 +67,28 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
-def stored_events(transaction: Transaction, column: str, keys: Iterable[int | str]) -> Iterator[tuple[int, Json]]:
-    """The events with these ids, or of these runs, each with its run. They share their parts, so change none."""
+def every_event(transaction: Transaction) -> Iterator[Json]:
+    """Oldest first."""
+    ids = transaction.run("SELECT id FROM ol_ext_events ORDER BY moment, id").scalars()
+    return stored_events(transaction, "id", ids)
+
+
+def stored_events(transaction: Transaction, column: str, keys: Iterable[int | str]) -> Iterator[Json]:
+    """The events with these ids, or of these runs. They share their parts, so change none."""
     keys = list(keys)
     parts: dict[str, Any] = {}
     for start in range(0, len(keys), _AT_ONCE):
         chosen = f"{column} IN {listed(keys[start : start + _AT_ONCE])}"
-        sql = f"SELECT run, body, datasets, details FROM ol_ext_events WHERE {chosen} ORDER BY moment, id"
+        sql = f"SELECT body, datasets, details FROM ol_ext_events WHERE {chosen} ORDER BY moment, id"
         rows = transaction.run(sql).all()
-        wanted = {each for row in rows for each in row[2:]}
+        wanted = {each for row in rows for each in row[1:]}
         found = transaction.run(f"SELECT id, body FROM ol_ext_parts WHERE id IN {listed(wanted - parts.keys())}")
         parts = {each: parts[each] for each in wanted & parts.keys()} | {each: json.loads(body) for each, body in found}
-        for run, body, datasets, details in rows:
+        for body, datasets, details in rows:
             event = json.loads(body)
             for (*steps, last), value in (*parts[datasets], *parts[details]):
                 holder = event
                 for step in steps:
                     holder = holder[step]
                 holder[last] = value
-            yield run, event
+            yield event

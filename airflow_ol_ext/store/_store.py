@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from airflow_ol_ext import settings
-from airflow_ol_ext.events._reading import Place, SavedEvent
-from airflow_ol_ext.graph import LineageGraph
 from airflow_ol_ext.graph._loading.datasets import DatasetReader
 from airflow_ol_ext.graph._loading.records import UnusableEventError
 from airflow_ol_ext.protocol.wire import stored_form
 from airflow_ol_ext.store import _index
 from airflow_ol_ext.store._database import Database
-from airflow_ol_ext.store._parts import stored_events
+from airflow_ol_ext.store._graph import StoredGraph
+from airflow_ol_ext.store._parts import every_event
 
 _BATCH = 500
 
@@ -71,15 +70,14 @@ class Store:
         with self._database.reading() as transaction:
             return int(transaction.run("SELECT COALESCE(SUM(total), 0) FROM ol_ext_changes").scalar())
 
-    def graph(self, *, as_of: datetime | None = None, retired: Iterable[str] = ()) -> LineageGraph:
-        """Return the graph of the stored events, as `LineageGraph.load` would make it from a file of them."""
-        return LineageGraph((SavedEvent(event, Place(self.label)) for event in self.events()), as_of, retired)
+    def graph(self, *, as_of: datetime | None = None, retired: Iterable[str] = ()) -> StoredGraph:
+        """Return a `LineageGraph` that answers as it would from a file of the stored events."""
+        return StoredGraph(self._database, as_of, retired)
 
     def events(self) -> Iterator[dict[str, Any]]:
         """Every event as it was sent, oldest first. They share objects, so copy one before changing it."""
         with self._database.reading() as transaction:
-            ids = transaction.run("SELECT id FROM ol_ext_events ORDER BY moment, id").scalars().all()
-            yield from (event for _, event in stored_events(transaction, "id", ids))
+            yield from every_event(transaction)
 
     def reindex(self) -> None:
         """Derive the index again from the events."""

@@ -43,8 +43,8 @@ class Handovers:
         if any(each.record.task.is_part for each in attempts):  # A trigger carries values to the next process.
             self._depend(dag, own, own)
         is_python = any(each.record.task.is_python for each in attempts)
-        giving = [step for step in job.steps if _gives(step) and not _KEEPS_ITS_RESULT.search(job.operator or "")]
-        taking = [step for step in job.steps if _takes(step, is_python)]
+        giving = [step for step in job.steps if gives(step) and not _KEEPS_ITS_RESULT.search(job.operator or "")]
+        taking = [step for step in job.steps if takes(step, is_python)]
         both = {id(step.siblings) for step in giving} & {id(step.siblings) for step in taking}
         self._working_alone.update(step for step in (*giving, *taking) if id(step.siblings) in both)
         self._giving[job.namespace, job.name] += giving
@@ -93,11 +93,11 @@ def may_give(record: Record) -> bool:
     return any(read.returned or read.unknown for read in reads) or "returning" in "".join(record.sql).casefold()
 
 
-def _gives(step: Step) -> bool:
+def gives(step: Step) -> bool:
     return step.is_exact and not step.target and returns(step)
 
 
-def _takes(step: Step, is_python: bool) -> bool:
+def takes(step: Step, is_python: bool) -> bool:
     """Python may bind a value to any column. A template is taken to do so only in SQL that reads no other table."""
     if not step.fills or (step.target and step.target.is_view):
         return False

@@ -9,6 +9,7 @@ from airflow_ol_ext._terminal import counted, printable_lines
 from airflow_ol_ext.graph._blind_spots import BlindSpot
 from airflow_ol_ext.graph._failures import Failure
 from airflow_ol_ext.graph._flows import DIRECT, GAP_REASONS, INDIRECT, NEEDED, TABLE_LEVEL, USE
+from airflow_ol_ext.graph._folds import left_out
 from airflow_ol_ext.graph._model import FAILED, SKIPPED_LATE, UNFINISHED, Column, Job, Run
 from airflow_ol_ext.graph._rendering.lines import (
     BLUE,
@@ -150,7 +151,8 @@ def run_cells(hops: list[Hop], details: HopDetails) -> Line:
     """The newest of their runs, and what went wrong in it."""
     distinct = list({(hop.edge.step, hop.bits): hop for hop in hops}.values())
     hop = max(distinct, key=lambda each: each.run.seconds)
-    run, count = hop.run, len({each.run_id for hop in distinct for each in hop.runs})
+    runs = {each.run_id: each for hop in distinct for each in hop.runs}
+    run, count = hop.run, len(runs) + left_out(runs.values())
     rows = run.rows_in(hop.edge.step.target)
     words = [
         run.run_id and f"run {run.dag_run or run.run_id}",

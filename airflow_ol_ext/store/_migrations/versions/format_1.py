@@ -24,7 +24,7 @@ def upgrade() -> None:
         *(Column(name, BigInteger, nullable=False) for name in ("job", "kind", "began", "ended", "is_own")),
         *(Column(name, BigInteger) for name in ("parent", "root", "dag_run", "logical_day")),
     )
-    op.create_index("ix_ol_ext_runs_ended", "ol_ext_runs", ["job", "ended", "began", "kind"])
+    op.create_index("ix_ol_ext_runs_ended", "ol_ext_runs", ["job", "ended", "began", "kind", "parent"])
     op.create_index("ix_ol_ext_runs_began", "ol_ext_runs", ["job", "began"])
     nested = text("root IS NOT NULL")
     op.create_index("ix_ol_ext_runs_nested", "ol_ext_runs", ["root"], postgresql_where=nested, sqlite_where=nested)
