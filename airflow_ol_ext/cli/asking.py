@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from airflow_ol_ext._terminal import printable
@@ -19,7 +19,7 @@ from airflow_ol_ext.graph._rendering.lines import Line, render
 from airflow_ol_ext.graph._rendering.mermaid import mermaid_lines
 from airflow_ol_ext.graph._rendering.sheets import Sheet, csv_lines, markdown_lines, trail_sheet
 from airflow_ol_ext.graph._rendering.trail_text import trail_lines
-from airflow_ol_ext.graph._times import parse_time
+from airflow_ol_ext.graph._times import parse_duration, parse_time
 from airflow_ol_ext.graph._trail import lazy_dict
 
 if TYPE_CHECKING:
@@ -142,6 +142,13 @@ def time_argument(text: str) -> datetime:
 def _date(text: str) -> date:
     time = time_argument(text)
     return time.date() if re.fullmatch(r"\d{4}-?\d\d-?\d\d", text.strip()) else time
+
+
+def age(text: str) -> timedelta:
+    try:
+        return parse_duration(text)
+    except (ValueError, OverflowError):
+        raise argparse.ArgumentTypeError(f"{text!r} is not an age like 90m, 24h or 7d") from None
 
 
 def _depth(text: str) -> int:

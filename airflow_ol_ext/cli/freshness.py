@@ -11,16 +11,26 @@ from airflow_ol_ext.cli import asking
 from airflow_ol_ext.graph._freshness import FRESH
 from airflow_ol_ext.graph._rendering.freshness_text import freshness_lines
 from airflow_ol_ext.graph._rendering.sheets import freshness_sheet
-from airflow_ol_ext.graph._times import parse_duration
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
+    add, age = parser.add_argument, asking.age
     add("column", nargs="?", metavar="COLUMN", help=asking.COLUMN_HELP)
     asking.add_event_arguments(parser)
     asking.add_run_arguments(parser)
-    add("--max-age", type=_age, metavar="AGE", help="such as 90m, 24h or 7d; exit with 1 unless everything is fresh")
-    add("--max-lag", type=_age, default=timedelta(), metavar="AGE", help="how far a result may be behind its source")
+    add(
+        "--max-age",
+        type=age,
+        metavar="AGE",
+        help="such as 90m, 24h or 7d; exit with 1 unless everything is fresh",
+    )
+    add(
+        "--max-lag",
+        type=age,
+        default=timedelta(),
+        metavar="AGE",
+        help="how far a result may be behind its source",
+    )
     add("--exempt", action="append", default=[], metavar="TABLE", help="a table or pattern whose age does not count")
     add("--exempt-outside", action="store_true", help="exempt every source that no job in the events writes")
 
@@ -37,10 +47,3 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         asking.show_sheet(freshness_sheet(freshness), arguments.format)
     return 0 if arguments.max_age is None or freshness.status == FRESH else 1
-
-
-def _age(text: str) -> timedelta:
-    try:
-        return parse_duration(text)
-    except (ValueError, OverflowError):
-        raise argparse.ArgumentTypeError(f"{text!r} is not an age like 90m, 24h or 7d") from None

@@ -29,6 +29,7 @@ COMMANDS = {
     "report": "write a page for exploring saved events",
     "load": "import saved events into a store",
     "export": "print a store's events",
+    "prune": "remove a store's old runs",
     "serve": "take events over HTTP into a store, and serve the lineage page",
     "validate": "check saved events against the OpenLineage spec",
     "replay": "deliver spooled or saved events",

@@ -10,7 +10,7 @@ from airflow_ol_ext.events._reading import ReadError, SkipTally
 from airflow_ol_ext.graph import Audit, Coverage, Freshness, LineageGraph, Listing, Trail
 from airflow_ol_ext.graph._loading.history import History
 from airflow_ol_ext.graph._times import aware, format_time
-from airflow_ol_ext.store._database import Database
+from airflow_ol_ext.store._database import Database, Transaction
 from airflow_ol_ext.store._excerpt import Excerpt
 from airflow_ol_ext.store._index import moment
 from airflow_ol_ext.store._neighbourhood import Neighbourhood
@@ -65,11 +65,8 @@ class StoredGraph(LineageGraph):
 
     @cached_property
     def _whole(self) -> LineageGraph:
-        history = History(self._as_of)
-        with collector_paused(), self._database.reading() as transaction:
-            for event in every_event(transaction):
-                history.add(event)
-        return LineageGraph._of_history(history, self._as_of, self._retired)
+        with self._database.reading() as transaction:
+            return whole_graph(transaction, self._as_of, self._retired)
 
     def _ask(
         self, ask: Callable[[LineageGraph], _Answer], names: list[str], options: dict[str, Any], upstream: bool = False
@@ -80,6 +77,14 @@ class StoredGraph(LineageGraph):
             near = Neighbourhood(Excerpt(transaction, self._as_of), self._retired)
             near.start(names, upstream=upstream, run=options.get("run"), logical_date=options.get("logical_date"))
             return near.answer(ask)
+
+
+def whole_graph(transaction: Transaction, as_of: datetime | None, retired: list[str]) -> LineageGraph:
+    history = History(as_of)
+    with collector_paused():
+        for event in every_event(transaction):
+            history.add(event)
+    return LineageGraph._of_history(history, as_of, retired)
 
 
 def _kept(options: dict[str, Any]) -> dict[str, Any]:

@@ -66,7 +66,7 @@ class Role(IntEnum):
     STOCK = 11
     """Its own events do not show when it is skipped (its name)."""
     NEEDED = 12
-    """It may be the DAG that says whether another job still exists (that job)."""
+    """It may say, as a DAG does, whether another job still exists (that job)."""
 
 
 class Entry(NamedTuple):
@@ -104,7 +104,7 @@ def entry_of(event: Json, reader: DatasetReader) -> Entry:
     """Raises `UnusableEventError` for one that the graph could not take either."""
     (job, run_id), record, parts = job_and_run(event), record_of(event, reader), split(event)
     task, batch = record.task, record.batch
-    is_nested = task.operator is None and not task.is_query and bool(batch.parent or batch.root)
+    is_nested = task.operator is None and not task.is_query and bool(run_id and (batch.parent or batch.root))
     is_foldable = not (task.is_query or task.is_stream or is_nested)
     owner, run_id = (task.parent_job, batch.parent) if task.is_query else (job, run_id)
     run = {
@@ -112,7 +112,7 @@ def entry_of(event: Json, reader: DatasetReader) -> Entry:
         "run_id": key(run_id),
         "job": key(*owner),
         "moment": moment(record.time),
-        "is_own": int(is_foldable and record.state != DECLARED),
+        "is_own": int(is_foldable and (record.state != DECLARED or task.operator is not None)),
         "parent": key(batch.parent) if batch.parent and not task.is_query else None,
         "root": key(batch.root or batch.parent) if is_nested else None,
         "dag_run": key(batch.dag_run) if batch.dag_run else None,
@@ -120,7 +120,7 @@ def entry_of(event: Json, reader: DatasetReader) -> Entry:
     }
     with suppress(ValueError, OverflowError):
         run["logical_day"] = day_of(parse_time(batch.logical_date)) if batch.logical_date else None
-    kind = key(job, parts.datasets, *_likeness(event, record, reader))
+    kind = key(job, *_likeness(event, record, reader))
     return Entry(event, parts, record, kind if is_foldable else -kind, run)
 
 
@@ -130,11 +130,9 @@ def _likeness(event: Json, record: Record, reader: DatasetReader) -> Iterator[ob
     yield task._replace(neighbours=tuple(["".join(sorted(each.split("'"))) for each in task.neighbours]))
     yield record.state, record.verdicts, record.batch.dag_version, bool(record.batch.parent)
     yield record.map_index if record.map_index is None else record.map_index < 0
-    yield [[(each.name, each.sources) for each in side] for side in record.shape], [name for name, _ in record.rows]
+    yield record.shape, [name for name, _ in record.rows]
     yield sql if task.unseen and not task.has_steps else _DIGITS.sub("0", sql_words.spelt_out(sql))
     yield [_in_order(each) for each in traits_of(record)]
-    if not task.has_steps:  # Other producers put lineage in more places than the shared part covers.
-        yield record.shape
     if tasks := task_list(event, record, reader):
         yield [_in_order(each) for each in tasks._replace(time=0, run_id="")]
 
@@ -241,6 +239,9 @@ def _keys(entry: Entry) -> Iterator[tuple[Role, int, int]]:
     for space, its in ((namespace, name), task.parent_job):
         dags = {task.dag, *(its[:at] for at, character in enumerate(its) if character == ".")}
         yield from ((Role.NEEDED, job, key(space, dag)) for dag in dags if dag)
+    if task.scanned_file:  # That a file could not be scanned holds only until a later scan finds its DAGs.
+        file = key(namespace, task.scanned_file, "file")
+        yield (Role.NEEDED, file, job) if task.dag or history.task_lists else (Role.NEEDED, job, file)
     for tasks in (each for lists in history.task_lists.values() for each in lists):
         yield from ((Role.EXPECTS, key(namespace, f"{name}.{each}"), job) for each in tasks.reporting)
         yield from ((Role.SKIPPED, key(f"{name}.{each}"), job) for each in tasks.skipped)

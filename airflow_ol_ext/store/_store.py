@@ -11,11 +11,13 @@ from typing import Any
 from airflow_ol_ext import settings
 from airflow_ol_ext.graph._loading.datasets import DatasetReader
 from airflow_ol_ext.graph._loading.records import UnusableEventError
+from airflow_ol_ext.graph._times import aware
 from airflow_ol_ext.protocol.wire import stored_form
 from airflow_ol_ext.store import _index
 from airflow_ol_ext.store._database import Database
 from airflow_ol_ext.store._graph import StoredGraph
 from airflow_ol_ext.store._parts import every_event
+from airflow_ol_ext.store._retention import prune
 
 _BATCH = 500
 
@@ -79,10 +81,9 @@ class Store:
         with self._database.reading() as transaction:
             yield from every_event(transaction)
 
-    def reindex(self) -> None:
-        """Derive the index again from the events."""
-        with self._database.writing() as transaction:
-            _index.reindex(transaction)
+    def prune(self, before: datetime) -> int:
+        """Remove the runs that ended before then, but for those that an edge or a path rests on. Return how many."""
+        return prune(self._database, aware(before).timestamp())
 
     def close(self) -> None:
         self._database.close()

@@ -21,13 +21,11 @@ class StoreTransport(BaseTransport):
     def emit(self, event: AnyEvent) -> AnyEvent:
         plain = wire_form(event)
         try:
-            within(self._timeout, lambda: self._store.add([plain]))
+            within(self._timeout, lambda: self._store.add_saved([(None, plain)], _refuse))
         except OutOfTimeError as error:
             raise DeliveryError(f"the store {self._store.label} gave {error}") from None
         except StoreError as error:
             raise DeliveryError(str(error)) from None
-        except ValueError as error:
-            raise DeliveryError(str(error), 422) from None  # As `serve` would say, so that a spool sets it aside.
         return event
 
     def close(self, timeout: float = -1) -> bool:
@@ -36,3 +34,7 @@ class StoreTransport(BaseTransport):
 
     def __repr__(self) -> str:
         return f"StoreTransport({self._store.label!r})"
+
+
+def _refuse(_: object, reason: str) -> None:
+    raise DeliveryError(f"not stored: {reason}", 422)  # As `serve` would say, so that a spool sets it aside.

@@ -43,7 +43,7 @@ class Postgres(process.Endpoint):
 
 
 @contextmanager
-def running_postgres():
+def running_postgres(*options):
     need_module("psycopg")
     debian_folders = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     programs = Path(need_program("initdb", *debian_folders)).resolve().parent
@@ -54,6 +54,6 @@ def running_postgres():
         (folder / "password").chmod(0o644)
         initdb = [programs / "initdb", "-D", "data", "-U", "airflow", "--pwfile=password", "--auth=scram-sha-256"]
         process.prepare([*initdb, "--no-sync", "--encoding=UTF8", "--locale=C"], folder, **owner)
-        command = [programs / "postgres", "-D", "data", "-h", HOST, "-p", str(server.port), "-k", "", "-F"]
+        command = [programs / "postgres", "-D", "data", "-h", HOST, "-p", str(server.port), "-k", "", "-F", *options]
         with process.serving(command, folder, lambda: server.run("SELECT 1"), stop=signal.SIGQUIT, **owner):
             yield server

@@ -54,3 +54,13 @@ def assert_answers_as_files_do(store, events, seed, count=12):
         files = LineageGraph.from_events(events, **options)
         for question in questions(files, chance, share):
             assert answer(store.graph(**options), question) == answer(files, question), (seed, question, options)
+
+
+def what_holds(graph):
+    """Every edge, and where each column's values came from, are now, and would go."""
+    found = {("edge", *row.values()) for row in graph.listing("edges").rows}
+    for column in (str(column) for table in graph._lineage.tables for column in table.every_column()):
+        for kind in ("trace", "impact"):
+            found |= {(kind, column, str(hop.column), hop.flow) for hop in getattr(graph, kind)(column).hops}
+        found |= {("audit", column, str(each.column), each.exposure) for each in graph.audit(column).arrivals}
+    return found

@@ -66,8 +66,8 @@ class DatasetReader:
     def read(self, described: Json, *, is_output: bool) -> Dataset:
         side, name = ("outputFacets", "olExtWrites") if is_output else ("inputFacets", "olExtReads")
         facets, own = mapping(described.get("facets")), mapping(described.get(side)).get(name)
-        # `marshal` tells equal facets apart several times faster than they can be read.
-        key = hash(marshal.dumps((is_output, own, *map(facets.get, _FACETS))))
+        # `marshal` tells equal facets apart several times faster than they can be read. Version 2 ignores identity.
+        key = hash(marshal.dumps((is_output, own, *map(facets.get, _FACETS)), 2))
         if key not in self._read_before:
             if len(self._read_before) == _REMEMBERED:
                 self._read_before.clear()

@@ -1,4 +1,4 @@
-"""Format 1. Events and parts hold all that was sent; the rest is an index, which `Store.reindex` can make again."""
+"""Format 1. Events and parts hold all that was sent; the rest is an index, which `_index.reindex` can make again."""
 
 from alembic import op
 from sqlalchemy import BigInteger, Column, Integer, String, Text, text
