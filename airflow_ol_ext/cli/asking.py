@@ -6,7 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, redirect_stdout
 from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -45,7 +45,9 @@ def opened_store(arguments: argparse.Namespace) -> Iterator["Store"]:
     from airflow_ol_ext.store import Store, StoreError  # A question to files never waits for SQLAlchemy's import.
 
     try:
-        with closing(Store(arguments.store)) as store:
+        with redirect_stdout(sys.stderr):  # Reading the setting imports Airflow, which logs to standard output.
+            store = Store(arguments.store)
+        with closing(store):
             yield store
     except StoreError as error:
         raise CommandError(printable(error)) from None

@@ -8,13 +8,14 @@ from urllib.parse import urlsplit
 from airflow.providers.openlineage import conf
 from openlineage.client.event_v2 import Job, Run
 
+from airflow_ol_ext import settings
 from airflow_ol_ext.compat import inspection, provider
 from airflow_ol_ext.compat.moved import read_option
 from airflow_ol_ext.compat.task_environment import has_metadata_database
 from airflow_ol_ext.doctor.findings import Attempt, Finding, Reports, fault, ok, told, warning
 from airflow_ol_ext.doctor.secrecy import note_secrets
 from airflow_ol_ext.events import new_run_id, run_event
-from airflow_ol_ext.transports._spool.backend import Backend, inner_configs
+from airflow_ol_ext.transports._spool.backend import STORE, Backend, inner_configs
 
 Config = Mapping[str, Any]
 
@@ -84,10 +85,28 @@ def _check(config: Any, send_test_event: bool, is_spooled: bool = False) -> Repo
     elif kind == "async_http" and not is_spooled:
         cause = "The transport async_http loses tasks' events: their process ends before its queue is sent."
         yield warning("transport", cause, "Use http, or airflow_ol_ext.transports.SpoolTransport.")
+    elif kind == STORE:
+        yield from _check_store(config, send_test_event)
     elif send_test_event:
         yield from _send(config)
     else:
         yield ok("transport", f"{_label(config)} (not contacted)")
+
+
+def _check_store(config: Config, send_test_event: bool) -> Reports:
+    from airflow_ol_ext.store import Store, StoreError
+
+    note_secrets(settings.store())
+    try:
+        label = Store(config.get("url") or None).label
+        is_shown = bool(settings.store()) and Store().label == label
+    except StoreError as error:
+        yield fault("transport", f"StoreTransport cannot be set up: {error}", "Correct its url, or [ol_ext] store.")
+        return
+    if not is_shown:
+        cause = f"StoreTransport writes to {label}, which [ol_ext] store does not name, so the tab does not show it."
+        yield warning("store", cause, "Set [ol_ext] store to its URL, and give the transport no url.")
+    yield from _send(config) if send_test_event else [ok("transport", f"StoreTransport to {label} (not contacted)")]
 
 
 def _send(config: Config) -> Reports:
@@ -102,5 +121,5 @@ def _send(config: Config) -> Reports:
 
 def _label(config: Config) -> str:
     """Of a URL only the host is shown: a path can hold a token too."""
-    host = urlsplit(str(config.get("url", ""))).netloc.rpartition("@")[2]
+    host = "" if config["type"] == STORE else urlsplit(str(config.get("url", ""))).netloc.rpartition("@")[2]
     return f"{config['type']} to {host}" if host else str(config["type"])

@@ -1,6 +1,7 @@
 """A store's database: its URL, its format, and transactions whose errors are fit to show."""
 
 import os
+import re
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -156,7 +157,7 @@ class Database:
 def parsed_url(url: str) -> URL:
     """A path stands for a SQLite file. No message quotes the URL, which may hold a password in any place."""
     url = url.strip()
-    if "://" not in url and url and not set("@=").intersection(Path(url).name):
+    if "://" not in url and url and not re.search(r":.*@|\bpassword\s*=", url):
         return _sqlite(url)
     try:
         parsed = make_url(url)
@@ -167,7 +168,7 @@ def parsed_url(url: str) -> URL:
         return _sqlite(parsed.database or "")
     if backend not in ("postgres", "postgresql"):
         raise StoreError(f"a store is kept in SQLite or PostgreSQL, not in {backend}")
-    if "@" in f"{parsed.host}{parsed.database}" or (parsed.password and url.count("@") > 1 and not parsed.database):
+    if "@" in f"{parsed.host}{parsed.database}":
         raise StoreError("the store's URL has an @ too many: in a password, write it as %40")
     parsed = parsed.set(drivername=f"postgresql+{driver or ('psycopg2' if find_spec('psycopg2') else 'psycopg')}")
     return parsed.set(query={"connect_timeout": "10", **parsed.query})

@@ -32,7 +32,9 @@ class StoredGraph(LineageGraph):
         self.skipped = SkipTally()
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._whole, name)
+        if name.startswith("__"):  # As `copy` and `inspect` ask for.
+            raise AttributeError(name)
+        return getattr(self.whole, name)
 
     def trace(self, column: Any, **options: Any) -> Trail:
         return self._ask(lambda graph: graph.trace(column, **options), [column], options, upstream=True)
@@ -64,15 +66,15 @@ class StoredGraph(LineageGraph):
                 raise ReadError(f"the store {self._database.label} has no events{when}")
 
     @cached_property
-    def _whole(self) -> LineageGraph:
+    def whole(self) -> LineageGraph:
         with self._database.reading() as transaction:
             return whole_graph(transaction, self._as_of, self._retired)
 
     def _ask(
         self, ask: Callable[[LineageGraph], _Answer], names: list[str], options: dict[str, Any], upstream: bool = False
     ) -> _Answer:
-        if "_whole" in vars(self):
-            return ask(self._whole)
+        if "whole" in vars(self):
+            return ask(self.whole)
         with collector_paused(), self._database.reading() as transaction:
             near = Neighbourhood(Excerpt(transaction, self._as_of), self._retired)
             near.start(names, upstream=upstream, run=options.get("run"), logical_date=options.get("logical_date"))

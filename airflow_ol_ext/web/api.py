@@ -149,6 +149,6 @@ class _Questions:
         with self._loading:
             revision, began = self._store.revision(), time.monotonic()
             if self._whole is None or (revision != self._revision and began > self._good_until):
-                self._whole, self._revision = self._store.graph(), revision
+                self._whole, self._revision = self._store.graph().whole, revision
                 self._good_until = began + 10 * (time.monotonic() - began)
             return self._whole

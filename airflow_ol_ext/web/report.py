@@ -51,7 +51,9 @@ def _parts(records: Records, opening: Column | Job | None, max_hops: int) -> Ite
         else:
             answer = answers.column_answer(records, selected)
         yield "answer " + "\n".join(filter(None, _link(records, selected).values())), answer
-        max_hops -= _HOPS_AN_ANSWER + sum(len(trail["hops"]["rows"]) + 5 * len(trail["jobs"]) for trail in answer["trails"])
+        max_hops -= _HOPS_AN_ANSWER + sum(
+            len(trail["hops"]["rows"]) + 5 * len(trail["jobs"]) for trail in answer["trails"]
+        )
         if max_hops < 0:
             break
 

@@ -17,7 +17,8 @@ from airflow_ol_ext.protocol.validation import InvalidEventError
 from airflow_ol_ext.secrets import scrub_text, scrub_url
 from airflow_ol_ext.transports._base import RETRIES_WANTED, DeliveryError, causes
 
-_WITH_TIMEOUT = ("http", "async_http", "datadog", "airflow_ol_ext.transports.HttpTransport")
+STORE = "airflow_ol_ext.transports.StoreTransport"
+_WITH_TIMEOUT = ("http", "async_http", "datadog", "airflow_ol_ext.transports.HttpTransport", STORE)
 _TIMEOUT = 30
 _CHARACTERS_SHOWN = 500
 
@@ -126,6 +127,8 @@ def address_of(transport: Any) -> str:
         return ""
     is_custom = "." in kind and not kind.startswith(("airflow_ol_ext.", "openlineage.client."))
     details = dict(config) if is_custom else {}
+    if kind == STORE:  # One that follows `[ol_ext] store` keeps its queue when that is corrected.
+        return f"store {re.sub('//.*@', '//', str(config.get('url') or '')).partition('?')[0]}".strip()
     if "url" in config:
         url, _, query = re.sub(r"//[^/]*@", "//", str(config["url"]).strip()).partition("?")
         endpoint, _, endpoint_query = str(config.get("endpoint", "api/v1/lineage")).partition("?")

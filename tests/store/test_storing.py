@@ -1,0 +1,199 @@
+import json
+import os
+import signal
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from airflow_ol_ext.graph import LineageGraph
+from airflow_ol_ext.store import Store, StoreError, _index
+from tests.graph import shop
+from tests.graph.making import event, hour, save
+from tests.store.comparing import what_holds
+from tests.store.histories import history
+from tests.support.forks import in_fork
+
+FORMAT_1 = Path(__file__).parents[1] / "released" / "store-1"
+INDEX = ("ol_ext_runs", "ol_ext_keys", "ol_ext_events")
+
+
+def rows(store, *tables):
+    with store._database.reading() as transaction:
+        return [set(map(tuple, transaction.run(f"SELECT * FROM {table}"))) for table in tables]
+
+
+def run_sql(store, sql):
+    with store._database.writing() as transaction:
+        transaction.run(sql)
+
+
+def forked(work):
+    if not (child := os.fork()):
+        try:
+            work()
+            os._exit(0)
+        finally:
+            os._exit(1)
+    return child
+
+
+def test_events_come_back_as_they_were_sent(store):
+    odd = event("nul\0 \ud800 'job' %s :x", "t\0.\udfff <- a.é IDENTITY", at=1, sql="SELECT '\0'", big=10**30, f=1.0)
+    torn_facets = event("odd", at=2) | {"inputs": [None, 3, {"facets": []}], "outputs": {"facets": {"a": 1}}}
+    described = {"namespace": "n", "name": "d", "facets": {"z": {}, "a": 1}}
+    declared = {"eventTime": hour(3).isoformat(), "dataset": described}
+    events = [odd, torn_facets, declared]
+    before = json.dumps(events)
+    assert store.add(reversed(events)) == 3
+    assert json.dumps(list(store.events())) == json.dumps(events) == before
+    assert store.graph().trace("t\0.\udfff").to_dict() == LineageGraph.from_events(events).trace("t\0.\udfff").to_dict()
+
+
+def test_a_duplicate_changes_nothing(store):
+    assert store.add([*shop.EVENTS, *shop.EVENTS]) == len(shop.EVENTS)
+    revision = store.revision()
+    assert (store.add(map(json.dumps, shop.EVENTS)), store.revision()) == (0, revision)
+    assert (store.add([event("new")]), store.revision()) == (1, revision + 1)
+
+
+def test_an_unusable_event_is_named_and_costs_no_other(store):
+    with pytest.raises(ValueError, match="event 2 was not stored: it is an event without a valid eventTime"):
+        store.add([event("a"), event("b") | {"eventTime": "soon"}, event("c")])
+    assert len(list(store.events())) == 2
+
+
+def test_many_writers_may_be_the_first_and_send_the_same_runs(url, tmp_path):
+    events = history(1, days=4)
+    alone = Store(tmp_path / "alone.db")
+    alone.add(events)
+    shares = [[events[at::4], events[::-3]] for at in range(4)]
+    writers = [forked(lambda own=own: [*(Store(url).add(each) for each in own)]) for own in shares]
+    assert [os.waitpid(writer, 0)[1] for writer in writers] == [0] * 4
+    assert rows(Store(url), *INDEX) == rows(alone, *INDEX)
+
+
+def test_a_fork_writes_beside_its_parents_connection(store):
+    store.add([event("before")])
+    assert in_fork(lambda: store.add([event("child")])) == 1
+    assert store.add([event("after"), event("child")]) == 1
+
+
+def test_what_was_acknowledged_survives_a_kill(url):
+    reader, writer = os.pipe()
+
+    def write():
+        store = Store(url)
+        for number in range(250):
+            store.add([event(f"job{number}", "t.x <- a.x IDENTITY")])
+            os.write(writer, bytes([number]))
+
+    child = forked(write)
+    os.close(writer)
+    with os.fdopen(reader, "rb") as pipe:
+        acknowledged = pipe.read(10)
+        os.kill(child, signal.SIGKILL)
+        acknowledged += pipe.read()
+    assert os.WTERMSIG(os.waitpid(child, 0)[1]) == signal.SIGKILL
+    assert {job.name for job in Store(url).graph().impact("a.x").jobs} >= {f"job{number}" for number in acknowledged}
+
+
+def test_it_leaves_airflows_tables_in_the_same_database_alone(url):
+    from sqlalchemy import create_engine, inspect
+
+    engine = create_engine(Store(url)._database._url)
+    with engine.begin() as connection:
+        connection.exec_driver_sql("CREATE TABLE alembic_version (version_num TEXT)")
+        connection.exec_driver_sql("INSERT INTO alembic_version VALUES ('airflow')")
+    Store(url).add(shop.EVENTS)
+    assert [name for name in inspect(engine).get_table_names() if not name.startswith("ol_ext_")] == ["alembic_version"]
+    assert rows(Store(url), "alembic_version") == [{("airflow",)}]
+
+
+def test_a_store_of_a_newer_release_is_refused_even_by_a_writer_that_had_it_open(store, url):
+    store.add(shop.EVENTS)
+    run_sql(store, "UPDATE ol_ext_version SET version_num = '99'")
+    for each in (store, Store(url)):
+        for use in (lambda its: its.add([event("new")]), Store.revision, lambda its: its.prune(hour(999))):
+            with pytest.raises(StoreError, match=r"format 99, from a newer release.*Nothing was changed"):
+                use(each)
+
+
+def test_a_refused_file_keeps_every_byte(tmp_path):
+    newer, other = Store(tmp_path / "newer.db"), save(tmp_path / "events.jsonl", shop.EVENTS)
+    newer.add(shop.EVENTS)
+    run_sql(newer, "UPDATE ol_ext_version SET version_num = '99'")
+    for file, why in ((tmp_path / "newer.db", "newer release"), (other, "not a database")):
+        before = file.read_bytes()
+        with pytest.raises(StoreError, match=why):
+            Store(file).add([event("new")])
+        assert file.read_bytes() == before
+
+
+def test_the_index_can_be_made_again_from_the_events(store):
+    store.add(history(1, days=4))
+    before = rows(store, *INDEX)
+    run_sql(store, "UPDATE ol_ext_events SET run = 1, kind = 2, moment = 3")
+    with store._database.writing() as transaction:
+        _index.reindex(transaction)
+    assert rows(store, *INDEX) == before
+
+
+def test_a_store_of_format_1_still_opens_and_takes_more(tmp_path):
+    """Never make these two files again. If the index has changed, write a migration that calls `reindex`."""
+    with closing(sqlite3.connect(tmp_path / "s.db")) as connection:
+        connection.executescript(FORMAT_1.with_suffix(".sql").read_text())
+    store, events = Store(tmp_path / "s.db"), FORMAT_1.with_suffix(".jsonl").read_text().splitlines()
+    assert list(store.events()) == list(map(json.loads, events))
+    new = event("new", "z.x <- c.v IDENTITY", at=999)
+    assert store.add([*events, new]) == 1
+    files = LineageGraph.from_events([*events, new])
+    assert store.graph().impact("a.v").to_dict() == files.impact("a.v").to_dict()
+    assert store.graph().trace("z.x").to_dict() == files.trace("z.x").to_dict()
+    assert store.prune(hour(999)) > 0
+    assert what_holds(store.graph().whole) == what_holds(files)
+
+
+@pytest.mark.parametrize(
+    ("url", "said"),
+    [
+        ("postgresql://ada:hunter2@127.0.0.1:1/db", "cannot use the store postgresql://127.0.0.1:1/db: "),
+        ("postgres://ada@127.0.0.1:1/db?password=hunter2", "cannot use the store postgresql://127.0.0.1:1/db: "),
+        ("postgresql://ada:x@hunter2@127.0.0.1:1/db", "write it as %40"),
+        ("postgresql://ada:x@hunter2/y@127.0.0.1:1/db", "write it as %40"),
+        ("postgresql://ada:hunter2", "a store is a file's path"),
+        ("postgresql:/ada:hunter2@127.0.0.1:1/db", "a store is a file's path"),
+        ("host=127.0.0.1 password=hunter2", "a store is a file's path"),
+        ("postgresql+nothing://ada:hunter2@127.0.0.1:1/db", "load plugin"),
+        ("mysql://ada:hunter2@127.0.0.1:1/db", "SQLite or PostgreSQL, not in mysql"),
+        ("sqlite://", "needs a file"),
+    ],
+)
+def test_a_bad_url_gets_a_clear_message_without_its_password(command, url, said):
+    status, _, error = command("export", "--store", url)
+    assert (status, said in error, "hunter2" in error) == (2, True, False), error
+
+
+def test_load_says_what_it_skipped_and_export_gives_the_rest_back(command, tmp_path):
+    file = save(tmp_path / "events", [*shop.EVENTS, event("late") | {"eventTime": ""}])
+    file.write_text(file.read_text() + '{"eventTime": "2026')
+    status, output, error = command("load", "--store", "s.db", "--events", file)
+    assert (status, output) == (1, f"Added {len(shop.EVENTS)} events to {tmp_path / 's.db'}.\n")
+    assert "skipped 2 damaged pieces" in error
+    (tmp_path / "again").write_text(command("export", "--store", "s.db")[1])
+    assert sorted((tmp_path / "again").read_text().splitlines()) == sorted(
+        json.dumps(each, separators=(",", ":")) for each in shop.EVENTS
+    )
+    assert command("load", "--store", "s.db", "--events", "again")[:2] == (
+        0,
+        f"Added 0 events to {tmp_path / 's.db'}; it had the other {len(shop.EVENTS)}.\n",
+    )
+    assert command("prune", "--store", "s.db", "--older-than", "90d")[1].startswith("Removed 0 runs")
+
+
+def test_with_no_url_it_is_the_setting_or_a_file_in_airflows_home(monkeypatch, tmp_path):
+    monkeypatch.setenv("AIRFLOW_HOME", str(tmp_path))
+    assert Store().label == str(tmp_path / "ol_ext_store.db")
+    monkeypatch.setenv("AIRFLOW__OL_EXT__STORE", "postgresql://ada:hunter2@127.0.0.1:1/db")
+    assert repr(Store()) == "Store('postgresql://127.0.0.1:1/db')"
