@@ -85,4 +85,4 @@ def _sides(arguments: argparse.Namespace) -> tuple[LineageGraph, LineageGraph]:
 
 def _graph(arguments: argparse.Namespace, paths: Sequence[str], as_of: datetime | None) -> LineageGraph:
     with asking.asking(argparse.Namespace(events=paths, store=arguments.store, as_of=as_of, retired=[])) as graph:
-        return graph
+        return getattr(graph, "whole", graph)  # A store's is read here, where its errors are handled.

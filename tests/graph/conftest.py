@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from airflow_ol_ext.cli.main import main
@@ -26,3 +28,24 @@ def ask(tmp_path, monkeypatch, capsys):
         return status, *capsys.readouterr()
 
     return ask
+
+
+@pytest.fixture(autouse=bool(os.environ.get("OL_EXT_LONG_TESTS")))
+def also_in_a_store(request, tmp_path):
+    """Each history that a test asks is then stored, and must be answered alike from there."""
+    from airflow_ol_ext.graph import LineageGraph
+    from airflow_ol_ext.store import Store
+    from tests.store.comparing import assert_answers_as_files_do
+
+    histories, from_events = [], LineageGraph.from_events
+
+    def noting(events, **options):
+        histories.append(list(events))
+        return from_events(histories[-1], **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(LineageGraph, "from_events", noting)
+        yield
+    events = max(histories, key=len, default=[])
+    if 0 < len(events) < 500 and not from_events(events).skipped.damaged:
+        assert_answers_as_files_do(Store(tmp_path / "also.db"), events, request.node.name)

@@ -101,6 +101,14 @@ def test_a_command_prints_the_same_from_a_store(command, tmp_path, words):
     assert output("--store", "s.db") == output("--events", "events")
 
 
+def test_diff_compares_two_dates_of_a_store(command, tmp_path):
+    later = ran("to_c", "c.w <- b.v IDENTITY", at=999, day=9, reads=[names("b", "v")], writes=[inserts("c", "w")])
+    Store("s.db").add(events := [*nightly(3), later])
+    from_store = command("diff", "--store", "s.db", "--since", hour(500).isoformat())
+    assert from_store == command("diff", save(tmp_path / "events", events), "--since", hour(500).isoformat())
+    assert "c.w" in from_store[1]
+
+
 def test_an_empty_or_missing_store_never_says_that_nothing_is_affected(command, tmp_path):
     status, _, error = command("impact", "t.x", "--store", "typo.db")
     assert (status, "does not exist yet" in error, list(tmp_path.glob("typo*"))) == (2, True, [])
