@@ -200,12 +200,15 @@ class LineageGraph:
 
     def write_report(
         self, path: _Path, *, title: str = "Lineage", column: str | None = None, max_hops: int = MAX_HOPS
-    ) -> None:
-        """Write one HTML page that works offline. It opens on ``column``, and holds the trails nearest to that."""
-        from airflow_ol_ext.web.report import write_report
+    ) -> bool:
+        """Write one HTML page that works offline, and opens on ``column``. Return whether it holds every trail."""
+        from airflow_ol_ext.web.report import Report
 
         with collector_paused():
-            write_report(self, Path(path), title, column, max_hops)
+            report = Report(self, column, max_hops)
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        Path(path).write_bytes(report.html(title).encode())
+        return report.has_every_trail
 
     def _trail(self, starts: list[Column], course: Past | Code, direct_only: bool, depth: int | None) -> Trail:
         if depth is not None and depth < 1:

@@ -18,6 +18,10 @@ from airflow_ol_ext.web.viewer import WITHHELD
 
 SMALL_GRAPH = 24
 _MOST_AROUND = 400
+_ONLY_VALUES = (
+    "To keep this file small, joins, filters and the jobs that only name the column are left out here. "
+    "Use serve, or make a report with this --column."
+)
 
 
 class NotInRun(LookupError):
@@ -107,18 +111,20 @@ def dag_answer(records: Records, dag: str) -> Json:
     return answer | {"dag": dag, "tasks": tasks, "coverage": records.coverage(jobs)}
 
 
-def column_answer(records: Records, column: Column) -> Json:
+def column_answer(records: Records, column: Column, direct_only: bool = False) -> Json:
     table, run = column.table, records.run
     if run and not any(records.is_chosen(each) for step in (*table.readers, *table.writers) for each in step.runs):
         raise NotInRun(f"The run {run} did not use {table.label}.")
-    trails = records.graph.trace(column, run=run), records.graph.impact(column, run=run)
+    trails = [ask(column, run=run, direct_only=direct_only) for ask in (records.graph.trace, records.graph.impact)]
     answer = _answer(records, "column", [table, *_nearest(trails), *records.near(table)])
+    answer |= {"table": table.label, "column": column.name, "trails": [_trail(records, each) for each in trails]}
+    if direct_only:
+        return answer
     freshness = records.graph.freshness(column, run=run)
     ages = [
         [each.table.label, each.status, iso(each.written), each.reason and records.withheld.text(each.reason)]
         for each in (freshness.own, *freshness.upstream)
     ]
-    answer |= {"table": table.label, "column": column.name, "trails": [_trail(records, each) for each in trails]}
     if any(tag.column == column.name for tag in table.tags):
         audit = records.graph.audit(column, run=run)
         answer["exposures"] = [[*end(each.column), each.exposure] for each in audit.arrivals]
@@ -171,6 +177,8 @@ def _trail(records: Records, trail: Trail) -> Json:
     ]
     if others := len(trail.jobs) - len(jobs):
         spots.insert(0, f"This trail passes {counted(others, 'job')} that you may not see.")
+    if trail.direct_only:
+        spots.insert(0, _ONLY_VALUES)
     gaps = {
         (hop.origin.table.label, records.key(hop.edge.step.job), GAP_REASONS[hop.edge.gap]): None
         for hop in trail.table_level
@@ -178,7 +186,7 @@ def _trail(records: Records, trail: Trail) -> Json:
     }
     return {
         "upstream": trail.upstream,
-        "complete": trail.is_complete and not others,
+        "complete": trail.is_complete and not (others or trail.direct_only),
         "summary": [withheld.text(line[0][0]) for line in summary(trail)],
         "blind_spots": list(dict.fromkeys(spots)),
         "gaps": list(gaps),

@@ -295,6 +295,8 @@ def test_a_large_graph_opens_on_a_neighbourhood_and_says_which_trails_it_lacks(s
     assert settled(page).locator(".current .row").count() == 30
     page.get_by_role("button", name="Show more").click()
     assert settled(page).locator(".card").count() > 24
+    page.goto(page.url.partition("#")[0] + "#table=dw.metrics.orders_0&column=order_id&panel=upstream")
+    page.get_by_text("joins, filters and the jobs that only name the column are left out").wait_for()
     page.goto(page.url.partition("#")[0] + "#table=dw.exports.orders_0&column=order_id")
     page.get_by_text("only its own edges are in this file").wait_for()
     assert page.locator(".wire.lit").count() > 0

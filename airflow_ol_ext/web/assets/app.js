@@ -122,6 +122,7 @@ class App {
     const { tables, records, trails, notes = [], kind } = this.answer;
     const showMore = () => this.change({ limit: 2 * limitOf(this.state) }, { isStep: true });
     const more = button({ id: "more-tables", class: "link", onclick: showMore }, "Show more");
+    const total = kind === "overview" ? "" : ` of ${digits(tables.length)}`;
     const doubt = (trail) =>
       button({ class: "warning", onclick: () => this.showPanel(sideOf(trail)) }, `Incomplete ${sideOf(trail)}: ${doubtsOf(trail)}`);
     redraw(
@@ -130,7 +131,7 @@ class App {
       !trails && this.scene.isLit && warning("Incomplete: only its own edges are in this file"),
       notes.map((note) => warning(note)),
       !tables.length && element("p", {}, kind === "overview" ? "These events name no tables." : "It reports no tables."),
-      records.size < tables.length && element("p", {}, `The nearest ${records.size} of ${counted(tables.length, "table")}`, more),
+      records.size < tables.length && element("p", {}, `The nearest ${records.size}${total} tables`, more),
     );
   }
 

@@ -47,7 +47,7 @@ function facts(pairs) {
 function overviewPanel(answer) {
   return [
     heading("Select a column", remark("See where its value comes from, what shaped it, and what a change would break.")),
-    answer.tables.length && section("Tables", list("tables", answer.tables, (table) => columnEntry(table))),
+    answer.tables.length && section("Tables shown", list("tables", [...answer.records.keys()], (table) => columnEntry(table))),
     section("Keyboard", facts(KEYS.map(([key, action]) => [element("kbd", {}, key), action]))),
   ];
 }

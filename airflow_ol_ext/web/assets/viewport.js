@@ -33,7 +33,8 @@ class Viewport {
 
   /** Shows everything. If that would be too small to read, and there is a `focus`, shows what is around that. */
   fit(focus) {
-    const { clientWidth: width, clientHeight: height } = this.canvas;
+    const top = byId("notice").offsetHeight;
+    const [width, height] = [this.canvas.clientWidth, this.canvas.clientHeight - top];
     const fitting = Math.min((width - 2 * MARGIN) / this.bounds.width, (height - 2 * MARGIN) / this.bounds.height);
     const scale = clamp(fitting, focus && fitting < ZOOM.legible ? ZOOM.readable : ZOOM.least, ZOOM.fitted);
     const offset = (room, start, size, wanted) => {
@@ -43,7 +44,7 @@ class Viewport {
     const { bounds } = this;
     this.moveTo(
       offset(width, bounds.x, bounds.width, focus?.x),
-      offset(height, bounds.y, bounds.height, focus?.y),
+      top + offset(height, bounds.y, bounds.height, focus?.y),
       scale,
     );
   }
