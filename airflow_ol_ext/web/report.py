@@ -37,6 +37,9 @@ class Report:
     def add(self, name: str, part: Json) -> None:
         self._parts[name] = base64.b64encode(zlib.compress(json.dumps(part, separators=(",", ":")).encode(), 3)).decode()
 
+    def add_answer(self, answer: Json) -> None:
+        self.add("answer " + "\n".join(filter(None, map(answer.get, ("job", "table", "column")))), answer)
+
     def html(self, title: str) -> str:
         now = iso(self.records.graph._as_of)
         return page_html(title, {"start": self._link(self._opening), "now": now, "parts": self._parts})
@@ -54,7 +57,7 @@ class Report:
                 continue
             else:
                 answer = answers.job_answer(self.records, selected)
-            self.add("answer " + "\n".join(filter(None, self._link(selected).values())), answer)
+            self.add_answer(answer)
             sizes = (len(trail["hops"]["rows"]) + _HOPS_A_JOB * len(trail["jobs"]) for trail in answer["trails"])
             hops += _HOPS_AN_ANSWER + sum(sizes)
         return not is_short

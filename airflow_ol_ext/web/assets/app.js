@@ -1,5 +1,7 @@
 // The page's state, and what changes it. Each change goes to the address, and the page is drawn from there.
 
+const NO_TABLES = { overview: "These events name no tables.", diff: "No table changes." };
+
 class App {
   constructor() {
     this.viewport = new Viewport();
@@ -128,9 +130,9 @@ class App {
     redraw(
       "notice",
       trails?.filter((trail) => !trail.complete).map(doubt),
-      !trails && this.scene.isLit && warning("Incomplete: only its own edges are in this file"),
+      !trails && (kind === "column" || kind === "job") && warning("Incomplete: only its own edges are in this file"),
       notes.map((note) => warning(note)),
-      !tables.length && element("p", {}, kind === "overview" ? "These events name no tables." : "It reports no tables."),
+      !tables.length && element("p", {}, NO_TABLES[kind] ?? "It reports no tables."),
       records.size < tables.length && element("p", {}, `The nearest ${records.size}${total} tables`, more),
     );
   }

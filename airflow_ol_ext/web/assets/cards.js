@@ -10,11 +10,12 @@ function drawCards(cards, scene) {
 function cardElement(card, scene) {
   const { table } = card;
   const isLit = [table.whole, ...table.columns].some((column) => scene.lit.has(column) || scene.needed.has(column));
+  const isCurrent = scene.selected?.table === table || table.writers.some((job) => job.key === app.answer.job);
   const gaps = scene.gaps.get(table.label)?.map(gapText);
   return element(
     "div",
     {
-      class: ["card", isLit && "lit", scene.selected?.table === table && "current"],
+      class: ["card", isLit && "lit", isCurrent && "current"],
       style: { left: px(card.x), top: px(card.y), width: px(SIZE.width), height: px(card.height) },
       role: "group",
       "aria-label": table.label,

@@ -52,7 +52,7 @@ const formatTime = (iso) => `${new Date(iso).toISOString().slice(0, 19).replace(
 function ago(iso) {
   const minutes = ((boot.now ? new Date(boot.now) : Date.now()) - new Date(iso)) / 60_000;
   const [size, unit] = minutes >= 2880 ? [1440, "d"] : minutes >= 60 ? [60, "h"] : [1, "m"];
-  return minutes < -5 ? "in the future" : minutes < 1 ? "just now" : `${Math.floor(minutes / size)}${unit} ago`;
+  return minutes < -5 ? "in the future" : minutes < 1 ? "now" : `${Math.floor(minutes / size)}${unit} ago`;
 }
 
 const timeElement = (iso) => iso && element("time", { datetime: iso, title: formatTime(iso) }, ago(iso));

@@ -1,6 +1,6 @@
 // The legend, whose subtypes are also the filters, and the switch between light and dark.
 
-const KIND_NAMES = { direct: "Direct", indirect: "Indirect", untyped: "Untyped", "table-level": "Table level" };
+const KIND_NAMES = { removed: "Removed or broken", changed: "Changed", added: "Added", direct: "Direct", indirect: "Indirect", untyped: "Untyped", "table-level": "Table level" };
 const KIND_MEANINGS = {
   direct: "The value flows",
   indirect: "Decides which rows there are, or which value is taken",

@@ -13,6 +13,7 @@ const KEYS = [
 function drawPanel(answer, scene) {
   const panels = {
     overview: () => overviewPanel(answer),
+    diff: () => diffPanel(answer),
     dag: () => dagPanel(answer),
     job: () => selectionPanel(answer, jobHeading(answer.jobs.get(answer.job)), () => jobDetails(answer.jobs.get(answer.job))),
     column: () => selectionPanel(answer, columnHeading(scene.selected), () => columnDetails(answer, scene.selected)),
@@ -49,6 +50,22 @@ function overviewPanel(answer) {
     heading("Select a column", remark("See where its value comes from, what shaped it, and what a change would break.")),
     answer.tables.length && section("Tables shown", list("tables", [...answer.records.keys()], (table) => columnEntry(table))),
     section("Keyboard", facts(KEYS.map(([key, action]) => [element("kbd", {}, key), action]))),
+  ];
+}
+
+function diffPanel({ summary, sections, remarks }) {
+  const aside = (text) => element("p", { class: "aside" }, text);
+  const finding = ({ job, key, lines }) => [
+    key ? entry(() => app.select({ job: key }), job) : element("p", { class: "entry" }, job),
+    lines.map(aside),
+  ];
+  return [
+    heading("The change", element("p", { class: "summary" }, summary)),
+    section(
+      null,
+      sections.map(([title, found]) => group(title, kindOf(found[0].kind), title, found, finding)),
+      remarks.map(([title, lines]) => group(title, "doubt", title, lines, aside)),
+    ),
   ];
 }
 

@@ -13,6 +13,7 @@ function readReply({ answer, tables, jobs }) {
   return {
     ...answer,
     trails: answer.trails?.map((trail) => ({ ...trail, hops: unpacked(trail.hops).map(hopOf) })),
+    marks: answer.marks && unpacked(answer.marks).map(hopOf),
     records: new Map(tables.map((record) => [record.label, readTable(record)])),
     jobs: new Map(jobs.map((job) => [job.key, job])),
   };
@@ -46,7 +47,7 @@ class Scene {
     const columnAt = (label, name) => answer.records.get(label)?.named.get(name);
     this.tables = [...answer.records.values()];
     this.selected = answer.kind === "column" ? columnAt(answer.table, answer.column) : null;
-    this.isLit = Boolean(this.selected || answer.job || answer.trails);
+    this.isLit = Boolean(this.selected || answer.job || answer.marks);
     this.ages = new Map(answer.ages?.map(([table, status, written, reason]) => [table, { status, written, reason }]));
     this.gaps = grouped(answer.trails?.flatMap((trail) => trail.gaps) ?? [], ([table]) => table);
     this.filters = new Set(hidden);
@@ -69,10 +70,10 @@ class Scene {
         addEdge(filter, source, target, kindOf(filter), Number(isOwn));
       }
     }
-    for (const hop of answer.trails?.flatMap((trail) => trail.hops) ?? []) {
+    for (const hop of answer.marks ?? answer.trails?.flatMap((trail) => trail.hops) ?? []) {
       const isRough = hop.kind === "table-level";
       const [source, target] = [columnAt(hop.from, isRough ? null : hop.field), columnAt(hop.to, isRough ? null : hop.target)];
-      addEdge(hop.filter, source, target, isRough ? hop.kind : hop.own, hop.kind === "direct" ? 2 : 1);
+      addEdge(hop.filter, source, target, isRough ? hop.kind : hop.own, hop.kind === "direct" || answer.marks ? 2 : 1);
       const column = !hidden.includes(hop.filter) && columnAt(hop.table, hop.column);
       if (column) this.lit.get(column)?.push(hop) ?? this.lit.set(column, [hop]);
     }
