@@ -21,6 +21,7 @@ from airflow_ol_ext.graph import LineageGraph
 from airflow_ol_ext.scan import ScanError, ScanOptions, add_scan_arguments, options_from
 from airflow_ol_ext.scan.diff import DiffOptions, compare, diff_options, scan_both
 from airflow_ol_ext.scan.diff.rendering import markdown, text_lines
+from airflow_ol_ext.web.changes import diff_html
 
 _LISTS = {
     "--fail-on": ("fail_on", "KIND", "also: changed, exposed, added, lost (was known), unchecked; or never"),
@@ -38,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     mode.add_argument("--since", type=asking.time_argument, metavar="TIME", help="the old side ends here")
     parser.add_argument("--as-of", type=asking.time_argument, metavar="TIME", help="the new side ends here")
     asking.add_store_argument(parser)
-    parser.add_argument("--format", choices=("text", "json", "markdown"), default="text", help="default: text")
+    parser.add_argument("--format", choices=("text", "json", "markdown", "html"), default="text", help="default: text")
     add = parser.add_argument_group("judging", "These can also stand in pyproject.toml.").add_argument
     for option, (name, metavar, explanation) in _LISTS.items():
         add(option, dest=name, action="append", default=[], metavar=metavar, help=explanation)
@@ -57,6 +58,8 @@ def run(arguments: argparse.Namespace) -> int:
         asking.show_json(diff.to_dict(), new)
     elif arguments.format == "markdown":
         print(markdown(diff))
+    elif arguments.format == "html":
+        sys.stdout.buffer.write(diff_html(diff, old, new).encode())
     else:
         asking.show_lines(text_lines(diff))
     return int(diff.fails(options.failing))

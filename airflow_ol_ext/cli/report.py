@@ -34,11 +34,15 @@ def run(arguments: argparse.Namespace) -> int:
         raise CommandError(f"{printable(arguments.output)} holds the events; give -o another file")
     with asking(arguments) as graph:
         try:
-            is_whole = graph.write_report(output, title=arguments.title, column=arguments.column, max_hops=arguments.max_hops)
+            is_whole = graph.write_report(
+                output, title=arguments.title, column=arguments.column, max_hops=arguments.max_hops
+            )
         except OSError as error:
             raise CommandError(f"cannot write {printable(arguments.output)}: {error.strerror}") from error
     if not is_whole:
-        print("The page holds only the trails nearest to its --column. Raise --max-hops, or use serve.", file=sys.stderr)
+        print(
+            "The page holds only the trails nearest to its --column. Raise --max-hops, or use serve.", file=sys.stderr
+        )
     if arguments.format == "json":
         show_json({"page": str(output), "every_trail": is_whole}, graph)
     else:

@@ -35,7 +35,9 @@ class Report:
         self.has_every_trail = self._add_trails(max_hops)
 
     def add(self, name: str, part: Json) -> None:
-        self._parts[name] = base64.b64encode(zlib.compress(json.dumps(part, separators=(",", ":")).encode(), 3)).decode()
+        self._parts[name] = base64.b64encode(
+            zlib.compress(json.dumps(part, separators=(",", ":")).encode(), 3)
+        ).decode()
 
     def add_answer(self, answer: Json) -> None:
         self.add("answer " + "\n".join(filter(None, map(answer.get, ("job", "table", "column")))), answer)

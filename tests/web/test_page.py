@@ -6,15 +6,18 @@ from urllib.parse import urlencode
 
 import pytest
 
+from airflow_ol_ext.cli.main import main
 from airflow_ol_ext.graph import LineageGraph
 from benchmarks.graph_events import write_events
 from tests.graph import shop
-from tests.graph.making import dataset, event, graph_of
+from tests.graph.making import dataset, event, graph_of, save
+from tests.graph.watched import inserts
 from tests.web import firm
 from tests.web.browsing import TAB, named, row, running_chromium, running_firefox, settled, text
 
 pytestmark = pytest.mark.server
 
+CREATES = {"step": 0, "does": "create", "clears": "rows"}
 FIRM = graph_of(*firm.EVENTS)
 # For each link, what the two tabs of the panel list under each heading, and what the canvas warns of.
 READ_TRAILS = """async (links) => {
@@ -50,8 +53,8 @@ def show(tab, tmp_path):
         "request": lambda request: request.url.startswith(path.as_uri()) or surprises.append(request.url),
     }
 
-    def show(graph=FIRM, link="", **options):
-        graph.write_report(path, **options)
+    def show(graph=FIRM, link="", html=None, **options):
+        path.write_text(html, "utf-8") if html else graph.write_report(path, **options)
         tab.goto("about:blank")
         tab.goto(path.as_uri() + link)
         return settled(tab)
@@ -239,6 +242,34 @@ def test_the_lists_have_every_table_and_job(show):
     assert settled(page).locator("#rows td:first-child button").all_inner_texts() == ["out_a", "out_b"]
     page.get_by_role("button", name="out_b").click()
     assert named(page, ".selected") == {"out_b"}
+
+
+def test_a_diff_is_drawn_in_colour(show, tmp_path, capsys):
+    def load(*edges, columns):
+        made = firm.ran("shop.load", *edges, at=1, writes=[inserts("orders", *columns)])
+        made["outputs"][0]["facets"] |= dataset("orders", columns=columns)["facets"]
+        made["outputs"][0]["outputFacets"]["olExtWrites"] = {
+            "allColumns": True,
+            "steps": [CREATES | {"columns": columns}],
+        }
+        return [
+            made,
+            firm.copy("shop.totals", "orders", "totals", "price", at=2),
+            firm.copy("shop.mail", "orders", "mails", "email", at=2),
+        ]
+
+    old = load("orders.price <- raw.price IDENTITY", "orders.email <- raw.email IDENTITY", columns=["price", "email"])
+    new = load("orders.price <- raw.price TRANSFORMATION", "orders.day <- raw.day IDENTITY", columns=["price", "day"])
+    paths = [str(save(tmp_path / name, events)) for name, events in (("old", old), ("new", new))]
+    assert main(["diff", *paths, "--format", "html"]) == 1
+    page = show(html=capsys.readouterr().out)
+    assert named(page, ".lit.removed:is(button)") == {"orders.email", "mails"}
+    assert named(page, ".lit.changed:is(button)") == {"orders.price", "totals.price"}
+    assert named(page, ".lit.added:is(button)") == {"orders.day"}
+    assert len({style(page.locator(f".wire.{kind}"), "stroke") for kind in ("added", "changed", "removed")}) == 3
+    assert "1 task will fail" in text(page, "#panel")
+    page.locator("#panel .entry", has_text="shop.mail").click()
+    assert text(page, "h2") == "mail"
 
 
 def test_dragging_pans_and_selects_nothing(show):

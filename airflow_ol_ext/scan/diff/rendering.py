@@ -33,12 +33,12 @@ _STROKES = {BREAKING: "#d1242f", CHANGED: "#bf8700", LOST: "#0969da"}
 
 def text_lines(diff: Diff) -> Iterator[Line]:
     lines: list[Line] = []
-    for title, style, findings in _sections(diff):
+    for title, style, findings in sections_of(diff):
         lines += heading(title)
         for each in findings:
             lines.append([(f"  {each.job.name}", style), (_owners(each), DIM), (each.where, DIM)])
-            lines += [[(f"    {each.message}", PLAIN)], *([(f"      {note}", DIM)] for note in _notes(each))]
-    for title, notes in _remarks(diff):
+            lines += [[(f"    {each.message}", PLAIN)], *([(f"      {note}", DIM)] for note in notes_of(each))]
+    for title, notes in remarks_of(diff):
         lines += [*heading(title), *([(f"  {note}", PLAIN)] for note in notes)]
     yield from [*lines, [], [(diff.summary(), BOLD)]][1:]
 
@@ -53,16 +53,16 @@ def markdown(diff: Diff) -> str:
 
 def _markdown_lines(diff: Diff, most: int) -> Iterator[str]:
     yield from (MARKER, "### What this change does to the data", "", f"**{diff.summary()}**")
-    for title, _, findings in _sections(diff):
+    for title, _, findings in sections_of(diff):
         yield from ("", f"#### {title}", "")
         for each in findings[:most]:
             about = ", ".join(filter(None, [_owners(each), each.where]))
             yield "- " + _line(f"{each.job.name} {each.message}" + (about and f" ({about})"))
-            notes = list(_notes(each))
+            notes = list(notes_of(each))
             yield from (f"  - {_line(note)}" for note in notes[: most // 10])
             yield from _rest(len(notes) - most // 10, "  ")
         yield from _rest(len(findings) - most)
-    for title, notes in _remarks(diff):
+    for title, notes in remarks_of(diff):
         yield from ("", f"#### {title}", "", *(f"- {_line(note)}" for note in notes[: most // 5]))
         yield from _rest(len(notes) - most // 5)
     if most and (graph := list(_mermaid_lines(diff))):
@@ -78,12 +78,12 @@ def _rest(count: int, indent: str = "") -> list[str]:
     return [f"{indent}- and {count:,} more, which `--format text` lists"] if count > 0 else []
 
 
-def _sections(diff: Diff) -> Iterator[tuple[str, str, list[Finding]]]:
+def sections_of(diff: Diff) -> Iterator[tuple[str, str, list[Finding]]]:
     sections = [*((title, style, diff.of(*kinds)) for title, style, kinds in _SECTIONS), ("Waived", DIM, diff.waived)]
     return (section for section in sections if section[2])
 
 
-def _remarks(diff: Diff) -> Iterator[tuple[str, list[str]]]:
+def remarks_of(diff: Diff) -> Iterator[tuple[str, list[str]]]:
     remarks = {
         "Blind spots that bear on the change": [spot.message for spot in diff.blind_spots],
         "Waivers that match nothing": [f"{waiver.name} ({waiver.reason})" for waiver in diff.stale_waivers],
@@ -95,7 +95,7 @@ def _owners(finding: Finding) -> str:
     return f"owner {', '.join(finding.job.owners)}" if finding.job.owners else ""
 
 
-def _notes(finding: Finding) -> Iterator[str]:
+def notes_of(finding: Finding) -> Iterator[str]:
     if finding.waiver:
         yield f"waived: {finding.waiver.reason}"
         return

@@ -59,7 +59,10 @@ class App {
     this.drawBar();
     document.body.setAttribute("aria-busy", true);
     const loading = this.sheet ? source.index() : isNew ? source.reply(this.state) : Promise.resolve();
-    const [loaded, error] = await loading.then((value) => [value], (fault) => [null, fault]);
+    const [loaded, error] = await loading.then(
+      (value) => [value],
+      (fault) => [null, fault],
+    );
     if (turn !== this.turn) return;
     const focused = document.activeElement;
     byId("sheet").hidden = !(error || this.sheet);
@@ -74,7 +77,10 @@ class App {
   }
 
   open(question, answer, anchor) {
-    this.kept = anchor && { label: anchor.table.label, names: this.cards.get(anchor.table).rows.map((row) => row.name) };
+    this.kept = anchor && {
+      label: anchor.table.label,
+      names: this.cards.get(anchor.table).rows.map((row) => row.name),
+    };
     Object.assign(this, { question, answer, unfolded: new Map() });
     this.draw(anchor);
     byId("panel").scrollTop = 0;
@@ -102,7 +108,8 @@ class App {
     byId("panel").scrollTop = scrolled;
     const same = anchor && this.answer.records.get(anchor.table.label)?.named.get(anchor.name);
     const after = same && this.positionOf(same);
-    if (after) this.viewport.moveBy((before.x - after.x) * this.viewport.scale, (before.y - after.y) * this.viewport.scale);
+    if (after)
+      this.viewport.moveBy((before.x - after.x) * this.viewport.scale, (before.y - after.y) * this.viewport.scale);
   }
 
   positionOf(column) {
@@ -111,12 +118,26 @@ class App {
   }
 
   drawBar() {
-    const view = (name) => () => this.change({ view: name === "graph" ? null : name, q: null, sort: null }, { isStep: true });
+    const view = (name) => () =>
+      this.change({ view: name === "graph" ? null : name, q: null, sort: null }, { isStep: true });
     const focused = document.activeElement.id;
-    redraw("views", ["graph", "tables", "jobs"].map((name) => tabButton(name, name === (this.sheet ?? "graph"), view(name))));
+    redraw(
+      "views",
+      ["graph", "tables", "jobs"].map((name) => tabButton(name, name === (this.sheet ?? "graph"), view(name))),
+    );
     const onclick = () => this.change({ run: null, map: null }, { isStep: true });
-    const run = this.state.run && button({ class: "filter direct", title: "Leave this run", onclick }, clipped("span", `Run ${this.state.run}`), "×");
-    redraw("scope", !boot.parts && run, boot.now && element("span", { class: "muted" }, `as of ${formatTime(boot.now)}`));
+    const run =
+      this.state.run &&
+      button(
+        { class: "filter direct", title: "Leave this run", onclick },
+        clipped("span", `Run ${this.state.run}`),
+        "×",
+      );
+    redraw(
+      "scope",
+      !boot.parts && run,
+      boot.now && element("span", { class: "muted" }, `as of ${formatTime(boot.now)}`),
+    );
     byId(focused)?.focus();
   }
 
@@ -126,7 +147,10 @@ class App {
     const more = button({ id: "more-tables", class: "link", onclick: showMore }, "Show more");
     const total = kind === "overview" ? "" : ` of ${digits(tables.length)}`;
     const doubt = (trail) =>
-      button({ class: "warning", onclick: () => this.showPanel(sideOf(trail)) }, `Incomplete ${sideOf(trail)}: ${doubtsOf(trail)}`);
+      button(
+        { class: "warning", onclick: () => this.showPanel(sideOf(trail)) },
+        `Incomplete ${sideOf(trail)}: ${doubtsOf(trail)}`,
+      );
     redraw(
       "notice",
       trails?.filter((trail) => !trail.complete).map(doubt),

@@ -2,7 +2,10 @@
 
 function drawCards(cards, scene) {
   const inReadingOrder = [...cards.values()].sort((a, b) => a.x - b.x || a.y - b.y);
-  redraw("cards", inReadingOrder.map((card) => cardElement(card, scene)));
+  redraw(
+    "cards",
+    inReadingOrder.map((card) => cardElement(card, scene)),
+  );
   // The canvas is one stop for Tab. The arrow keys move within it.
   (byId("cards").querySelector(".selected") ?? byId("cards").querySelector("button"))?.setAttribute("tabindex", 0);
 }
@@ -23,7 +26,8 @@ function cardElement(card, scene) {
     columnButton(table.whole, scene, "head", SIZE.head, () => [
       clipped("strong", table.short),
       element("small", { class: "clipped" }, table.view ? `view · ${table.place}` : table.place),
-      gaps && element("b", { class: "gap-mark", title: gaps.join("\n"), "aria-label": "Columns not known from here" }, "?"),
+      gaps &&
+        element("b", { class: "gap-mark", title: gaps.join("\n"), "aria-label": "Columns not known from here" }, "?"),
     ]),
     card.rows.map((column) =>
       columnButton(column, scene, "row", SIZE.row, (labels) => [
@@ -62,8 +66,10 @@ function foldButton({ table, rows }) {
 
 /** The job shown is the selected one, or else the least known of those that fill the table. */
 function footElement(table, { status, written, reason }) {
-  const rank = (job) => (job.key === app.answer.job ? -1 : { unknown: 0, table: 1 }[job.level] ?? 2);
-  const jobs = table.writers.filter((job) => fills(job) || job.key === app.answer.job).sort((a, b) => rank(a) - rank(b));
+  const rank = (job) => (job.key === app.answer.job ? -1 : ({ unknown: 0, table: 1 }[job.level] ?? 2));
+  const jobs = table.writers
+    .filter((job) => fills(job) || job.key === app.answer.job)
+    .sort((a, b) => rank(a) - rank(b));
   const [job] = jobs;
   const attributes = job?.key && {
     id: `writer ${table.label}`,
@@ -76,7 +82,9 @@ function footElement(table, { status, written, reason }) {
   return element(
     "div",
     { class: "foot", style: { height: px(SIZE.foot) } },
-    attributes ? button(attributes, levelDot(job), clipped("span", taskId(job))) : job && element("i", {}, "hidden job"),
+    attributes
+      ? button(attributes, levelDot(job), clipped("span", taskId(job)))
+      : job && element("i", {}, "hidden job"),
     jobs.length > 1 && `+${jobs.length - 1}`,
     element(
       "time",

@@ -29,7 +29,8 @@ function dagPanel({ dag, tasks, coverage }) {
 function jobHeading(job) {
   const toDag = job.dag && button({ class: "link", onclick: () => app.select({ dag: job.dag }) }, job.dag);
   const [last] = job.runs;
-  const links = isHere(job) && job.is_task && [airflowLink(["dags", job.dag, "tasks", taskId(job)], "Task"), last && logLink(job, last)];
+  const links = isHere(job) &&
+    job.is_task && [airflowLink(["dags", job.dag, "tasks", taskId(job)], "Task"), last && logLink(job, last)];
   return heading(
     taskId(job),
     element("p", { class: "links" }, toDag || element("span", { class: "muted" }, job.namespace), links),
@@ -40,36 +41,59 @@ function jobHeading(job) {
 function logLink(job, run) {
   const instance = run.map_index === null ? [] : ["mapped", run.map_index];
   const parts = ["dags", job.dag, "runs", run.dag_run_id, "tasks", taskId(job), ...instance];
-  return isHere(job) && job.is_task && run.dag_run_id && airflowLink(parts, "Logs", run.try ? `?try_number=${run.try}` : "");
+  return (
+    isHere(job) && job.is_task && run.dag_run_id && airflowLink(parts, "Logs", run.try ? `?try_number=${run.try}` : "")
+  );
 }
 
 function jobDetails(job) {
-  const tables = (title, items) => items.length && section(title, list(title, items, ([each, does]) => columnEntry(each, null, does)));
+  const tables = (title, items) =>
+    items.length &&
+    section(
+      title,
+      list(title, items, ([each, does]) => columnEntry(each, null, does)),
+    );
   const older = job.run_count - job.runs.length;
   return [
     section(
       null,
       facts([
         ["Owner", job.owners.join(", ")],
-        ["Last run", job.time ? [formatTime(job.time), " ", stateTag(job.state)] : job.state ? "declared, not run" : "none"],
+        [
+          "Last run",
+          job.time ? [formatTime(job.time), " ", stateTag(job.state)] : job.state ? "declared, not run" : "none",
+        ],
         ["Coverage", job.level && [levelDot(job), LEVELS[job.level], job.cause && `: ${job.cause}`]],
         ["Fix", job.fix],
       ]),
       jobWork(job, true),
     ),
     tables("Writes", job.writes),
-    tables("Reads", job.reads.map((table) => [table])),
-    job.runs.length && section("Runs", list("runs", job.runs, (run) => runElement(job, run), 5), older && remark(`and ${digits(older)} older`)),
+    tables(
+      "Reads",
+      job.reads.map((table) => [table]),
+    ),
+    job.runs.length &&
+      section(
+        "Runs",
+        list("runs", job.runs, (run) => runElement(job, run), 5),
+        older && remark(`and ${digits(older)} older`),
+      ),
   ];
 }
 
 function runElement(job, run) {
   const name = [run.dag_run_id ?? run.run_id, run.map_index !== null && `[${run.map_index}]`].filter(Boolean).join(" ");
-  const follow = () => app.select({ job: job.key, dag: job.dag, run: run.dag_run_id ?? run.run_id, map: run.map_index });
+  const follow = () =>
+    app.select({ job: job.key, dag: job.dag, run: run.dag_run_id ?? run.run_id, map: run.map_index });
   const note = [stateTag(run.state), " ", timeElement(run.time)];
-  const about = [run.try > 1 && `try ${run.try}`, run.rows !== null && counted(run.rows, "row")].filter(Boolean).join(", ");
+  const about = [run.try > 1 && `try ${run.try}`, run.rows !== null && counted(run.rows, "row")]
+    .filter(Boolean)
+    .join(", ");
   return [
-    boot.parts ? element("p", { class: "entry" }, element("span", {}, name), element("small", {}, note)) : entry(follow, name, note, "Follow this run"),
+    boot.parts
+      ? element("p", { class: "entry" }, element("span", {}, name), element("small", {}, note))
+      : entry(follow, name, note, "Follow this run"),
     element("p", { class: "aside links" }, about && element("span", {}, about), logLink(job, run)),
   ];
 }
@@ -78,10 +102,16 @@ function runElement(job, run) {
 function jobWork(job, isOpen) {
   const query = ([sql, instances], at) => {
     const key = `sql ${job.key} ${at}`;
-    const which = instances.length === job.instances ? `all ${job.instances} instances` : `[${instances.join(", ")}], of ${job.instances} instances`;
+    const which =
+      instances.length === job.instances
+        ? `all ${job.instances} instances`
+        : `[${instances.join(", ")}], of ${job.instances} instances`;
     return element(
       "details",
-      { open: (app.unfolded.get(key) ?? (isOpen && !at)) ? "" : undefined, ontoggle: ({ target }) => app.unfolded.set(key, target.open) },
+      {
+        open: (app.unfolded.get(key) ?? (isOpen && !at)) ? "" : undefined,
+        ontoggle: ({ target }) => app.unfolded.set(key, target.open),
+      },
       element("summary", { class: "clipped" }, job.instances > 1 ? `SQL of ${which}` : "SQL"),
       element("pre", { class: "sql", tabindex: 0 }, highlighted(sql.trim())),
     );

@@ -1,6 +1,14 @@
 // The legend, whose subtypes are also the filters, and the switch between light and dark.
 
-const KIND_NAMES = { removed: "Removed or broken", changed: "Changed", added: "Added", direct: "Direct", indirect: "Indirect", untyped: "Untyped", "table-level": "Table level" };
+const KIND_NAMES = {
+  removed: "Removed or broken",
+  changed: "Changed",
+  added: "Added",
+  direct: "Direct",
+  indirect: "Indirect",
+  untyped: "Untyped",
+  "table-level": "Table level",
+};
 const KIND_MEANINGS = {
   direct: "The value flows",
   indirect: "Decides which rows there are, or which value is taken",
@@ -24,7 +32,10 @@ function drawLegend(scene) {
 
 function filterButton(filter, label) {
   const onclick = () => app.toggle("hide", filter);
-  return button({ id: `filter ${filter}`, class: "filter", "aria-pressed": !app.state.hide.includes(filter), onclick }, label);
+  return button(
+    { id: `filter ${filter}`, class: "filter", "aria-pressed": !app.state.hide.includes(filter), onclick },
+    label,
+  );
 }
 
 /** In Airflow's tab the theme is Airflow's, which is a class of its page. */

@@ -4,7 +4,11 @@ const SHEET_ROWS = 200;
 const jumpTo = (selection, text) => button({ class: "link", onclick: () => app.select(selection) }, text);
 const SHEETS = {
   tables: [
-    ["Table", (table) => table.name, (table) => [jumpTo({ table: table.label }, table.name), " ", tag(table.view && "view")]],
+    [
+      "Table",
+      (table) => table.name,
+      (table) => [jumpTo({ table: table.label }, table.name), " ", tag(table.view && "view")],
+    ],
     ["Place", (table) => table.namespace],
     ["Columns", (table, index) => index.columns[table.columns].length],
     ["Last write", (table) => table.written, (table) => timeElement(table.written)],
@@ -26,7 +30,13 @@ function drawSheet(view, index) {
     app.remember({ q: target.value || null });
     drawRows(view, index);
   };
-  const narrow = { id: "narrow", value: app.state.q ?? "", placeholder: `Narrow the ${view}`, "aria-label": "Narrow", oninput };
+  const narrow = {
+    id: "narrow",
+    value: app.state.q ?? "",
+    placeholder: `Narrow the ${view}`,
+    "aria-label": "Narrow",
+    oninput,
+  };
   const top = element("header", {}, element("input", narrow), element("span", { id: "totals", class: "muted" }));
   redraw("sheet", top, element("table", { id: "rows" }), element("p", { id: "rest" }));
   drawRows(view, index);
@@ -38,7 +48,10 @@ function drawRows(view, index, most = SHEET_ROWS) {
   const rows = index[view]
     .map((item) => ({ item, values: columns.map(([, value]) => value(item, index) ?? "") }))
     .filter(({ values }) => words.every((word) => values.join(" ").toLowerCase().includes(word)));
-  const by = Math.max(0, columns.findIndex(([name]) => name === sort?.replace("-", "")));
+  const by = Math.max(
+    0,
+    columns.findIndex(([name]) => name === sort?.replace("-", "")),
+  );
   const sign = sort?.startsWith("-") ? -1 : 1;
   rows.sort((a, b) => sign * ((a.values[by] > b.values[by]) - (a.values[by] < b.values[by])));
 
@@ -48,10 +61,18 @@ function drawRows(view, index, most = SHEET_ROWS) {
     return element("th", { "aria-sort": order }, button({ id: `sort ${name}`, onclick }, name));
   };
   const row = ({ item, values }) =>
-    element("tr", {}, columns.map(([, , shown], at) => element("td", {}, shown ? shown(item) : String(values[at]))));
+    element(
+      "tr",
+      {},
+      columns.map(([, , shown], at) => element("td", {}, shown ? shown(item) : String(values[at]))),
+    );
   redraw("rows", element("tr", {}, columns.map(head)), rows.slice(0, most).map(row));
   const total = counted(index[view].length, view.slice(0, -1));
-  redraw("totals", q ? `${digits(rows.length)} of ${total}` : total, view === "jobs" && index.coverage && `. ${index.coverage}`);
+  redraw(
+    "totals",
+    q ? `${digits(rows.length)} of ${total}` : total,
+    view === "jobs" && index.coverage && `. ${index.coverage}`,
+  );
   const onclick = () => {
     drawRows(view, index, most * 2);
     byId("rows").rows[most + 1].querySelector("button").focus();

@@ -15,7 +15,8 @@ function drawPanel(answer, scene) {
     overview: () => overviewPanel(answer),
     diff: () => diffPanel(answer),
     dag: () => dagPanel(answer),
-    job: () => selectionPanel(answer, jobHeading(answer.jobs.get(answer.job)), () => jobDetails(answer.jobs.get(answer.job))),
+    job: () =>
+      selectionPanel(answer, jobHeading(answer.jobs.get(answer.job)), () => jobDetails(answer.jobs.get(answer.job))),
     column: () => selectionPanel(answer, columnHeading(scene.selected), () => columnDetails(answer, scene.selected)),
   };
   redraw("panel", panels[answer.kind]());
@@ -28,7 +29,11 @@ const tag = (text, className) => text && element("span", { class: ["tag", classN
 
 function heading(name, ...rest) {
   const copy = button({ id: "copy", class: "control", onclick: copyLink }, "Copy link");
-  return section(null, element("div", { class: "title" }, element("h2", { id: "heading", tabindex: -1 }, name), copy), rest);
+  return section(
+    null,
+    element("div", { class: "title" }, element("h2", { id: "heading", tabindex: -1 }, name), copy),
+    rest,
+  );
 }
 
 async function copyLink({ currentTarget }) {
@@ -42,13 +47,24 @@ async function copyLink({ currentTarget }) {
 
 function facts(pairs) {
   const known = pairs.filter(([, value]) => value);
-  return element("dl", { class: "facts" }, known.map(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]));
+  return element(
+    "dl",
+    { class: "facts" },
+    known.map(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]),
+  );
 }
 
 function overviewPanel(answer) {
   return [
-    heading("Select a column", remark("See where its value comes from, what shaped it, and what a change would break.")),
-    answer.tables.length && section("Tables shown", list("tables", [...answer.records.keys()], (table) => columnEntry(table))),
+    heading(
+      "Select a column",
+      remark("See where its value comes from, what shaped it, and what a change would break."),
+    ),
+    answer.tables.length &&
+      section(
+        "Tables shown",
+        list("tables", [...answer.records.keys()], (table) => columnEntry(table)),
+      ),
     section("Keyboard", facts(KEYS.map(([key, action]) => [element("kbd", {}, key), action]))),
   ];
 }
@@ -72,15 +88,20 @@ function diffPanel({ summary, sections, remarks }) {
 function selectionPanel(answer, head, details) {
   const sides = (answer.trails ?? []).map((trail) => ({
     name: trail.upstream ? "upstream" : "downstream",
-    mark: !trail.complete && element("b", { class: "incomplete", title: "Incomplete", "aria-label": "incomplete" }, "!"),
+    mark:
+      !trail.complete && element("b", { class: "incomplete", title: "Incomplete", "aria-label": "incomplete" }, "!"),
     content: () => trailSections(trail, answer),
   }));
   const tabs = [{ name: "details", content: details }, ...sides];
   const shown = tabs.find((tab) => tab.name === app.state.panel) ?? tabs[0];
-  const buttons = tabs.map(({ name, mark }) => tabButton(name, name === shown.name, () => app.change({ panel: name }), mark));
+  const buttons = tabs.map(({ name, mark }) =>
+    tabButton(name, name === shown.name, () => app.change({ panel: name }), mark),
+  );
   return [
     head,
-    answer.trails ? element("nav", { class: "tabs", "aria-label": "Panel" }, buttons) : section(null, unsavedWarning(answer)),
+    answer.trails
+      ? element("nav", { class: "tabs", "aria-label": "Panel" }, buttons)
+      : section(null, unsavedWarning(answer)),
     element("div", { id: shown.name }, shown.content()),
   ];
 }
@@ -106,7 +127,9 @@ function columnHeading({ table, name, type, isGone }) {
     name ?? table.short,
     element("p", {}, table.name, " ", element("span", { class: "muted" }, table.namespace)),
     remark(new Map(table.comments).get(name)),
-    [type, table.view && "view", isGone && "gone", ...tags.map(([key, value]) => `${key}: ${value}`)].map((text) => tag(text)),
+    [type, table.view && "view", isGone && "gone", ...tags.map(([key, value]) => `${key}: ${value}`)].map((text) =>
+      tag(text),
+    ),
   );
 }
 
@@ -118,11 +141,16 @@ function columnDetails(answer, { table, name }) {
     columnEntry(label, null, [status !== "written" && tag(status, status), " ", timeElement(written)]),
     reason && element("p", { class: "aside" }, reason),
   ];
-  const exposure = ([label, column, how]) => (label ? columnEntry(label, column, how) : remark(`A job fetches it: ${how}`));
+  const exposure = ([label, column, how]) =>
+    label ? columnEntry(label, column, how) : remark(`A job fetches it: ${how}`);
   return [
     answer.trails && section(null, answer.trails.map(verdictButton)),
     section("Written by", writers.length ? list("writers", writers, writer) : remark("No known write.")),
-    others.length && section("Table also changed by", list("others", others, (job) => jobEntry(job, job.does.join(", ")))),
+    others.length &&
+      section(
+        "Table also changed by",
+        list("others", others, (job) => jobEntry(job, job.does.join(", "))),
+      ),
     answer.ages && section("Freshness", list("ages", answer.ages, age)),
     answer.exposures?.length && section("Where its data is now", list("exposures", answer.exposures, exposure)),
   ];

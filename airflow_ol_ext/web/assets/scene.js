@@ -48,6 +48,7 @@ class Scene {
     this.tables = [...answer.records.values()];
     this.selected = answer.kind === "column" ? columnAt(answer.table, answer.column) : null;
     this.isLit = Boolean(this.selected || answer.job || answer.marks);
+    this.isDiff = Boolean(answer.marks);
     this.ages = new Map(answer.ages?.map(([table, status, written, reason]) => [table, { status, written, reason }]));
     this.gaps = grouped(answer.trails?.flatMap((trail) => trail.gaps) ?? [], ([table]) => table);
     this.filters = new Set(hidden);
@@ -72,8 +73,11 @@ class Scene {
     }
     for (const hop of answer.marks ?? answer.trails?.flatMap((trail) => trail.hops) ?? []) {
       const isRough = hop.kind === "table-level";
-      const [source, target] = [columnAt(hop.from, isRough ? null : hop.field), columnAt(hop.to, isRough ? null : hop.target)];
-      addEdge(hop.filter, source, target, isRough ? hop.kind : hop.own, hop.kind === "direct" || answer.marks ? 2 : 1);
+      const [source, target] = [
+        columnAt(hop.from, isRough ? null : hop.field),
+        columnAt(hop.to, isRough ? null : hop.target),
+      ];
+      addEdge(hop.filter, source, target, isRough ? hop.kind : hop.own, hop.kind === "direct" || this.isDiff ? 2 : 1);
       const column = !hidden.includes(hop.filter) && columnAt(hop.table, hop.column);
       if (column) this.lit.get(column)?.push(hop) ?? this.lit.set(column, [hop]);
     }
@@ -83,7 +87,7 @@ class Scene {
   roleOf(column) {
     const hops = this.lit.get(column) ?? [];
     const kind = KINDS.find((each) => hops.some((hop) => hop.kind === each));
-    return { kind, labels: labelsOf(hops.filter((hop) => hop.kind === kind)) };
+    return { kind, labels: labelsOf(hops.filter((hop) => hop.kind === kind).slice(0, this.isDiff ? 1 : undefined)) };
   }
 
   rowsOf(table, isOpen) {

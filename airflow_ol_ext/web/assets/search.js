@@ -29,7 +29,10 @@ class Search {
       note = error.message;
     }
     const hidden = matches.length - MOST_RESULTS;
-    this.show(matches.slice(0, MOST_RESULTS), matches.length ? hidden > 0 && `${digits(hidden)} more; type more of the name` : note);
+    this.show(
+      matches.slice(0, MOST_RESULTS),
+      matches.length ? hidden > 0 && `${digits(hidden)} more; type more of the name` : note,
+    );
   }
 
   show(results, note) {
@@ -81,13 +84,25 @@ class Search {
 
 /** An item's `names` are its whole names, in lower case. Any end of one, from a dot or a slash on, names it too. */
 function searchItems({ tables, columns, jobs }) {
-  const item = (sort, name, selection, names) => ({ sort, name, selection, names: names.map((each) => each.toLowerCase()) });
+  const item = (sort, name, selection, names) => ({
+    sort,
+    name,
+    selection,
+    names: names.map((each) => each.toLowerCase()),
+  });
   const ofColumn = ({ label, names }, column) =>
-    item("column", nameOf(label, column), { table: label, column }, names.map((name) => nameOf(name, column)));
+    item(
+      "column",
+      nameOf(label, column),
+      { table: label, column },
+      names.map((name) => nameOf(name, column)),
+    );
   return [
     ...tables.map(({ label, names, view }) => item(view ? "view" : "table", label, { table: label }, names)),
     ...jobs.map((job) => item(job.is_task ? "task" : "job", job.job, { job: job.key }, [job.key])),
-    ...distinct(jobs.filter((job) => job.dag && job.exists).map((job) => job.dag)).map((dag) => item("DAG", dag, { dag }, [dag])),
+    ...distinct(jobs.filter((job) => job.dag && job.exists).map((job) => job.dag)).map((dag) =>
+      item("DAG", dag, { dag }, [dag]),
+    ),
     ...tables.flatMap((table) => columns[table.columns].map((column) => ofColumn(table, column))),
   ];
 }
@@ -96,7 +111,11 @@ function searchItems({ tables, columns, jobs }) {
 function ranked(items, typed) {
   const text = typed.trim().replace(/^job:|\.\*$/g, "");
   const bare = text.toLowerCase().replace(/["`[\]]/g, "");
-  const pattern = (words) => words.replace(/[.+^${}()|\\]/g, "\\$&").replace(/\*+/g, ".*").replaceAll("?", ".");
+  const pattern = (words) =>
+    words
+      .replace(/[.+^${}()|\\]/g, "\\$&")
+      .replace(/\*+/g, ".*")
+      .replaceAll("?", ".");
   const words = bare.split(/\s+/).flatMap((word) => word.split(/[*?]/));
   const [whole, last] = [pattern(bare.replace(/^\//, "")).replace(/\s+/g, "[./ ]"), pattern(bare.split(/\s+/).at(-1))];
   const ranks = [`(^|[./])${whole}$`, `[./]${last}$`, `(^|[./])${last}`, ""].map((each) => new RegExp(each));

@@ -15,7 +15,9 @@ class ServedSource {
     const body = await response?.json().catch(() => null);
     if (response?.ok && body) return body;
     const fault = response ? `The server answered with ${response.status}.` : "The server cannot be reached.";
-    throw Object.assign(new Error(typeof body?.detail === "string" ? body.detail : fault), { status: response?.status });
+    throw Object.assign(new Error(typeof body?.detail === "string" ? body.detail : fault), {
+      status: response?.status,
+    });
   }
 }
 
@@ -47,7 +49,11 @@ class SavedSource {
     const saved = await this.part(`answer ${[record.key ?? record.label, table && column].filter(Boolean).join("\n")}`);
     if (saved) return saved;
     if (table != null) return { kind: "column", table: record.label, column, tables: [record.label, ...record.near] };
-    return { kind: "job", job: record.key, tables: distinct([...record.writes.map(([each]) => each), ...record.reads]) };
+    return {
+      kind: "job",
+      job: record.key,
+      tables: distinct([...record.writes.map(([each]) => each), ...record.reads]),
+    };
   }
 
   async record(kind, name) {

@@ -71,6 +71,11 @@ function verdictButton(trail) {
   return button(
     { class: "verdict", onclick: () => app.showPanel(sideOf(trail)) },
     element("strong", {}, trail.upstream ? "Upstream" : "Downstream"),
-    element("span", {}, trail.summary.join(" "), !trail.complete && element("em", {}, ` Incomplete: ${doubtsOf(trail)}.`)),
+    element(
+      "span",
+      {},
+      trail.summary.join(" "),
+      !trail.complete && element("em", {}, ` Incomplete: ${doubtsOf(trail)}.`),
+    ),
   );
 }
