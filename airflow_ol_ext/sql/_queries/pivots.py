@@ -70,6 +70,7 @@ def _pivot_names(fields: Sequence[exp.Expr], aggregates: Sequence[exp.Expr], con
     labels = ["_".join(_label(value, context) for value in values) for values in product(*lists)]
     titles = [context.name(each.args["alias"]).text if each.alias else function_name(each) for each in aggregates]
     if len(titles) > 1 or (aggregates and aggregates[0].alias and context.quirks.pivot_names_lone_aggregate):
+        labels = [re.sub(r"^_(?=\d)", "", label) for label in labels]  # BigQuery's 1 is "_1" alone, but "total_1".
         labels = [
             context.quirks.pivot_column.format(value=label, aggregate=title) for label in labels for title in titles
         ]

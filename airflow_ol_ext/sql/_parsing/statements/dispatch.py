@@ -30,7 +30,7 @@ _NO_DATA = """
     LEAVE LIST LISTEN MOVE MSCK NOAUDIT NOTIFY NULL OPTIMIZE PRAGMA PREPARE PRINT PURGE QUIT RAISE RAISERROR REASSIGN
     RECONFIGURE REINDEX RELEASE RELOAD REMOVE REORG REPAIR RESIGNAL REVERT REVOKE ROLLBACK SAVE SAVEPOINT SECURITY
     SHOW SIGNAL START SUMMARIZE SYNC SYSTEM THROW UNCACHE UNLISTEN UNLOCK UNSET VACUUM WAITFOR XA
-    ASSOCIATE CHANGE DISASSOCIATE SETUSER SHUTDOWN STARTUP STOP UNINSTALL
+    ASSOCIATE AWAIT CHANGE DISASSOCIATE SETUSER SHUTDOWN STARTUP STOP UNINSTALL
 """
 # No statement of the list above has these in it, so a semicolon must be missing.
 _ANOTHER_STATEMENT = (
@@ -195,6 +195,7 @@ _READERS: dict[str, Reader] = {
     "ALTER": _definition,
     "APPLY": flows.read_flow_body,
     "ASSERT": variables.read_subqueries,
+    "ASYNC": lambda clause: read_statement(clause.over(clause.expect("ASYNC (...) <end>")[2:-1])),
     "BULK": loads.read_bulk_insert,
     "CACHE": create.read_cache,
     "CALL": calls.read_call,

@@ -132,6 +132,8 @@ IF_REFUSED = (
     # Verbs and their options
     Rewrite("FROM", after="DELETE", before="<name> FROM"),
     Rewrite("BY POSITION"),
+    Rewrite("WITH APPROXIMATE", after="TOP (...)"),
+    Rewrite("TABLE <name>", "( SELECT * FROM {1:} )", after="(|,|>", before=",|)"),
     Rewrite(": =", "=", after="SET|, <name>", within="SET", only="mysql"),
     Rewrite("( <name> ... JOIN ... )", "{1:-1}", after="<start> UPDATE"),
     Rewrite("UNION", "UNION DISTINCT", before="SELECT|WITH|(", only="clickhouse"),
@@ -208,6 +210,7 @@ IF_REFUSED = (
     Rewrite(": :", after="FROM|JOIN", only="tsql"),
     Rewrite("-", before=",|)", only="oracle"),  # SQL*Plus's mark for a line that goes on
     Rewrite("(...)", after="CONVERT|TRY_CONVERT ( <name>", before=",", only="tsql"),
+    Rewrite("FROM FIRST|LAST", after="NTH_VALUE (...)"),
     Rewrite("AT LOCAL"),
     Rewrite("FOR", after="COLLATION", before="("),
     Rewrite("MATCH <name> AGAINST", "MATCH ( $1 ) AGAINST"),

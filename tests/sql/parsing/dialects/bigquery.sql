@@ -56,3 +56,6 @@ CREATE MODEL d.m OPTIONS (model_type = 'linear_reg') AS SELECT a FROM d.s
 
 SET @@dataset_id = 'd'; TRUNCATE TABLE t
 --> writes d.t
+
+INSERT INTO t (x) SELECT total_1 FROM (SELECT a, k FROM s) PIVOT (SUM(a) AS total FOR k IN (1, 2))
+--> reads s(a k); writes t; needs its dialect

@@ -121,3 +121,6 @@ TRUNCATE t//
 DELIMITER;
 TRUNCATE u;
 --> writes t u
+
+INSERT INTO t (x, y) SELECT notnull, NTH_VALUE(a, 2) FROM FIRST OVER () AS full FROM s; DROP TABLES u, v
+--> reads s(a notnull); writes t u v; needs its dialect

@@ -98,3 +98,9 @@ WITH sel AS (SELECT a FROM s) INSERT INTO t SELECT a FROM sel
 
 DECLARE n INT; INSERT INTO t SELECT a FROM s; COPY INTO u FROM @inbox
 --> reads @inbox s(a); writes t u
+
+BEGIN ASYNC (INSERT INTO t (x) SELECT a FROM s); AWAIT ALL; END
+--> reads s(a); writes t
+
+SELECT 1 FROM TABLE(summary(TABLE s))
+--> reads s; unresolved 1; needs its dialect
