@@ -1,69 +1,75 @@
-"""How long the page of a large graph takes to open, and to paint after a click.
+"""How long the page of a large graph takes to open and to answer, as a saved file and from a store in SQLite.
 
-python -m benchmarks.graph_page [--tables 2000]
+python -m benchmarks.graph_page [--tables 10000]
 """
-
-from __future__ import annotations
 
 import argparse
 import statistics
+import sys
 import tempfile
-from collections.abc import Callable
+import time
 from pathlib import Path
-from typing import Any
+
+import psutil
 
 from airflow_ol_ext.graph import LineageGraph
-from benchmarks.graph_events import table_names, write_events
-from tests.web.browsing import running_chromium
+from airflow_ol_ext.store import Store
+from benchmarks.graph_events import _events, table_names
+from devstack.servers import process
+from tests.web.browsing import TAB, running_chromium, settled
 
-PAINTED = "await new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
-OPENED = f"async () => {{ {PAINTED}; return performance.now(); }}"
-CLICK = f"""async (row) => {{
-    const start = performance.now();
-    document.querySelectorAll(".current .row")[row].click();
-    {PAINTED};
-    return [performance.now() - start, app.lighting.walks.reduce((sum, walk) => sum + walk.columns.length, 0)];
-}}"""
+PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 
 
-def cpu_clock(page: Any) -> Callable[[], float]:
-    """Milliseconds that the page's main thread has run, which other work on the machine hardly changes."""
+def measure(browser, url, column, server_seconds):
+    """CPU time of the page's main thread and of the server, which other work on the machine hardly changes."""
+    page = browser.new_page(viewport=TAB)
+    page.set_default_timeout(300_000)
     session = page.context.new_cdp_session(page)
     session.send("Performance.enable", {"timeDomain": "threadTicks"})
 
-    def read() -> float:
+    def clocks():
         metrics = {each["name"]: each["value"] for each in session.send("Performance.getMetrics")["metrics"]}
-        return 1000 * float(metrics["TaskDuration"])
+        return metrics["TaskDuration"], server_seconds()
 
-    return read
+    def timed(action):
+        before = clocks()
+        action()
+        settled(page).evaluate(PAINTED)
+        return [after - earlier for earlier, after in zip(before, clocks(), strict=True)]
+
+    def search(text):
+        page.fill("#search", text)
+        page.locator("#result-0", has_text=text).wait_for()
+
+    times = {"Opening": timed(lambda: page.goto(url)), "The first search": timed(lambda: search(column))}
+    page.keyboard.press("Enter")
+    page.wait_for_selector(".selected")
+    clicks = [timed(page.locator(".current .row").nth(row).click) for row in range(1, 6)]
+    return times | {"A click, median": [statistics.median(each) for each in zip(*clicks, strict=True)]}
 
 
-def main() -> None:
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", type=int, default=2_000)
+    parser.add_argument("--tables", type=int, default=10_000)
     tables = parser.parse_args().tables
-    with tempfile.TemporaryDirectory() as folder, running_chromium() as browser:
-        events, path = Path(folder) / "events.jsonl", Path(folder) / "lineage.html"
-        write_events(events, tables=tables, events=2 * tables)
-        LineageGraph.load(events).write_report(path)
-        page = browser.new_page(viewport={"width": 1600, "height": 900})
-        cpu = cpu_clock(page)
-        page.goto(path.as_uri())
-        opened = page.evaluate(OPENED)
-        print(f"{page.inner_text('#totals')}; {path.stat().st_size / 1e6:.1f} MB")
-        print(f"opens in {opened:.0f} ms ({cpu():.0f} ms of CPU)")
-        clicks = []
-        for layer in table_names(tables):
-            page.fill("#search", layer[0])
-            page.keyboard.press("Enter")
-            for row in range(5):
-                page.evaluate(OPENED)
-                before = cpu()
-                clicks.append((*page.evaluate(CLICK, row), cpu() - before))
-    times, lit, cpu_times = zip(*clicks, strict=True)
-    print(f"{len(clicks)} clicks, which light up to {max(lit):,} columns")
-    for name, each in (("until painted", times), ("CPU", cpu_times)):
-        print(f"{name}: median {statistics.median(each):.0f} ms, slowest {max(each):.0f} ms")
+    layers, port = table_names(tables), process.free_port()
+    runs = zip(range(2 * sum(map(len, layers[1:]))), _events(tables), strict=False)
+    events, column = [event for number, event in runs if number % 2], f"{layers[4][0]}.order_id"
+    with tempfile.TemporaryDirectory() as name, running_chromium() as browser:
+        folder, graph = Path(name), LineageGraph.from_events(events)
+        began = time.process_time()
+        graph.write_report(folder / "page.html", column=layers[4][0])
+        print(f"The file: {(folder / 'page.html').stat().st_size / 1e6:.0f} MB, {time.process_time() - began:.0f} s")
+        saved = measure(browser, (folder / "page.html").as_uri(), column, lambda: 0)
+        Store(folder / "store.db").add(events)
+        command = [sys.executable, "-m", "airflow_ol_ext.cli", "serve", "--store", "store.db", "--port", str(port)]
+        with process.serving(command, folder, lambda: process.accepts(port)):
+            (server,) = (each for each in psutil.Process().children() if "serve" in each.cmdline())
+            served = measure(browser, f"http://{process.HOST}:{port}/", column, lambda: sum(server.cpu_times()[:2]))
+    print("| | Saved | Served: the page | Served: the server |\n|---|---|---|---|")
+    for step in saved:
+        print(f"| {step} | " + " | ".join(f"{each:.2f} s" for each in (saved[step][0], *served[step])) + " |")
 
 
 if __name__ == "__main__":

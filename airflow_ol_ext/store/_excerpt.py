@@ -56,10 +56,10 @@ class Excerpt:
     def select(self, sql: str) -> set[int]:
         return set(self._transaction.run(sql).scalars())
 
-    def add(self, jobs: Iterable[int]) -> bool:
+    def add(self, jobs: Iterable[int], runs: int = _NEWEST) -> bool:
         """Read the jobs, with the DAGs that say whether they still exist. Return whether anything was new."""
         new: dict[int, int] = {}
-        waiting = dict.fromkeys(jobs, _NEWEST)
+        waiting = dict.fromkeys(jobs, runs)
         while waiting := {job: each for job, each in waiting.items() if each > self._depths.get(job, 0)}:
             waiting |= {job: _ALL for job in waiting if job in self._kin}
             new |= waiting

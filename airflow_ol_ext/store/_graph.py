@@ -13,7 +13,7 @@ from airflow_ol_ext.graph._times import aware, format_time
 from airflow_ol_ext.store._database import Database, Transaction
 from airflow_ol_ext.store._excerpt import Excerpt
 from airflow_ol_ext.store._index import moment
-from airflow_ol_ext.store._neighbourhood import Neighbourhood
+from airflow_ol_ext.store._neighbourhood import Look, Neighbourhood
 from airflow_ol_ext.store._parts import every_event
 
 _Answer = TypeVar("_Answer")
@@ -56,6 +56,25 @@ class StoredGraph(LineageGraph):
 
     def coverage(self, pattern: str = "*") -> Coverage:
         return self._ask(lambda graph: graph.coverage(pattern), ["*"], {})
+
+    def read_for(
+        self,
+        look: Look,
+        *,
+        name: str | None,
+        dag: tuple[str | None, str] | None = None,
+        run: str | None = None,
+        runs: int = 0,
+    ) -> LineageGraph:
+        """Return a graph with enough for a page, which starts from a name, a DAG, or else from anywhere."""
+        with collector_paused(), self._database.reading() as transaction:
+            near = Neighbourhood(Excerpt(transaction, self._as_of), self._retired)
+            near.start([name] if name else [], upstream=False, run=run, logical_date=None)
+            if dag:
+                near.add_dag(*dag)
+            elif not name:
+                near.add_any_jobs()
+            return near.graph_for(look, runs)
 
     def require_events(self) -> None:
         """As `LineageGraph.load` does, for an empty answer must not read as "nothing is affected"."""

@@ -22,6 +22,8 @@ from airflow_ol_ext.store._excerpt import Excerpt
 from airflow_ol_ext.store._index import Role, key, name_key, names_of
 
 _Answer = TypeVar("_Answer")
+Look = Callable[[LineageGraph], tuple[list[object], list[Table], list[Job]]]
+"""Gives the answers that a page rests on, the tables that it draws, and the jobs whose newest runs it lists."""
 
 
 class Neighbourhood:
@@ -37,6 +39,19 @@ class Neighbourhood:
         return self._excerpt.add(
             self._excerpt.select(f"SELECT DISTINCT job FROM ol_ext_keys WHERE role = {Role.KIND:d}")
         )
+
+    def add_any_jobs(self) -> None:
+        self._excerpt.add(
+            self._excerpt.select(f"SELECT job FROM ol_ext_keys WHERE role = {Role.KIND:d} ORDER BY subject LIMIT 100")
+        )
+
+    def add_dag(self, namespace: str | None, dag: str) -> None:
+        """Without its namespace or an event of its own, only its tasks' events say which they are."""
+        dags = self._excerpt.jobs(Role.NAMED, [name_key(dag)]) | {key(namespace, dag)}
+        if self._excerpt.jobs(Role.TASK, dags) or namespace is not None:
+            self._excerpt.add(self._tasks_of(dags))
+        else:
+            self.add_every_job()
 
     def start(self, texts: Iterable[str], *, upstream: bool, run: str | None, logical_date: date | None) -> None:
         """Read what the names may mean, and what is a blind spot wherever it is."""
@@ -67,6 +82,18 @@ class Neighbourhood:
             else:
                 if not self._read_more(graph, answer):
                     return answer
+
+    def graph_for(self, look: Look, runs: int) -> LineageGraph:
+        excerpt = self._excerpt
+        while True:
+            answers, tables, jobs = look(graph := self._graph())
+            has_grown = excerpt.add((key(job.namespace, job.name) for job in jobs), runs) | excerpt.add(
+                self._around(tables)
+            )
+            if not any([has_grown, *(self._read_more(graph, each) for each in answers)]):
+                excerpt.need_beside(run for job in jobs for run in job.runs[-1:])
+                if not excerpt.unfold():
+                    return graph
 
     def _graph(self) -> LineageGraph:
         graph = self._excerpt.graph(self._retired)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice, zip_longest
 
 from airflow_ol_ext._terminal import counted
-from airflow_ol_ext.graph import ColumnNameError, Trail
+from airflow_ol_ext.graph import ColumnNameError, LineageGraph, Trail
 from airflow_ol_ext.graph._coverage import UNKNOWN
 from airflow_ol_ext.graph._flows import GAP_REASONS, NEEDED
 from airflow_ol_ext.graph._model import Column, Job, Table
@@ -14,7 +14,7 @@ from airflow_ol_ext.graph._rendering.trail_text import faults, summary
 from airflow_ol_ext.graph._times import iso
 from airflow_ol_ext.graph._walk import Hop
 from airflow_ol_ext.web.records import Json, Records, end, packed, spread, styled
-from airflow_ol_ext.web.viewer import WITHHELD
+from airflow_ol_ext.web.viewer import WITHHELD, Viewer
 
 SMALL_GRAPH = 24
 _MOST_AROUND = 400
@@ -41,24 +41,42 @@ class Question:
     limit: int = SMALL_GRAPH
 
 
-def reply(records: Records, question: Question) -> Json:
-    """The answer, with the records of its nearest tables and of the jobs whose SQL it shows."""
-    jobs: Iterable[Job] = ()
-    if question.table is not None:
-        column = _column(records, question.table, question.column)
-        answer, jobs = column_answer(records, column), records.writers(column.table)
-    elif question.job is not None:
-        jobs = [job := _job(records, question.job)]
-        answer = job_answer(records, job, question.map)
-    else:
-        answer = overview(records) if question.dag is None else dag_answer(records, question.dag)
-    tables = {table.label: table for table in records.lineage.tables}
-    map_index = question.map if question.table is None else None
-    return {
-        "answer": answer,
-        "tables": [records.table(tables[label]) for label in answer["tables"][: question.limit]],
-        "jobs": [records.job(job, map_index) for job in jobs if job not in records.withheld],
-    }
+class Reply:
+    """A store calls `look` with more and more of its history, until that is enough for what is shown."""
+
+    def __init__(self, viewer: Viewer, question: Question) -> None:
+        self._viewer, self._question = viewer, question
+        self._centre: tuple[str, str] | None = None
+
+    def look(self, graph: LineageGraph) -> tuple[list[object], list[Table], list[Job]]:
+        """Return the answers that it rests on, the tables that it draws, and the jobs whose runs it lists."""
+        question = self._question
+        self._records = records = Records(graph, self._viewer, question.run)
+        self._jobs = []
+        if question.table is not None:
+            column = _column(records, question.table, question.column)
+            self._answer, self._jobs = column_answer(records, column), list(records.writers(column.table))
+        elif question.job is not None:
+            self._jobs = [_job(records, question.job)]
+            self._answer = job_answer(records, self._jobs[0], question.map)
+        elif question.dag is not None:
+            self._answer = dag_answer(records, question.dag)
+        else:  # It stays the same table, whatever more is read.
+            same = (each for each in records.lineage.tables if (each.namespace, each.name) == self._centre)
+            centre = next(same, None) or opening_table(records)
+            self._centre = (centre.namespace, centre.name) if centre else None
+            self._answer = overview(records, centre)
+        tables = {table.label: table for table in records.lineage.tables}
+        self._tables = [tables[label] for label in self._answer["tables"][: question.limit]]
+        return records.asked, self._tables, self._jobs
+
+    def to_dict(self) -> Json:
+        records, map_index = self._records, self._question.map if self._question.table is None else None
+        return {
+            "answer": self._answer,
+            "tables": [records.table(table) for table in self._tables],
+            "jobs": [records.job(job, map_index) for job in self._jobs if job not in records.withheld],
+        }
 
 
 def _column(records: Records, table: str, name: str | None) -> Column:
@@ -90,8 +108,8 @@ def opening_table(records: Records) -> Table | None:
     return max(records.lineage.tables, key=score, default=None)
 
 
-def overview(records: Records) -> Json:
-    tables, centre = records.lineage.tables, opening_table(records)
+def overview(records: Records, centre: Table | None) -> Json:
+    tables = records.lineage.tables
     if centre and len(tables) > SMALL_GRAPH:
         tables = list(islice(spread(records, centre), _MOST_AROUND))
     return _answer(records, "overview", tables)
@@ -116,17 +134,18 @@ def column_answer(records: Records, column: Column, direct_only: bool = False) -
     if run and not any(records.is_chosen(each) for step in (*table.readers, *table.writers) for each in step.runs):
         raise NotInRun(f"The run {run} did not use {table.label}.")
     trails = [ask(column, run=run, direct_only=direct_only) for ask in (records.graph.trace, records.graph.impact)]
+    records.asked = [*trails]
     answer = _answer(records, "column", [table, *_nearest(trails), *records.near(table)])
     answer |= {"table": table.label, "column": column.name, "trails": [_trail(records, each) for each in trails]}
     if direct_only:
         return answer
-    freshness = records.graph.freshness(column, run=run)
+    records.asked.append(freshness := records.graph.freshness(column, run=run))
     ages = [
         [each.table.label, each.status, iso(each.written), each.reason and records.withheld.text(each.reason)]
         for each in (freshness.own, *freshness.upstream)
     ]
     if any(tag.column == column.name for tag in table.tags):
-        audit = records.graph.audit(column, run=run)
+        records.asked.append(audit := records.graph.audit(column, run=run))
         answer["exposures"] = [[*end(each.column), each.exposure] for each in audit.arrivals]
     return answer | {"ages": ages}
 
@@ -139,6 +158,7 @@ def job_answer(records: Records, job: Job, map_index: int | None = None) -> Json
         run = runs[0].run_id if len({each.run_id for each in runs}) == 1 else runs[0].parent
     with suppress(ColumnNameError):  # It reports no tables.
         trails = [records.graph.trace(job, run=run), records.graph.impact(job, run=run)]
+    records.asked = [*trails]
     answer = _answer(records, "job", [*_tables_of(records, job), *_nearest(trails)])
     return answer | {"job": records.key(job), "trails": [_trail(records, trail) for trail in trails]}
 

@@ -17,12 +17,13 @@ from fastapi.responses import HTMLResponse
 from airflow_ol_ext.graph import ColumnNameError, LineageGraph
 from airflow_ol_ext.graph._times import parse_duration
 from airflow_ol_ext.store import Store, StoreError
-from airflow_ol_ext.web.answers import NotInRun, Question, reply
+from airflow_ol_ext.web.answers import NotInRun, Question, Reply
 from airflow_ol_ext.web.page import page_html
-from airflow_ol_ext.web.records import Json, Records
+from airflow_ol_ext.web.records import SHOWN_RUNS, Json, Records
 from airflow_ol_ext.web.viewer import Viewer
 
 _WAIT_SECONDS = 60
+_KEPT_INDEXES = 8
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 
@@ -53,12 +54,14 @@ def router(store: Store, viewer: Callable[..., Viewer] = _anyone, airflow: Json 
 
     @routes.get("/api/page/index")
     async def index(request: Request, who: Annotated[Viewer, Depends(viewer)]) -> Response:
-        return await questions.respond(request, lambda: Records(questions.whole(), who).index())
+        return await questions.respond(request, lambda: questions.index(who))
 
     @routes.get("/api/page/answer")
     async def answer(
         request: Request, who: Annotated[Viewer, Depends(viewer)], question: Annotated[Question, Depends()]
     ) -> Response:
+        if question.limit < 1:
+            raise HTTPException(422, "limit must be at least 1")
         return await questions.respond(request, lambda: questions.reply(who, question))
 
     def sees_all(who: Annotated[Viewer, Depends(viewer)]) -> None:
@@ -114,9 +117,8 @@ class _Questions:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._threads = ThreadPoolExecutor(4, "ol-ext-question")
-        self._loading = threading.Lock()
-        self._whole: LineageGraph | None = None
-        self._revision, self._good_until = -1, 0.0
+        self._indexing = threading.Lock()
+        self._indexes: dict[Viewer, tuple[int, float, Json]] = {}
 
     async def respond(self, request: Request, ask: Callable[[], Json]) -> Response:
         zips = "gzip" in request.headers.get("accept-encoding", "")
@@ -137,18 +139,24 @@ class _Questions:
         return Response(content, media_type="application/json", headers=_HEADERS | encoding)
 
     def reply(self, viewer: Viewer, question: Question) -> Json:
+        reply, name = Reply(viewer, question), question.table or question.job
+        dag = (viewer.namespace, question.dag) if question.dag and question.table is None else None
         try:
-            return reply(Records(self.whole(), viewer, question.run), question)
+            self._store.graph().read_for(reply.look, name=name, dag=dag, run=question.run, runs=SHOWN_RUNS)
         except NotInRun as error:
             found = self.reply(viewer, replace(question, run=None, map=None))
             found["answer"]["notes"].append(f"{error} This is how it stands today.")
             return found
+        return reply.to_dict()
 
-    def whole(self) -> LineageGraph:
-        """A busy store changes all the time, so a graph is kept for ten times as long as it took to load."""
-        with self._loading:
+    def index(self, viewer: Viewer) -> Json:
+        """It needs every job, and a busy store changes all the time. So it is kept ten times as long as it took."""
+        with self._indexing:
             revision, began = self._store.revision(), time.monotonic()
-            if self._whole is None or (revision != self._revision and began > self._good_until):
-                self._whole, self._revision = self._store.graph().whole, revision
-                self._good_until = began + 10 * (time.monotonic() - began)
-            return self._whole
+            known, good_until, index = self._indexes.pop(viewer, (-1, 0.0, {}))
+            if revision != known and began > good_until:
+                graph = self._store.graph().read_for(lambda graph: ([graph.listing("tables")], [], []), name="*")
+                known, index = revision, Records(graph, viewer).index()
+                good_until = began + 10 * (time.monotonic() - began)
+            self._indexes = dict([*self._indexes.items(), (viewer, (known, good_until, index))][-_KEPT_INDEXES:])
+            return index

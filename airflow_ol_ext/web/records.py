@@ -10,16 +10,16 @@ from airflow_ol_ext.graph._contents import visits_of
 from airflow_ol_ext.graph._courses import Code
 from airflow_ol_ext.graph._coverage import Coverage, TaskCoverage
 from airflow_ol_ext.graph._flows import DIRECT, INDIRECT, USE, Flow
+from airflow_ol_ext.graph._folds import left_out
 from airflow_ol_ext.graph._freshness import gives_values
-from airflow_ol_ext.graph._listing import live_edges
-from airflow_ol_ext.graph._model import FAILED, SCANNED, UNDONE, Column, Edge, Job, Run, Step, Table
+from airflow_ol_ext.graph._model import FAILED, SCANNED, UNDONE, Column, Job, Run, Step, Table
 from airflow_ol_ext.graph._names import full_name, without_date
 from airflow_ol_ext.graph._rendering import coverage_text
 from airflow_ol_ext.graph._times import iso
 from airflow_ol_ext.web.viewer import Viewer, Withheld
 
 Json = dict[str, Any]
-_SHOWN_RUNS = 20
+SHOWN_RUNS = 20
 _SHOWN_QUERIES = 50
 
 
@@ -32,12 +32,16 @@ class Records:
         every_job = (*self.lineage.jobs, *self.lineage.idle, *self.lineage.mute)
         self.jobs = [job for job in every_job if job.name and job not in self.withheld]
         self._code = Code(graph._contents)
-        self.summary, self.key = cache(self._summary), cache(self._key)
+        self.summary, self.key, self.near = cache(self._summary), cache(self._key), cache(self._near)
+        self.asked: list[object] = []
+        """The graph's answers that the page's last one was made of."""
 
     def table(self, table: Table) -> Json:
         edges = (
-            (*end(edge.source), end(edge.target)[1], *styled(edge.flow), self.key(edge.step.job))
-            for edge in self._edges[table]
+            (*end(edge.source), end(edge.target)[1], styled(edge.flow)[0], self.key(step.job))
+            for step, is_held in self._live(table).items()
+            for edge in step.edges
+            if edge.source and (is_held or self._code.allows(edge))
         )
         return {
             **_names_of(table),
@@ -59,7 +63,7 @@ class Records:
         for step in steps:
             if step.target:
                 does[step.target.label][step.write.does] = None
-        tries = {(run.run_id, run.seconds): run for run in job.runs if not self.run or run in runs}
+        tries = {(run.run_id, run.seconds): run for run in job.runs if run.time and (not self.run or run in runs)}
         judged = self._coverage.get(job)
         return {
             **self.summary(job),
@@ -72,8 +76,8 @@ class Records:
             "queries": [[sql, [run.map_index for run in its]] for sql, its in queries.items()][:_SHOWN_QUERIES],
             "query_count": len(queries),
             "problems": list({problem: None for run in runs for problem in run.problems}),
-            "runs": [_run(run) for run in list(tries.values())[: -_SHOWN_RUNS - 1 : -1] if run.time],
-            "run_count": len(tries),
+            "runs": [_run(run) for run in list(tries.values())[: -SHOWN_RUNS - 1 : -1]],
+            "run_count": len(tries) + (0 if self.run else left_out(job.runs)),
         }
 
     def index(self) -> Json:
@@ -133,22 +137,33 @@ class Records:
         return not self.run or self.run in (run.run_id, run.dag_run, run.parent)
 
     def steps(self, job: Job) -> list[Step]:
-        if self.run:
-            return [step for step in job.steps if any(map(self.is_chosen, step.runs))]
-        return list(self._code.current(job.steps)) or job.steps
+        """One that is gone has those that it had."""
+        return self._counting(job.steps) or ([] if self.run else job.steps)
 
     def writers(self, table: Table) -> dict[Job, list[Step]]:
-        """By today's code, or by a write that the table still holds."""
-        live = self._code.current(table.writers) | visits_of(self.graph._contents.of(table.whole).held())
         found = defaultdict(list)
-        for step in table.writers:
-            is_live = any(map(self.is_chosen, step.runs)) if self.run else step in live
-            if is_live and step.job.name and step.write.does != UNDONE:
+        for step in self._live(table):
+            if step.job.name and step.write.does != UNDONE:
                 found[step.job].append(step)
         return found
 
-    def near(self, table: Table) -> list[Table]:
-        return [each for each in self._neighbours[table] if each is not table]
+    def _live(self, table: Table) -> dict[Step, bool]:
+        """The writes of today's code, and with True those that the table still holds."""
+        if self.run:
+            return dict.fromkeys(self._counting(table.writers), True)
+        held = visits_of(self.graph._contents.of(table.whole).held())
+        current = self._code.current(table.writers)
+        return {step: step in held for step in table.writers if step in held or step in current}
+
+    def _counting(self, steps: list[Step]) -> list[Step]:
+        if self.run:
+            return [step for step in steps if any(map(self.is_chosen, step.runs))]
+        return list(self._code.current(steps))
+
+    def _near(self, table: Table) -> list[Table]:
+        sources = (each for step in self._counting(table.writers) for each in step.reads)
+        targets = (step.target for step in self._counting(table.readers))
+        return [each for each in dict.fromkeys([*sources, *targets]) if each and each is not table]
 
     def _writer(self, table: Table, job: Job, steps: list[Step]) -> Json:
         filled = [each.name for each in table.every_column() if any(gives_values(step, each) for step in steps)]
@@ -161,27 +176,6 @@ class Records:
     @cached_property
     def _coverage(self) -> dict[Job, TaskCoverage]:
         return {task.job: task for task in self.graph.coverage().tasks}
-
-    @cached_property
-    def _edges(self) -> dict[Table, list[Edge]]:
-        """Those into each table."""
-        if self.run:
-            edges = (edge for job in self.lineage.jobs for step in self.steps(job) for edge in step.edges)
-        else:
-            edges = (edge for edge, _ in live_edges(self.lineage, self.graph._contents))
-        found = defaultdict(list)
-        for edge in edges:
-            if edge.source and edge.target:
-                found[edge.target.table].append(edge)
-        return found
-
-    @cached_property
-    def _neighbours(self) -> dict[Table, dict[Table, None]]:
-        found: dict[Table, dict[Table, None]] = defaultdict(dict)
-        for table, edges in self._edges.items():
-            for source in {edge.source.table: None for edge in edges if edge.source}:
-                found[table][source] = found[source][table] = None
-        return found
 
 
 def end(column: Column | None) -> tuple[str | None, str | None]:

@@ -21,11 +21,12 @@ class Report:
     """Its parts have the names that `assets/sources.js` asks for."""
 
     def __init__(self, graph: LineageGraph, start: str | None, max_hops: int) -> None:
+        graph = getattr(graph, "whole", graph)  # A store's.
         self.records = records = Records(graph, Viewer())
         self._opening = None if start is None else graph._names.job(start) or _one(graph._names.find(start))
         self._parts: dict[str, str] = {}
         self.add("index", records.index())
-        self.add("overview", answers.overview(records))
+        self.add("overview", answers.overview(records, answers.opening_table(records)))
         for table in records.lineage.tables:
             self.add(f"table {table.label}", records.table(table))
         for job in records.jobs:
