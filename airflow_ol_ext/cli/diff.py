@@ -19,7 +19,7 @@ from airflow_ol_ext._terminal import printable
 from airflow_ol_ext.cli import CommandError, asking
 from airflow_ol_ext.graph import LineageGraph
 from airflow_ol_ext.scan import ScanError, ScanOptions, add_scan_arguments, options_from
-from airflow_ol_ext.scan.diff import DiffOptions, compare, diff_options, scan_both
+from airflow_ol_ext.scan.diff import DiffOptions, Revisions, compare, diff_options, scan_both
 from airflow_ol_ext.scan.diff.rendering import markdown, text_lines
 from airflow_ol_ext.web.changes import diff_html
 
@@ -50,10 +50,11 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         given = {name: getattr(arguments, name) for name in DiffOptions._fields}
         options = diff_options(arguments.paths[0] if arguments.base and arguments.paths else ".", given)
-        old, new = _sides(arguments)
+        old, new, unread, warnings = _sides(arguments)
     except ScanError as error:
         raise CommandError(printable(error)) from None
-    diff = compare(old, new, options)
+    sys.stderr.writelines(f"{printable(line)}\n" for line in warnings)
+    diff = compare(old, new, options, unread)
     if arguments.format == "json":
         asking.show_json(diff.to_dict(), new)
     elif arguments.format == "markdown":
@@ -65,14 +66,12 @@ def run(arguments: argparse.Namespace) -> int:
     return int(diff.fails(options.failing))
 
 
-def _sides(arguments: argparse.Namespace) -> tuple[LineageGraph, LineageGraph]:
+def _sides(arguments: argparse.Namespace) -> Revisions:
     paths, since, until = arguments.paths, arguments.since, arguments.as_of
     if arguments.base is not None:
         if len(paths) != 1 or until or arguments.store:
             raise CommandError("--base takes one DAG folder, and neither --as-of nor --store")
-        old, new, warnings = scan_both(arguments.base, paths[0], options_from(arguments, paths[0]))
-        sys.stderr.writelines(f"{printable(line)}\n" for line in warnings)
-        return old, new
+        return scan_both(arguments.base, paths[0], options_from(arguments, paths[0]))
     if unused := [name for name in ScanOptions.__annotations__ if getattr(arguments, name, None) is not None]:
         raise CommandError(f"--{unused[0].replace('_', '-')} is for --base: give it to `scan` when you make the events")
     if paths and arguments.store:
@@ -80,10 +79,10 @@ def _sides(arguments: argparse.Namespace) -> tuple[LineageGraph, LineageGraph]:
     if since:
         if "-" in paths or (until and until <= since):
             raise CommandError("--since must be before --as-of, and cannot read standard input")
-        return _graph(arguments, paths, since), _graph(arguments, paths, until)
+        return Revisions(_graph(arguments, paths, since), _graph(arguments, paths, until))
     if len(paths) != 2:
         raise CommandError("give OLD and NEW, or EVENTS with --since, or a DAG folder with --base")
-    return _graph(arguments, paths[:1], None), _graph(arguments, paths[1:], until)
+    return Revisions(_graph(arguments, paths[:1], None), _graph(arguments, paths[1:], until))
 
 
 def _graph(arguments: argparse.Namespace, paths: Sequence[str], as_of: datetime | None) -> LineageGraph:

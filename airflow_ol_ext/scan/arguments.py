@@ -19,8 +19,8 @@ from airflow.models import BaseOperator
 
 from airflow_ol_ext.runtime.code_hash import codes_in, function_behind, is_teams, referred_to
 
-# A DAG file may put the time of its import into a text.
-_CLOCK = re.compile(r"\d{4}-?\d\d-?\d\d[T _]?\d\d:?\d\d:?\d\d(?!0*\b(?<=00:00:00))(?:\.\d+)?|\b1\d{9}\.\d+")
+# A DAG file may put the time of its import, or an object's address, into a text.
+_CLOCK = re.compile(r"\d{4}-?\d\d-?\d\d[T _]?\d\d:?\d\d:?\d\d(?!0*\b(?<=00:00:00))(?:\.\d+)?|\b1\d{9}\.\d+| at 0x\w+")
 _WORD_WITH_PATH = re.compile(r"[\w./-]*[./][\w./-]+")
 _SCRIPTS = (".py", ".sh", ".sql", ".R", ".yml", ".yaml", ".ipynb")
 _PLAIN = (bool, int, float, bytes, date, timedelta, Decimal, Enum, type(None))
@@ -33,11 +33,12 @@ class Arguments:
         self._folder = folder
         self._copy, self._original = map(str, copy_of or (folder, folder))
         self._sql: Collection[str] = ()
+        self._sources: Collection[str] = ()
         self._seen: set[object] = set()
 
-    def of_task(self, task: Any, sql: Collection[str]) -> str:
+    def of_task(self, task: Any, sql: Collection[str], sources: Collection[str]) -> str:
         """``sql`` has the texts that the scan has read, as the DAG file gives them."""
-        self._sql, self._seen = {text.strip() for text in sql}, set()
+        self._sql, self._sources, self._seen = {text.strip() for text in sql}, sources, set()
         given = getattr(task, "partial_kwargs", None) or vars(task)
         mapped = [getattr(getattr(task, name, None), "value", None) for name in _MAPPED]
         kind = task.operator_class if isinstance(task.operator_class, type) else type(task)
@@ -85,13 +86,20 @@ class Arguments:
             is_named = step.opcode in (*dis.hasconst, *dis.hasname) and not isinstance(step.argval, CodeType)
             yield from (step.opcode, step.argval if is_named else step.arg if step.opcode in _COUNTED else None)
             if step.opname == "IMPORT_NAME":  # It is not imported until the task runs.
-                stems = (Path(each, *step.argval.split(".")) for each in sys.path if "-packages" not in each)
-                files = (file for stem in stems for file in (Path(f"{stem}.py"), stem / "__init__.py"))
-                is_own = step.argval.partition(".")[0] not in sys.stdlib_module_names
-                yield [_digest(_meaning_of(file)) for file in files if is_own and file.is_file()]
+                yield [_digest(_meaning_of(file)) for file in self._files_of(step.argval)]
         yield from (function.__defaults__, function.__kwdefaults__)
         with suppress(ValueError):  # A cell that is still empty.
             yield from referred_to(function, codes, {}, ())
+
+    def _files_of(self, module: str) -> list[Path]:
+        """Of a module of the team's, or of those of its package that were read."""
+        stem = module.replace(".", "/")
+        read = (
+            Path(each) for each in self._sources if each.endswith(".py") and re.search(rf"/{stem}(/\w+)?\.py$", each)
+        )
+        roots = (self._folder, self._folder.parent, self._folder.parent / "plugins")
+        near = (root / name for root in roots for name in (f"{stem}.py", f"{stem}/__init__.py"))
+        return [file for file in dict.fromkeys([*near, *read]) if file.is_file()]
 
     def _text(self, text: str) -> object:
         """With what is in the scripts and dbt projects that it names."""

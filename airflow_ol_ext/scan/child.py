@@ -32,7 +32,7 @@ def main(request: Request, answers: TextIO) -> None:
             survey = Survey(request, lambda file: say("file", file))
         for event in survey.events():
             say("event", event)
-        say("end", {"failed": sorted(survey.failed.items()), "warnings": survey.warnings})
+        say("end", {"failed": sorted(survey.failed.items()), "warnings": survey.warnings, "sources": survey.sources()})
     except ScanError as error:
         say("error", str(error))
     except Exception as error:

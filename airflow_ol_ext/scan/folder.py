@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,6 +37,8 @@ class ScanResult:
     events: list[dict[str, Any]]
     failed: list[FailedFile]
     warnings: list[str]
+    sources: Sequence[str] = ()
+    """The team's files that were read, relative to the folder."""
 
 
 class Request(NamedTuple):
@@ -120,7 +122,8 @@ def _attempt(request: Request, environment: dict[str, str]) -> ScanResult | None
             if kind == "error":
                 raise ScanError(content)
             if kind == "end":
-                return ScanResult(events, [FailedFile(*each) for each in content["failed"]], content["warnings"])
+                failed = [FailedFile(*each) for each in content["failed"]]
+                return ScanResult(events, failed, content["warnings"], content["sources"])
             if kind == "event":
                 events.append(content)
             else:

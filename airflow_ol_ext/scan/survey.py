@@ -62,6 +62,9 @@ class Survey:
         yield from (self._dag_event(*each) for each in self._dags.values())
         yield from (self._task_event(task, event) for task, event in events.items())
 
+    def sources(self) -> list[str]:
+        return sorted({self._relative(path) for file in self._files for path in file.sources})
+
     def _read(self, path: str) -> None:
         name = self._relative(path)
         if name in self._request.given_up:
@@ -144,7 +147,7 @@ class Survey:
             "file": self._relative(scanned.position[0]),
             "line": scanned.position[1],
             "upstream": sorted(task.upstream_task_ids),
-            "arguments": self._arguments.of_task(task, scanned.sql_templates()),
+            "arguments": self._arguments.of_task(task, scanned.sql_templates(), scanned.file.sources),
             "logical_date": self._request.options.logical_date.isoformat(),
             "sql": [{"file": self._relative(at[0]), "line": at[1], "first_line": first} for at, first in positions],
             **({"is_code": True} if scanned.is_code else {}),

@@ -30,8 +30,8 @@ def assert_nothing_breaks(
     folder = Path(dag_folder)
     waived = [{"name": name, "reason": reason} for name, reason in (waivers or {}).items()]
     options = diff_options(folder, {"fail_on": [fail_on] if isinstance(fail_on, str) else fail_on, "waivers": waived})
-    old, new, _ = scan_both(base, folder, options_from(None, folder))
-    diff = compare(old, new, options)
+    old, new, unread, _ = scan_both(base, folder, options_from(None, folder))
+    diff = compare(old, new, options, unread)
     if diff.fails(options.failing):
         raise AssertionError("\n".join([f"Against {base}:", *render(text_lines(diff), colour=False)]))
     return {"version": 1, **diff.to_dict()}

@@ -1,7 +1,7 @@
 """From two graphs to their findings."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -11,7 +11,6 @@ from airflow_ol_ext.graph._audit import RAW, Arrival
 from airflow_ol_ext.graph._blind_spots import BlindSpot
 from airflow_ol_ext.graph._coverage import NO_DATA, UNKNOWN
 from airflow_ol_ext.graph._model import FAILED, Column, Job, Table
-from airflow_ol_ext.graph._names import Patterns
 from airflow_ol_ext.scan.diff.breaks import Breaks
 from airflow_ol_ext.scan.diff.edits import Edit, edges_of, pair_up
 from airflow_ol_ext.scan.diff.findings import ADDED, BREAKING, CHANGED, EXPOSED, KINDS, LOST, UNCHECKED, Diff, Finding
@@ -19,9 +18,12 @@ from airflow_ol_ext.scan.diff.options import DiffOptions
 from airflow_ol_ext.scan.diff.side import Side, Version, family_of, folded, in_doubt
 
 
-def compare(old: LineageGraph, new: LineageGraph, options: DiffOptions | None = None) -> Diff:
+def compare(
+    old: LineageGraph, new: LineageGraph, options: DiffOptions | None = None, unread: Sequence[str] = ()
+) -> Diff:
+    """``unread`` has the files that differ, and of which neither graph shows anything."""
     with collector_paused():
-        return _Comparison(Side(old), Side(new), options or DiffOptions()).diff()
+        return _Comparison(Side(old), Side(new), options or DiffOptions()).diff(unread)
 
 
 class _Comparison:
@@ -33,7 +35,7 @@ class _Comparison:
         self._unknown: set[Job] = set()
         """The old side's jobs of which the new side does not say what they write."""
 
-    def diff(self) -> Diff:
+    def diff(self, unread: Sequence[str]) -> Diff:
         findings = [*self._lost(), *self._unchecked(), *self._writes(), *self._results(), *self._orders()]
         breaks = Breaks(self._old, self._new, self._edits, self._unknown).findings()
         # A task that fails is not known for that very reason. Unless it was edited, that is all that has changed.
@@ -47,7 +49,7 @@ class _Comparison:
         findings = [*breaks, *map(self._followed, findings)]
         findings += self._exposures(findings)
         findings.sort(key=lambda each: (KINDS.index(each.kind), each.job.name))
-        waivers = self._options.waivers
+        waivers, spots = self._options.waivers, [*self._unread(unread), *self._blind_spots(findings)]
         tasks: dict[str, list[Any]] = {
             "added": [each.job.name for each in self._fresh],
             "removed": [each.job.name for each in self._gone if each.job not in self._unknown],
@@ -60,9 +62,9 @@ class _Comparison:
         return Diff(
             [each._replace(waiver=next((one for one in waivers if one.covers(each)), None)) for each in findings],
             self._edges,
-            self._blind_spots(findings),
+            {spot: next((one for one in waivers if one.covers_spot(spot)), None) for spot in spots},
             tasks,
-            [waiver for waiver in waivers if not any(map(waiver.covers, findings))],
+            [waiver for waiver in waivers if not any([*map(waiver.covers, findings), *map(waiver.covers_spot, spots)])],
         )
 
     def _lost(self) -> Iterator[Finding]:
@@ -263,15 +265,19 @@ class _Comparison:
                         found[(family_of(column.table), str(column.name).casefold(), *patterns, *tags)] = arrival
         return found
 
+    def _unread(self, files: Sequence[str]) -> Iterator[BlindSpot]:
+        """SQL may also be run by hand. Other code can be used only by a task that is not known."""
+        has_unknown = any(map(self._why_unknown, self._new.versions.values()))
+        for file in (each for each in files if has_unknown or each.endswith(".sql")):
+            yield BlindSpot("unread_file", f"{file} changed, and the scan does not show what uses it")
+
     def _blind_spots(self, findings: list[Finding]) -> list[BlindSpot]:
-        """Less those of a job that has a finding of its own, or a waiver."""
+        """Less those of a job that has a finding of its own."""
         bearing = (each for each in findings if each.kind in (BREAKING, CHANGED))
         tables = dict.fromkeys(column.table for each in bearing for column in (*each.columns, *each.reached))
         spots = self._new.blind_spots(self._as_new(tables))
         said = {each.job.name for each in findings if each.kind in (BREAKING, LOST, UNCHECKED)}
-        waived = Patterns(waiver.name for waiver in self._options.waivers)
-        spots = [*self._old.blind_spots([]), *spots]
-        return [spot for spot in dict.fromkeys(spots) if spot.job not in said and not waived.has_name(spot.job or "")]
+        return [spot for spot in dict.fromkeys([*self._old.blind_spots([]), *spots]) if spot.job not in said]
 
 
 def _listed(columns: list[Column]) -> str:

@@ -29,6 +29,11 @@ class Waiver(NamedTuple):
         by_column = bool(finding.columns) and all(map(names.has_column, finding.columns))
         return by_column or names.has_job(finding.job.name, finding.job.dag)
 
+    def covers_spot(self, spot: BlindSpot) -> bool:
+        """By its task or DAG, or by the file that its message begins with."""
+        name = spot.job or spot.message.partition(" changed, ")[0]
+        return Patterns([self.name, f"{self.name}.*"] if spot.job else [self.name]).has_name(name)
+
 
 class Finding(NamedTuple):
     kind: str
@@ -83,8 +88,8 @@ class Diff:
     findings: list[Finding]
     """Worst first, with those that are waived."""
     edges: dict[str, list[dict[str, Any]]]
-    blind_spots: list[BlindSpot]
-    """Those that bear on what changed."""
+    hiding: dict[BlindSpot, Waiver | None]
+    """The blind spots that bear on what changed."""
     tasks: dict[str, list[Any]]
     stale_waivers: list[Waiver]
 
@@ -92,12 +97,16 @@ class Diff:
         return [each for each in self.findings if each.kind in kinds and not each.waiver]
 
     @property
+    def blind_spots(self) -> list[BlindSpot]:
+        return [spot for spot, waiver in self.hiding.items() if not waiver]
+
+    @property
     def waived(self) -> list[Finding]:
         return [each for each in self.findings if each.waiver]
 
     @property
     def is_complete(self) -> bool:
-        return not (self.blind_spots or any(each.kind in (LOST, UNCHECKED) for each in self.findings))
+        return not (self.hiding or any(each.kind in (LOST, UNCHECKED) for each in self.findings))
 
     def fails(self, kinds: Collection[str]) -> bool:
         if UNCHECKED in kinds:
@@ -108,6 +117,7 @@ class Diff:
         failing, unchecked = ({each.job for each in self.of(*kinds)} for kinds in ([BREAKING], [LOST, UNCHECKED]))
         changed = [column for each in self.of(CHANGED) for column in (*each.columns, *each.reached)]
         tables = len({column.table for column in changed})
+        waived = len(self.waived) + len(self.hiding) - len(self.blind_spots)
         sentences = {
             f"{counted(len(failing), 'task')} will fail.": failing,
             f"Values change in {counted(tables, 'table')}." if tables else "A query's result changes.": self.of(
@@ -118,7 +128,7 @@ class Diff:
             f"{counted(len(unchecked), 'task')} could not be checked.": unchecked,
             f"{counted(len(self.blind_spots), 'blind spot')} may hide more.": self.blind_spots,
             "The change is not known to be safe.": not (failing or self.is_complete),
-            f"{len(self.waived):,} waived.": self.waived,
+            f"{waived:,} waived.": waived,
         }
         return " ".join(sentence for sentence, holds in sentences.items() if holds) or "Nothing is affected."
 
@@ -129,7 +139,7 @@ class Diff:
             "summary": self.summary(),
             "complete": self.is_complete,
             **{key: [each.to_dict() for each in findings] for key, findings in lists.items()},
-            "blind_spots": [spot.to_dict() for spot in self.blind_spots],
+            "blind_spots": [spot.to_dict() | {"waived": bool(waiver)} for spot, waiver in self.hiding.items()],
             "stale_waivers": [waiver._asdict() for waiver in self.stale_waivers],
             "edges": self.edges,
             "tasks": self.tasks,

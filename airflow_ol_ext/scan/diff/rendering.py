@@ -19,6 +19,7 @@ _MOST_BYTES = 65_000
 """GitHub takes 65,536 characters."""
 _LONGEST_LINE = 600
 _PUNCTUATION = re.compile(r"((?<= )\(|[),:]+(?= |$))")
+_MOST_SPOTS, _MOST_FILES = 3, 20
 _MOST_ARROWS = 25
 _MOST_COLUMNS = 8
 _SECTIONS = (
@@ -75,7 +76,7 @@ def _line(text: str) -> str:
 
 
 def _rest(count: int, indent: str = "") -> list[str]:
-    return [f"{indent}- and {count:,} more, which `--format text` lists"] if count > 0 else []
+    return [f"{indent}- and {count:,} more, which `--format json` lists"] if count > 0 else []
 
 
 def sections_of(diff: Diff) -> Iterator[tuple[str, str, list[Finding]]]:
@@ -85,10 +86,22 @@ def sections_of(diff: Diff) -> Iterator[tuple[str, str, list[Finding]]]:
 
 def remarks_of(diff: Diff) -> Iterator[tuple[str, list[str]]]:
     remarks = {
-        "Blind spots that bear on the change": [spot.message for spot in diff.blind_spots],
+        "Blind spots that bear on the change": _spot_lines(diff),
         "Waivers that match nothing": [f"{waiver.name} ({waiver.reason})" for waiver in diff.stale_waivers],
     }
     return (remark for remark in remarks.items() if remark[1])
+
+
+def _spot_lines(diff: Diff) -> list[str]:
+    """A few of each cause: a firm may have hundreds of pods, any of which may read anything."""
+    by_reason: dict[str, list[str]] = defaultdict(list)
+    for spot in diff.blind_spots:
+        by_reason[spot.reason].append(spot.message)
+    lines = []
+    for reason, messages in by_reason.items():
+        shown = _MOST_FILES if reason == "unread_file" else _MOST_SPOTS
+        lines += messages[:shown] + [f"and {len(messages) - shown:,} more of this kind"] * (len(messages) > shown)
+    return lines
 
 
 def _owners(finding: Finding) -> str:

@@ -2,22 +2,36 @@
 
 import json
 import os
+import re
 import subprocess
 import tempfile
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
+from airflow_ol_ext._text import TextError, read_text
 from airflow_ol_ext.graph import LineageGraph
+from airflow_ol_ext.lineage.sql_text import on_one_line
 from airflow_ol_ext.scan.folder import ScanResult, scan_folder
 from airflow_ol_ext.scan.options import ScanError, ScanOptions
 
 _DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`"
+_CODE = (".py", ".sh", ".json", ".yml", ".yaml", ".hql", ".j2", ".jinja")
 _SUBMODULE = "160000"
 
 
-def scan_both(base: str, folder: str | Path, options: ScanOptions) -> tuple[LineageGraph, LineageGraph, list[str]]:
-    """The old side, the new one, and the new scan's warnings."""
+class Revisions(NamedTuple):
+    old: LineageGraph
+    new: LineageGraph
+    unread: Sequence[str] = ()
+    """The files that differ, that tasks may use, and of which the events show nothing."""
+    warnings: Sequence[str] = ()
+
+
+def scan_both(base: str, folder: str | Path, options: ScanOptions) -> Revisions:
     target = Path(folder).resolve()
     if not target.exists():
         raise ScanError(f"there is no folder {folder}")
@@ -30,9 +44,50 @@ def scan_both(base: str, folder: str | Path, options: ScanOptions) -> tuple[Line
             earlier = pool.submit(_scan_copy, copy / target.relative_to(root), options, root, copy)
             new = scan_folder(target, options)
             old = earlier.result()
-    if not (old.events or new.events):
-        raise ScanError(f"there is no DAG in {folder}")
-    return LineageGraph.from_events(old.events), LineageGraph.from_events(new.events), new.warnings
+        if not (old.events or new.events):
+            raise ScanError(f"there is no DAG in {folder}")
+        names = _git(root, "diff", "--name-only", "--no-renames", "-z", commit, "--").split("\0")
+        home = target if target.is_dir() else target.parent
+        unread = [
+            name
+            for name in _unread(filter(None, names), root, home, (old, new), options)
+            if _differs(copy / name, root / name)
+        ]
+    return Revisions(LineageGraph.from_events(old.events), LineageGraph.from_events(new.events), unread, new.warnings)
+
+
+def _unread(
+    names: Iterable[str], root: Path, home: Path, scans: Sequence[ScanResult], options: ScanOptions
+) -> Iterator[str]:
+    """SQL anywhere that is neither a task's nor a schema's, and other code beside the DAGs that was never opened."""
+    facets = (event["job"]["facets"]["olExtTask"] for scan in scans for event in scan.events)
+    in_tasks = {each["file"] for facet in facets for each in facet["scanned"].get("sql", ())}
+    opened = {name for scan in scans for name in scan.sources}
+    given = [Path(path).resolve() for *_, path in map(_schema_parts, options.schemas)]
+    given += [each.resolve() for each in (options.variables, options.connections) if each]
+    near = [home, home.parent / "include", home.parent / "plugins"]
+    for name in names:
+        file = root / name
+        own, is_given = Path(os.path.relpath(file, home)).as_posix(), any(map(file.is_relative_to, given))
+        if file.suffix == ".sql":
+            yield from [name] * (own not in in_tasks and not (is_given and _is_ddl(file)))
+        elif file.suffix in _CODE and any(map(file.is_relative_to, near)) and own not in opened and not is_given:
+            yield name
+
+
+def _is_ddl(file: Path) -> bool:
+    return not file.exists() or bool(re.search(rb"(?i)\b(?:create|alter)\s", file.read_bytes()))
+
+
+def _differs(old: Path, new: Path) -> bool:
+    with suppress(TextError):
+        return old.suffix != ".sql" or on_one_line(read_text(old)) != on_one_line(read_text(new))
+    return True
+
+
+def _schema_parts(given: str) -> tuple[str, str, str]:
+    """``CONN_ID=PATH``."""
+    return ("", "", given) if Path(given).exists() else given.partition("=")
 
 
 def _scan_copy(folder: Path, options: ScanOptions, root: Path, copy: Path) -> ScanResult:
@@ -43,7 +98,7 @@ def _scan_copy(folder: Path, options: ScanOptions, root: Path, copy: Path) -> Sc
 
     if not folder.exists():
         return ScanResult([], [], [])
-    schemas = (("", "", each) if Path(each).exists() else each.partition("=") for each in options.schemas)
+    schemas = map(_schema_parts, options.schemas)
     options = replace(
         options,
         variables=options.variables and then(options.variables),
@@ -81,7 +136,7 @@ def _check_out(root: Path, commit: str, copy: Path, index: Path) -> None:
 def _git(folder: Path, *arguments: str, failure: str = "", index: Path | None = None) -> str:
     # A hook is given the paths of its repository, which do not hold from another folder.
     environment = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE")}
-    environment |= {"GIT_INDEX_FILE": str(index)} if index else {}
+    environment |= {"GIT_INDEX_FILE": str(index)} if index else {"GIT_OPTIONAL_LOCKS": "0"}
     try:
         done = subprocess.run(["git", *arguments], cwd=folder, env=environment, capture_output=True, check=False)
     except FileNotFoundError:

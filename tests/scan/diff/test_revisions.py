@@ -1,5 +1,6 @@
 """`--base` on a real repository, with many edits in one comparison."""
 
+import re
 import subprocess
 
 import pytest
@@ -46,6 +47,7 @@ FILES = {
     "pyproject.toml": '[tool.airflow-ol-ext]\ndefault-connection-type = "postgres"\nschemas = ["ddl.sql"]',
     ".gitattributes": "sql export-ignore",
     "ddl.sql": "CREATE TABLE orders (id int, price int, email text)",
+    "by_hand.sql": "DELETE FROM orders WHERE id = 1",
     "dags/shop.py": DAG,
     "dags/other.py": OTHER,
     "include/rules.py": "def doubled(x):\n    return x * 2",
@@ -54,6 +56,7 @@ FILES = {
     "sql/mart.sql": "-- email\nCREATE TABLE mart AS\nSELECT total,\n  email\nFROM stage JOIN orders USING (id)",
 }
 EDITS = [
+    ("by_hand.sql", "1", "2"),
     ("ddl.sql", ", email text", ""),
     ("sql/stage.sql", "* 2", "* 3"),
     ("include/rules.py", "* 2", "* 3"),
@@ -94,6 +97,7 @@ def test_uncommitted_edits_anywhere_in_the_repository_count(repository, monkeypa
         report
     )
     assert "shop.mart  owner ana  ../sql/mart.sql:4\n" in report
+    assert re.findall(r"(\S+) changed, and the scan", report) == ["by_hand.sql"]
     assert "its file no longer is" in report
     assert (git(repository, "status", "--porcelain", "--ignored"), git(repository, "diff")) == before
 

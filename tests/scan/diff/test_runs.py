@@ -128,7 +128,7 @@ def test_the_comment_fits_and_names_stay_text():
     new = [event(f"{name}{n}", f"t{n}.a <- s.b IDENTITY", f"u{n}.a <- t{n + 1}.a IDENTITY") for n in range(700)]
     comment = markdown(compare(graph_of(*old), graph_of(*new)))
     assert 1000 < len(comment) <= 65_536
-    assert "more, which `--format text` lists" in comment
+    assert "more, which `--format json` lists" in comment
     assert comment.count("-->") == 26
     assert "`<img` `` src=x>@all`|\\n[x](y)0 ``" in comment
 
