@@ -19,8 +19,8 @@ from airflow.models import BaseOperator
 
 from airflow_ol_ext.runtime.code_hash import codes_in, function_behind, is_teams, referred_to
 
-# A DAG file may put the time of its import, or an object's address, into a text.
-_CLOCK = re.compile(r"\d{4}-?\d\d-?\d\d[T _]?\d\d:?\d\d:?\d\d(?!0*\b(?<=00:00:00))(?:\.\d+)?|\b1\d{9}\.\d+| at 0x\w+")
+# What differs between two imports of one file: the time, an address, and the name that Airflow gives its module.
+_FLEETING = re.compile(r"\d{4}-?\d\d-?\d\d[T _]?\d\d:?\d\d:?\d\d(?!0*\b(?<=00:00:00))(?:\.\d+)?|\b1\d{9}\.\d+| at 0x\w+|unusual_prefix_\w{40}")
 _WORD_WITH_PATH = re.compile(r"[\w./-]*[./][\w./-]+")
 _SCRIPTS = (".py", ".sh", ".sql", ".R", ".yml", ".yaml", ".ipynb")
 _PLAIN = (bool, int, float, bytes, date, timedelta, Decimal, Enum, type(None))
@@ -58,7 +58,7 @@ class Arguments:
         if isinstance(value, str | PurePath):
             return self._text(str(value))
         if isinstance(value, _PLAIN) or depth > _DEEPEST:
-            return _CLOCK.sub("", str(value)) if isinstance(value, _PLAIN) else None
+            return _FLEETING.sub("", str(value)) if isinstance(value, _PLAIN) else None
         if isinstance(value, Mapping):
             return sorted((str(key), repr(plain)) for key, each in value.items() if (plain := inner(each)))
         if isinstance(value, list | tuple | set | frozenset):
@@ -110,7 +110,7 @@ class Arguments:
         )
         files = [_meaning_of(file) for place in places for file in _scripts_at(place)]
         here = str(self._folder).replace(self._copy, self._original)
-        return [_CLOCK.sub("", text.replace(self._copy, self._original).replace(here, "")), _digest(files)]
+        return [_FLEETING.sub("", text.replace(self._copy, self._original).replace(here, "")), _digest(files)]
 
 
 _MAPPED = ("expand_input", "op_kwargs_expand_input")
