@@ -20,7 +20,10 @@ from airflow.models import BaseOperator
 from airflow_ol_ext.runtime.code_hash import codes_in, function_behind, is_teams, referred_to
 
 # What differs between two imports of one file: the time, an address, and the name that Airflow gives its module.
-_FLEETING = re.compile(r"\d{4}-?\d\d-?\d\d[T _]?\d\d:?\d\d:?\d\d(?!0*\b(?<=00:00:00))(?:\.\d+)?|\b1\d{9}\.\d+| at 0x\w+|unusual_prefix_\w{40}")
+# A time that a person typed ends with 00 or 59 seconds.
+_FLEETING = re.compile(
+    r"\d{4}-?\d\d-?\d\d[T _]?\d\d:?\d\d:?(?:\d\d\.\d{6}|(?!00|59)\d\d)|\b1\d{9}\.\d+| at 0x\w+|unusual_prefix_\w{40}"
+)
 _WORD_WITH_PATH = re.compile(r"[\w./-]*[./][\w./-]+")
 _SCRIPTS = (".py", ".sh", ".sql", ".R", ".yml", ".yaml", ".ipynb")
 _PLAIN = (bool, int, float, bytes, date, timedelta, Decimal, Enum, type(None))

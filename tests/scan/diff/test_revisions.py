@@ -35,7 +35,13 @@ with DAG("shop", schedule=None, template_searchpath=str(ROOT / "sql"), default_a
     def same(path=str(ROOT / "x")):
         return __import__("requests").get(path)  # as it is
 
-    edited(), same()
+    @task
+    def hooked():
+        from airflow.providers.common.sql.hooks.sql import DbApiHook
+
+        DbApiHook.get_hook("db").run("UPDATE orders SET price = price + 1")
+
+    edited(), same(), hooked()
 """
 OTHER = """
 from airflow import DAG
@@ -56,6 +62,7 @@ FILES = {
     "sql/mart.sql": "-- email\nCREATE TABLE mart AS\nSELECT total,\n  email\nFROM stage JOIN orders USING (id)",
 }
 EDITS = [
+    ("dags/shop.py", "price = price + 1", "price = (price+1)"),
     ("by_hand.sql", "1", "2"),
     ("ddl.sql", ", email text", ""),
     ("sql/stage.sql", "* 2", "* 3"),
