@@ -11,9 +11,9 @@ from typing import NamedTuple
 from airflow_ol_ext.graph._failures import NOT_KNOWN, failures_of
 from airflow_ol_ext.graph._model import FILLING, Column, Job, Step, Table
 from airflow_ol_ext.graph._names import without_date
-from airflow_ol_ext.scan.diff.edits import Edit
 from airflow_ol_ext.scan.diff.findings import BREAKING, UNCHECKED, Finding
-from airflow_ol_ext.scan.diff.side import Family, Side, Version, family_of, folded
+from airflow_ol_ext.scan.diff.pairing import Pairing
+from airflow_ol_ext.scan.diff.side import Family, Version, family_of, folded
 
 _MAKING = ("create", "define", "alter")
 _NOT_WRITTEN = "is no longer written"
@@ -27,10 +27,10 @@ class _Loss(NamedTuple):
 
 
 class Breaks:
-    def __init__(self, old: Side, new: Side, edits: list[Edit], unknown: set[Job]) -> None:
-        """``unknown`` has the old side's jobs of which the new side does not say what they write."""
-        self._old, self._new, self._unknown = old, new, unknown
-        self._edits = {edit.new.job: edit for edit in edits}
+    def __init__(self, pairing: Pairing) -> None:
+        old, new = self._old, self._new = pairing.old, pairing.new
+        self._unknown = pairing.unknown.keys()
+        self._edits = {edit.new.job: edit for edit in pairing.edits}
         self._losses = {family: self._lost_in(family) for family in new.tables if family in old.tables}
 
     def findings(self) -> list[Finding]:

@@ -60,4 +60,4 @@ def _by_months(old: datetime, new: datetime, old_day: datetime, new_day: datetim
 
     is_edge = any((old + each).day == (new + each).day == 1 for each in (timedelta(0), timedelta(1)))
     is_same_day = (old.day, new.day) == (old_day.day, new_day.day)
-    return months(old, new) == months(old_day, new_day) and (is_edge or is_same_day)
+    return months(old, new) == months(old_day, new_day) and old.time() == new.time() and (is_edge or is_same_day)

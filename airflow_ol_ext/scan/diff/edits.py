@@ -5,13 +5,12 @@ from __future__ import annotations
 import ast
 import textwrap
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from airflow_ol_ext.graph._model import Step, Table
-from airflow_ol_ext.graph._names import without_date
 from airflow_ol_ext.scan.diff.dates import counterparts, moved
 from airflow_ol_ext.scan.diff.side import Version, family_of, folded, in_doubt
 from airflow_ol_ext.secrets import MASK
@@ -58,6 +57,11 @@ class Edit:
         return self._compares and bool(_changed_in([each.result for each in self._fingerprints], set()))
 
     @property
+    def is_transfer(self) -> bool:
+        """It writes something that no statement does."""
+        return any(table.name not in self._fingerprints[1].tables for table in self.new.writes)
+
+    @property
     def has_other_sql(self) -> bool:
         """In more than its wording."""
         return not self.has_same_sql and (not self._is_comparable or self._fingerprints[0] != self._fingerprints[1])
@@ -72,9 +76,7 @@ class Edit:
         elif new.is_python and (is_edited or _differ(_tree_of(old.function), _tree_of(new.function))):
             return "its Python code changed"
         if is_edited and self.has_same_sql and not new.is_python:
-            return "its code changed in a way that " + (
-                "its SQL does not show" if self.new.sql else "lineage does not show"
-            )
+            return "its code changed in a way that its lineage and SQL do not show"
         is_hidden = any(mark in each.sql for each in (self.old, self.new) for mark in (MASK, CUT_MARK))
         if is_hidden and (is_edited or (not (old.hash and new.hash) and not new.is_scanned)):
             return "its SQL may have changed where it is masked or cut"
@@ -102,16 +104,8 @@ class Edit:
             # A column's subquery, and the condition of an UPDATE, give edges to the whole table too.
             changed |= by_edges - {None} if by_sql is not None and (changed or added or removed) else by_edges
             changed |= {None} if by_sql is None and _actions(steps[0]) != _actions(steps[1]) else set()
-        counts = changed | added | removed
-        gone = [] if in_doubt(steps[1]) else [key for key in old if key not in new and (is_sure or key[0] in counts)]
-        fresh = [key for key in new if key not in old and (is_sure or key[0] in counts)]
-        retyped = {key[:4] for key in gone} & {key[:4] for key in fresh}
-        edges = {
-            "added": [new[key] for key in fresh if key[:4] not in retyped],
-            "removed": [old[key] for key in gone if key[:4] not in retyped],
-            "changed": [new[key] for key in new if (key[0] in changed if key in old else key[:4] in retyped)],
-        }
-        return Difference(changed, added, removed, edges)
+        edges = _edges_between(old, new, changed, None if is_sure else changed | added | removed)
+        return Difference(changed, added, removed, edges | {"removed": []} if in_doubt(steps[1]) else edges)
 
     @property
     def _compares(self) -> bool:
@@ -158,6 +152,22 @@ class Edit:
         )
 
 
+def _edges_between(
+    old: Edges, new: Edges, changed: set[str | None], only: set[str | None] | None
+) -> dict[str, list[dict[str, Any]]]:
+    """One that keeps its two ends and has another type has changed."""
+    gone, fresh = (
+        [key for key in one if key not in other and (only is None or key[0] in only)]
+        for one, other in ((old, new), (new, old))
+    )
+    retyped = {key[:4] for key in gone} & {key[:4] for key in fresh}
+    return {
+        "added": [new[key] for key in fresh if key[:4] not in retyped],
+        "removed": [old[key] for key in gone if key[:4] not in retyped],
+        "changed": [new[key] for key in new if (key[0] in changed if key in old else key[:4] in retyped)],
+    }
+
+
 def _changed_in(sides: list[Rows], ignored: set[str]) -> set[str | None]:
     values: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
     for side, rows in enumerate(sides):
@@ -202,32 +212,3 @@ def edges_of(steps: Iterable[Step], name_of: Callable[[Table], tuple[str, str]] 
                     "job": step.job.name,
                 }
     return found
-
-
-def pair_up(old: Iterable[Version], new: Iterable[Version]) -> tuple[list[Edit], list[Version], list[Version]]:
-    """The jobs of both sides, those that are gone, and those that are new. A renamed one is known by its work."""
-    edits, gone, fresh = [], list(old), list(new)
-    for key_of in _LIKENESSES:
-        waiting: dict[Hashable, list[Version]] = defaultdict(list)
-        for version in gone:
-            waiting[key_of(version)].append(version)
-        found = [Edit(waiting[key].pop(0), each) for each in fresh if (key := key_of(each)) and waiting[key]]
-        paired = {version for edit in found for version in (edit.old, edit.new)}
-        edits += found
-        gone, fresh = ([each for each in versions if each not in paired] for versions in (gone, fresh))
-    return edits, gone, fresh
-
-
-def _same_work(version: Version) -> Hashable:
-    code, tables = version.code, frozenset(map(family_of, version.tables))
-    work = without_date(version.sql), code.hash, code.arguments, tables
-    return work if any(work) else None
-
-
-_LIKENESSES: tuple[Callable[[Version], Hashable], ...] = (
-    lambda version: (version.job.namespace, version.job.name),
-    lambda version: version.job.name,
-    _same_work,
-    lambda version: frozenset(map(family_of, version.writes)),
-    lambda version: not version.writes and frozenset(map(family_of, version.reads)),
-)

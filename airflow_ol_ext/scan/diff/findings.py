@@ -42,7 +42,7 @@ class Finding(NamedTuple):
     """It follows the job's name."""
     place: tuple[str, int | None] = ("", None)
     columns: Sequence[Column] = ()
-    """Those that it is about, all of one table."""
+    """Those that it is about: some of one table, or whole tables."""
     cause: Job | None = None
     """The job whose edit breaks this one."""
     hops: Sequence[Hop] = ()
@@ -55,8 +55,11 @@ class Finding(NamedTuple):
     @property
     def reached(self) -> dict[Column, Hop]:
         """Each column downstream, with its first hop. A table as a whole where its columns are not known."""
-        found = {hop.column: hop for hop in reversed(self.hops) if hop.column and hop.column not in self.columns}
-        return dict(reversed(found.items()))
+        found: dict[Column, Hop] = {}
+        for hop in self.hops:
+            if hop.column and hop.column not in self.columns and hop.column.table.whole not in self.columns:
+                found.setdefault(hop.column, hop)
+        return found
 
     @property
     def readers(self) -> list[Job]:
@@ -81,6 +84,11 @@ class Finding(NamedTuple):
             "downstream_jobs": [job.to_dict() for job in self.readers],
             **({"waiver": self.waiver._asdict()} if self.waiver else {}),
         }
+
+
+def listed(columns: Sequence[Column]) -> str:
+    first, *others = columns
+    return ", ".join([str(first), *(str(each.name if each.table is first.table else each) for each in others)])
 
 
 @dataclass(frozen=True)

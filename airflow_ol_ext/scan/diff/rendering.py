@@ -114,6 +114,8 @@ def notes_of(finding: Finding) -> Iterator[str]:
         return
     if finding.cause and finding.cause is not finding.job:
         yield f"because of the change to {finding.cause.name}"
+    own = dict.fromkeys(column.table.label for column in finding.columns)
+    yield from (f"may change {label}" for label in own if label not in finding.message and finding.kind != BREAKING)
     by_table: dict[tuple[Table, bool], list[str]] = defaultdict(list)
     for column, hop in finding.reached.items():
         by_table[column.table, hop.flow.table_level or finding.kind != CHANGED] += filter(None, [column.name])

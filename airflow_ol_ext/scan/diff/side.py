@@ -13,6 +13,8 @@ from airflow_ol_ext.graph import LineageGraph
 from airflow_ol_ext.graph._blind_spots import BlindSpot
 from airflow_ol_ext.graph._contents import Contents, Visits
 from airflow_ol_ext.graph._courses import Code
+from airflow_ol_ext.graph._coverage import NO_DATA, UNKNOWN
+from airflow_ol_ext.graph._loading.sql_words import words_in
 from airflow_ol_ext.graph._model import DECLARED, SCANNED, SUCCEEDED, UNDONE, Column, Job, Run, Step, Table, TaskCode
 from airflow_ol_ext.graph._names import without_date
 from airflow_ol_ext.graph._times import from_seconds, parse_time
@@ -22,6 +24,7 @@ Family = tuple[str, str]
 """A table's namespace, and its name without any date."""
 
 _WHOLE = (SUCCEEDED, DECLARED, SCANNED)
+_ROUTINE = re.compile(r"(?i)\bcreate\s+(?:\w+\s+){0,4}?(?:function|procedure|proc|macro)\s+[^\s(]*?(\w+)\W?(?:\(|\s)")
 _NO_DOUBT = (None, "rows_only", "folder")
 
 
@@ -56,10 +59,11 @@ class Version:
                 self.writes.setdefault(step.target, []).append(step)
         self.reads = list({table: None for step in self.steps for table in step.reads})
         self.tables = list(dict.fromkeys([*self.writes, *self.reads]))
-        self.unseen: list[str] = []
+        self.why_unknown = (
+            "its last run ended early" if self.code.is_python and self.runs[-1].state not in _WHOLE else ""
+        )
         """Why it may use tables that are not among these."""
-        if self.code.is_python and self.runs[-1].state not in _WHOLE:
-            self.unseen.append("its last run ended early")
+        self.touches_no_data = False
 
     @cached_property
     def day(self) -> datetime:
@@ -68,8 +72,9 @@ class Version:
             return parse_time(run.logical_date)
         return from_seconds(run.seconds)
 
-    def place_of(self, word: str = "", first_line: int = 1) -> tuple[str, int | None]:
-        """The file and line where its SQL has a name, or else those of the task."""
+    def place_of(self, name: str = "", first_line: int = 1) -> tuple[str, int | None]:
+        """The file and line where its SQL has the last part of a name, or else those of the task."""
+        word = name.rpartition(".")[2]
         has_word = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)", re.IGNORECASE).search
         lines = enumerate(self.sql.split("\n") if word else (), 1)
         found = (number for number, line in lines if number >= first_line and has_word(line.partition("--")[0]))
@@ -117,7 +122,11 @@ class Side:
         self.is_scan = any(version.code.is_scanned for version in self.versions.values())
         for part, runs in lineage.hidden.items():
             if part.job in self.versions and not set(runs).isdisjoint(self.versions[part.job].runs):
-                self.versions[part.job].unseen.append(part.message)
+                self.versions[part.job].why_unknown = part.message
+        for task in (each for each in graph.coverage().tasks if each.job in self.versions):
+            version = self.versions[task.job]
+            version.touches_no_data = task.level == NO_DATA and not version.sql
+            version.why_unknown = version.why_unknown or (task.level == UNKNOWN and task.message) or ""
         self.tables: dict[Family, list[Table]] = defaultdict(list)
         self.writes: dict[Family, list[Step]] = defaultdict(list)
         for table in dict.fromkeys(table for version in self.versions.values() for table in version.tables):
@@ -151,8 +160,27 @@ class Side:
     def _by_name(self) -> dict[str, Version]:
         return {job.name: version for job, version in self.versions.items()}
 
-    def downstream(self, columns: list[Column]) -> list[Hop]:
-        return Walk(columns, self.code).hops
+    def wholes_like(self, tables: Iterable[Table]) -> list[Column]:
+        """This side's tables for those of either side. One that it lacks stands for itself."""
+        found = (each for table in tables for each in self.tables.get(family_of(table)) or [table])
+        return [table.whole for table in dict.fromkeys(found)]
 
-    def blind_spots(self, columns: list[Column]) -> list[BlindSpot]:
-        return self.graph._blind_spots.around(columns, [], self.code)
+    def written_by_callers(self, version: Version) -> list[Table]:
+        """Of the routines that its SQL defines."""
+        names = folded(_ROUTINE.findall(version.sql))
+        callers = (each for each in self.versions.values() if names and not names.isdisjoint(words_in(each.sql)))
+        return [table for each in callers for table in each.writes]
+
+    def downstream(self, columns: Iterable[Column]) -> list[Hop]:
+        """They may be the other side's."""
+        starts: list[Column] = []
+        for column in columns:
+            for table in self.tables.get(family_of(column.table), ()):
+                if column.name is None:
+                    starts += [*table.present_columns(), table.whole]
+                elif column.name.casefold() in folded(table.columns) and not table.column(column.name).is_gone:
+                    starts.append(table.column(column.name))
+        return Walk(list(dict.fromkeys(starts)), self.code).hops
+
+    def blind_spots(self, tables: Iterable[Table]) -> list[BlindSpot]:
+        return self.graph._blind_spots.around(self.wholes_like(tables), [], self.code)

@@ -19,6 +19,7 @@ TASKS = {
     "check": "SELECT total FROM log UNION ALL SELECT * FROM rates",
 }
 CALL = {"call": "CALL refresh()"}
+VAT = "CREATE FUNCTION vat(a int) RETURNS int AS $$ SELECT a * {} $$ LANGUAGE sql"
 BROKEN = {"broken": "SELECT o.nothing FROM stage o"}
 
 
@@ -111,6 +112,22 @@ CASES = {
         (Pipeline(TASKS | CALL, DDL), edited("stage", "* 2", "* 3", **CALL)),
         ["changed stage"],
     ),
+    "check beside a write": (
+        (
+            edited("log", "orders", "orders; SELECT 1 FROM log WHERE id > 0"),
+            edited("log", "orders", "orders; SELECT 1 FROM log WHERE id > 1"),
+        ),
+        ["changed log another result"],
+    ),
+    "new type": (Pipeline(TASKS | {"cast": "ALTER TABLE log ALTER total TYPE text"}, DDL), ["changed cast log"]),
+    "function": (
+        tuple(edited("log", "price", "vat(price)", define=VAT.format(rate)) for rate in (2, 3)),
+        ["unchecked define"],
+    ),
+    "if missing": (
+        tuple(Pipeline({"make": f"CREATE TABLE IF NOT EXISTS t ({columns})"}) for columns in ("a int", "a int, b int")),
+        ["added make t.b", "unchecked make one that is there lacks b"],
+    ),
     "unmasked": (edited("stage", "md5(email)", "email"), ["changed stage who"]),
 }
 
@@ -141,6 +158,10 @@ def test_a_changed_value_is_followed_downstream(sides):
     diff = compare(*sides["constant"])
     assert {str(column) for column in diff.findings[0].reached} == {"db.public.mart.revenue", "db.public.copy.total"}
     assert (edges(diff, "changed"), edges(diff, "added")) == ([("total", "price", "TRANSFORMATION")], [])
+
+
+def test_an_edited_function_bears_on_what_its_callers_write(sides):
+    assert [str(column) for column in compare(*sides["function"]).findings[0].columns] == ["db.public.log"]
 
 
 def test_an_edge_to_the_whole_dataset_counts_once(sides):

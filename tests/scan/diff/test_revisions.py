@@ -37,9 +37,9 @@ with DAG("shop", schedule=None, template_searchpath=str(ROOT / "sql"), default_a
 
     @task
     def hooked():
-        from airflow.providers.common.sql.hooks.sql import DbApiHook
+        from airflow.providers.postgres.hooks.postgres import PostgresHook
 
-        DbApiHook.get_hook("db").run("UPDATE orders SET price = price + 1")
+        PostgresHook("db").run("UPDATE orders SET price = price + 1")
 
     edited(), same(), hooked()
 """
@@ -105,7 +105,7 @@ def test_uncommitted_edits_anywhere_in_the_repository_count(repository, monkeypa
     )
     assert "shop.mart  owner ana  ../sql/mart.sql:4\n" in report
     assert re.findall(r"(\S+) changed, and the scan", report) == ["by_hand.sql"]
-    assert "its file no longer is" in report
+    assert "no longer is: other.py, line 4" in report
     assert (git(repository, "status", "--porcelain", "--ignored"), git(repository, "diff")) == before
 
 

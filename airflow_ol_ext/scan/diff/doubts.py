@@ -1,0 +1,72 @@
+"""What could not be checked."""
+
+from collections.abc import Iterator
+
+from airflow_ol_ext.graph._model import Table
+from airflow_ol_ext.scan.diff.findings import LOST, UNCHECKED, Finding
+from airflow_ol_ext.scan.diff.pairing import Pairing
+from airflow_ol_ext.scan.diff.side import family_of, in_doubt
+
+
+def doubts_in(pairing: Pairing) -> list[Finding]:
+    kinds = (_lost, _hidden_edits, _unknown_jobs, _unheard_of_tables, _lost_orders)
+    return [finding for kind in kinds for finding in kind(pairing)]
+
+
+def _lost(pairing: Pairing) -> Iterator[Finding]:
+    for old, new in (*((each, each) for each in pairing.gone), *((edit.old, edit.new) for edit in pairing.edits)):
+        why = pairing.unknown.get(old.job)
+        if not why and in_doubt(new.steps) and not (in_doubt(old.steps) or new.code.faults):
+            why = next(iter(new.runs[-1].problems), "its columns are not known")
+        if why:
+            message = f"was known, and no longer is: {why}"
+            yield Finding(LOST, new.job, message, new.place_of(), pairing.new.wholes_like(old.writes))
+
+
+def _hidden_edits(pairing: Pairing) -> Iterator[Finding]:
+    for edit in (each for each in pairing.edits if each.old.job not in pairing.unknown):
+        old, new, why = edit.old, edit.new, edit.what_is_not_shown()
+        if not why and (unseen := new.why_unknown or old.why_unknown) and edit.has_other_sql:
+            why = f"its SQL changed, and not all of it can be followed: {unseen}"
+        if why and not (old.touches_no_data and new.touches_no_data):
+            tables = [*new.writes, *(() if edit.has_same_sql else pairing.new.written_by_callers(new))]
+            yield Finding(UNCHECKED, new.job, why, new.place_of(), pairing.new.wholes_like(tables))
+
+
+def _unknown_jobs(pairing: Pairing) -> Iterator[Finding]:
+    said = {each.code.file for each in pairing.gone if each.job in pairing.unknown}
+    for versions, what in ((pairing.fresh, "is new"), (pairing.gone, "is removed")):
+        for each in (each for each in versions if each.why_unknown and each.job not in pairing.unknown):
+            if not each.code.is_file:
+                message = f"{what}, and what it uses is not known: {each.why_unknown}"
+                yield Finding(UNCHECKED, each.job, message, each.place_of())
+            elif each.code.file not in said:
+                message = f"{'cannot' if versions is pairing.fresh else 'could not'} be read: {each.why_unknown}"
+                yield Finding(UNCHECKED, each.job, message, each.place_of())
+
+
+def _unheard_of_tables(pairing: Pairing) -> Iterator[Finding]:
+    """A misspelt name, perhaps."""
+
+    def is_unheard_of(table: Table) -> bool:
+        is_known = table.has_all_columns or table.writers or table.is_file or family_of(table) in pairing.old.tables
+        return not is_known and table.namespace in pairing.new.with_schemas
+
+    for version in (*pairing.fresh, *(edit.new for edit in pairing.edits if not edit.has_same_sql)):
+        for table in filter(is_unheard_of, version.reads):
+            message = f"now reads {table.label}, which is in no schema and which no task writes"
+            yield Finding(UNCHECKED, version.job, message, version.place_of(table.name))
+
+
+def _lost_orders(pairing: Pairing) -> Iterator[Finding]:
+    """A task no longer waits for one that writes a table of its own."""
+    now = {edit.old.job: edit.new for edit in pairing.edits}
+    dags = {edit.new.job.dag for edit in pairing.edits if edit.old.code.upstream != edit.new.code.upstream}
+    for edit in pairing.edits if pairing.old.is_scan and pairing.new.is_scan else ():
+        if edit.new.job.dag in dags:
+            before, after = pairing.old.ancestors(edit.old), pairing.new.ancestors(edit.new)
+            writers = [now[job] for job in before if job in now and now[job].job not in after]
+            for writer in sorted(writers, key=lambda each: each.job.name):
+                if shared := [table for table in writer.writes if table in edit.new.tables]:
+                    message = f"no longer waits for {writer.job.name}, which writes {shared[0].label}"
+                    yield Finding(UNCHECKED, edit.new.job, message, edit.new.place_of())
