@@ -6,14 +6,16 @@ It starts its own server, with fsync on. Two days of events are really sent; ear
 """
 
 import argparse
+import gc
 import json
 import multiprocessing
+import os
 import time
 from contextlib import closing
 from datetime import timedelta
+from functools import partial
 from itertools import islice
 
-from airflow_ol_ext.graph import LineageGraph
 from airflow_ol_ext.store import Store
 from airflow_ol_ext.transports import StoreTransport
 from benchmarks.graph_events import LAYERS, START, _events, table_names
@@ -59,26 +61,28 @@ def to_plain_table(database):
     return lambda event: connection.execute("INSERT INTO plain VALUES (%s)", [json.dumps(event)])
 
 
+def in_parallel(works):
+    processes = [multiprocessing.get_context("fork").Process(target=work) for work in works]
+    for process in processes:
+        process.start()
+    for process in processes:
+        process.join()
+        assert process.exitcode == 0
+
+
 def rate(open_sink, sent):
-    """Events a second, each in a transaction of its own."""
-    context = multiprocessing.get_context("fork")
-    ready = context.Barrier(WRITERS + 1)
+    """Events a second, each in a transaction of its own; and the writers' own CPU time for one."""
 
     def write(own):
         send = open_sink()
-        ready.wait()
         for event in own:
             send(event)
 
-    writers = [context.Process(target=write, args=(sent[at::WRITERS],)) for at in range(WRITERS)]
-    for writer in writers:
-        writer.start()
-    ready.wait()
-    began = time.monotonic()
-    for writer in writers:
-        writer.join()
-        assert writer.exitcode == 0
-    return len(sent) / (time.monotonic() - began)
+    gc.freeze()
+    began, used = time.monotonic(), sum(os.times()[2:4])
+    in_parallel([partial(write, sent[at::WRITERS]) for at in range(WRITERS)])
+    each = (sum(os.times()[2:4]) - used) / len(sent)
+    return f"{len(sent) / (time.monotonic() - began):,.0f} events a second, {each * 1000:.1f} ms of a writer's CPU each"
 
 
 def copy_days(database, first, last):
@@ -108,12 +112,23 @@ def ask(graph, kind, column):
 
 
 def seconds(store, question):
+    """The best of two, with the part that is this process's CPU time."""
     times = []
-    for _ in range(3):
-        began = time.monotonic()
-        ask(store.graph(), *question)
-        times.append(time.monotonic() - began)
-    return min(times)
+    for _ in range(2):
+        began, used = time.monotonic(), time.process_time()
+        answer = ask(store.graph(), *question)
+        times.append((time.monotonic() - began, time.process_time() - used))
+    return *min(times), answer
+
+
+def show(asked, earlier, later, whole):
+    print("| Question | Tables | Hops | A tenth of the runs | All runs | Ratio | CPU, a tenth | CPU, all |")
+    for question, (few, few_cpu, _), (many, many_cpu, answer) in zip(asked, earlier, later, strict=True):
+        assert not whole or answer.to_dict() == ask(whole, *question).to_dict()
+        hops = getattr(getattr(answer, "trail", answer), "hops", None) or answer.arrivals
+        sizes = f"{len({hop.column.table for hop in hops if hop.column})} | {len(hops):,}"
+        times = f"{few:.2f} s | {many:.2f} s | {many / few:.1f} | {few_cpu:.2f} s | {many_cpu:.2f} s"
+        print(f"| `{' '.join(question)}` | {sizes} | {times} |", flush=True)
 
 
 def main():
@@ -129,26 +144,20 @@ def main():
         database = server.new_database()
         with closing(Store(database.uri)) as store:
             sent = list(events(arguments.tables, 2 * jobs + min(TIMED_EVENTS, 2 * jobs)))
-            store.add(sent[: 2 * jobs])
+            in_parallel([partial(store.add, sent[at * jobs :][:jobs]) for at in range(2)])
+            gc.freeze()
             database.run(_MODELS)
             times = []
             for first, last in ((1, days // 10), (days // 10 + 1, days - 1)):
                 copy_days(database, first, last)
                 times.append([seconds(store, question) for question in asked])
                 print(f"Timed at {database.run('SELECT count(*) FROM ol_ext_runs')[0][0]:,} runs", flush=True)
-            print("| Question | Tables | Hops | A tenth of the runs | All runs | Ratio |\n|---|---|---|---|---|---|")
-            whole = arguments.check and LineageGraph.from_events(store.events())
-            for question, few, many in zip(asked, *times, strict=True):
-                answer = ask(store.graph(), *question)
-                assert not whole or answer.to_dict() == ask(whole, *question).to_dict()
-                hops = getattr(getattr(answer, "trail", answer), "hops", None) or answer.arrivals
-                sizes = f"{len({hop.column.table for hop in hops if hop.column})} | {len(hops):,}"
-                print(f"| `{' '.join(question)}` | {sizes} | {few:.2f} s | {many:.2f} s | {many / few:.1f} |")
+            show(asked, *times, arguments.check and store.graph().whole)
             database.run("CREATE TABLE plain (body text); CHECKPOINT")
             ours = rate(lambda: StoreTransport(database.uri, timeout=60).emit, sent[2 * jobs :])
             plain = rate(lambda: to_plain_table(database), sent[2 * jobs :])
             size = database.run("SELECT pg_database_size(current_database())")[0][0]
-            print(f"{WRITERS} writers: {ours:,.0f} events a second; a bare INSERT of their JSON: {plain:,.0f}")
+            print(f"{WRITERS} writers: {ours}\nA bare INSERT of their JSON: {plain}")
             print(f"Events of {len(json.dumps(sent[0])):,} bytes take {size / (2 * jobs * days):,.0f} each")
 
 

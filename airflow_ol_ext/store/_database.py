@@ -20,7 +20,7 @@ FORMATS = ("1",)
 """The revisions in `_migrations`, oldest first."""
 
 _VERSION_TABLE = "ol_ext_version"
-_MIGRATION_LOCK = 0x6F6C5F657874
+_WRITERS_LOCK = 0x6F6C5F657874
 _WAIT_SECONDS = 30
 _alembic_lock = threading.Lock()  # Its `op` and `context` are global.
 _statement = lru_cache(maxsize=64)(text)
@@ -65,8 +65,9 @@ class Database:
             yield transaction
 
     @contextmanager
-    def writing(self) -> Iterator[Transaction]:
-        with self._transaction(writes=True) as transaction:
+    def writing(self, *, alone: bool = False) -> Iterator[Transaction]:
+        """``alone`` waits for all other writers, and keeps them out."""
+        with self._transaction(writes=True, alone=alone) as transaction:
             yield transaction
 
     def close(self) -> None:
@@ -74,11 +75,11 @@ class Database:
             engine.dispose()
 
     @contextmanager
-    def _transaction(self, *, writes: bool) -> Iterator[Transaction]:
+    def _transaction(self, *, writes: bool, alone: bool = False) -> Iterator[Transaction]:
         try:
             if not self._is_ready:
                 self._prepare(may_create=writes)
-            with self._begun(writes=writes) as transaction:
+            with self._begun(writes=writes, alone=alone) as transaction:
                 self._format(transaction)  # A newer release may have migrated it since.
                 yield transaction
         except (exc.SQLAlchemyError, OSError, ImportError) as error:
@@ -89,12 +90,14 @@ class Database:
             raise StoreError(f"cannot use the store {self.label}: {scrub_text(reason)}") from None
 
     @contextmanager
-    def _begun(self, *, writes: bool) -> Iterator[Transaction]:
+    def _begun(self, *, writes: bool, alone: bool = False) -> Iterator[Transaction]:
         with self._engine().begin() as connection:
             transaction = Transaction(connection)
             if self._is_file:
                 transaction.run("BEGIN IMMEDIATE" if writes else "BEGIN")
-            elif not writes:
+            elif writes:
+                transaction.run(f"SELECT pg_advisory_xact_lock{'' if alone else '_shared'}({_WRITERS_LOCK})")
+            else:
                 transaction.run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET LOCAL jit = off")
             yield transaction
 
@@ -111,7 +114,7 @@ class Database:
         found = None
         if not self._is_file or Path(self.label).exists():
             with self._begun(writes=False) as transaction:
-                found = self._format(transaction) if inspect(transaction.connection).has_table(_VERSION_TABLE) else None
+                found = self._format(transaction) if _is_store(transaction) else None
         if found is None and not may_create:
             raise StoreError(f"the store {self.label} does not exist yet: no event has been sent to it")
         if self._is_file and not Path(self.label).exists():
@@ -146,12 +149,16 @@ class Database:
         """One transaction, so a kill leaves the old format whole. Others wait, and then find nothing to do."""
         from alembic import command, config
 
-        with self._begun(writes=True) as transaction, _alembic_lock:
-            if transaction.is_postgres:
-                transaction.run(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+        with self._begun(writes=True, alone=True) as transaction, _alembic_lock:
+            if _is_store(transaction) and self._format(transaction) == FORMATS[-1]:
+                return
             settings = config.Config(attributes={"connection": transaction.connection, "version_table": _VERSION_TABLE})
             settings.set_main_option("script_location", str(Path(__file__).with_name("_migrations")).replace("%", "%%"))
             command.upgrade(settings, "head")
+
+
+def _is_store(transaction: Transaction) -> bool:
+    return inspect(transaction.connection).has_table(_VERSION_TABLE)
 
 
 def parsed_url(url: str) -> URL:

@@ -8,10 +8,12 @@ A change to what is derived needs a new format, whose migration calls `reindex`.
 """
 
 import hashlib
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import fields
 from datetime import date, datetime, timezone
 from enum import IntEnum
 from typing import Any, NamedTuple
@@ -31,10 +33,13 @@ from airflow_ol_ext.graph._times import aware, parse_time
 from airflow_ol_ext.store._database import Transaction, listed
 from airflow_ol_ext.store._parts import Split, split, stored_events
 
+BATCH = 500
+"""How many events are indexed together."""
 SEVERAL = 0
 """In a run's row, where its events differ: two trials of one date have the same run id."""
 _MOST_EVENTS = 200
 """A run with more is like no other."""
+_KEYS_AT_ONCE = 5_000
 _DIGITS = re.compile(r"\d+")
 
 
@@ -120,7 +125,7 @@ def entry_of(event: Json, reader: DatasetReader) -> Entry:
     }
     with suppress(ValueError, OverflowError):
         run["logical_day"] = day_of(parse_time(batch.logical_date)) if batch.logical_date else None
-    kind = key(job, *_likeness(event, record, reader))
+    kind = key(job, json.dumps([*_likeness(event, record, reader)], default=_plain, check_circular=False))
     return Entry(event, parts, record, kind if is_foldable else -kind, run)
 
 
@@ -132,25 +137,31 @@ def _likeness(event: Json, record: Record, reader: DatasetReader) -> Iterator[ob
     yield record.map_index if record.map_index is None else record.map_index < 0
     yield record.shape, [name for name, _ in record.rows]
     yield sql if task.unseen and not task.has_steps else _DIGITS.sub("0", sql_words.spelt_out(sql))
-    yield [_in_order(each) for each in traits_of(record)]
+    yield traits_of(record)
     if tasks := task_list(event, record, reader):
-        yield [_in_order(each) for each in tasks._replace(time=0, run_id="")]
+        yield tasks._replace(time=0, run_id="")
 
 
-def _in_order(value: object) -> object:
-    if isinstance(value, frozenset):
-        return sorted(map(ascii, value))
-    return [*map(_in_order, value)] if isinstance(value, tuple) else value
+def _plain(value: Any) -> list[object]:
+    """JSON is several times quicker to make than a `repr`, and does not change with a class's name."""
+    return (
+        sorted(value, key=ascii)
+        if isinstance(value, frozenset)
+        else [getattr(value, each.name) for each in fields(value)]
+    )
 
 
 def write(transaction: Transaction, entries: list[Entry]) -> int:
     """Return how many were new. Each table's rows are written in order, so that writers never deadlock."""
     by_id = {entry.split.id: entry for entry in entries}
-    for (known,) in transaction.run(f"SELECT id FROM ol_ext_events WHERE id IN {listed(by_id)}").all():
-        del by_id[known]
-    entries = [by_id[each] for each in sorted(by_id)]
     parts = {digest: body for entry in entries for digest, body in entry.split.parts.items()}
-    rows = [{"id": digest, "body": parts[digest]} for digest in sorted(parts)]
+    known = transaction.run(
+        f"SELECT id FROM ol_ext_events WHERE id IN {listed(by_id)} "
+        f"UNION ALL SELECT id FROM ol_ext_parts WHERE id IN {listed(parts)}"
+    )
+    known = set(known.scalars())
+    entries = [by_id[each] for each in sorted(by_id.keys() - known)]
+    rows = [{"id": digest, "body": parts[digest]} for digest in sorted(parts.keys() - known)]
     transaction.each("INSERT INTO ol_ext_parts (id, body) VALUES (:id, :body) ON CONFLICT DO NOTHING", rows)
     transaction.each(
         "INSERT INTO ol_ext_events (id, body, datasets, details, run, moment, kind) "
@@ -165,9 +176,9 @@ def write(transaction: Transaction, entries: list[Entry]) -> int:
 def reindex(transaction: Transaction) -> None:
     for table in ("ol_ext_runs", "ol_ext_keys"):
         transaction.run(f"DELETE FROM {table}")
-    ids, entries = transaction.run("SELECT id FROM ol_ext_events ORDER BY id").scalars().all(), 500
-    for start in range(0, len(ids), entries):
-        reader, events = DatasetReader(), stored_events(transaction, "id", ids[start : start + entries])
+    ids = transaction.run("SELECT id FROM ol_ext_events ORDER BY id").scalars().all()
+    for start in range(0, len(ids), BATCH):
+        reader, events = DatasetReader(), stored_events(transaction, "id", ids[start : start + BATCH])
         batch = [entry_of(event, reader) for event in events]
         sql = "UPDATE ol_ext_events SET run = :run, moment = :moment, kind = :kind WHERE id = :id"
         transaction.each(sql, [_event_row(entry) for entry in batch])
@@ -200,12 +211,18 @@ _ADD_TO_RUN = f"""
     ON CONFLICT (id) DO UPDATE SET {", ".join(_MERGED)}"""
 
 
-def _index(transaction: Transaction, entries: list[Entry]) -> None:
+def _add_keys(transaction: Transaction, entries: list[Entry]) -> None:
     by_kind = {entry.kind: entry for entry in entries}
     known = transaction.run(f"SELECT subject FROM ol_ext_keys WHERE role = 0 AND subject IN {listed(by_kind)}")
     keys = {each for kind in by_kind.keys() - set(known.scalars()) for each in _keys(by_kind[kind])}
-    rows = [{"role": int(role), "subject": subject, "job": job} for role, subject, job in sorted(keys)]
-    transaction.each("INSERT INTO ol_ext_keys VALUES (:role, :subject, :job) ON CONFLICT DO NOTHING", rows)
+    values = [listed((int(role), subject, job)) for role, subject, job in sorted(keys)]
+    for start in range(0, len(values), _KEYS_AT_ONCE):
+        some = ", ".join(values[start : start + _KEYS_AT_ONCE])
+        transaction.run(f"INSERT INTO ol_ext_keys VALUES {some} ON CONFLICT DO NOTHING")
+
+
+def _index(transaction: Transaction, entries: list[Entry]) -> None:
+    _add_keys(transaction, entries)
     runs = sorted((entry.run for entry in entries), key=lambda run: run["id"])
     transaction.each(_ADD_TO_RUN, runs)  # This locks them, so each writer sees the events of those before it.
     stories: dict[int, list[tuple[int, int]]] = defaultdict(list)

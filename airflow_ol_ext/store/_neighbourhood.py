@@ -108,8 +108,9 @@ class Neighbourhood:
             return self.add_every_job()
         if self._chosen is None or not error.tables:
             return False
-        need(folds_on(step for table in error.tables for step in (*table.readers, *table.writers)))
-        return self._excerpt.add(self._around(error.tables)) or self._excerpt.unfold()
+        tables = {*error.tables, *_views_over(set(error.tables))}
+        _need_every_run(tables)
+        return self._excerpt.add(self._around(tables)) or self._excerpt.unfold()
 
     def _read_more(self, graph: LineageGraph, answer: object) -> bool:
         excerpt, trail = self._excerpt, answer.trail if isinstance(answer, Freshness) else answer
@@ -124,8 +125,7 @@ class Neighbourhood:
         if self._widen(graph, reached, beside, upstream):
             return True
         self._need_whole_histories(graph, reached)
-        for view in (table for table in reached if table.is_view):  # Its definition has a run for each read.
-            need(folds_in(run for step in (*view.readers, *view.writers) for run in step.job.runs))
+        _need_every_run(table for table in reached if table.is_view)  # Its definition has a run for each read.
         for job, times in (self._chosen or {}).items():
             excerpt.need_all([job], *times)
         for hop in hops:
@@ -202,6 +202,11 @@ def _hops_of(trail: Trail | Audit) -> list[Hop]:
     """One for each step with some of its runs."""
     hops = trail.hops if isinstance(trail, Trail) else (hop for each in trail.arrivals for hop in each.hops[0].path())
     return list({(hop.edge.step, hop.bits): hop for hop in hops}.values())
+
+
+def _need_every_run(tables: Iterable[Table]) -> None:
+    for job in {step.job for table in tables for step in (*table.readers, *table.writers)}:
+        need(folds_in(job.runs))
 
 
 def _views_over(tables: set[Table]) -> set[Table]:

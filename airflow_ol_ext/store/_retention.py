@@ -31,7 +31,7 @@ def prune(database: Database, before: float) -> int:
     kept = _Chains(graph, _family(rows, kinds), before).keep({row.run_id for row in rows if row.id in ends} - {key("")})
     spare, count = [row for row in rows if row.id not in ends and row.run_id not in kept], 0
     for start in range(0, len(spare), _AT_ONCE):
-        with database.writing() as transaction:
+        with database.writing(alone=True) as transaction:  # No writer may be counting on a part that goes.
             count += _remove(transaction, spare[start : start + _AT_ONCE])
     return count
 
@@ -58,8 +58,6 @@ def _family(rows: list[Any], kinds: dict[int, set[int]]) -> dict[int, set[int]]:
 
 
 def _remove(transaction: Transaction, rows: list[Any]) -> int:
-    if transaction.is_postgres:  # Each writer begins with this table, so none is counting on a part or a run that goes.
-        transaction.run("LOCK TABLE ol_ext_parts IN SHARE ROW EXCLUSIVE MODE")
     unchanged = set(rows).intersection(transaction.run(f"{_RUNS} WHERE id IN {listed(row.id for row in rows)}"))
     ids = listed(row.id for row in unchanged)
     used = transaction.run(f"SELECT datasets, details FROM ol_ext_events WHERE run IN {ids}").all()

@@ -19,8 +19,6 @@ from airflow_ol_ext.store._graph import StoredGraph
 from airflow_ol_ext.store._parts import every_event
 from airflow_ol_ext.store._retention import prune
 
-_BATCH = 500
-
 
 def default_url() -> str:
     return settings.store() or str(Path(os.environ.get("AIRFLOW_HOME", "~/airflow"), "ol_ext_store.db"))
@@ -54,7 +52,7 @@ class Store:
     def add_saved(self, events: Iterable[tuple[Any, object]], on_fault: Callable[[Any, str], None]) -> int:
         count, events = 0, iter(events)
         while True:
-            reader, entries, batch = DatasetReader(), [], list(islice(events, _BATCH))
+            reader, entries, batch = DatasetReader(), [], list(islice(events, _index.BATCH))
             for place, event in batch:
                 try:
                     if not isinstance(event, dict):
@@ -64,7 +62,7 @@ class Store:
                     on_fault(place, str(error))
             with self._database.writing() as transaction:
                 count += _index.write(transaction, entries)
-            if len(batch) < _BATCH:
+            if len(batch) < _index.BATCH:
                 return count
 
     def revision(self) -> int:

@@ -22,7 +22,15 @@ def by_job(attempts: Iterable[Attempt]) -> list[list[Attempt]]:
     families: dict[Name, list[Attempt]] = defaultdict(list)
     for attempt in attempts:
         families[_family(attempt)].append(attempt)
-    return [sorted(families[name], key=lambda each: (each.began, each.ended, each.run_id)) for name in sorted(families)]
+    return [sorted(families[name], key=_order) for name in sorted(families)]
+
+
+def _order(attempt: Attempt) -> tuple[object, ...]:
+    """A task's queries all have its times and its id. The order in which their events came must not decide."""
+    record, task = attempt.record, attempt.record.task
+    is_child = task.is_query or task.started_job
+    child = (task.started_job, record.sql, [each.name for side in record.shape for each in side]) if is_child else ()
+    return attempt.began, attempt.ended, attempt.run_id, child
 
 
 def _family(attempt: Attempt) -> Name:
