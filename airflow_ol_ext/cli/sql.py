@@ -19,7 +19,7 @@ from airflow_ol_ext.cli import CommandError
 from airflow_ol_ext.cli.column_table import Origin, column_lines
 from airflow_ol_ext.databases.snapshot import Database, Snapshot
 from airflow_ol_ext.lineage import dump
-from airflow_ol_ext.lineage.schema_files import SchemaError, is_json, json_in, snapshot_in
+from airflow_ol_ext.lineage.schema_files import SchemaError, is_json, json_in, saved_in, snapshot_in
 from airflow_ol_ext.lineage.scripts import Script
 from airflow_ol_ext.sql import Edge, Lineage, StatementLineage
 from airflow_ol_ext.sql._parsing.parse import UnknownDialectError, dialect_name
@@ -56,8 +56,11 @@ def _read_request(paths: list[str], dialect: str | None, schema_path: str | None
     script, snapshot, _ = request.given
     script.dialect = dialect or script.dialect
     if schema_path is not None:
-        given = snapshot_in({_name(schema_path): _read(schema_path)}, snapshot.database)
-        snapshot.tables |= given.tables
+        name, text = _name(schema_path), _read(schema_path)
+        if is_json(name, text) and (saved := saved_in(name, json_in(name, text))) and not request.is_replay:
+            snapshot, script.dialect = Snapshot(saved.database), script.dialect or saved.database.dialect
+        given = snapshot_in({name: text}, snapshot.database._replace(dialect=script.dialect))
+        request = request._replace(given=request.given._replace(snapshot=snapshot.with_more(given)))
     return request
 
 

@@ -149,6 +149,8 @@ class Snapshot:
 
     def table(self, parts: Sequence[str]) -> CatalogTable | None:
         """The table that the database would take this name for. The name may be short."""
+        if not self.database.namespace:
+            return self._ending_in(parts)
         return next(filter(None, map(self.table_at, self.database.paths(parts))), None)
 
     def table_at(self, path: TablePath) -> CatalogTable | None:
@@ -159,6 +161,15 @@ class Snapshot:
             return self._by_ending.find(name)
         table = self.table(name.parts)
         return table.as_known() if table else None
+
+    def find_routines(self, parts: tuple[str, ...]) -> Sequence[Definition]:
+        named = self._routines_by_name.get(parts[-1].lower(), ())
+        wanted = [path.parts for path in self.database.paths(parts)] if self.database.namespace else [parts]
+        return next(filter(None, ([each for each in named if _end_alike(each.parts, path)] for path in wanted)), [])
+
+    def with_more(self, more: Snapshot) -> Snapshot:
+        tables = (self.tables | more.tables).values()
+        return Snapshot(self.database, tables, (*self.routines, *more.routines), was_asked=self.was_asked)
 
     def location_name(self, location: str) -> DatasetName:
         """Name a file or a folder as SQL wrote it."""
@@ -218,11 +229,26 @@ class Snapshot:
     def _folded(self) -> dict[tuple[str, ...], CatalogTable]:
         return {_folded(path): table for path, table in self.tables.items()}
 
+    def _ending_in(self, parts: Sequence[str]) -> CatalogTable | None:
+        found = self._by_ending.best(tuple(parts))
+        return self.tables[TablePath(*("", "", *found.parts)[-3:])] if found else None
+
+    @cached_property
+    def _routines_by_name(self) -> dict[str, list[Definition]]:
+        found: dict[str, list[Definition]] = {}
+        for routine in self.routines:
+            found.setdefault(routine.parts[-1].lower(), []).append(routine)
+        return found
+
     @cached_property
     def _by_ending(self) -> MappingCatalog:
         """With no connection to complete a name, ``orders`` and ``shop.orders`` may be one table."""
         tables = (table.as_known() for table in self.tables.values())
         return MappingCatalog(tables, quirks_of(self.database.dialect).tables)
+
+
+def _end_alike(one: Sequence[str], other: Sequence[str]) -> bool:
+    return all(ours.lower() == theirs.lower() for ours, theirs in zip(one[::-1], other[::-1], strict=False))
 
 
 def _definition(saved: Mapping[str, Any]) -> Definition:

@@ -1,7 +1,7 @@
 """From a task's steps to its graph, in stages: `parse`, `resolve`, `finish`.
 
-Each of the first two says what must be looked up for the next. A step that goes wrong, or a script that is late, costs
-only itself, so that every stage leaves a usable answer.
+Each of the first two says what must be looked up. `resolve` is repeated while definitions bring up further names.
+A step that goes wrong, or a script that is late, costs only itself, so that every stage leaves a usable answer.
 """
 
 from __future__ import annotations
@@ -18,13 +18,16 @@ from airflow_ol_ext.databases.names import DatasetName
 from airflow_ol_ext.databases.snapshot import Database, Snapshot, TablePath
 from airflow_ol_ext.lineage import steps
 from airflow_ol_ext.lineage.copies import CAPTURED, Declarations, Result, Stored, add_edge, copy, is_captured
-from airflow_ol_ext.lineage.graph import Node, Statistics, TaskGraph, Write, within
+from airflow_ol_ext.lineage.definitions import Resolved, resolved, views_among, views_used
+from airflow_ol_ext.lineage.graph import Node, Statistics, TaskGraph, Write, unread, within
 from airflow_ol_ext.lineage.order import number_steps
 from airflow_ol_ext.lineage.places import Places, database_of, rendered
 from airflow_ol_ext.lineage.row_counts import rows_written
 from airflow_ol_ext.lineage.sql_edges import graph_edges
 from airflow_ol_ext.lineage.sql_text import first_lines, masked, masked_message
 from airflow_ol_ext.sql import Lineage, StatementLineage
+from airflow_ol_ext.sql._catalog import Definition
+from airflow_ol_ext.sql._model import Wanted
 
 if TYPE_CHECKING:
     from airflow_ol_ext.lineage.scripts import Script
@@ -55,10 +58,15 @@ class Builder:
         self._declared = Declarations(described, graph)
         self._shown: dict[str, str] = {}
         self._written_by_sql: set[DatasetName] = set()
+        self._wanted: dict[Database, set[Wanted]] = defaultdict(set)
+        self._settled: set[object] = set()
+        """The scripts and views that no further look-up can change."""
+        self.views: dict[tuple[Database, Definition], Resolved] = {}
+        """All that the task reaches, to any depth."""
 
-    def parse(self, run: Run) -> dict[Database, list[Sequence[str]]]:
-        """Returns the tables that are needed of each database."""
-        needed: dict[Database, list[Sequence[str]]] = defaultdict(list)
+    def parse(self, run: Run) -> dict[Database, list[Wanted]]:
+        """Returns the names that are needed of each database."""
+        needed: dict[Database, list[Wanted]] = defaultdict(list)
         for source, script in self._gather_scripts():
             with self._reporting(source):
                 if (size := sum(map(len, script.texts))) > _LONGEST_SQL:
@@ -70,31 +78,76 @@ class Builder:
                     run(partial(script.note_receipts, receipts))
                 self._scripts[source] = script
             if isinstance(source.part, steps.DbtModel):
-                needed[source.database].append(source.database.name_parts(source.part.output.name))
+                needed[source.database].append(Wanted(source.database.name_parts(source.part.output.name)))
+        for database, name in self._declared_tables():
+            needed[database].append(Wanted(name))
+        for database, names in needed.items():
+            self._wanted[database].update(names)
+        return needed
+
+    def _declared_tables(self) -> Iterator[tuple[Database, tuple[str, ...]]]:
         for place in self._all_places():
             with suppress(steps.DescriptionError):  # It comes up again when the step is followed.
                 if isinstance(place, steps.Table):
                     database = database_of(place.connection)
-                    needed[database].append(database.name_parts(rendered(place.name, "a table's name")))
-        return needed
+                    yield database, database.name_parts(rendered(place.name, "a table's name"))
 
     def scripts(self) -> list[tuple[Database, Script]]:
         return [(source.database, script) for source, script in self._scripts.items()]
 
-    def resolve(self, snapshots: Mapping[Database, Snapshot], run: Run) -> dict[Database, set[TablePath]]:
-        """Returns the stages whose URLs are needed in each database's snapshot."""
+    def resolve(self, snapshots: Mapping[Database, Snapshot], run: Run) -> dict[Database, list[Wanted]]:
+        """Returns the further names that are needed."""
         self._places = Places(self._graph, snapshots)
+        needed: dict[Database, list[Wanted]] = defaultdict(list)
+
+        def note(part: object, database: Database, lineage: Lineage) -> None:
+            if more := [name for name in lineage.wanted if name not in self._wanted[database]]:
+                needed[database] += more
+                self._settled.remove(part)
+
+        views = [
+            (database, views_among([name], self.snapshot_of(database))) for database, name in self._declared_tables()
+        ]
+        for source, script in self._scripts.items():
+            snapshot = self.snapshot_of(source.database)
+            with self._reporting(source):
+                if source not in self._settled:
+                    self._settled.add(source)
+                    self._lineages[source] = run(partial(script.lineage, snapshot, has_run=self._graph.has_run))
+                    note(source, source.database, self._lineages[source])
+            views.append((source.database, views_used(self._lineages.get(source, Lineage()), snapshot)))
+        reached = [(database, view) for database, some in views for view in some]
+        seen = set()
+        for database, view in reached:  # It grows.
+            if (key := (database, view)) in seen:
+                continue
+            seen.add(key)
+            snapshot = self.snapshot_of(database)
+            with self._graph.reporting(f"{'.'.join(view.parts)}: ", hides=unread(database), loses_datasets=False):
+                if key not in self._settled:
+                    self._settled.add(key)
+                    self.views[key] = run(partial(resolved, view, snapshot))
+                    note(key, database, self.views[key].lineage)
+            reached += (
+                ((database, each) for each in views_used(self.views[key].lineage, snapshot))
+                if key in self.views
+                else ()
+            )
+        for database, names in needed.items():
+            self._wanted[database].update(names)
+        return needed
+
+    def stages(self) -> dict[Database, set[TablePath]]:
+        """Those whose URLs are needed in each database's snapshot."""
         locations = [
             (place.location.connection, place.location.text)
             for place in self._all_places()
             if isinstance(place, steps.File) and isinstance(place.location, steps.SqlLocation)
         ]
-        for source, script in self._scripts.items():
-            with self._reporting(source):
-                snapshot = self._places.nodes_of(source.database).snapshot
-                found = self._lineages[source] = run(partial(script.lineage, snapshot, has_run=self._graph.has_run))
-                datasets = (*found.inputs, *found.outputs)
-                locations += [(source.database, each.name) for each in datasets if each.kind == "location"]
+        for source, found in self._lineages.items():
+            locations += [
+                (source.database, each.name) for each in (*found.inputs, *found.outputs) if each.kind == "location"
+            ]
         stages: dict[Database, set[TablePath]] = defaultdict(set)
         for database, location in locations:
             if isinstance(database, Database) and not steps.is_unrendered(location):
@@ -111,6 +164,11 @@ class Builder:
         for source, lineage in self._lineages.items():
             with self._reporting(source):
                 self._add_script(source, lineage)
+        for (database, view), found in self.views.items():
+            for message in found.problems():
+                self._graph.report(
+                    f"the {view.kind} {'.'.join(view.parts)} is not followed: {message}", hides=unread(database)
+                )
         self._declared.note_sql()
         # Edges go last: they may name any dataset that another step declares.
         for moment, step in sorted(self._declared.moments(), key=lambda each: isinstance(each[1], steps.ColumnEdge)):

@@ -35,9 +35,9 @@ def as_the_script_found_it(
             unplaced |= {Dataset(possible[0].parts): possible} if len(possible) > 1 else {}
         elif ran_to_its_end and (made := now.table_at(paths[0])) and any(map(now.table_at, paths[1:])):
             tables.pop(made.path, None)  # Until it was made, its name stood for the one further on.
-    lineage = resolve(Snapshot(now.database, tables.values()) if tables != now.tables else now)
+    lineage = resolve(Snapshot(now.database, tables.values(), now.routines) if tables != now.tables else now)
     if outdated := dict(_outdated_tables(lineage, now, ran_to_its_end)):
-        lineage = resolve(Snapshot(now.database, (tables | outdated).values()))
+        lineage = resolve(Snapshot(now.database, (tables | outdated).values(), now.routines))
     return _without(unplaced, lineage) if unplaced else lineage
 
 
@@ -62,7 +62,7 @@ def _without(unplaced: Mapping[Dataset, list[TablePath]], lineage: Lineage) -> L
         edges = tuple(edge for edge in found.edges if edge.source not in unplaced and edge.target not in unplaced)
         also_named = tuple(table for table in found.also_named if table not in unplaced)
         statements.append(replace(found, inputs=inputs, outputs=outputs, edges=edges, also_named=also_named))
-    return Lineage(tuple(statements), tuple(sorted(unresolved)), lineage.errors)
+    return replace(lineage, statements=tuple(statements), unresolved=tuple(sorted(unresolved)))
 
 
 def _outdated_tables(lineage: Lineage, now: Snapshot, ran_to_its_end: bool) -> Iterator[tuple[TablePath, CatalogTable]]:
@@ -78,7 +78,12 @@ def _outdated_tables(lineage: Lineage, now: Snapshot, ran_to_its_end: bool) -> I
         path = known.path if known else now.database.paths(table.parts)[0]
         is_only_renamed = ran_to_its_end and first.previous == table and changes[first.dataset][-1] is first
         moved = now.table(first.dataset.parts) if is_only_renamed else None
-        yield path, moved._replace(path=path) if moved else CatalogTable(path, ())
+        yield path, moved._replace(path=path) if moved else _without_columns(path, known, first)
+
+
+def _without_columns(path: TablePath, now: CatalogTable | None, change: Output) -> CatalogTable:
+    """A table that was only altered had its triggers before too."""
+    return CatalogTable(path, (), triggers=now.triggers if now and change.lifecycle == "ALTER" else ())
 
 
 def _changes(lineage: Lineage, dialect: str | None) -> tuple[dict[Dataset, list[Output]], set[Dataset]]:

@@ -232,3 +232,8 @@ def within(database: Database, sql: str = "") -> Scope:
         return ANYWHERE
     is_walled_in = database.dialect == "postgres" and database.namespace.startswith("postgres:")
     return Scope("statement" if sql else "database", None, database.namespace, database.name * is_walled_in, sql)
+
+
+def unread(database: Database) -> Scope:
+    """What a definition could touch that the catalog did not give."""
+    return within(database)._replace(cause="catalog")

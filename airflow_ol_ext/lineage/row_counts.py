@@ -26,7 +26,7 @@ def rows_written(
         return {}
 
     writers: dict[Dataset, list[StatementLineage]] = defaultdict(list)
-    for statement in statements:
+    for statement in (each for each in statements if not (each.within and each.kind == "update")):  # The same rows
         for output in statement.outputs:
             if output.lifecycle in {"DROP", "TRUNCATE", "OVERWRITE", "RENAME"}:
                 writers[output.dataset].clear()

@@ -1,32 +1,70 @@
-"""Snapshots from files: JSON that lists columns, or DDL."""
+"""Snapshots from files: one that ``catalog`` saved, JSON that lists columns, or DDL."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeGuard
 
 from airflow_ol_ext.databases.snapshot import CatalogTable, Column, Database, Snapshot, TablePath
-from airflow_ol_ext.sql._catalog import KnownTable
 from airflow_ol_ext.sql._parsing.parse import parse
 from airflow_ol_ext.sql._parsing.room import with_room
-from airflow_ol_ext.sql._resolve import tables_made
+from airflow_ol_ext.sql._parsing.script import Script
+from airflow_ol_ext.sql._resolve import Changes, changes_made
+
+FORMAT = "airflow-ol-ext.catalog"
+VERSION = 1
 
 
 class SchemaError(ValueError):
     """The message names the file and the cause."""
 
 
-def snapshot_in(files: Mapping[str, str], database: Database) -> Snapshot:
-    """``files`` has each one's text under its name. Short names in them are completed as ``database`` would."""
-    tables = [table for name, text in files.items() for table in _tables(name, text, database.dialect)]
-    return Snapshot(
-        database,
-        [
-            CatalogTable(
-                _path_of(each, database), tuple(map(Column, each.columns)), hidden=each.hidden, generated=each.generated
-            )
-            for each in tables
-        ],
-    )
+def snapshot_in(files: Mapping[str, str], database: Database, errors: list[str] | None = None) -> Snapshot:
+    """``files`` has each one's text under its name. Short names in them are completed as ``database`` would.
+
+    A statement that cannot be read raises, unless there is a list for such ``errors``.
+    """
+    snapshot, ddl = Snapshot(database), {}
+    for name, text in files.items():
+        if is_json(name, text):
+            snapshot = snapshot.with_more(_in_json(name, json_in(name, text), database))
+        else:
+            ddl[name] = text
+    if ddl:
+        snapshot, found = with_room(_after, list(ddl.values()), snapshot)
+        problems = [f"{list(ddl)[position]}:{problem}" for position, problem in found]
+        if errors is None and problems:
+            raise SchemaError(problems[0])
+        (errors if errors is not None else []).extend(problems)
+        if not (snapshot.tables or snapshot.routines):
+            raise SchemaError(f"{', '.join(ddl)} gives the columns of no table")
+    return snapshot
+
+
+def snapshot_after(texts: Sequence[str], snapshot: Snapshot) -> Snapshot:
+    """With what these scripts create, alter and drop. Statements that cannot be read change nothing."""
+    return with_room(_after, list(texts), snapshot)[0]
+
+
+def saved(snapshot: Snapshot) -> dict[str, Any]:
+    """In a fixed order, so that a file of it can be committed."""
+    tables = (snapshot.tables[path] for path in sorted(snapshot.tables))
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        **Snapshot(snapshot.database, tables, sorted(snapshot.routines)).as_json(),
+    }
+
+
+def saved_in(name: str, value: Any) -> Snapshot | None:
+    """Of the database that it was taken from. None for other JSON."""
+    if not (isinstance(value, dict) and value.get("format") == FORMAT):
+        return None
+    if value.get("version") != VERSION:
+        raise SchemaError(f"{name} is a snapshot of version {value.get('version')}; this release reads up to {VERSION}")
+    try:
+        return Snapshot.from_json(value)
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise SchemaError(f"{name} is a damaged snapshot: {type(error).__name__}: {error}") from error
 
 
 def is_json(name: str, text: str) -> bool:
@@ -44,22 +82,64 @@ def json_in(name: str, text: str) -> Any:
         raise SchemaError(f"{name} is nested too deeply") from None
 
 
-def _tables(name: str, text: str, dialect: str | None) -> list[KnownTable]:
-    if is_json(name, text):
-        tables = [KnownTable((key,), tuple(columns)) for key, columns in _tables_in_json(name, json_in(name, text))]
-    elif isinstance(found := with_room(_tables_in_sql, text, dialect), str):
-        raise SchemaError(f"{name}:{found}")
-    else:
-        tables = found
+def _in_json(name: str, value: Any, database: Database) -> Snapshot:
+    if snapshot := saved_in(name, value):
+        return Snapshot(database, snapshot.tables.values(), snapshot.routines)
+    tables = [
+        CatalogTable(
+            _path_of(database.name_parts(key) if database.namespace else (key,), database), tuple(map(Column, columns))
+        )
+        for key, columns in _tables_in_json(name, value)
+    ]
     if not tables:
         raise SchemaError(f"{name} gives the columns of no table")
-    return tables
+    return Snapshot(database, tables)
 
 
-def _path_of(table: KnownTable, database: Database) -> TablePath:
+def _after(texts: list[str], snapshot: Snapshot) -> tuple[Snapshot, list[tuple[int, str]]]:
+    """Each text is a session of its own. Their order is not known, so one that lacks columns is read again."""
+    scripts = [parse(text, snapshot.database.dialect) for text in texts]
+    errors = [(at, f"{s.line}: {s.error}") for at, script in enumerate(scripts) for s in script.statements if s.error]
+    while scripts:
+        before, waiting = sum(bool(each.columns) for each in snapshot.tables.values()), list[Script]()
+        for script in scripts:
+            changes = changes_made(script, snapshot, snapshot.database.defaults)
+            snapshot = _changed(snapshot, changes)
+            waiting += [script] if len(scripts) > 1 and not all(table.columns for table in changes.tables) else []
+        scripts = waiting if sum(bool(each.columns) for each in snapshot.tables.values()) > before else []
+    return snapshot, errors
+
+
+def _changed(snapshot: Snapshot, changes: Changes) -> Snapshot:
+    database, tables = snapshot.database, dict(snapshot.tables)
+    for table in filter(None, map(snapshot.table, changes.removed)):
+        tables.pop(table.path, None)
+    for known in changes.tables:
+        earlier = snapshot.table(known.parts)
+        if not (known.columns or known.definition or known.triggers or earlier):
+            continue
+        path, old = (
+            earlier.path if earlier else _path_of(known.parts, database),
+            {each.name: each for each in earlier.columns} if earlier else {},
+        )
+        columns = tuple(
+            Column(name, changes.types[known.parts, name])
+            if (known.parts, name) in changes.types
+            else old.get(name, Column(name))
+            for name in known.columns
+        )
+        is_view = known.definition is not None and known.definition.kind in ("view", "materialized view")
+        tables[path] = CatalogTable(
+            path, columns, is_view, earlier and earlier.description, known.hidden, known.generated, *known[-3:]
+        )
+    replaced = {each.parts for each in changes.routines}
+    routines = [*(each for each in snapshot.routines if each.parts not in replaced), *changes.routines]
+    return Snapshot(database, tables.values(), routines, was_asked=snapshot.was_asked)
+
+
+def _path_of(parts: tuple[str, ...], database: Database) -> TablePath:
     """With no connection, a table's name is matched as it was written."""
-    (name,) = table.parts
-    return database.paths(database.name_parts(name))[0] if database.namespace else TablePath("", "", name)
+    return database.paths(parts)[0] if database.namespace else TablePath(*("", "", *parts)[-3:])
 
 
 def _tables_in_json(name: str, value: Any, parts: tuple[str, ...] = ()) -> Iterator[tuple[str, list[str]]]:
@@ -74,19 +154,6 @@ def _tables_in_json(name: str, value: Any, parts: tuple[str, ...] = ()) -> Itera
         raise SchemaError(f"{name} must give the columns of {'.'.join(parts)} as a list of names")
     else:
         raise SchemaError(name + ' must map tables to their columns, as in {"shop.orders": ["id", "price"]}')
-
-
-def _tables_in_sql(text: str, dialect: str | None) -> list[KnownTable] | str:
-    """Each table as it is at the end, after any ALTER, under its name in quotes; or the first error, with its line."""
-    script = parse(text, dialect)
-    if error := next(
-        (f"{statement.line}: {statement.error}" for statement in script.statements if statement.error), ""
-    ):
-        return error
-    return [
-        table._replace(parts=(".".join('"' + part.replace('"', '""') + '"' for part in table.parts),))
-        for table in tables_made(script)
-    ]
 
 
 def _is_names(value: Any) -> TypeGuard[list[str]]:

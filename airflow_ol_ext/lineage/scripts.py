@@ -14,12 +14,14 @@ from airflow_ol_ext.lineage.sql_text import likeness_of
 from airflow_ol_ext.lineage.steps import Receipt, Sent
 from airflow_ol_ext.lineage.transactions import rolled_back
 from airflow_ol_ext.sql import Lineage, StatementLineage
-from airflow_ol_ext.sql._parsing.parse import parse
+from airflow_ol_ext.sql._catalog import Definition
+from airflow_ol_ext.sql._model import Wanted
+from airflow_ol_ext.sql._parsing.parse import dialect_name, parse
 from airflow_ol_ext.sql._parsing.room import with_room
+from airflow_ol_ext.sql._parsing.script import Open, Statement
 from airflow_ol_ext.sql._parsing.script import Script as Parsed
-from airflow_ol_ext.sql._parsing.script import Statement
 from airflow_ol_ext.sql._quirks import quirks_of
-from airflow_ol_ext.sql._resolve import resolve
+from airflow_ol_ext.sql._resolve import interleaved, resolve, spelt
 
 _UNDONE = ("rolled back", "failed")
 
@@ -34,8 +36,14 @@ class Script:
         sent: Sequence[Sent] = (),
         first_lines: Sequence[int] = (),
         undone: Iterable[int] = (),
+        *,
+        definition: Definition | None = None,
     ) -> None:
-        """Texts that were captured have an entry each in ``sent``, and in ``first_lines`` that of the event's SQL."""
+        """Texts that were captured have an entry each in ``sent``, and in ``first_lines`` that of the event's SQL.
+
+        With a ``definition`` there are no texts, and the lineage is that of any use of it.
+        """
+        self.definition = definition
         self.texts = texts
         self.dialect = dialect
         self.sent = sent
@@ -45,8 +53,8 @@ class Script:
         self.has_failed_at_once = False
         """Its one statement was refused. As in the provider's event, the datasets then say what was tried."""
 
-    def tables(self) -> list[tuple[str, ...]]:
-        """Every name that a catalog may have to be asked about, spelt as the database does."""
+    def tables(self) -> list[Wanted]:
+        """Every name that a catalog may have to be asked about, routines' too."""
         return with_room(self._tables)
 
     def note_receipts(self, receipts: Sequence[Receipt]) -> None:
@@ -65,6 +73,8 @@ class Script:
 
     @cached_property
     def _parsed(self) -> Parsed:
+        if self.definition:
+            return Parsed((Statement(0, 1, "", (Open(self.definition),)),), dialect_name(self.dialect))
         if not self.sent:
             return parse(self.texts, self.dialect)
         sessions: dict[int, list[int]] = defaultdict(list)
@@ -86,9 +96,8 @@ class Script:
             may_not_hold=statement.may_not_hold or sent.outcome == "not known",
         )
 
-    def _tables(self) -> list[tuple[str, ...]]:
-        spell = quirks_of(self._parsed.dialect).tables.spell
-        return [tuple(spell(*part) for part in table.parts) for table in self._parsed.tables]
+    def _tables(self) -> list[Wanted]:
+        return spelt(self._parsed.tables, quirks_of(self._parsed.dialect))
 
     def _left_out_of(self, receipts: Sequence[tuple[str, str]]) -> set[int]:
         """None, unless each text that was kept can be found among ours: a hook may have rewritten them."""
@@ -107,12 +116,12 @@ class Script:
         script = script._replace(is_in_memory=is_in_memory)
         whole = _resolved(script, snapshot, has_run, only_running)
         if all(
-            each.kind in ("select", "other") and not each.outputs for each in whole.statements if each.index in undone
+            each.kind in ("select", "other") and not each.outputs for each in whole.statements if each.origin in undone
         ):
             return whole
         kept = tuple(each for each in script.statements if each.number not in undone)
         rest = _resolved(script._replace(statements=kept), snapshot, has_run, only_running)
-        return _beside(rest, {each.index: each for each in whole.statements if each.index in undone}, whole)
+        return _beside(rest, {each.index: each for each in whole.statements if each.origin in undone}, whole)
 
     def _all_undone(self) -> set[int]:
         """A captured session's transactions are known, but for those that begin and end within one text."""
@@ -134,12 +143,9 @@ def _resolved(script: Parsed, snapshot: Snapshot, has_run: bool | None, only_run
 
 
 def _beside(kept: Lineage, undone: Mapping[int, StatementLineage], whole: Lineage) -> Lineage:
-    statements = sorted([*kept.statements, *map(_without_writes, undone.values())], key=attrgetter("index"))
-    unresolved = (each for each in whole.unresolved if each.statement in undone and each.hides_tables)
-    errors = (each for each in whole.errors if each.statement in undone)
-    return Lineage(
-        tuple(statements), tuple(sorted([*kept.unresolved, *unresolved])), tuple(sorted([*kept.errors, *errors]))
-    )
+    unresolved = tuple(each for each in whole.unresolved if each.statement in undone and each.hides_tables)
+    errors = tuple(each for each in whole.errors if each.statement in undone)
+    return interleaved([kept, Lineage(tuple(map(_without_writes, undone.values())), unresolved, errors, whole.wanted)])
 
 
 def _without_writes(statement: StatementLineage) -> StatementLineage:

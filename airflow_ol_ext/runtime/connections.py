@@ -1,7 +1,7 @@
 """From the hooks and connection ids in a task's steps to databases, and from those to snapshots."""
 
 import inspect
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import replace
@@ -15,7 +15,7 @@ from airflow_ol_ext.compat.connections import conn_id_of
 from airflow_ol_ext.databases.live import LiveCatalog, catalog_for, catalog_of, is_mock, mock_catalog
 from airflow_ol_ext.databases.names import DatasetName
 from airflow_ol_ext.databases.snapshot import Database, Snapshot, TablePath
-from airflow_ol_ext.lineage.graph import TaskGraph
+from airflow_ol_ext.lineage.graph import TaskGraph, unread
 from airflow_ol_ext.lineage.steps import (
     OWN_DATASETS,
     DbtModel,
@@ -32,6 +32,7 @@ from airflow_ol_ext.lineage.steps import (
     kind_of,
 )
 from airflow_ol_ext.runtime.deadline import Deadline
+from airflow_ol_ext.sql._model import Wanted
 
 T = TypeVar("T")
 
@@ -48,6 +49,7 @@ class Connections:
         self._is_of_mock = is_mock(operator) and not GIVEN_SNAPSHOTS.get()
         self._graph = graph
         self.deadline = deadline
+        self.snapshots: dict[Database, Snapshot] = {}
         self._catalogs: dict[Database, LiveCatalog] = {}
         self._found: dict[object, Database | Problem] = {}
         self._by_conn_id: dict[str | None, set[Database]] = {}
@@ -59,19 +61,31 @@ class Connections:
             if isinstance(step, Receipt):
                 yield step._replace(connection=self._reached_through(step.connection))
 
-    def snapshot(self, database: Database, tables: Sequence[Sequence[str]]) -> Snapshot:
-        catalog = self._catalogs.get(database)
-        if not (tables and catalog and settings.look_up_catalog()):
-            return Snapshot(database)
+    def look_up(self, wanted: Mapping[Database, Sequence[Wanted]]) -> bool:
+        """Add to `snapshots`, and tell whether they have gained anything."""
+        return any([self._look_up(database, names) for database, names in wanted.items()])  # noqa: C419
+
+    def _look_up(self, database: Database, names: Sequence[Wanted]) -> bool:
+        catalog, earlier = self._catalogs.get(database), self.snapshots.get(database)
+        if not (names and catalog and settings.look_up_catalog()):
+            self.snapshots.setdefault(database, Snapshot(database))
+            return False
         if given := GIVEN_SNAPSHOTS.get():
-            return given(database)
-        with self._graph.reporting("Columns are known from the SQL alone. ", hides=None, loses_datasets=False):
-            snapshot = self._ask(catalog, partial(catalog.snapshot, tables), share=0.7)
+            self.snapshots[database] = earlier or given(database)
+            return False
+        self.snapshots[database] = earlier or Snapshot(database, was_asked=True)
+        lost = (
+            "What the database's definitions name is not known" if earlier else "Columns are known from the SQL alone"
+        )
+        with self._graph.reporting(f"{lost}. ", hides=unread(database), loses_datasets=False):
+            tables, routines = ([each.parts for each in names if each.is_routine == kind] for kind in (False, True))
+            found = self._ask(catalog, partial(catalog.snapshot, tables, routines), share=0.7)
             for path, error in sorted(catalog.failures.items()):
                 message = f"Columns of {'.'.join(path.parts)} are known from the SQL alone. {explain(error)}"
-                self._graph.report(message, hides=None)
-            return snapshot
-        return Snapshot(database, was_asked=True)
+                self._graph.report(message, hides=unread(database))
+            self.snapshots[database] = earlier.with_more(found) if earlier else found
+            return bool(found.tables or found.routines)
+        return False
 
     def add_stage_urls(self, snapshot: Snapshot, database: Database, stages: Collection[TablePath]) -> None:
         if settings.look_up_catalog() and not GIVEN_SNAPSHOTS.get():

@@ -182,12 +182,13 @@ class _Extraction:
         graph = self._graph
         with graph.reporting(), closing(self._connections) as connections:
             builder = Builder((SCANNED_STEPS.get() or list)(list(connections.bound(get_steps()))), graph)
-            tables = builder.parse(partial(self._deadline.wait_for, "Parsing the SQL", share=0.7))
-            snapshots = {database: connections.snapshot(database, names) for database, names in tables.items()}
+            connections.look_up(builder.parse(partial(self._deadline.wait_for, "Parsing the SQL", share=0.7)))
+            trace = partial(self._deadline.wait_for, "Tracing the SQL")
+            while connections.look_up(builder.resolve(connections.snapshots, trace)):
+                continue
             if settings.dump_folder():
-                self._dump(builder, snapshots)
-            stages = builder.resolve(snapshots, partial(self._deadline.wait_for, "Tracing the SQL"))
-            for database, wanted in stages.items():
+                self._dump(builder, connections.snapshots)
+            for database, wanted in builder.stages().items():
                 connections.add_stage_urls(builder.snapshot_of(database), database, wanted)
             builder.finish()
 

@@ -1,7 +1,7 @@
 """What the resolver may ask about the tables that a script did not make itself."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol
 
 from airflow_ol_ext.sql._case import CaseRule
@@ -25,7 +25,7 @@ class TableName(NamedTuple):
     quoted: tuple[bool, ...]
 
 
-DefinitionKind = Literal["view", "materialized view", "synonym", "partition", "routine", "trigger"]
+DefinitionKind = Literal["view", "materialized view", "synonym", "partition", "routine", "trigger", "generated"]
 
 
 class Definition(NamedTuple):
@@ -33,6 +33,7 @@ class Definition(NamedTuple):
 
     A partition's is ``CREATE TABLE part PARTITION OF whole``, or ``CREATE TABLE child () INHERITS (parent)``.
     A function, a procedure, an aggregate and a package are routines, and a PostgreSQL rule is a trigger.
+    What is "generated" is a table's generated columns together, which have no statement of their own.
     """
 
     parts: tuple[str, ...]
@@ -67,6 +68,9 @@ class Catalog(Protocol):
     def find(self, name: TableName) -> KnownTable | None:
         """The table that the database would take ``name`` for, or None if that is not known."""
 
+    def find_routines(self, parts: tuple[str, ...]) -> Sequence[Definition]:
+        """Those that the database would choose among for this name, by their parameters."""
+
 
 class Defaults(NamedTuple):
     """Where the connection starts, in the database's own spelling. It completes names that the catalog does not know.
@@ -92,17 +96,24 @@ class MappingCatalog:
         self._case = case
         self._by_table: dict[str, list[tuple[list[_Part], KnownTable]]] = {}
         for table in tables:
-            if parts := _split(".".join(table.parts)):
+            if parts := _split(table.parts[0]) if len(table.parts) == 1 else [(part, True) for part in table.parts]:
                 self._by_table.setdefault(parts[-1][0].lower(), []).append((parts, table))
 
     def find(self, name: TableName) -> KnownTable | None:
-        fits: dict[tuple[int, int], set[KnownTable]] = {}
-        for parts, table in self._by_table.get(name.parts[-1].lower(), ()):
-            if fit := self._fit(parts, name.parts):
-                fits.setdefault(fit, set()).add(table._replace(parts=name.parts, exact_case=False))
-        best = fits[max(fits)] if fits else set()
+        table = self.best(name.parts)
+        return table and table._replace(parts=name.parts, exact_case=False)
+
+    def best(self, name: tuple[str, ...]) -> KnownTable | None:
+        fits: dict[tuple[int, int], dict[object, KnownTable]] = {}
+        for parts, table in self._by_table.get(name[-1].lower(), ()):
+            if fit := self._fit(parts, name):
+                fits.setdefault(fit, {})[table[1:]] = table
+        best = list(fits[max(fits)].values()) if fits else []
         # "orders" could be either of "a.orders" and "b.orders": to pick one would be a guess.
         return best.pop() if len(best) == 1 else None
+
+    def find_routines(self, parts: tuple[str, ...]) -> Sequence[Definition]:
+        return ()
 
     def _fit(self, ours: list[_Part], theirs: tuple[str, ...]) -> tuple[int, int] | None:
         """How well a key fits a name, from the right: by the parts that they share, then by exact spelling."""

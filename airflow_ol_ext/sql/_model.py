@@ -113,6 +113,10 @@ class StatementLineage:
     """Why the database will refuse it, each as ``name: reason``, where the columns that are known show that."""
     undone: tuple[Output, ...] = field(default=(), compare=False)
     """What it would have written, had it not been rolled back."""
+    within: str = field(default="", compare=False)
+    """Where it stands, if a call or a write set it off: ``line 3 of shop.load``. Its ``line`` is the caller's."""
+    origin: int = field(default=0, compare=False)
+    """The place in the script of the statement that set it off, or else its own."""
 
 
 @dataclass(frozen=True, order=True)
@@ -138,6 +142,13 @@ class StatementError:
     """Whether the text may run SQL or routines that it does not spell out."""
 
 
+class Wanted(NamedTuple):
+    """A name to ask a catalog about, spelt as the database does."""
+
+    parts: tuple[str, ...]
+    is_routine: bool = False
+
+
 @dataclass(frozen=True)
 class Lineage:
     """The lineage of a script."""
@@ -145,6 +156,8 @@ class Lineage:
     statements: tuple[StatementLineage, ...] = ()
     unresolved: tuple[Unresolved, ...] = ()
     errors: tuple[StatementError, ...] = ()
+    wanted: tuple[Wanted, ...] = field(default=(), compare=False, repr=False)
+    """The names in the definitions that it reached. A catalog that lacked them may have more to say."""
 
     @property
     def inputs(self) -> tuple[Dataset, ...]:
@@ -189,4 +202,5 @@ def _statement_dict(statement: StatementLineage) -> dict[str, Any]:
         {"name": output.dataset.name, "columns": list(output.columns), "lifecycle": output.lifecycle}
         for output in sorted(statement.outputs, key=lambda output: output.dataset)
     ]
-    return {"index": statement.index, "line": statement.line, "runs": statement.runs, "outputs": outputs}
+    within = {"within": statement.within} if statement.within else {}
+    return {"index": statement.index, "line": statement.line, "runs": statement.runs, "outputs": outputs, **within}

@@ -59,6 +59,15 @@ class Quirks(NamedTuple):
     rename_keeps_schema: bool = True
     """``ALTER TABLE s.a RENAME TO b`` makes ``s.b``."""
 
+    # Routines
+    overloads: bool = False
+    """Several routines may share a name."""
+    has_packages: bool = False
+    names_in_variables: bool = False
+    """As in ``FROM IDENTIFIER(:name)``."""
+    routines_use_own_schema: bool = False
+    """Short names in a routine or a view are sought in its schema, wherever its caller is."""
+
     # Names in expressions
     early_aliases_in: tuple[Clause, ...] = ()
     """Whether a select-list alias may be used by a later item, in ON, and in WHERE. The other clauses always may."""
@@ -147,6 +156,7 @@ _POSTGRES = Quirks(
     whole_rows="where plausible",
     exploded_column="unnest",
     names_from_functions=True,
+    overloads=True,
     names_through_casts=True,
 )
 _REDSHIFT = _POSTGRES._replace(
@@ -171,6 +181,7 @@ _MYSQL = Quirks(
     pseudo_columns=words("_ROWID"),
     values_column="column_{position}",
     created_columns_match_by_name=True,
+    routines_use_own_schema=True,
 )
 _SQLITE = Quirks(
     default_schema="main",
@@ -217,6 +228,9 @@ _SNOWFLAKE = Quirks(
     default_schema="PUBLIC",
     overwrites_whole_tables=True,
     dollar_columns=True,
+    names_in_variables=True,
+    overloads=True,
+    routines_use_own_schema=True,
     pivot_string="'{}'",
     generator_columns={"EXPLODE": "seq key path index value this"},
     temporary_tables_have_schemas=True,
@@ -271,6 +285,7 @@ _SPARK = _HIVE._replace(
     pseudo_columns=words("GROUPING__ID _METADATA"),
     unnamed_column="_col_{position}",
     pivot_names_lone_aggregate=False,
+    names_in_variables=True,
     names_through_casts=True,
 )
 _PRESTO = Quirks(
@@ -289,6 +304,7 @@ _PRESTO = Quirks(
 )
 _TSQL = Quirks(
     default_schema="dbo",
+    routines_use_own_schema=True,
     updatable_ctes=True,
     inserts_skip_generated=True,
     unpivot_values_first=True,
@@ -306,6 +322,8 @@ _ORACLE = Quirks(
     temporary_tables_have_schemas=True,
     dummy_tables=words("dual sys.dual"),
     sets_rows=True,
+    has_packages=True,
+    routines_use_own_schema=True,
     pivot_string="'{}'",
     keywords=_STANDARD_WORDS | _ERROR_WORDS | words("USER UID SYSDATE SYSTIMESTAMP DBTIMEZONE SESSIONTIMEZONE ROWNUM"),
     pseudo_columns=words("ROWID ORA_ROWSCN"),
@@ -365,6 +383,7 @@ _NO_DIALECT = Quirks(
     pseudo_columns=_BIGQUERY.pseudo_columns | _SNOWFLAKE.pseudo_columns | words("ROWID"),
     whole_rows="where certain",
     is_guess=True,
+    has_packages=True,
     methods=_TSQL.methods,
 )
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from airflow_ol_ext.sql._core.context import Context, Doubt, Write, keep_earliest, unknown_columns
@@ -14,6 +14,7 @@ from airflow_ol_ext.sql._model import (
     Dataset,
     Edge,
     Output,
+    StatementError,
     StatementKind,
     StatementLineage,
     Unresolved,
@@ -21,6 +22,7 @@ from airflow_ol_ext.sql._model import (
 from airflow_ol_ext.sql._parsing.script import (
     Statement,
 )
+from airflow_ol_ext.sql._parsing.statements.calls import may_run_more
 from airflow_ol_ext.sql._statements.clearing import cleared_by
 
 
@@ -48,7 +50,46 @@ class Report:
         self._since: dict[Store, int] = {}
         self._outputs: dict[Output, Output] = {}
         self._edges: list[Edge] = []
-        self._result: Relation | None = None
+        self.result: Relation | None = None
+        self.first_number = statement.number
+        self.is_part = False
+        """It stands in a body, and does so little that its caller is taken to have done it."""
+        self._inner: list[Report] = []
+
+    def add_notes(self, context: Context) -> frozenset[Store]:
+        """Returns what was read."""
+        notes = context.notes.flatten()
+        read = frozenset(note for note in notes if isinstance(note, Store))
+        self.doubts.update(note for note in notes if isinstance(note, Doubt))
+        self._inputs |= read
+        self._inner += context.inner
+        self._mentions += context.more_mentions
+        context.inner, context.more_mentions = [], []
+        return read
+
+    def is_idle(self, *, is_part: bool) -> bool:
+        """A function's reads are its caller's."""
+        has_effect = self._outputs or self._inner or self.statement.error
+        return not (has_effect or (not is_part and (self._inputs or self.doubts)))
+
+    def hand_to(self, caller: Context) -> None:
+        if not self.is_part:
+            caller.inner.append(self)
+            return
+        caller.notes.add([*self._inputs, *(self._placed(doubt) for doubt in self.doubts)])
+        caller.more_mentions += self._mentions
+        caller.missing |= self._missing
+        caller.faults |= self._faults
+        caller.note_since(self._since)
+
+    def with_inner(self) -> Iterator[Report]:
+        yield self
+        for report in self._inner:
+            yield from report.with_inner()
+
+    def move_to(self, number: int) -> None:
+        self.statement = self.statement._replace(number=number)
+        self._edges = [edge._replace(statement=number) for edge in self._edges]
 
     def add_inputs(self, stores: Iterable[Store]) -> None:
         self._inputs.update(stores)
@@ -60,8 +101,11 @@ class Report:
         keep_earliest(self._since, context.since)
 
     def add_result(self, rows: Relation) -> None:
-        self._result = rows
+        self.result = rows
         self._add_edges(None, rows, implied=False)
+
+    def drop_result(self) -> None:
+        self.result, self._edges = None, [edge for edge in self._edges if edge.target is not None]
 
     def add_write(self, write: Write, *, has_more: bool) -> None:
         store, rows = write.store, write.rows
@@ -90,6 +134,11 @@ class Report:
 
     def add_turn(self, later: Report) -> None:
         """What the statement also does in a later turn of its loop."""
+        later.move_to(self.statement.number)
+        for inner in later._inner:
+            for earlier in self._inner:
+                if (earlier.statement.within, earlier.statement.text) == (inner.statement.within, inner.statement.text):
+                    earlier.add_turn(inner)
         written = {(output.dataset, name) for output in self._outputs for name in (None, *output.columns)}
         edges = [edge for edge in later._edges if edge.target is None or (edge.target, edge.column) in written]
         self._edges = list(dict.fromkeys([*self._edges, *edges]))
@@ -99,10 +148,10 @@ class Report:
         keep_earliest(self._since, later._since)
 
     def has_outputs(self) -> bool:
-        return bool(self._outputs or self._result)
+        return bool(self._outputs or self.result)
 
-    def lineage(self) -> StatementLineage:
-        statement, result = self.statement, self._result
+    def lineage(self, origin: int) -> StatementLineage:
+        statement, result = self.statement, self.result
         inputs = {store.dataset for store in self._inputs}
         fields = {field for mentions in self._mentions for field in mentions.fields()}
         tables = {store for store, _ in fields}.union(*[mentions.tables for mentions in self._mentions])
@@ -125,6 +174,8 @@ class Report:
             read_since=self._read_since(),
             missing=tuple(sorted(self._missing)),
             faults=tuple(sorted(self._faults)),
+            within=statement.within,
+            origin=origin,
         )
 
     def _read_since(self) -> tuple[tuple[Dataset, int], ...]:
@@ -134,7 +185,23 @@ class Report:
         return tuple(sorted(entry for entry in since.items() if entry[1] < self.statement.number))
 
     def unresolved(self) -> list[Unresolved]:
-        return [Unresolved(self.statement.number, self.statement.line, *doubt) for doubt in sorted(self.doubts)]
+        return [
+            Unresolved(self.statement.number, self.statement.line, *self._placed(doubt))
+            for doubt in sorted(self.doubts)
+        ]
+
+    def errors(self) -> list[StatementError]:
+        number, line, text, _, error = self.statement[:5]
+        message = self._placed(Doubt("", error or "")).message
+        return [StatementError(number, line, message, may_run_more(text, error))] if error else []
+
+    def _placed(self, doubt: Doubt) -> Doubt:
+        within = self.statement.within
+        return (
+            doubt._replace(message=f"{doubt.message} (in {within})")
+            if within and " (in " not in doubt.message
+            else doubt
+        )
 
     def _add_edges(self, target: Dataset | None, rows: Relation, *, implied: bool) -> None:
         self._add_origins(target, None, rows.influences.flatten())

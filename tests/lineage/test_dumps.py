@@ -37,7 +37,11 @@ def run(shop, sql):
 def test_generated_columns(shop, replay):
     run(shop, "CREATE TABLE t (x, twice AS (x * 2), y); CREATE TABLE s (a, b)")
     event = event_at("start", sql_task("INSERT INTO t SELECT a, b FROM s"))
-    assert replay() == direct_edges(event, 2) == {"main.t.x <- main.s.a", "main.t.y <- main.s.b"}
+    assert (
+        replay()
+        == direct_edges(event, 2)
+        == {"main.t.x <- main.s.a", "main.t.y <- main.s.b", "main.t.twice <- main.t.x"}
+    )
 
 
 def test_a_look_up_that_failed(shop, replay):
@@ -98,5 +102,5 @@ def test_a_schema_file_says_which_columns_an_insert_passes_over(dialect, definit
         *(["--dialect", dialect] if dialect else []),
     ]
     assert main(["sql", str(tmp_path / "load.sql"), *options]) == 0
-    edges = json.loads(capsys.readouterr().out)["columns"]
+    edges = [edge for edge in json.loads(capsys.readouterr().out)["columns"] if edge["source"] == "s"]
     assert {(edge["field"].lower(), edge["column"].lower()) for edge in edges} == {("a", "x"), ("b", "y")}

@@ -67,4 +67,4 @@ def _fields(dataset):
 
 
 def _tables_in(sql, dialect):
-    return Script([sql], dialect).tables()
+    return [each.parts for each in Script([sql], dialect).tables() if not each.is_routine]

@@ -10,17 +10,19 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sqlglot import exp
 
+from airflow_ol_ext.sql._core.frames import UNKNOWN_TEXT, Text
 from airflow_ol_ext.sql._core.mentions import Mentions
 from airflow_ol_ext.sql._core.names import Name
-from airflow_ol_ext.sql._core.relations import Pile, Relation, renamed
+from airflow_ol_ext.sql._core.relations import Column, Pile, Relation, among_unknown, renamed, without
 from airflow_ol_ext.sql._core.session import Session
 from airflow_ol_ext.sql._core.stores import Store
-from airflow_ol_ext.sql._core.values import CONSTANT, Value, merge
+from airflow_ol_ext.sql._core.values import CONSTANT, Step, Value, merge, through
 from airflow_ol_ext.sql._model import Dataset, Lifecycle
-from airflow_ol_ext.sql._parsing.script import Statement
+from airflow_ol_ext.sql._parsing.script import Branches, SearchPath, Statement
 
 if TYPE_CHECKING:
     from airflow_ol_ext.sql._core.scopes import Scope
+    from airflow_ol_ext.sql._report import Report
 
 
 class Doubt(NamedTuple):
@@ -70,6 +72,18 @@ class Write:
     """It makes a view, which takes no rows until it is read."""
     renamed_columns: list[tuple[str, str]] = field(default_factory=list)
     dropped_columns: list[str] = field(default_factory=list)
+    events: tuple[str, ...] = ()
+    """What triggers call it: INSERT, UPDATE, DELETE or TRUNCATE. A MERGE or an upsert is several."""
+
+
+class Resolver(NamedTuple):
+    """Queries hold expressions, and expressions hold queries and call routines: this closes those circles."""
+
+    relation_of: Callable[[exp.Expr, Scope], Relation]
+    follow: Callable[[Sequence[Statement], Context], None]
+    """Resolves the statements of a body, in the newest frame."""
+    add_step: Callable[[Context, str, Context], None]
+    """Reports the first context's writes as an UPDATE that the second set off, in the place that is named."""
 
 
 def keep_earliest(since: dict[Store, int], more: Mapping[Store, int]) -> None:
@@ -78,14 +92,17 @@ def keep_earliest(since: dict[Store, int], more: Mapping[Store, int]) -> None:
 
 
 class Context:
-    def __init__(
-        self, session: Session, statement: Statement, relation_of: Callable[[exp.Expr, Scope], Relation]
-    ) -> None:
+    def __init__(self, session: Session, statement: Statement, resolver: Resolver) -> None:
         self.session = session
         self.quirks = session.quirks
         self.statement = statement
-        self.relation_of = relation_of
-        """Resolves a nested query. Queries hold expressions and expressions hold queries: this closes the circle."""
+        self.resolver = resolver
+        self.relation_of = resolver.relation_of
+        self.inner: list[Report] = []
+        """Of the statements that it has set off."""
+        self.more_mentions: list[Mentions] = []
+        self.called: dict[object, tuple[Relation | None, Notes]] = {}
+        """What each function gave for its arguments."""
         self.notes: Notes = Pile()
         self.statement_notes = self.notes
         self.transient_tables: set[Store] = set()
@@ -138,25 +155,50 @@ class Context:
         """When the rows that this statement takes from each of ``stores`` were read there."""
         return {store: self.since.get(store, self.statement.number) for store in stores}
 
-    def assign(self, variable: str, value: Value) -> None:
+    def at(self, path: SearchPath) -> Context:
+        """For a definition's query, of which the statement takes the rows and nothing else."""
+        return Context(self.session, self.statement._replace(search_path=path), self.resolver)
+
+    def assign(self, variable: str, value: Value, texts: tuple[str, ...] = UNKNOWN_TEXT) -> None:
         """In a branch, the variable may also keep what it had."""
-        session, branches = self.session, self.statement.branches
-        earlier = session.variables.get(variable)
+        session, (variable, _, field) = self.session, variable.partition(".")
+        key, base = session.variable(variable)
+        earlier, branches = session.variables.get(key), self.statement.branches
+        if session.frames and (session.frames[-1].is_function or session.frames[-1].facts):
+            value = merge([value, Value(through(Step.CONDITIONAL, session.frames[-1].deciding(branches)))])
+        if field:
+            value, texts = self._with_field(variable, self.spell(field), value, branches[base:]), UNKNOWN_TEXT
         if session.turn:
             session.turn.note_reads(self.recalled, branches)
             self.recalled.clear()
-            undo = partial(session.variables.__setitem__, variable, earlier or CONSTANT)
-            session.turn.note_write(variable, value.origins, undo, branches)
-        if branches and earlier:
-            self.note_since(session.variables_since.get(variable, {}))
+            undo = partial(session.variables.__setitem__, key, earlier or CONSTANT)
+            session.turn.note_write(key, value.origins, undo, branches)
+        if branches[base:] and earlier and not field:
+            self.note_since(session.variables_since.get(key, {}))
             value = merge([earlier, value])
-        self.session.variables[variable] = value
-        self.session.variables_since[variable] = self.set_aside(store for store, _, _ in value.origins)
+        session.variables[key] = value
+        session.variables_since[key] = self.set_aside(store for store, _, _ in value.origins)
+        still = [each for each in session.texts.get(key, ()) if each.branches[: len(branches)] != branches]
+        session.texts[key] = [*still, Text(branches, texts)]
+
+    def _with_field(self, variable: str, field: Name, value: Value, branches: Branches) -> Value:
+        record = self.recall(variable) or CONSTANT
+        for frame in self.session.frames:
+            frame.assigned_fields.add((variable, field.text))
+        if len(record.shapes) != 1:
+            return merge([record, Relation([Column(field, value)]).as_struct()])
+        row = record.shapes[0].fields
+        old = [*row.known(field.key), *(rest.column(field) for rest in row.possible(field.key))][:1]
+        new = Column(field, merge([value, *(each.value for each in old if branches)]))
+        items = [new if item in old else item for item in row.items]
+        items = items if new in items else among_unknown(without(items, [field]), [new])
+        return merge([Relation(items).as_struct(), Value(record.shared)])
 
     def recall(self, variable: str) -> Value | None:
-        self.recalled.add(variable)
-        self.note_since(self.session.variables_since.get(variable, {}))
-        return self.session.variables.get(variable)
+        key = self.session.variable(variable)[0]
+        self.recalled.add(key)
+        self.note_since(self.session.variables_since.get(key, {}))
+        return self.session.variables.get(key)
 
     def aliased(self, relation: Relation, names: Sequence[Name]) -> Relation:
         """Apply a list of column aliases, which relies on each column that it covers."""

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from airflow_ol_ext.sql._catalog import Catalog, Defaults, KnownTable, TableName
+from airflow_ol_ext.sql._catalog import Catalog, Defaults, Definition, DefinitionKind, KnownTable, TableName
+from airflow_ol_ext.sql._core.frames import Frame, Text
+from airflow_ol_ext.sql._core.library import Library
 from airflow_ol_ext.sql._core.names import names_under
 from airflow_ol_ext.sql._core.stores import CataloguedColumns, Store
 from airflow_ol_ext.sql._core.turns import Turn
@@ -89,9 +91,21 @@ class Session:
         """For each view that must follow its tables' changes, what brings it up to date."""
         self.turn: Turn | None = None
         """Set while a loop is being resolved."""
+        self.frames: list[Frame] = []
+        self.texts: dict[str, list[Text]] = {}
+        """For each variable, the strings that it may hold, from the earliest assignment that may still count."""
+        self.count = 0
+        """The number that the next statement takes, unless its own is higher."""
+        self.followed = 0
+        """How many statements of bodies have been resolved."""
+        self.library = Library(dialect or resembles, catalog, self.quirks)
+        self.synonyms: dict[Key, tuple[Parts, Definition]] = {}
+        self.disabled: set[tuple[Store | None, str]] = set()
+        """Triggers by their lower-case names, which are empty for all of a table's."""
         self._book = AddressBook(self.quirks, catalog, defaults)
         self._tables: dict[Key, Store] = {}
         self._made: set[Key] = set()
+        self.removed: dict[Key, tuple[str, ...]] = {}
         self._made_by_short_key: dict[Key, Address] = {}
         self._temporary: dict[Key, Store] = {}
         self._locations: dict[str, Store] = {}
@@ -110,12 +124,31 @@ class Session:
         if temporary := self.temporary(parts, path):
             return temporary
         address = self.address(parts, path)
+        if self.synonyms and (synonym := self.synonyms.get(self.short_key(address))):
+            address = self.address(synonym[0], path)
         if address.key not in self._tables:
             self._tables[address.key] = self._existing(address)
         return self._tables[address.key]
 
-    def made(self) -> list[Store]:
-        return [store for key, store in self._tables.items() if key in self._made and not store.transient]
+    def lasting(self) -> list[Store]:
+        """The tables that it has met or made, and that are still there."""
+        there = (store for key, store in self._tables.items() if key in self._made or key not in self.removed)
+        return [store for store in there if not store.transient]
+
+    def definition(self, parts: tuple[str, ...], kind: DefinitionKind, sql: str, path: SearchPath) -> Definition:
+        """Of something that the script makes."""
+        quirks = self.quirks
+        schemas = [quirks.tables.spell(*schema) for schema in path.schemas]
+        if quirks.routines_use_own_schema and len(parts) > 1:
+            schemas = [parts[-2], quirks.default_schema or parts[-2]]
+        return Definition(parts, kind, sql, schemas=tuple(dict.fromkeys(schemas)))
+
+    def variable(self, name: str) -> tuple[str, int]:
+        """A variable's key, and how many branches were open before it came into being."""
+        for depth, frame in reversed(list(enumerate(self.frames))):
+            if name in frame.variables:
+                return f"{depth}:{name}", frame.base
+        return name, 0
 
     def temporary(self, parts: Parts, path: SearchPath) -> Store | None:
         if not self._temporary:
@@ -146,6 +179,7 @@ class Session:
             address = self.address(parts, path)
             self._tables.pop(address.key, None)
             self._made.discard(address.key)
+            self.removed[address.key] = address.parts
             self._made_by_short_key.pop(self.short_key(address), None)
 
     def address(self, parts: Parts, path: SearchPath, *, new: bool = False) -> Address:
@@ -193,4 +227,6 @@ class Session:
         elif (known := address.known) and known.columns:
             store.relation = CataloguedColumns(store, known, self.quirks.columns)
             store.generated = known.generated
+        if known := address.known:
+            store.definition, store.triggers, store.computed = known.definition, known.triggers, known.computed
         return store

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 
 from airflow_ol_ext.sql._case import CaseRule
-from airflow_ol_ext.sql._catalog import KnownTable
+from airflow_ol_ext.sql._catalog import Definition, KnownTable
 from airflow_ol_ext.sql._core.names import Name
 from airflow_ol_ext.sql._core.relations import Column, Item, Pile, Relation, Rest
 from airflow_ol_ext.sql._core.values import CONSTANT, Step, Value
@@ -23,7 +23,9 @@ class Store:
 
     __slots__ = (
         "_spellings",
+        "computed",
         "dataset",
+        "definition",
         "filled_from",
         "generated",
         "is_one_piece",
@@ -34,6 +36,7 @@ class Store:
         "since",
         "structs",
         "transient",
+        "triggers",
     )
 
     def __init__(self, dataset: Dataset, *, transient: bool = False) -> None:
@@ -46,7 +49,11 @@ class Store:
         self.models: frozenset[Store] = frozenset()
         """The lasting stores that lent a transient one their columns without their rows, as LIKE does."""
         self.shows: Relation | None = None
-        """The query of a view that the script made, under the view's names."""
+        """The query of a view, under the view's names, once that is needed."""
+        self.definition: Definition | None = None
+        """This and the next two are as in ``KnownTable``."""
+        self.triggers: tuple[Definition, ...] = ()
+        self.computed: tuple[tuple[str, str], ...] = ()
         self.structs: dict[str, Value] = {}
         """By the key of each column of a transient one that is declared as a struct, a constant with its fields."""
         self.made_in: Branches = ()
@@ -85,7 +92,10 @@ class Store:
 
     def as_known(self) -> KnownTable:
         hidden = frozenset(column.name.text for column in self.relation.columns if column.name and column.hidden)
-        return KnownTable(self.dataset.parts, tuple(name.text for name in self.names), hidden, self.generated)
+        names, inner_workings = tuple(name.text for name in self.names), (self.definition, self.triggers, self.computed)
+        return KnownTable(
+            self.dataset.parts, names if self.complete else (), hidden, self.generated, True, *inner_workings
+        )
 
     def _unknown_columns(self) -> Rest:
         return Rest(self.dataset.name, frozenset(() if self.transient else [(self, None, Step.IDENTITY)]))

@@ -12,7 +12,7 @@ from airflow_ol_ext.sql._expressions.owners import is_known
 from airflow_ol_ext.sql._expressions.references import path_value
 from airflow_ol_ext.sql._expressions.removed_keys import keyed_object, snowflake_row
 from airflow_ol_ext.sql._expressions.stars import expand_star, is_star, star_value
-from airflow_ol_ext.sql._expressions.structs import OrderedFields, declared_struct, field_of, named_field
+from airflow_ol_ext.sql._expressions.structs import OrderedFields, declared_struct, field_of, named_field, record_field
 
 _NAMING_NODES = (exp.Column, exp.Table, exp.TableAlias, exp.ColumnDef, exp.DataType, exp.Parameter, exp.Placeholder)
 _NAMED_FIRST = (exp.Anonymous, exp.PropertyEQ, exp.XMLElement)
@@ -83,6 +83,8 @@ def _dot(node: exp.Expr, scope: Scope) -> Value:
     left, right = node.this, node.expression
     if isinstance(right, exp.Star):
         return star_value(node, scope)
+    if isinstance(left, exp.Parameter) and isinstance(right, exp.Identifier):  # Oracle's :NEW.a
+        return record_field(value_of(left, scope), scope.context.name(right), scope.context)
     if isinstance(right, exp.Identifier | exp.Literal):
         return named_field(value_of(left, scope), [scope.context.name(right)], scope.context)
     if not isinstance(right, exp.Func):

@@ -129,6 +129,8 @@ def step_of_name(name: str) -> Step:
 
 def _is_used_as_aggregate(call: exp.Expr) -> bool:
     """Only an aggregate takes OVER, FILTER, WITHIN GROUP, DISTINCT or ORDER BY, whoever defined it."""
+    if call.meta.get("is_aggregate"):
+        return True
     if isinstance(call, exp.AggFunc) or any(isinstance(arg, exp.Distinct | exp.Order) for arg in call.expressions):
         return True
     user = call.parent if isinstance(call.parent, exp.Dot) else call

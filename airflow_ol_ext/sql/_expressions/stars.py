@@ -12,7 +12,7 @@ from airflow_ol_ext.sql._core.values import Value
 from airflow_ol_ext.sql._expressions.evaluate import reads, value_of
 from airflow_ol_ext.sql._expressions.functions import step_of_name
 from airflow_ol_ext.sql._expressions.references import path_of, path_value
-from airflow_ol_ext.sql._expressions.structs import fields_of
+from airflow_ol_ext.sql._expressions.structs import fields_of, record_columns
 
 _ALL_BUT = "?+.+"
 """Hive's way to say ``* EXCEPT (a, b)`` is the quoted pattern ``(a|b)?+.+``."""
@@ -78,6 +78,8 @@ def _qualified(path: list[Name], node: exp.Expr, scope: Scope) -> list[Item]:
 
 def _of_expression(node: exp.Expr, scope: Scope) -> list[Item]:
     inner = node.unnest()
+    if isinstance(inner, exp.Parameter):
+        return record_columns(value_of(inner, scope), inner.name)
     if isinstance(inner, exp.Column) and not inner.table and scope.sources_named([scope.context.name(inner).key]):
         return _qualified([scope.context.name(inner)], inner, scope)  # (t).*
     return fields_of(value_of(node, scope), inner.name if isinstance(inner, exp.Column) else "an expression")

@@ -9,6 +9,7 @@ from airflow_ol_ext.sql._core.context import Context
 from airflow_ol_ext.sql._core.names import Name
 from airflow_ol_ext.sql._core.relations import Column, Item, Relation, Rest
 from airflow_ol_ext.sql._core.values import CHAINED, CONSTANT, Step, Value, merge
+from airflow_ol_ext.sql._expressions.owners import column_in
 
 _NUMBERED_FIELD = r"(?i)(?:f|col|_field_|_)?(\d+)"
 
@@ -46,6 +47,26 @@ def named_field(struct: Value, path: Sequence[Name], context: Context) -> Value:
             context.mentions.add_in(shape.fields, name)
         struct = field_of(struct, name)
     return struct
+
+
+def record_field(record: Value, name: Name, context: Context) -> Value:
+    """The row of ``FOR r IN SELECT ...`` is no struct: ``r.total`` is that column, unchanged."""
+    columns = [column_in([shape.fields], name, context) for shape in record.shapes]
+    return merge([*(column.value for column in columns if column), Value(record.shared)])
+
+
+def record_columns(record: Value, label: str) -> list[Item]:
+    """``r.*``. It may have held several rows, which go together by position."""
+    if not record.shapes:
+        return [Rest(label, shared=record.origins)]
+    first = record.shapes[0].fields.items
+    alike = [shape.fields.items for shape in record.shapes if len(shape.fields.items) == len(first)]
+    return [
+        Column(item.name, merge([*(each[at].value for each in alike), Value(record.shared)]))
+        if isinstance(item, Column)
+        else item.through(Step.IDENTITY, record.shared)
+        for at, item in enumerate(first)
+    ]
 
 
 def fields_of(struct: Value, label: str) -> list[Item]:

@@ -10,11 +10,13 @@ from airflow_ol_ext.sql._core.scopes import Scope, Source
 from airflow_ol_ext.sql._core.values import CONSTANT, Step, Value, merge
 from airflow_ol_ext.sql._expressions.access import json_object_value, struct_value
 from airflow_ol_ext.sql._expressions.ambiguities import may_be_cast, may_be_string
+from airflow_ol_ext.sql._expressions.calls import function_value
 from airflow_ol_ext.sql._expressions.evaluate import by_operands, reads, value_of
-from airflow_ol_ext.sql._expressions.owners import column_in, is_known
+from airflow_ol_ext.sql._expressions.owners import is_known
 from airflow_ol_ext.sql._expressions.references import column_value, is_suspect, path_of, path_value
 from airflow_ol_ext.sql._expressions.removed_keys import JsonObject, row_as_json
 from airflow_ol_ext.sql._expressions.stars import star_value
+from airflow_ol_ext.sql._expressions.structs import record_field
 from airflow_ol_ext.sql._parsing.lexing.tokens import SUBSTITUTED
 
 _POSITION = r"\$(\d+)"
@@ -72,7 +74,7 @@ def _variable(node: exp.Expr, scope: Scope) -> Value:
     name, *fields = node.name.lower().split(".")
     value = merge([scope.context.recall(name) or CONSTANT, *_from_row_before(name, node, scope)])
     for field in fields:
-        value = _field_of_record(value, field, scope)
+        value = record_field(value, scope.context.spell(field), scope.context)
     return value
 
 
@@ -117,13 +119,6 @@ def _is_query(node: exp.Expr) -> bool:
     return isinstance(node, exp.Query)
 
 
-def _field_of_record(record: Value, field: str, scope: Scope) -> Value:
-    """The row of ``FOR r IN SELECT ...`` is no struct: ``r.total`` is that column, unchanged."""
-    name = scope.context.spell(field)
-    columns = [column_in([shape.fields], name, scope.context) for shape in record.shapes]
-    return merge([*(column.value for column in columns if column), Value(record.shared)])
-
-
 @reads("DynamicIdentifier")
 def _identifier_call(node: exp.Expr, scope: Scope) -> Value:
     """``IDENTIFIER('t.a')``."""
@@ -147,7 +142,9 @@ def _call(node: exp.Expr, scope: Scope) -> Value:
         return row_as_json(node, scope)
     if name == "IDENTIFIER":
         return _named_at_run_time(node, scope)
-    return CONSTANT if scope.context.quirks.is_guess and may_be_cast(node, scope) else by_operands(node, scope)
+    if scope.context.quirks.is_guess and may_be_cast(node, scope):
+        return CONSTANT
+    return function_value(node, scope) or by_operands(node, scope)
 
 
 def _named_at_run_time(node: exp.Expr, scope: Scope) -> Value:

@@ -8,7 +8,7 @@ from sqlglot import Dialect, Dialects
 
 from airflow_ol_ext.sql._parsing.lexing.tokens import Source
 from airflow_ol_ext.sql._parsing.limits import MAX_CHARACTERS
-from airflow_ol_ext.sql._parsing.script import Script
+from airflow_ol_ext.sql._parsing.script import Script, SearchPath, Statement
 from airflow_ol_ext.sql._parsing.scripts.walker import Place, Transcript, walk
 from airflow_ol_ext.sql._parsing.statements.clause import Context, ScriptState
 from airflow_ol_ext.sql._parsing.syntax import COMMON, SYNTAXES, Syntax
@@ -86,6 +86,15 @@ def parse(sql: str | Sequence[str], dialect: str | None = None) -> Script:
                 grammar = Grammar(source, syntax)
                 walk(Context(source, syntax, grammar, state), transcript, Place())
     return Script(tuple(transcript.statements), name, resembled.pop() if len(resembled) == 1 else None)
+
+
+def parse_dynamic(text: str, dialect: str | None, path: SearchPath, binds_by_position: bool) -> tuple[Statement, ...]:
+    """SQL that a script has put together. No error quotes it, as it was made of literals."""
+    transcript, state = Transcript(), ScriptState()
+    state.search_path, state.routine, state.binds_by_position = path, "", binds_by_position
+    source, syntax = Source(text, is_literal=True), syntax_for(dialect, text)
+    walk(Context(source, syntax, Grammar(source, syntax), state), transcript, Place())
+    return tuple(transcript.statements)
 
 
 class UnknownDialectError(ValueError):

@@ -1,9 +1,14 @@
 """The result of parsing: what each statement does, as a sqlglot tree where one fits, and the tables it names."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple, TypeGuard
 
 from sqlglot import exp
+
+from airflow_ol_ext.sql._catalog import Definition
+
+if TYPE_CHECKING:
+    from airflow_ol_ext.sql._parsing.statements.clause import Clause
 
 
 class Load(NamedTuple):
@@ -35,12 +40,20 @@ class MoveRows(NamedTuple):
 
     source: exp.Table
     target: exp.Table
+    attaches: bool = False
+    """The source stays, as a partition of the target."""
+
+
+class Refresh(NamedTuple):
+    view: exp.Table
 
 
 class Read(NamedTuple):
     """A query whose result stays inside the script, in a condition or a cursor: inputs, but no edges."""
 
     query: exp.Expr
+    decides: int | None = None
+    """The number of the branch whose condition it is."""
 
 
 class Assign(NamedTuple):
@@ -71,9 +84,6 @@ class Unknown(NamedTuple):
     message: str
 
 
-Action = exp.Expr | Load | Rename | Swap | MoveRows | Read | Assign | Mention | Unknown
-
-
 class NamePart(NamedTuple):
     text: str
     quoted: bool = False
@@ -82,6 +92,7 @@ class NamePart(NamedTuple):
 class TableReference(NamedTuple):
     parts: tuple[NamePart, ...]
     """The table's own name is last. The schema of T-SQL's ``db..t`` is an empty part."""
+    is_routine: bool = False
 
     def __str__(self) -> str:
         return ".".join(part.text for part in self.parts)
@@ -104,6 +115,99 @@ class SearchPath(NamedTuple):
         return [(self.database, *name) if len(name) == 2 else (self.database, NamePart(""), *name) for name in names]
 
 
+class Return(NamedTuple):
+    """A function's value, or some of its rows. With no query, those that its OUT parameters hold."""
+
+    query: exp.Expr | None
+    is_rows: bool = False
+
+
+class Call(NamedTuple):
+    """``CALL p(1)``, ``EXEC p @a = 1``, or PL/SQL's bare ``p(1)``."""
+
+    name: tuple[NamePart, ...]
+    arguments: exp.Tuple
+    into: exp.Insert | None = None
+    """The INSERT that takes the rows which it selects. It has no query."""
+
+
+class Execute(NamedTuple):
+    """Dynamic SQL, whose text is an expression."""
+
+    word: str
+    text: exp.Expr
+    arguments: exp.Tuple
+    into: Assign | Return | exp.Insert | None = None
+    """What takes the rows of its last query, in place of its own query."""
+
+
+class Parameter(NamedTuple):
+    name: str
+    """Empty where it goes by its number alone."""
+    type: str = ""
+    is_out: bool = False
+    is_passed: bool = True
+    """False for a function's OUT parameter, which is a column of its result."""
+    default: exp.Expr | None = None
+    is_variadic: bool = False
+
+
+class Trigger(NamedTuple):
+    table: tuple[NamePart, ...]
+    timing: str
+    """BEFORE, AFTER or INSTEAD."""
+    events: frozenset[str]
+    columns: tuple[NamePart, ...]
+    """Those of ``UPDATE OF``."""
+    rows: tuple[str, str]
+    """What it calls the new row and the old one."""
+    tables: tuple[str, str]
+    """The same for all the rows that the statement changed."""
+
+
+class Define(NamedTuple):
+    """A routine, a package or a trigger comes into being. Its body is read only when something reaches it."""
+
+    kind: str
+    name: tuple[NamePart, ...]
+    text: str
+    whole: "Clause"
+    """All its tokens, at its name, with the variables that are in scope there."""
+    parameters: tuple[Parameter, ...] = ()
+    columns: tuple[NamePart, ...] = ()
+    """Those of the rows that it returns, where it declares them."""
+    returns: tuple[NamePart, ...] = ()
+    """The name of the type that it returns, which may be a table's."""
+    trigger: Trigger | None = None
+
+
+class Synonym(NamedTuple):
+    name: exp.Table
+    target: exp.Table
+
+
+class Switch(NamedTuple):
+    """A routine or a trigger is dropped, or a trigger is disabled or enabled."""
+
+    kind: str
+    name: tuple[NamePart, ...]
+    """Empty for all the triggers of ``table``."""
+    table: exp.Table | None = None
+    is_on: bool = False
+
+
+class Open(NamedTuple):
+    """Stands for any use of something that a database keeps, to show what that does by itself."""
+
+    definition: Definition
+
+
+Action = (
+    exp.Expr | Load | Rename | Swap | MoveRows | Refresh | Read | Assign | Mention | Unknown
+    | Return | Call | Execute | Define | Synonym | Switch | Open
+)  # fmt: skip
+
+
 def name_parts(table: exp.Table) -> tuple[NamePart, ...]:
     """The parts of a table's name; none if it is a function, a file, a stage or a variable."""
     parts = table.parts
@@ -115,6 +219,27 @@ def name_parts(table: exp.Table) -> tuple[NamePart, ...]:
     return tuple(names)
 
 
+def may_be_users(node: exp.Expr) -> TypeGuard[exp.Func]:
+    """Whether it calls a function that sqlglot does not know, or one in a schema."""
+    if type(node) is exp.Anonymous:
+        return bool(called_name(node))
+    return isinstance(node.parent, exp.Dot | exp.Table) and isinstance(node, exp.Func) and len(called_name(node)) > 1
+
+
+def called_name(call: exp.Func) -> tuple[NamePart, ...]:
+    """A function's name, with all that qualifies it. BigQuery may have several parts in one pair of quotes."""
+    user, own = call.parent, call.this if isinstance(call, exp.Anonymous) else call.sql_name()
+    own = own if isinstance(own, exp.Identifier) else exp.Identifier(this=own)
+    before: list[exp.Expr] = []
+    if isinstance(user, exp.Dot) and user.expression is call:
+        before = [*user.this.flatten(unnest=False)] if isinstance(user.this, exp.Dot) else [user.this]
+    elif isinstance(user, exp.Table):
+        before = [part for key in ("catalog", "db") if (part := user.args.get(key))]
+    if not all(isinstance(part, exp.Identifier) for part in before):
+        return ()
+    return tuple(NamePart(text, bool(p.args.get("quoted"))) for p in (*before, own) for text in p.name.split("."))
+
+
 def _references_in(tree: exp.Expr, search_path: SearchPath) -> Iterator[TableReference]:
     pending: list[tuple[exp.Expr, frozenset[str]]] = [(tree, frozenset())]
     while pending:
@@ -123,7 +248,13 @@ def _references_in(tree: exp.Expr, search_path: SearchPath) -> Iterator[TableRef
             name = parts[-1].text
             if not name.startswith(("#", "@")) and (len(parts) > 1 or name.lower() not in ctes or _is_target(node)):
                 yield from map(TableReference, search_path.candidates(parts))
+        elif may_be_users(node):
+            yield from _routine_references(called_name(node), search_path)
         pending.extend(reversed(list(_children(node, ctes))))
+
+
+def _routine_references(name: tuple[NamePart, ...], search_path: SearchPath) -> Iterator[TableReference]:
+    return (TableReference(parts, is_routine=True) for parts in search_path.candidates(name))
 
 
 def _children(node: exp.Expr, ctes: frozenset[str]) -> Iterator[tuple[exp.Expr, frozenset[str]]]:
@@ -149,6 +280,8 @@ class Branch(NamedTuple):
     is_loop: bool = False
     if_there: frozenset[str] = frozenset()
     """The lower-case words of a condition that only asks whether a table exists."""
+    follows: tuple[int, ...] = ()
+    """The numbers of the earlier arms, none of which was taken if this one is."""
 
 
 Branches = tuple[Branch, ...]
@@ -176,6 +309,8 @@ class Statement(NamedTuple):
     """The script may succeed though this statement was skipped or undone, as when a handler catches its error."""
     session: int = 0
     """Each has temporary tables and variables of its own."""
+    within: str = ""
+    """Where it stands, if in a definition that the script reached: ``line 3 of shop.load``."""
 
     @property
     def conditional(self) -> bool:
@@ -194,12 +329,15 @@ class Script(NamedTuple):
 
     @property
     def tables(self) -> tuple[TableReference, ...]:
-        """Every name that a catalog may have to be asked about, once each, in order of appearance."""
-        return tuple(dict.fromkeys(self._references()))
+        """Every name that a catalog may have to be asked about, routines' too, once each, in order of appearance."""
+        return tuple(dict.fromkeys(references_of(self.statements)))
 
-    def _references(self) -> Iterator[TableReference]:
-        for statement in self.statements:
-            for action in statement.actions:
-                for tree in action if isinstance(action, tuple) else [action]:
-                    if isinstance(tree, exp.Expr):
-                        yield from _references_in(tree, statement.search_path)
+
+def references_of(statements: Iterable[Statement]) -> Iterator[TableReference]:
+    for statement in statements:
+        for action in statement.actions:
+            if isinstance(action, Call):
+                yield from _routine_references(action.name, statement.search_path)
+            for tree in action if isinstance(action, tuple) else [action]:
+                if isinstance(tree, exp.Expr):
+                    yield from _references_in(tree, statement.search_path)

@@ -67,6 +67,8 @@ class Syntax(NamedTuple):
     """Whether ``->>`` joins statements."""
     functions_write: bool = False
     """Whether a function that a SELECT calls may change tables."""
+    pure_functions: bool = False
+    """Whether a function in another language is cut off from all tables."""
     schemas_drop_tables: bool = True
     """Whether DROP SCHEMA takes its tables along even without CASCADE."""
     databases_drop_tables: bool = True
@@ -120,6 +122,7 @@ _HIVE = Syntax(
     r"|%sql\b|%(?:py|python|scala|r|run|sh|fs|md|pip)\b(?s:.*?)(?=\n-- COMMAND -|\Z)",
     name_characters="",
     quoted_patterns=True,
+    pure_functions=True,
     databases_drop_tables=False,
     schemas_drop_tables=False,
     digit_names=True,
@@ -128,7 +131,11 @@ _SPARK = _HIVE._replace(
     name="spark", grammars=("spark", "databricks"), nested_comments=True, dollar_quotes=True, substitution_marks="$"
 )
 _TRINO = Syntax(
-    "trino", grammars=("trino", "presto"), unsettled_functions=_WITH_UNIT_AS_VALUE, schemas_drop_tables=False
+    "trino",
+    pure_functions=True,
+    grammars=("trino", "presto"),
+    unsettled_functions=_WITH_UNIT_AS_VALUE,
+    schemas_drop_tables=False,
 )
 
 _DIALECTS = (
@@ -139,6 +146,7 @@ _DIALECTS = (
         backslash_escapes=True,
         hash_names=True,
         functions_write=False,
+        pure_functions=True,
     ),
     Syntax(
         "mysql",
@@ -177,6 +185,7 @@ _DIALECTS = (
         stages=True,
         selects_positions=True,
         chains=True,
+        pure_functions=True,
         enters_new_schemas=True,
         file_tables=True,
         substitution_marks="&",
@@ -194,6 +203,7 @@ _DIALECTS = (
         triple_quotes=True,
         line_comments=("--", "#"),
         path_names=True,
+        pure_functions=True,
         columns_hide_variables=True,
     ),
     _HIVE,

@@ -9,11 +9,13 @@ from airflow_ol_ext.sql._core.relations import Column, Influences, Item, Pile, R
 from airflow_ol_ext.sql._core.scopes import Scope, Source
 from airflow_ol_ext.sql._core.values import CONSTANT, Step, Value, merge, through
 from airflow_ol_ext.sql._expressions.access import receiver_of
+from airflow_ol_ext.sql._expressions.calls import function_rows
 from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._expressions.functions import CALLED_BY_NAME, function_name, node_types
 from airflow_ol_ext.sql._expressions.owners import is_known
 from airflow_ol_ext.sql._expressions.references import path_value
 from airflow_ol_ext.sql._expressions.structs import fields_of
+from airflow_ol_ext.sql._parsing.script import may_be_users
 from airflow_ol_ext.sql._quirks import words
 
 _SEVERAL_COLUMNS = node_types("Aliases Inline Stack Posexplode PosexplodeOuter QueryTransform")
@@ -190,6 +192,10 @@ def table_function(node: exp.Expr, scope: Scope) -> Source:
     names = [context.name(column) for column in alias.columns] if alias else []
     if node.args.get("rows_from"):
         return _side_by_side(node.args["rows_from"], title, names, scope)
+    if may_be_users(call) and (rows := function_rows(call, scope)):
+        title = title or context.spell(function.lower())
+        lone = rows.columns[0] if len(rows.items) == 1 and rows.columns and not names else None
+        return _source(rows.with_items([_also_called(lone, title, function)]) if lone else renamed(rows, names), title)
     if not _is_generator(call, scope) and not node.args.get("view"):
         return _source(renamed(_opaque(call, scope), names), title or context.spell(function.lower()))
 

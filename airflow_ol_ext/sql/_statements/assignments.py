@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from airflow_ol_ext.sql._core.frames import UNKNOWN_TEXT
 from airflow_ol_ext.sql._core.names import Name
 from airflow_ol_ext.sql._core.relations import Column, Pile, Relation, by_position
 from airflow_ol_ext.sql._core.scopes import Scope, Source
@@ -15,6 +16,7 @@ from airflow_ol_ext.sql._expressions.owners import is_known
 from airflow_ol_ext.sql._expressions.references import path_of
 from airflow_ol_ext.sql._expressions.subqueries import shaped_by
 from airflow_ol_ext.sql._expressions.terms import is_substituted
+from airflow_ol_ext.sql._expressions.texts import Texts, texts_of
 from airflow_ol_ext.sql._parsing.script import Assign
 from airflow_ol_ext.sql._statements.writing import column_behind
 
@@ -129,7 +131,19 @@ def assign(action: Assign, scope: Scope) -> None:
     context = scope.context
     with context.noting(Pile() if action.returned else context.notes):
         rows = context.relation_of(action.query, scope)
+    query, is_plain = action.query, isinstance(action.query, exp.Select) and not action.query.args.get("from_")
+    take(
+        action,
+        rows,
+        scope,
+        [texts_of(each, scope) for each in query.expressions if is_plain and not each.find(exp.Query)],
+    )
+
+
+def take(action: Assign, rows: Relation, scope: Scope, texts: Sequence[Texts] = ()) -> None:
+    context = scope.context
     context.mentions.add(() if action.row else rows.items)
     values = [rows.as_struct()] if action.row else by_position(rows.items, len(action.names))
-    for name, value in zip(action.names, values, strict=False):
-        context.assign(name, shaped_by(rows, value, scope))
+    texts = texts if len(texts) == len(values) else [UNKNOWN_TEXT] * len(values)
+    for name, value, text in zip(action.names, values, texts, strict=False):
+        context.assign(name, shaped_by(rows, value, scope), text)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from sqlglot import exp
 
+from airflow_ol_ext.sql._catalog import DefinitionKind
 from airflow_ol_ext.sql._core.context import Context, Write
 from airflow_ol_ext.sql._core.relations import Column, Item, Relation, Rest, renamed
 from airflow_ol_ext.sql._core.scopes import Scope
@@ -16,6 +17,7 @@ from airflow_ol_ext.sql._parsing.script import Action
 from airflow_ol_ext.sql._queries.select_list import with_unique_names
 from airflow_ol_ext.sql._queries.tables import path_in, stored_file
 from airflow_ol_ext.sql._statements.lifetimes import is_temporary, made_by
+from airflow_ol_ext.sql._statements.views import definition_of, parents_of
 from airflow_ol_ext.sql._statements.writing import gathered, into_known_namesakes, nowhere, target_store
 
 _NAMED_LATER = "some columns are named only when the statement runs"
@@ -40,6 +42,7 @@ def create(node: exp.Expr, scope: Scope) -> None:
     _note_rows(node, write)
     if write.is_live and write.whole_schema and node.expression is not None:
         write.store.shows = Relation(write.rows.items, rows.influences, rows.base)
+    _note_definition(node, write, context)
     _note_models(definitions, write.store, scope)
     note_special_columns(definitions, write.store, context)
     write.declared_types = declared_types(definitions, context)
@@ -53,6 +56,15 @@ def _note_rows(node: exp.Expr, write: Write) -> None:
     write.may_keep_rows = write.if_missing or node.meta.get("keeps_rows", False)
     may_be_split = is_clone or exp.LikeProperty in properties or node.meta.get("partitioned", True)
     write.store.is_one_piece = not (write.may_keep_rows or may_be_split)
+
+
+def _note_definition(node: exp.Expr, write: Write, context: Context) -> None:
+    kind: DefinitionKind = "partition"
+    if node.expression is not None and (write.store.dataset.kind == "view" or node.meta.get("is_refreshed")):
+        kind = "view" if write.is_live else "materialized view"
+    elif not parents_of(node):
+        return
+    write.store.definition = definition_of(write.store.dataset.parts, kind, context.statement.text, context)
 
 
 def _note_models(definitions: Sequence[exp.Expr], store: Store, scope: Scope) -> None:
@@ -69,6 +81,9 @@ def note_special_columns(definitions: Sequence[exp.Expr], store: Store, context:
     kinds = {context.name(each): each.meta.get("kind") for each in definitions if isinstance(each, exp.ColumnDef)}
     if context.quirks.inserts_skip_generated:
         store.generated |= {name.text for name, kind in kinds.items() if kind == "generated"}
+    store.computed += tuple(
+        (context.name(each).text, each.meta["computed"]) for each in definitions if "computed" in each.meta
+    )
     if hidden := {name for name, kind in kinds.items() if kind == "hidden"}:
         store.hide(hidden)
 
@@ -182,7 +197,7 @@ def _follow_changes(view: Store, query: exp.Expr, context: Context) -> None:
         if all(table.relation is relation for table, relation in seen.items()):
             return
         seen.update({table: table.relation for table in seen})
-        again = Context(context.session, context.statement, context.relation_of)
+        again = Context(context.session, context.statement, context.resolver)
         rows = context.relation_of(query, Scope(again))
         view.relation = Relation((rows if rows.rests else renamed(rows, view.names)).items, rows.influences, view)
         view.shows = view.shows and Relation(view.relation.items, rows.influences, rows.base)

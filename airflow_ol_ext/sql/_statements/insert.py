@@ -1,5 +1,6 @@
 """INSERT, in all its forms."""
 
+import re
 from collections.abc import Sequence
 
 from sqlglot import exp
@@ -24,7 +25,7 @@ def insert(node: exp.Expr, scope: Scope) -> Relation:
     rows = scope.context.relation_of(body, scope) if body else Relation(())
     if scope.context.quirks.sets_rows and isinstance(body, exp.Values) and len(rows.items) == 1:
         rows = _spread(rows)
-    return _insert_rows(node, rows, scope)
+    return insert_rows(node, rows, scope)
 
 
 def _spread(rows: Relation) -> Relation:
@@ -54,11 +55,11 @@ def multi_table_insert(node: exp.Expr, outer: Scope) -> Relation:
             influence(condition, Step.FILTER, scope)
         values = branch.this.expression
         items = scope.context.relation_of(values, scope).items if values else rows.items
-        _insert_rows(branch.this, Relation(items, scope.influences), outer)
+        insert_rows(branch.this, Relation(items, scope.influences), outer)
     return Relation(())
 
 
-def _insert_rows(node: exp.Expr, rows: Relation, outer: Scope) -> Relation:
+def insert_rows(node: exp.Expr, rows: Relation, outer: Scope) -> Relation:
     context = outer.context
     store = writing.target_store(node.this, outer)
     table = node.this.this if isinstance(node.this, exp.Schema) else node.this
@@ -84,6 +85,9 @@ def _insert_rows(node: exp.Expr, rows: Relation, outer: Scope) -> Relation:
     by_position = not _listed(node.this) and not node.args.get("by_name")
     write = Write(store, written, "OVERWRITE" if overwrites else None, by_position=by_position, empties=empties)
     write.inserts = True
+    write.events = ("INSERT", "UPDATE") if conflict and conflict.expressions else ("INSERT",)
+    if re.match(r"(?i)REPLACE\b", context.statement.text):
+        write.events += ("DELETE",)
     write.may_keep_rows = not isinstance(table, exp.Directory) and writing.may_overwrite_partitions(store, context)
     context.writes.append(write)
     if node.meta.get("adds_columns"):

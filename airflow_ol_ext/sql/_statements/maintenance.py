@@ -1,5 +1,7 @@
 """Statements that change or move whole tables, and name no expression."""
 
+from collections.abc import Sequence
+
 from sqlglot import exp
 
 from airflow_ol_ext.sql._core.context import Context, Write
@@ -14,6 +16,7 @@ from airflow_ol_ext.sql._parsing.script import Load, Mention, MoveRows, NamePart
 from airflow_ol_ext.sql._queries.tables import parts_of, stored_file
 from airflow_ol_ext.sql._statements.create import declared_types, make, note_special_columns
 from airflow_ol_ext.sql._statements.lifetimes import real_branches
+from airflow_ol_ext.sql._statements.views import definition_of
 from airflow_ol_ext.sql._statements.writing import into_namesakes, may_overwrite_partitions, target_store
 
 
@@ -39,7 +42,8 @@ def truncate(node: exp.Expr, scope: Scope) -> None:
     whole = not node.args.get("partition")
     for table in node.expressions:
         empties = whole and not table.args.get("partition")
-        scope.context.writes.append(Write(target_store(table, scope), lifecycle="TRUNCATE", empties=empties))
+        write = Write(target_store(table, scope), lifecycle="TRUNCATE", empties=empties, events=("TRUNCATE",))
+        scope.context.writes.append(write)
 
 
 def alter(node: exp.Expr, scope: Scope) -> None:
@@ -131,7 +135,10 @@ def rename(action: Rename, scope: Scope) -> None:
     write = make(action, old.relation, scope, old.dataset.kind, temporary=was_temporary, place=quoted)
     write.lifecycle, write.implied, write.moved_from = "RENAME", True, old
     write.previous = None if old.transient else old.dataset
-    write.store.shows = old.shows
+    new = write.store
+    new.shows, new.computed = old.shows, old.computed
+    new.triggers = tuple(each._replace(parts=(*new.dataset.parts, each.parts[-1])) for each in old.triggers)
+    new.definition = old.definition and old.definition._replace(parts=new.dataset.parts)
     if write.store.transient and not old.transient and id(action.old) not in session.passing:
         context.writes.append(Write(old, lifecycle="DROP"))  # No later statement would say that it is gone.
 
@@ -147,9 +154,17 @@ def swap(action: Swap, scope: Scope) -> None:
 def move_rows(action: MoveRows, scope: Scope) -> None:
     source, target = target_store(action.source, scope), target_store(action.target, scope)
     rows = scope.context.read(source)
+    if action.attaches:
+        names = (_quoted(store.dataset.parts) for store in (source, target))
+        sql = "CREATE TABLE {} PARTITION OF {} DEFAULT".format(*names)
+        source.definition = definition_of(source.dataset.parts, "partition", sql, scope.context)
     items = into_namesakes(rows.items if source.transient else rows.columns, target, scope.context)
     scope.context.writes_unknown_columns = bool(rows.rests)
     scope.context.writes.append(Write(target, rows.with_items(items), "ALTER", implied=True))
+
+
+def _quoted(parts: Sequence[str]) -> str:
+    return ".".join('"' + part.replace('"', '""') + '"' for part in parts)
 
 
 def load(action: Load, scope: Scope) -> None:
@@ -163,8 +178,8 @@ def load(action: Load, scope: Scope) -> None:
     context.writes_unknown_columns = not (listed or store.complete)
     rows = Relation([Column(name, CONSTANT) for name in listed or store.names])
     write = Write(store, rows, "OVERWRITE" if action.overwrite else None, empties=action.overwrite)
-    write.inserts = True
-    # Without a file it is a restore or a refresh, whose rows come from where earlier ones did.
+    write.inserts, write.events = True, ("INSERT",)
+    # Without a file it is a restore, whose rows come from where earlier ones did.
     write.may_keep_rows = not action.locations or may_overwrite_partitions(store, context)
     context.writes.append(write)
 

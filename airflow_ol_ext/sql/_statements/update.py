@@ -38,7 +38,7 @@ def update(node: exp.Expr, outer: Scope) -> Relation:
     for store, made in (by_store or {writing.store_behind(targets[0], scope): []}).items():
         rows = Relation(writing.gathered([assignment.column for assignment in made]), scope.influences)
         replaces = _takes_every_row(node, store, scope) and all(each.whole for each in made)
-        scope.context.writes.append(Write(store, rows, replaces_values=replaces))
+        scope.context.writes.append(Write(store, rows, replaces_values=replaces, events=("UPDATE",)))
     return writing.returning(node, targets[0], scope)
 
 
@@ -58,7 +58,7 @@ def delete(node: exp.Expr, outer: Scope) -> Relation:
     for target in targets:
         store = writing.store_behind(target, scope)
         empties = _takes_every_row(node, store, scope)
-        scope.context.writes.append(Write(store, Relation((), scope.influences), empties=empties))
+        scope.context.writes.append(Write(store, Relation((), scope.influences), empties=empties, events=("DELETE",)))
     return writing.returning(node, targets[0], scope)
 
 
@@ -174,7 +174,11 @@ def merge_into(node: exp.Expr, outer: Scope) -> Relation:
         influence(when.args.get("condition"), Step.FILTER, both)
         items += _written(when.args["then"], target, store, source_row, both)
     both.row = [target.relation, *source_row]
-    both.context.writes.append(Write(store, Relation(writing.gathered(items), both.influences)))
+    thens = (when.args["then"] for when in node.args["whens"].expressions)
+    events = tuple(
+        dict.fromkeys(then.key.upper() if isinstance(then, exp.DML) else then.name.upper() for then in thens)
+    )
+    both.context.writes.append(Write(store, Relation(writing.gathered(items), both.influences), events=events))
     if node.meta.get("adds_columns"):
         writing.add_columns(store, writing.gathered(items))
     return writing.returning(node, target, both)

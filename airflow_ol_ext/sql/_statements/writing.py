@@ -235,5 +235,5 @@ def returning(node: exp.Expr, target: Source, scope: Scope) -> Relation:
         names = listed or (store.positional_names(len(rows.items)) if store.complete else [])
         unlisted = into_namesakes if may_go_by_name(store, context) else into_unknown_places
         items = into_columns(names, rows.items, store, context) if names else unlisted(rows.items, store, context)
-        context.writes.append(Write(store, rows.with_items(items)))
+        context.writes.append(Write(store, rows.with_items(items), events=("INSERT",)))
     return rows

@@ -254,7 +254,7 @@ def test_a_variable_ends_with_its_block():
     ],
 )
 def test_tables_to_ask_a_catalog_about(dialect, sql, expected):
-    assert sorted(map(str, parse(sql, dialect).tables)) == expected
+    assert sorted(str(each) for each in parse(sql, dialect).tables if not each.is_routine) == expected
 
 
 def test_tables_keep_their_quoting():

@@ -54,7 +54,8 @@ class Blocks:
             block.outside, block.has_arms = block.branches, True
             block.branches = self._inside(block.outside, control)
         elif effect is Effect.NEXT_ARM and block and block.has_arms:
-            block.branches = self._inside(block.outside, control)
+            arms = [number for arm in block.branches[len(block.outside) :] for number in (*arm.follows, arm.number)]
+            block.branches = self._inside(block.outside, control, tuple(arms[-_MAX_BRANCHES:]))
         elif effect in (Effect.GUARDS_NEXT, Effect.NEXT_ARM):
             self._guarded = self._inside(self.branches, control)
         elif effect is Effect.CLOSES:
@@ -68,8 +69,8 @@ class Blocks:
             self._pop()
         self._guarded = ()
 
-    def _inside(self, outside: Branches, control: Control) -> Branches:
-        branch = Branch(next(self._state.branch_numbers), control.is_loop, _sought(control.condition))
+    def _inside(self, outside: Branches, control: Control, follows: tuple[int, ...] = ()) -> Branches:
+        branch = Branch(next(self._state.branch_numbers), control.is_loop, _sought(control.condition), follows)
         return (*outside[:_MAX_BRANCHES], branch)
 
     def _push(self, branches: Branches) -> _Block:

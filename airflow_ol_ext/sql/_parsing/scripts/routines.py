@@ -12,7 +12,9 @@ from airflow_ol_ext.sql._parsing.statements.objects import FUNCTIONS, PROCEDURES
 from airflow_ol_ext.sql._parsing.statements.variables import declare_parameters
 
 
-class Body(Enum):
+class Form(Enum):
+    """Of a body."""
+
     NONE = auto()
     """Or nothing that needs more than its semicolon to find its end."""
     STRING = auto()
@@ -44,7 +46,7 @@ _NOT_THE_BODY = (
 class Routine(NamedTuple):
     kind: str
     has_lineage: bool
-    """A function or a trigger has none, and is only walked to find its end."""
+    """Whether its body is listed where it is defined. Any other is only walked, to find its end."""
 
 
 def read_routine_head(cursor: Cursor, declaring: bool) -> Routine | None:
@@ -57,48 +59,51 @@ def read_routine_head(cursor: Cursor, declaring: bool) -> Routine | None:
     head = read_head(cursor)
     if head and head.kind in PROCEDURES | SCHEDULED and not cursor.at("(|SET|VALUES"):
         return Routine(head.kind, has_lineage=True)
-    if head and (head.kind in FUNCTIONS or (head.kind == "TYPE" and cursor.key == "BODY")):
+    if head and (head.kind in FUNCTIONS | {"AGGREGATE"} or (head.kind == "TYPE" and cursor.key == "BODY")):
         return Routine(head.kind, has_lineage=False)
     cursor.position = start
     return None
 
 
-def read_heading(clause: Clause, kind: str) -> Body:
+def read_heading(clause: Clause, kind: str) -> Form:
     """Go from a routine's name to its body, and declare its parameters."""
     clause.accept("BODY")
     clause.accept("IF NOT EXISTS")
     clause.accept("<name>")
     if kind == "RULE":
-        return Body.PARENTHESES if clause.accept("... DO [INSTEAD|ALSO]") and clause.key == "(" else Body.NONE
+        return Form.PARENTHESES if clause.accept("... DO [INSTEAD|ALSO]") and clause.key == "(" else Form.NONE
     declare_parameters(clause)
     while not clause.done and clause.key not in ENDS:
         if clause.at("<parameter> [AS] <name> READONLY"):
             clause.state.table_variables.add(clause.skip().text.lower())
+        elif clause.at("ROW [FOLLOWS|PRECEDES] [<name>] SET", "ROW SET") and kind == "TRIGGER":
+            clause.until("SET")
+            return Form.STATEMENT
         elif clause.accept(*_NOT_THE_BODY):
             continue
         elif clause.accept("AS|IS", "DO" if kind in SCHEDULED else "AS"):
             return _body_after_as(clause, kind)
-        elif clause.at(_STATEMENTS, "<name> : BEGIN|LOOP"):
-            return Body.STATEMENT
+        elif clause.at(_STATEMENTS, "<name> : BEGIN|LOOP", "SET <parameter>", "CREATE|DROP [TEMPORARY] TABLE"):
+            return Form.STATEMENT
         elif clause.key == "RETURN" and clause.syntax.declare_sections != "always":
             break
         else:
             clause.skip()
-    return Body.NONE
+    return Form.NONE
 
 
-def _body_after_as(clause: Clause, kind: str) -> Body:
+def _body_after_as(clause: Clause, kind: str) -> Form:
     if clause.key == STRING:
-        return Body.STRING
+        return Form.STRING
     if clause.syntax.semicolons == "optional":
-        return Body.BATCH
+        return Form.BATCH
     if kind == "MACRO":
-        return Body.PARENTHESES if clause.key == "(" and clause.syntax.macros_hold_statements else Body.NONE
+        return Form.PARENTHESES if clause.key == "(" and clause.syntax.macros_hold_statements else Form.NONE
     if clause.at("LANGUAGE|EXTERNAL|OBJECT", "("):
-        return Body.NONE
+        return Form.NONE
     if clause.at(_STATEMENTS, "WITH") or kind in SCHEDULED:
-        return Body.STATEMENT
-    return Body.DECLARATIONS if clause.syntax.declarations_after_as else Body.NONE
+        return Form.STATEMENT
+    return Form.DECLARATIONS if clause.syntax.declarations_after_as else Form.NONE
 
 
 def starts_declare_section(cursor: Clause) -> bool:

@@ -1,12 +1,15 @@
 """Go through a script's blocks and routines, and have each statement read."""
 
+import itertools
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from airflow_ol_ext._time_limit import stop_if_late
 from airflow_ol_ext.sql._parsing.lexing.lexer import MAX_SCRIPT_TOKENS, tokenize
-from airflow_ol_ext.sql._parsing.lexing.patterns import ENDS, Tokens
-from airflow_ol_ext.sql._parsing.lexing.tokens import BREAK, CLIENT, TEMPLATE, Source, Token, Unreadable
+from airflow_ol_ext.sql._parsing.lexing.patterns import ENDS, Tokens, filled
+from airflow_ol_ext.sql._parsing.lexing.tokens import BREAK, CLIENT, PARAMETER, TEMPLATE, Source, Token, Unreadable
 from airflow_ol_ext.sql._parsing.limits import MAX_EMBEDDING
 from airflow_ol_ext.sql._parsing.room import need_room
 from airflow_ol_ext.sql._parsing.script import Action, Branch, Branches, Statement, Unknown
@@ -24,14 +27,19 @@ from airflow_ol_ext.sql._parsing.scripts.embedded import (
     body_in_string,
     embedded_sql,
     read_client_command,
-    remember_prepared,
+    read_prepare,
     sql_in_command,
 )
-from airflow_ol_ext.sql._parsing.scripts.routines import Body
-from airflow_ol_ext.sql._parsing.statements.clause import Clause, Context
+from airflow_ol_ext.sql._parsing.scripts.routines import Form
+from airflow_ol_ext.sql._parsing.scripts.signatures import read_definition
+from airflow_ol_ext.sql._parsing.statements.clause import Clause, Context, ScriptState
 from airflow_ol_ext.sql._parsing.statements.dispatch import Reader, read_statement
 from airflow_ol_ext.sql._parsing.statements.preparing import note_setting, read_prepared
-from airflow_ol_ext.sql._parsing.statements.variables import read_declaration, read_loop_head, read_subqueries
+from airflow_ol_ext.sql._parsing.statements.variables import (
+    read_condition,
+    read_declaration,
+    read_loop_head,
+)
 
 _MAX_QUOTED = 60
 
@@ -87,15 +95,29 @@ class Place(NamedTuple):
     branches: Branches = ()
     depth: int = 0
     may_not_hold: bool = False
+    in_package: bool = False
 
 
 def walk(context: Context, transcript: Transcript, place: Place) -> None:
     tokens = tokenize(context.source.text, context.syntax, transcript.tokens_left)
     transcript.tokens_left -= len(tokens)
-    _Walker(Clause(tokens, context), transcript, place).walk()
+    Walker(Clause(bound(tokens, context.state), context), transcript, place).walk()
 
 
-class _Walker:
+def bound(tokens: Tokens, state: ScriptState) -> Tokens:
+    """``$1`` becomes the variable ``_1``. So does the first placeholder of dynamic SQL that has USING."""
+    if state.routine is None:
+        return tokens
+    count, bound = itertools.count(1), list(tokens)
+    for position, token in enumerate(tokens):
+        if token.key == PARAMETER and token.text[1:].isdigit():
+            bound[position] = replace(token, text=f":_{token.text[1:]}")
+        elif token.key == PARAMETER and state.binds_by_position and token.text[0] in "?:":
+            bound[position] = replace(token, text=f":_{next(count)}")
+    return bound
+
+
+class Walker:
     def __init__(self, cursor: Clause, transcript: Transcript, place: Place) -> None:
         self._cursor = cursor
         self._context = cursor.context
@@ -106,6 +128,8 @@ class _Walker:
         self._first_uncaught = len(transcript.statements)
         self._labels: dict[str, int] = {}
         """The number of the statement that follows each."""
+        self._subjects: dict[Branches, Tokens] = {}
+        """What each open ``CASE a`` compares, by the branches around it."""
 
     def walk(self) -> None:
         cursor = self._cursor
@@ -149,10 +173,18 @@ class _Walker:
             self._place = self._place._replace(may_not_hold=True)
         if control.condition:
             is_loop = control.condition[0].key in ("FOR", "FOREACH", "FORALL")
-            outcome = self._attempt(control.condition, read_loop_head if is_loop else read_subqueries)
+            outcome = self._attempt(control.condition, read_loop_head if is_loop else self._read_condition)
             if outcome.actions or outcome.error:
                 self._record(control.condition, outcome)
         return True
+
+    def _read_condition(self, clause: Clause) -> list[Action]:
+        word, test, branches = clause.skip(), clause.rest(), self._blocks.branches
+        if word.key in ("CASE", "IF"):
+            self._subjects[branches[:-1]] = test if word.key == "CASE" else ()
+        elif word.key == "WHEN" and (subject := self._subjects.get(branches[:-1])):
+            test = filled("( {} ) IN ( {} )", word, subject, test)
+        return read_condition(clause.over(test), branches[-1].number if branches and word.key != "CASE" else None)
 
     def _catch_earlier(self) -> None:
         statements, first = self._transcript.statements, self._first_uncaught
@@ -183,8 +215,8 @@ class _Walker:
         find_end = end_at_next_statement if self._semicolons == "optional" else end_at_semicolon
         tokens = cursor.take_to(find_end(cursor.tokens, cursor.position))
         if tokens[0].key == "PREPARE":
-            remember_prepared(cursor.over(tokens))
-        if embedded := embedded_sql(cursor.over(tokens)):
+            self._read(tokens, read_prepare)
+        elif embedded := embedded_sql(cursor.over(tokens)):
             self._descend(tokens, embedded)
         elif (outcome := self._attempt(tokens, read_statement)).error and self._lacks_semicolons(tokens):
             self._semicolons = "optional"
@@ -227,50 +259,62 @@ class _Walker:
             return True
         state = cursor.state
         paths, variables = (state.search_path, state.after_commit, dict(state.savepoints)), len(state.variables)
+        declared, state.declared = state.declared, set()
         body = routines.read_heading(cursor, routine.kind)
         heading = cursor.tokens[start : cursor.position]
+        is_member = self._blocks.declaring
+        is_listed = routine.has_lineage and state.routine is None and (self._place.in_package or not is_member)
         place = Place(
-            runs=self._place.runs and self._blocks.declaring,  # A block's own subroutines are there to be called.
-            has_lineage=self._place.has_lineage and routine.has_lineage,
+            runs=False,
+            has_lineage=self._place.has_lineage and is_listed,
             depth=self._place.depth + 1,
             may_not_hold=True,  # Nothing shows that it is called.
+            in_package=routine.kind == "PACKAGE",
         )
-        self._record(
-            heading, self._attempt(heading, lambda _: []), heads_procedure=place.has_lineage and not place.runs
-        )
+        statements = self._transcript.statements
+        number = len(statements)
+        self._record(heading, self._attempt(heading, lambda _: []), heads_procedure=place.has_lineage)
         inner = Clause(cursor.tokens, self._context._replace(in_routine=True))
         inner.position = cursor.position
-        if not _Walker(inner, self._transcript, place)._body(body, heading):
+        if not Walker(inner, self._transcript, place)._body(body, heading):
             self._record(heading, Outcome(error="the routine's body has no END"))
         cursor.position = inner.position
         state.search_path, state.after_commit, state.savepoints = paths
         state.forget_variables_since(variables)
+        state.declared = declared
+        whole = Clause(cursor.tokens[start : cursor.position], self._context._replace(state=state.inside()))
+        has_body = body is not Form.NONE or not (is_member or whole.key == "ALTER")
+        if self._place.has_lineage and has_body and (routine.kind != "PACKAGE" or whole.has("PACKAGE BODY")):
+            found = attempt(partial(read_definition, whole, is_member), self._context.source, heading[0])
+            statements[number] = statements[number]._replace(actions=tuple(found.actions))
         return True
 
-    def _body(self, body: Body, heading: Tokens) -> bool:
+    def _body(self, body: Form, heading: Tokens) -> bool:
         """Pass a routine's body, and tell whether it is complete."""
         cursor = self._cursor
-        if body is Body.PARENTHESES:
+        if body is Form.PARENTHESES:
             statements = cursor.take_to(routines.end_of_macro(cursor.tokens, cursor.position))[1:-1]
-            _Walker(cursor.over(statements), self._transcript, self._place).walk()
-        elif body in (Body.NONE, Body.STRING):
+            Walker(cursor.over(statements), self._transcript, self._place).walk()
+        elif body in (Form.NONE, Form.STRING):
             rest = cursor.take_to(end_at_semicolon(cursor.tokens, cursor.position))
-            if body is Body.STRING:
+            if body is Form.STRING:
                 self._descend(heading, body_in_string(cursor.over([*heading, *rest]), rest[0]))
         else:
-            if body is Body.DECLARATIONS:
+            if body is Form.DECLARATIONS:
                 self._blocks.start_declarations()
             while not cursor.done and cursor.key != BREAK:
                 is_label = cursor.at("<name> :")
                 self._step()
-                if body is not Body.BATCH and not self._blocks and not is_label:
+                if body is not Form.BATCH and not self._blocks and not is_label:
                     break
         return not self._blocks
 
-    def _descend(self, statement: Tokens, embedded: Embedded | Unknown) -> None:
+    def _descend(self, statement: Tokens, embedded: Embedded | Unknown | Reader) -> None:
         """The statements of embedded SQL take the place of the one that holds them."""
         if isinstance(embedded, Unknown):
             self._record(statement, Outcome([embedded]))
+        elif not isinstance(embedded, Embedded):
+            self._read(statement, embedded)
         elif self._place.depth >= MAX_EMBEDDING:
             self._record(statement, _TOO_DEEP)
         elif self._place.has_lineage:

@@ -4,12 +4,13 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._parsing.lexing.patterns import split_at_commas
 from airflow_ol_ext.sql._parsing.lexing.tokens import added_tokens
-from airflow_ol_ext.sql._parsing.script import Action, Load, MoveRows, Rename, Swap, Unknown
+from airflow_ol_ext.sql._parsing.script import Action, Load, MoveRows, Refresh, Rename, Swap, Unknown
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, written_name
 from airflow_ol_ext.sql._parsing.statements.columns import read_column_changes
-from airflow_ol_ext.sql._parsing.statements.create import read_create, refreshed
+from airflow_ol_ext.sql._parsing.statements.create import read_create
 from airflow_ol_ext.sql._parsing.statements.keys import named_by_changes, referenced
 from airflow_ol_ext.sql._parsing.statements.objects import Head
+from airflow_ol_ext.sql._parsing.statements.switches import read_switch
 
 _DEFINITION = "AS SELECT|SEL|WITH|("
 
@@ -49,7 +50,7 @@ def read_alter(clause: Clause, head: Head) -> list[Action]:
         view.meta["keeps_rows"] = True
         return [view]
     if clause.at("REFRESH|REBUILD <end>") and head.modifiers & {"MATERIALIZED", "DYNAMIC"}:
-        return refreshed(table)
+        return [Refresh(table)]
     return _between_tables(clause, table) or _changes(clause, table, head)
 
 
@@ -61,6 +62,9 @@ def _between_tables(clause: Clause, table: exp.Table) -> list[Action]:
     if clause.accept("EXCHANGE PARTITION|SUBPARTITION ... WITH"):
         clause.accept("TABLE")
         return [MoveRows(clause.table(), table)]
+    if clause.at("ATTACH PARTITION <name> FOR|DEFAULT"):
+        clause.accept("ATTACH PARTITION")
+        return [MoveRows(clause.table(), table, attaches=True)]
     if clause.accept("APPEND FROM", "ATTACH|REPLACE PARTITION|PART ... FROM", "ATTACH PARTITION", "CONVERT TABLE"):
         return (
             [MoveRows(clause.table(), table)] if clause.at("<name> <end>|FOR|DEFAULT|TO|IGNOREEXTRA|FILLTARGET") else []
@@ -78,6 +82,7 @@ def _changes(clause: Clause, table: exp.Table, head: Head) -> list[Action]:
     if others or not renames:
         actions.append(exp.Alter(this=table.copy(), kind=head.kind, actions=read_column_changes(others)))
         actions += [*named_by_changes(table, others), *referenced(clause)]
+        actions += [action for item in others for action in read_switch(clause.over(item.tokens), table)]
     for item in renames:
         item.accept("RENAME [TO|AS]")
         actions.append(Rename(table, item.table()))

@@ -1,4 +1,4 @@
-"""Calls of procedures, whose work the script does not show."""
+"""Calls of procedures, and of the functions that stand in for them."""
 
 import re
 
@@ -6,8 +6,9 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._parsing.lexing.lexer import tokenize
 from airflow_ol_ext.sql._parsing.lexing.tokens import STRING, UNRENDERED
-from airflow_ol_ext.sql._parsing.script import Action, Rename, Unknown
+from airflow_ol_ext.sql._parsing.script import Action, Call, Refresh, Rename, Unknown, name_parts
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, table_of
+from airflow_ol_ext.sql._parsing.statements.expressions import arguments_of
 
 PROCEDURE_CALL = "calls a procedure, whose tables the script does not show"
 FUNCTION_CALL = "calls a function, whose tables the script does not show"
@@ -25,6 +26,7 @@ _BUILT_IN = r"""(?ix)(?:pg|txid|has|inet|jsonb?|to|make|current|utc|array|regexp
     |(?:set|next|curr|last)val|set_config|(?:get|release)_lock|last_insert_id|(?:found_rows|row_count|connection_id)
     |\w+_timestamp|now|sysdate|timeofday|age|sleep|version|database|schema|user|format(?:_type)?|quote_\w+|hashtext
     |(?:obj|col)_description|row|changes"""
+_REFRESHING = ("dbms_mview.refresh", "dbms_snapshot.refresh", "bq.refresh_materialized_view")
 _RUNS_MORE = r"""(?ix)
     \b(?:EXEC|EXECUTE|CALL|PERFORM|[SX]P_\w+|DBMS_\w+)\b | \A(?:DO|USE)\b
     | \b(?:IDENTIFIER|TABLE|OPENQUERY|OPENROWSET|DBLINK\w*|QUERY_TABLE|EXTERNAL_QUERY)\s*\(
@@ -38,21 +40,31 @@ def read_call(clause: Clause) -> list[Action]:
     """``CALL p(1)``, ``EXEC @status = p 1``, or PL/SQL's bare ``p(1)``."""
     verb = clause.accept("CALL|EXEC|EXECUTE")
     clause.accept("<parameter> =", "<parameter> : =")
-    name = "".join(token.text for token in clause.expect("<name>", "a procedure's name"))
+    if not clause.at("<name>"):
+        raise clause.error("expected a procedure's name")
+    start, parts = clause.position, name_parts(clause.table())
+    name = "".join(token.text for token in clause.tokens[start : clause.position])
     if verb and name.lower().endswith("sp_rename"):
         return _sp_rename(clause)
-    return [] if re.fullmatch(_HARMLESS, name) else [Unknown(name, PROCEDURE_CALL)]
+    if re.fullmatch(_HARMLESS, name):
+        return []
+    if not parts:
+        return [Unknown(name, PROCEDURE_CALL)]
+    arguments = arguments_of(clause, clause.group() if clause.key == "(" else clause.until("WITH RESULT|RECOMPILE"))
+    views = next((each.expression if type(each) is exp.Kwarg else each for each in arguments.expressions), None)
+    if name.lower() in _REFRESHING and views and views.is_string:
+        return [Refresh(table) for table in clause.over(tokenize(views.name, clause.syntax)).tables()]
+    return [Call(parts, arguments)]
 
 
-def called_for_effect(query: exp.Expr) -> list[Action]:
+def note_calls_for_effect(query: exp.Expr) -> None:
     """``SELECT load_all()`` selects from nothing, so it is there for what the function does."""
     source = query.args.get("from_")
-    if not isinstance(query, exp.Select) or (source and source.name.lower() != "dual"):
-        return []
-    calls = [item.unalias() for item in query.expressions]
-    calls = [call.expression if isinstance(call, exp.Dot) else call for call in calls]
-    names = [call.name for call in calls if isinstance(call, exp.Anonymous)]
-    return [Unknown(name, FUNCTION_CALL) for name in names if not re.fullmatch(_BUILT_IN, name)]
+    if isinstance(query, exp.Select) and not (source and source.name.lower() != "dual"):
+        for call in (item.unalias() for item in query.expressions):
+            call = call.expression if isinstance(call, exp.Dot) else call
+            if isinstance(call, exp.Anonymous) and not re.fullmatch(_BUILT_IN, call.name):
+                call.meta["for_effect"] = True
 
 
 def _sp_rename(clause: Clause) -> list[Action]:

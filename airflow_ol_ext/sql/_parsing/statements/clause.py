@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
 from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
@@ -49,9 +48,22 @@ class ScriptState:
         self.cursors: dict[str, exp.Expr] = {}
         self.branch_numbers = count()
         self.prepared: dict[str, Source] = {}
+        self.declared: set[str] = set()
+        """Every variable so far, in blocks that have ended too."""
+        self.routine: str | None = None
+        """The name of the one whose body is being read because something calls it."""
+        self.binds_by_position = False
+
+    def inside(self) -> ScriptState:
+        """For the body of a routine that is defined here, and so sees these variables."""
+        state = ScriptState()
+        state.search_path, state.variables, state.cursors = self.search_path, dict(self.variables), dict(self.cursors)
+        state.records, state.table_variables = set(self.records), set(self.table_variables)
+        return state
 
     def declare(self, *variables: str) -> None:
         self.variables.update(dict.fromkeys(variables))
+        self.declared.update(variables)
 
     def forget_variables_since(self, known: int) -> None:
         while len(self.variables) > known:
@@ -100,7 +112,7 @@ class Clause(Cursor):
             _restore_hashes(tree)
         variables = self.state.variables
         if variables and self.syntax.bare_variables and any(token.text.lower() in variables for token in tokens):
-            _mark_variables(tree, variables, self.syntax)
+            mark_variables(tree, self.state, self.syntax)
         return tree
 
     def query(self, tokens: Tokens) -> exp.Expr:
@@ -208,16 +220,19 @@ def _restore_hashes(tree: exp.Expr) -> None:
             name.set("this", ("##" if name.args.get("global_") else "#") + name.name)
 
 
-def _mark_variables(tree: exp.Expr, variables: Collection[str], syntax: Syntax) -> None:
+def mark_variables(tree: exp.Expr, state: ScriptState, syntax: Syntax) -> None:
     """In a procedure, ``WHERE day > cutoff`` reads one column, and not two."""
     relations = {node.alias_or_name.lower() for node in tree.find_all(exp.Table, exp.Subquery, exp.Lateral, exp.Unnest)}
+    variables = state.variables
     for column in list(tree.find_all(exp.Column)):
         names = [part.name.lower() for part in column.parts]
-        is_variable = names[0] in variables and (len(names) == 1 or names[0] not in relations)
-        if is_variable and not _must_be_column(column):
+        if len(names) > 1 and names[0] in relations:
+            continue
+        names = names[1:] if len(names) > 1 and names[0] == state.routine else names
+        if names[0] in variables and not _must_be_column(column):
             parameter = variable(".".join(names[:2]))
-            column.replace(parameter)
-            if syntax.columns_hide_variables and len(names) == 1:
+            column.replace(exp.Dot(this=variable(names[0]), expression=exp.Star()) if column.is_star else parameter)
+            if syntax.columns_hide_variables and not column.table:
                 parameter.meta["column"] = column
     for call in list(tree.find_all(exp.Anonymous)) if syntax.called_subscripts else ():
         if call.name.lower() in variables:

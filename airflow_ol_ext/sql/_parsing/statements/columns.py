@@ -29,6 +29,10 @@ _KINDS = (
     ("generated", "IDENTITY|AUTOINCREMENT|AUTO_INCREMENT|AS"),
 )
 
+_COMPUTED = ("AS", "MATERIALIZED|ALIAS")
+_AFTER_COMPUTED = (
+    "IDENTITY|ROW|STORED|VIRTUAL|PERSISTED|PERSISTENT|NOT|NULL|COMMENT|UNIQUE|PRIMARY|CONSTRAINT|CHECK|CODEC"
+)
 _OTHER_OBJECTS = (
     "CONSTRAINT|PRIMARY|FOREIGN|UNIQUE|CHECK|ALL|DEFAULT",
     "DATA METRIC",
@@ -80,6 +84,8 @@ def column_definition(item: Clause) -> exp.Expr:
     definition.set("this", name)
     own_words = item.over(item.over(details).until("REFERENCES"))
     definition.meta["kind"] = next((kind for kind, sign in _KINDS if own_words.has(sign)), None)
+    if any(map(own_words.seek, _COMPUTED)) and (computed := own_words.until(_AFTER_COMPUTED)):
+        definition.meta["computed"] = item.context.source.between(computed[0], computed[-1])
     return definition
 
 

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, by_first_key, match, top_level
 from airflow_ol_ext.sql._parsing.lexing.tokens import added_tokens
-from airflow_ol_ext.sql._parsing.script import Action, Load, MoveRows, Read, Unknown
+from airflow_ol_ext.sql._parsing.script import Action, MoveRows, Read, Refresh, Unknown
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, select_all, written_name
 from airflow_ol_ext.sql._parsing.statements.columns import column_definitions
 from airflow_ol_ext.sql._parsing.statements.flows import read_flow_body, read_refresh_statement
@@ -98,11 +98,8 @@ def read_cache(clause: Clause) -> list[Action]:
 def read_refresh(clause: Clause) -> list[Action]:
     if not clause.accept("REFRESH MATERIALIZED VIEW [CONCURRENTLY]", "REFRESH STREAMING TABLE"):
         return []
-    return refreshed(clause.table())
-
-
-def refreshed(view: exp.Table) -> list[Action]:
-    return [Load(view, (), overwrite=True), Unknown(written_name(view), "is refreshed by a query that is not shown")]
+    view = clause.table()
+    return [exp.TruncateTable(expressions=[view]) if clause.at("WITH NO DATA") else Refresh(view)]
 
 
 def _recursive(view: _Definition, query: exp.Expr) -> exp.Expr:
@@ -128,6 +125,7 @@ def _about_rows(definition: _Definition, head: Head, keys: set[str]) -> dict[str
     return {
         "has_rows": (definition.query is not None and definition.with_data) or definition.unknown is not None,
         "keeps_rows": is_updated or (is_elsewhere and definition.query is None),
+        "is_refreshed": "DYNAMIC" in head.modifiers,
         "partitioned": not keys.isdisjoint(("PARTITIONED", "PARTITION")),
     }
 
@@ -210,8 +208,9 @@ def _read_filling(clause: Clause, definition: _Definition) -> bool:
 
 
 def _read_clause(clause: Clause, definition: _Definition) -> None:
-    if clause.accept("LIKE [TABLE]", "PARTITION OF"):
+    if words := clause.accept("LIKE [TABLE]", "PARTITION OF"):
         definition.properties.append(exp.LikeProperty(this=clause.table()))
+        definition.properties[-1].meta["is_parent"] = words[0].key == "PARTITION"
     elif clause.accept("[AS] CLONE [AS|OF]", "COPY", "AS REPLICA OF", "FOR EXCHANGE WITH TABLE"):
         definition.clone = exp.Clone(this=clause.table())
     elif clause.accept("INHERITS"):

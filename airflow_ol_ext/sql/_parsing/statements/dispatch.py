@@ -18,8 +18,9 @@ from airflow_ol_ext.sql._parsing.statements import (
 )
 from airflow_ol_ext.sql._parsing.statements.clause import Clause
 from airflow_ol_ext.sql._parsing.statements.dictionaries import read_dictionary
-from airflow_ol_ext.sql._parsing.statements.objects import LOCKING, RELATIONS, read_head
+from airflow_ol_ext.sql._parsing.statements.objects import FUNCTIONS, LOCKING, PROCEDURES, RELATIONS, read_head
 from airflow_ol_ext.sql._parsing.statements.queries import read_query_or_write
+from airflow_ol_ext.sql._parsing.statements.switches import read_drop, read_switch, read_synonym
 
 Reader = Callable[[Clause], list[Action]]
 
@@ -90,6 +91,10 @@ def _definition(clause: Clause) -> list[Action]:
         return reader(clause, head)
     if head.kind == "DICTIONARY" and "TEXT" not in head.modifiers and verb != "ALTER":
         return alter.read_drop(clause, head._replace(kind="TABLE")) if verb == "DROP" else read_dictionary(clause, head)
+    if head.kind == "SYNONYM" and verb == "CREATE":
+        return read_synonym(clause)
+    if verb == "DROP" and head.kind in PROCEDURES | FUNCTIONS:
+        return read_drop(clause, head.kind)
     if (verb, head.kind) == ("CREATE", "FLOW"):
         return flows.read_flow(clause)
     if unseen := schemas.read_container(clause.over(clause.tokens[clause.position :]), head):
@@ -165,14 +170,8 @@ def _explain(clause: Clause) -> list[Action]:
 def _perform(clause: Clause) -> list[Action]:
     verb = clause.skip()
     query = clause.query([*added_tokens("SELECT", verb), *clause.rest()])
-    return [Read(query), *search_path.read_set_config(clause), *calls.called_for_effect(query)]
-
-
-def _return(clause: Clause) -> list[Action]:
-    clause.accept("RETURN [QUERY]")
-    if clause.key == "EXECUTE":
-        return [Unknown("EXECUTE", calls.DYNAMIC_SQL)]
-    return [clause.query(clause.rest())] if clause.at("SELECT|WITH") else variables.read_subqueries(clause)
+    calls.note_calls_for_effect(query)
+    return [Read(query), *search_path.read_set_config(clause)]
 
 
 def _open(clause: Clause) -> list[Action]:
@@ -190,6 +189,7 @@ _READERS: dict[str, Reader] = {
     **dict.fromkeys(_NO_DATA.split(), _nothing),
     **dict.fromkeys(_WITH_ROWS, read_query_or_write),
     **dict.fromkeys(("ABORT", "BEGIN", "COMMIT", "END", "ROLLBACK", "SAVEPOINT", "START"), _transaction),
+    **dict.fromkeys(("DISABLE", "ENABLE"), read_switch),
     "DISCARD": _reset,
     "SS": _session,
     "ALTER": _definition,
@@ -220,12 +220,13 @@ _READERS: dict[str, Reader] = {
     "LOCKING": _lock,
     "OPEN": _open,
     "PERFORM": _perform,
+    "PIPE": variables.read_return,
     "REFRESH": create.read_refresh,
     "RENAME": alter.read_rename,
     "REPLACE": _replace,
     "RESET": _reset,
     "RESTORE": alter.read_restore,
-    "RETURN": _return,
+    "RETURN": variables.read_return,
     "SET": _set,
     "TRUNCATE": alter.read_truncate,
     "UNDROP": alter.read_restore,

@@ -13,12 +13,12 @@ from airflow_ol_ext.sql._parsing.lexing.patterns import (
     top_level,
 )
 from airflow_ol_ext.sql._parsing.lexing.tokens import PARAMETER, Token, Unreadable, added_tokens
-from airflow_ol_ext.sql._parsing.script import Action, Assign, Load, Unknown
-from airflow_ol_ext.sql._parsing.statements.calls import PROCEDURE_CALL, called_for_effect
+from airflow_ol_ext.sql._parsing.script import Action, Assign, Call, Load
+from airflow_ol_ext.sql._parsing.statements.calls import note_calls_for_effect, read_call
 from airflow_ol_ext.sql._parsing.statements.clause import Clause
 from airflow_ol_ext.sql._parsing.statements.loads import export, read_insert_directory
 from airflow_ol_ext.sql._parsing.statements.search_path import read_set_config
-from airflow_ol_ext.sql._parsing.statements.variables import assign_row, variable_names
+from airflow_ol_ext.sql._parsing.statements.variables import RUNS_TEXT, assign_row, read_execute, variable_names
 
 _STATEMENTS = (
     exp.Query | exp.Values | exp.Pivot | exp.Insert | exp.MultitableInserts | exp.Update | exp.Delete | exp.Merge
@@ -51,7 +51,9 @@ def read_query_or_write(clause: Clause) -> list[Action]:
     actions: list[Action] = [(_select_into_variables(tree) if may_assign else None) or tree for tree in trees]
     if "SET_CONFIG" in keys:
         actions += read_set_config(clause)
-    return [*actions, *called_for_effect(trees[0])] if clause.syntax.functions_write else actions
+    if clause.syntax.functions_write:
+        note_calls_for_effect(trees[0])
+    return actions
 
 
 def _statement(clause: Clause, tokens: Tokens) -> exp.Expr:
@@ -183,10 +185,11 @@ def _select_into_variables(tree: exp.Expr) -> Assign | None:
 def _insert_from_procedure(clause: Clause) -> list[Action]:
     clause.accept("INSERT [INTO]")
     target, columns = clause.table(), clause.column_list()
-    clause.seek("EXEC|EXECUTE")
-    name = clause.accept("<name>")
-    reference = "".join(token.text for token in name) or "EXEC"
-    return [Load(target, (), columns), Unknown(reference, PROCEDURE_CALL)]
+    insert = exp.Insert(this=exp.Schema(this=target, expressions=list(columns)) if columns else target)
+    clause.until("EXEC|EXECUTE")
+    if word := clause.accept(*RUNS_TEXT) or (clause.at("<any> (") and clause.accept("<any>")):
+        return [read_execute(clause, word[0].key, insert)]
+    return [each._replace(into=insert) if isinstance(each, Call) else each for each in read_call(clause)]
 
 
 def _insert_from_client(statement: Clause) -> Load | None:
@@ -211,6 +214,12 @@ def _plain_statements(tokens: Tokens, keys: set[str]) -> list[Tokens]:
         return _update_else_insert(_set_before_from(tokens))
     if first in ("INSERT", "REPLACE") and "SET" in keys:
         return [_insert_with_values(tokens)]
+    if first == "INSERT" and "*" in keys and (values := find("VALUES (...) <end>", tokens)):
+        return (
+            [[*tokens[:values], *filled("SELECT {}", tokens[values], tokens[values + 2 : -1])]]
+            if find(". *", tokens, values + 2)
+            else [tokens]
+        )
     if first == "INSERT" and "." in keys:
         return [_with_bare_columns(tokens)]
     if first == "MERGE" and "JOIN" in keys:

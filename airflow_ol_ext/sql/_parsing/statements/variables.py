@@ -1,17 +1,30 @@
 """What a session keeps: its variables and cursors, with the queries that hide in their expressions."""
 
-from collections.abc import Iterator
+import re
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, find, key_at, match, split_at_commas, step
-from airflow_ol_ext.sql._parsing.lexing.tokens import PARAMETER, Token, added_tokens
-from airflow_ol_ext.sql._parsing.script import Action, Assign, Read, Unknown
-from airflow_ol_ext.sql._parsing.statements.calls import DYNAMIC_SQL
+from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, find, match, split_at_commas
+from airflow_ol_ext.sql._parsing.lexing.tokens import PARAMETER
+from airflow_ol_ext.sql._parsing.script import Action, Assign, Execute, Read, Return
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, variable
 from airflow_ol_ext.sql._parsing.statements.columns import column_definitions
+from airflow_ol_ext.sql._parsing.statements.expressions import (
+    SUBQUERY,
+    arguments_of,
+    expression_of,
+    name_of,
+    query_of,
+    subqueries,
+)
 
-_SUBQUERY = "( SELECT|SEL|WITH"
+RUNS_TEXT = (
+    "EXECUTE IMMEDIATE",
+    "[EXEC|EXECUTE] [MASTER] [.] [SYS|DBO] [.] SP_EXECUTESQL <parameter> =",
+    "[EXEC|EXECUTE] [MASTER] [.] [SYS|DBO] [.] SP_EXECUTESQL",
+    "CALL DBC . SYSEXECSQL",
+    "[EXEC|EXECUTE] DBMS_UTILITY . EXEC_DDL_STATEMENT",
+)
 _CURSOR_QUERY = "FOR|IS SELECT|SEL|WITH|("
 
 
@@ -38,7 +51,7 @@ def _declare(clause: Clause) -> list[Action]:
     clause.state.declare(*names)
     if clause.has("RECORD|ROWTYPE"):
         clause.state.records.update(names)
-    if not clause.seek("DEFAULT|="):
+    if not clause.seek("DEFAULT|=") and not clause.accept("ALIAS FOR"):
         return []
     value = clause.rest()
     return [_assign(clause, (name,), value) for name in names]
@@ -46,12 +59,15 @@ def _declare(clause: Clause) -> list[Action]:
 
 def read_cursor(clause: Clause) -> list[Action]:
     """What follows DECLARE, CURSOR or OPEN: a cursor's name, and perhaps its query."""
-    name = _name_of(clause.skip())
+    name = name_of(clause.skip())
     if clause.seek("CURSOR") or clause.key == "(":
         declare_parameters(clause)
     start = find(_CURSOR_QUERY, clause.tokens, clause.position)
     if start is None:
-        return [Unknown("OPEN", DYNAMIC_SQL)] if clause.has("FOR") else []
+        if not clause.seek("FOR [EXECUTE]"):
+            return []
+        clause.state.cursors[name] = exp.Select(expressions=[exp.Dot(this=variable(name), expression=exp.Star())])
+        return [read_execute(clause, "OPEN", Assign((name,), exp.Null(), row=True))]
     clause.position = start + 1
     query = clause.state.cursors[name] = clause.query(clause.until("FOR UPDATE|READ"))
     return [Read(query)]
@@ -62,15 +78,15 @@ def declare_parameters(clause: Clause) -> None:
     for parameter in clause.items() if clause.at("(...)") else ():
         parameter.accept("IN|OUT|INOUT|VARIADIC")
         if parameter.at("<name> <any>"):
-            clause.state.declare(_name_of(parameter.skip()))
+            clause.state.declare(name_of(parameter.skip()))
 
 
 def read_fetch(clause: Clause) -> list[Action]:
     clause.skip()
-    cursor = [token for token in clause.until("INTO") if _name_of(token) in clause.state.cursors]
+    cursor = [token for token in clause.until("INTO") if name_of(token) in clause.state.cursors]
     if not cursor or not clause.accept("INTO"):
         return []
-    return [assign_row(clause, variable_names(clause), clause.state.cursors[_name_of(cursor[-1])].copy())]
+    return [assign_row(clause, variable_names(clause), clause.state.cursors[name_of(cursor[-1])].copy())]
 
 
 def read_loop_head(clause: Clause) -> list[Action]:
@@ -80,17 +96,19 @@ def read_loop_head(clause: Clause) -> list[Action]:
     clause.state.declare(*names)
     clause.accept("AS <name> CURSOR FOR", "IN|AS")
     if clause.key == "EXECUTE":
-        return [Unknown("EXECUTE", DYNAMIC_SQL)]
+        return [read_execute(clause, clause.skip().key, Assign(names, exp.Null(), row=len(names) == 1))]
     if clause.starts_query() and not clause.has(". ."):
         return [Assign(names, clause.query(clause.rest()), row=len(names) == 1)]
-    if not clause.done and (cursor := clause.state.cursors.get(_name_of(clause.tokens[clause.position]))):
+    if not clause.done and (cursor := clause.state.cursors.get(name_of(clause.tokens[clause.position]))):
         return [Assign(names, cursor.copy(), row=len(names) == 1)]
+    if clause.accept("[SLICE] [<number>] [IN] ARRAY"):
+        return [Assign(names, exp.Select(expressions=[exp.Explode(this=expression_of(clause, clause.rest()))]))]
     return read_subqueries(clause)
 
 
 def read_assignments(clause: Clause) -> list[Action]:
     """``a := 1``, ``SET @a = 1, @b = 2``, ``SET (a, b) = (SELECT ...)``. A setting is not a variable."""
-    is_variable = clause.at("SET VAR|VARIABLE <name>")
+    is_variable = clause.at("SET VAR|VARIABLE <name>") or clause.syntax.name == "snowflake"
     is_set = bool(clause.accept("SET VAR|VARIABLE", "SET"))
     actions: list[Action] = []
     for item in map(clause.over, split_at_commas(clause.rest()) if is_set else [clause.rest()]):
@@ -103,7 +121,9 @@ def read_assignments(clause: Clause) -> list[Action]:
         own = item.tokens[: item.position + 1] if is_update else ()
         item.seek("=")
         value = [*own, *item.rest()]
-        is_declared = is_variable or first.key in (PARAMETER, "(") or names[0] in clause.state.variables
+        is_declared = (
+            is_variable or first.key in (PARAMETER, "(") or names[0].partition(".")[0] in clause.state.variables
+        )
         if not is_set or is_declared or _has_query(value):
             actions.append(_assign(clause, names, value))
     return actions
@@ -112,7 +132,7 @@ def read_assignments(clause: Clause) -> list[Action]:
 def variable_names(clause: Clause) -> tuple[str, ...]:
     names: list[str] = []
     while not names or clause.accept(","):
-        names.append("".join(map(_name_of, clause.expect("<name>", "a variable"))))
+        names.append("".join(map(name_of, clause.expect("<name>", "a variable"))))
     return tuple(names)
 
 
@@ -122,46 +142,76 @@ def assign_row(clause: Clause, names: tuple[str, ...], query: exp.Expr) -> Assig
 
 
 def read_subqueries(clause: Clause) -> list[Action]:
-    """For a condition, a RETURN, or any other statement that matters only for the tables that it looks at."""
-    return [Read(clause.query(query)) for query in _subqueries(clause.rest())]
+    """For a statement that matters only for the tables that it looks at."""
+    return [Read(clause.query(query)) for query in subqueries(clause.rest())]
 
 
-def _subqueries(tokens: Tokens) -> Iterator[Tokens]:
-    position = 0
-    while position < len(tokens):
-        if match(_SUBQUERY, tokens, position):
-            start, position = position, step(tokens, position)
-            yield tokens[start:position]
+def read_condition(clause: Clause, branch: int | None) -> list[Action]:
+    """In a routine that is called, a condition's variables may decide what it returns."""
+    tokens = clause.rest()
+    has_call = any(token.key == "(" for token in tokens)
+    if not tokens or not (has_call or clause.state.routine):
+        return []
+    test = expression_of(clause, tokens)
+    return [Read(test, branch)] if clause.state.routine or test.find(exp.Query, exp.Anonymous) else []
+
+
+def read_return(clause: Clause) -> list[Action]:
+    """``RETURN a``, ``RETURN QUERY SELECT ...``, ``RETURN NEXT r``, and Oracle's ``PIPE ROW (r)``."""
+    if len(clause.accept("RETURN QUERY|NEXT", "PIPE ROW", "RETURN")) > 1 and clause.done:
+        return [Return(None)]
+    if clause.key == "EXECUTE":
+        return [read_execute(clause, clause.skip().key, Return(None, is_rows=True))]
+    if clause.at("SELECT|WITH|VALUES"):
+        return [Return(clause.query(clause.rest()), is_rows=True)]
+    if clause.at("TABLE ( <name> )"):  # Snowflake's result set
+        clause.skip()
+    return [] if clause.done else [Return(query_of(clause, clause.rest()))]
+
+
+def read_execute(clause: Clause, word: str, into: Assign | Return | exp.Insert | None = None) -> Execute:
+    """From the text of dynamic SQL on, with its INTO and USING in either order."""
+    ends = ("USING|INTO|BULK|RETURNING|,", "AT <name> <end>", "WITH RESULT")
+    tokens = clause.until(*ends)
+    if not tokens:
+        raise clause.error("the statement ends too early")
+    text, arguments = expression_of(clause, tokens), exp.Tuple(expressions=[])
+    while not clause.done:
+        if clause.accept("[RETURNING] [BULK] [COLLECT] INTO [STRICT]"):
+            into = Assign(variable_names(clause), exp.Null())
+        elif clause.accept("USING"):
+            listed = clause.group() if clause.at("(...) <end>") else clause.until("INTO|BULK|RETURNING")
+            arguments = arguments_of(clause, listed)
+        elif clause.accept(","):
+            arguments = _as_declared(arguments_of(clause, clause.rest()))
+        elif clause.accept("AT"):  # On a linked server, whose tables are not this one's.
+            text = exp.Null()
         else:
-            position += 1
+            clause.skip()
+    return Execute(word, text, arguments, into)
+
+
+def _as_declared(given: exp.Tuple) -> exp.Tuple:
+    """The first argument of ``sp_executesql`` after the text names the others."""
+    declared, *arguments = given.expressions or [exp.Null()]
+    listed = declared.expression if isinstance(declared, exp.Kwarg) else declared
+    names = iter(re.findall(r"@(\w+)", listed.name.lower()))
+    named = [
+        each if type(each) is exp.Kwarg else exp.Kwarg(this=exp.var(next(names, "_")), expression=each)
+        for each in arguments
+    ]
+    return exp.Tuple(expressions=named)
 
 
 def _has_query(value: Tokens) -> bool:
-    return any(_subqueries(value)) or find("FROM", value) is not None
+    return any(subqueries(value)) or find("FROM", value) is not None
 
 
 def _assign(clause: Clause, names: tuple[str, ...], value: Tokens) -> Assign:
-    if not _has_query(value):
-        return Assign(names, exp.Select(expressions=[_from_variables(clause, value) for _ in names]))
-    if match(_SUBQUERY, value, 0) and step(value, 0) == len(value):
-        is_struct = len(names) > 1 and match("( SELECT AS STRUCT", value, 0)
-        return Assign(names, clause.query([value[1], *value[4:-1]] if is_struct else value[1:-1]))
-    if len(names) > 1 and key_at(value, 0) == "(":
-        value = value[1:-1]
-    return Assign(names, clause.query([*added_tokens("SELECT", value[0]), *value]))
-
-
-def _from_variables(clause: Clause, value: Tokens) -> exp.Expr:
-    """An expression that reads no table need not be parsed: only the variables in it can carry lineage."""
-    used: list[exp.Expr] = []
-    for position, token in enumerate(value):
-        if token.key == PARAMETER or (token.is_name and _name_of(token) in clause.state.variables):
-            name = value[position : position + (3 if match("<any> . <any>", value, position) else 1)]
-            used.append(variable("".join(map(_name_of, name))))
-    if len(used) == 1 and match("<name>", value, 0) == len(value):
-        return used[0]
-    return exp.Anonymous(this="EXPRESSION", expressions=used)
-
-
-def _name_of(token: Token) -> str:
-    return token.text.lstrip("@:$").lower()
+    if len(names) == 1 or not value:
+        return Assign(names, query_of(clause, value))
+    if match("( SELECT AS STRUCT", value, 0):
+        return Assign(names, clause.query([value[1], *value[4:-1]]))
+    if match("(...) <end>", value, 0) and not match(SUBQUERY, value, 0):
+        return Assign(names, exp.Select(expressions=arguments_of(clause, value[1:-1]).expressions))
+    return Assign(names, query_of(clause, value))

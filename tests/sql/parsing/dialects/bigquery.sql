@@ -44,12 +44,12 @@ END;
 --> reads d.bounds d.marks d.s(a b day) d.u d.v(x) d.w; writes d.t d.v
 
 EXECUTE IMMEDIATE """INSERT d.t (x) SELECT a FROM d.s WHERE b = ?""" USING 1; EXECUTE IMMEDIATE FORMAT('DROP TABLE %s', 'x')
---> reads d.s(a b); writes d.t; unresolved 1
+--> reads d.s(a b); writes d.t x
 
 CREATE OR REPLACE PROCEDURE `my-proj.d.p`(since DATE, OUT n INT64) OPTIONS (strict_mode = false)
 BEGIN INSERT d.t (x) SELECT a FROM d.s WHERE day > since; END;
 CREATE TABLE FUNCTION d.f(n INT64) AS SELECT a FROM d.u; CALL my-proj.d.p(CURRENT_DATE(), NULL)
---> reads d.s(a day); writes d.t; unresolved 1
+--> reads d.s(a day); writes d.t
 
 CREATE MODEL d.m OPTIONS (model_type = 'linear_reg') AS SELECT a FROM d.s
 --> reads d.s

@@ -95,7 +95,7 @@ CREATE EVENT e ON SCHEDULE EVERY 1 DAY ON COMPLETION PRESERVE DO DELETE FROM t
 --> writes t
 
 SET @q = 'TRUNCATE t'; PREPARE a FROM @q; EXECUTE a; PREPARE b FROM 'TRUNCATE u'; EXECUTE b; DROP PREPARE b
---> writes u; unresolved 1
+--> writes t u
 
 SET STATEMENT max_statement_time = 9 FOR INSERT INTO t SELECT `s`.a FROM {OJ s LEFT JOIN u ON s.k = u.k} WHERE s.b = "x"
 --> reads s(a b k) u(k); writes t

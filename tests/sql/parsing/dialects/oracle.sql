@@ -51,7 +51,7 @@ BEGIN
 EXCEPTION WHEN OTHERS THEN ROLLBACK; RAISE;
 END;
 /
---> reads s(a day k) u v w(id); writes log t w z; unresolved 2
+--> reads s(a day k) u v w(id); writes log t w z; unresolved 1
 
 CREATE OR REPLACE PACKAGE k AS PROCEDURE p (n NUMBER); FUNCTION f RETURN NUMBER; END k;
 /
@@ -65,7 +65,7 @@ CREATE TRIGGER g BEFORE INSERT ON t REFERENCING NEW AS n FOR EACH ROW DECLARE x 
 /
 EXEC k.p(1)
 TRUNCATE TABLE u;
---> reads s(a b); writes t u; unresolved 1
+--> reads s(a b); writes hidden t u
 
 SELECT a
 /

@@ -151,12 +151,12 @@ END main $$ LANGUAGE plpgsql
 --> reads flags marks s(a day) u(b) w; writes log t v
 
 DO $b$ BEGIN EXECUTE 'TRUNCATE ' || 't'; EXECUTE format('TRUNCATE %I', 'u'); FOR i IN 1..3 LOOP NULL; END LOOP; END $b$
---> writes t; unresolved 1
+--> writes t u
 
 CREATE OR REPLACE PROCEDURE p(IN since date, INOUT n int DEFAULT 0) LANGUAGE plpgsql AS $$
 BEGIN INSERT INTO t SELECT a FROM s WHERE day > since; COMMIT; END; $$;
 CALL p(now(), 0)
---> reads s(a day); writes t; unresolved 1
+--> reads s(a day); writes t
 
 CREATE PROCEDURE p() LANGUAGE sql BEGIN ATOMIC INSERT INTO t SELECT a FROM s; DELETE FROM u; END
 --> reads s(a); writes t u

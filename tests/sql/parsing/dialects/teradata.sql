@@ -34,7 +34,7 @@ INSERT INTO t (1, 'a')
 --> writes t; needs its dialect
 
 REPLACE MACRO m (n INTEGER) AS (DELETE FROM t; INSERT INTO t SELECT a FROM s WHERE b = :n;); EXEC m(1)
---> reads s(a b); writes t; unresolved 1
+--> reads s(a b); writes t
 
 REPLACE PROCEDURE p (IN n INTEGER) DYNAMIC RESULT SETS 1 BEGIN
   FOR r AS c CURSOR FOR SELECT a FROM s DO INSERT INTO t (x) VALUES (r.a); END FOR;

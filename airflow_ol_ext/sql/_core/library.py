@@ -1,0 +1,79 @@
+"""The routines that a script can call, and the parsed form of whatever a catalog keeps as SQL."""
+
+from collections.abc import Iterable
+
+from airflow_ol_ext.sql._catalog import Catalog, Definition
+from airflow_ol_ext.sql._parsing.parse import parse
+from airflow_ol_ext.sql._parsing.script import Define, NamePart, SearchPath, Statement, TableReference, references_of
+from airflow_ol_ext.sql._parsing.scripts.bodies import Body, body_of
+from airflow_ol_ext.sql._quirks import Quirks
+
+Parts = tuple[NamePart, ...]
+
+
+class Library:
+    def __init__(self, dialect: str | None, catalog: Catalog | None, quirks: Quirks) -> None:
+        self.dialect = dialect
+        self.own: dict[str, list[tuple[Define, SearchPath]]] = {}
+        """Those that the script has defined, by their lower-case names."""
+        self.wanted: dict[TableReference, None] = {}
+        """The names in what was parsed here, which the catalog may not have been asked about."""
+        self._catalog = catalog
+        self._quirks = quirks
+        self._parsed: dict[Definition, tuple[Statement, ...]] = {}
+        self._bodies: dict[tuple[int, SearchPath], Body] = {}
+
+    def add(self, define: Define, path: SearchPath) -> None:
+        def stays(other: Define) -> bool:
+            types = [[each.type for each in routine.parameters] for routine in (define, other)]
+            return not _end_alike(define.name, other.name) or (self._quirks.overloads and types[0] != types[1])
+
+        others = self.own.get(name := define.name[-1].text.lower(), ())
+        self.own[name] = [*(each for each in others if stays(each[0])), (define, path)]
+
+    def drop(self, name: Parts) -> None:
+        """Which of several overloads is meant is not worked out, so they all stay."""
+        named = self.own.get(name[-1].text.lower(), [])
+        if len(alike := [each for each in named if _end_alike(each[0].name, name)]) == 1:
+            named.remove(alike[0])
+
+    def defined(self, name: Parts) -> list[tuple[Define, SearchPath]]:
+        return [each for each in self.own.get(name[-1].text.lower(), ()) if _end_alike(each[0].name, name)]
+
+    def catalogued(self, name: Parts, path: SearchPath) -> list[Definition]:
+        spell, catalog = self._quirks.tables.spell, self._catalog
+        names = (tuple(spell(*part) for part in each) for each in path.candidates(name))
+        return list(next(filter(None, map(catalog.find_routines, names)), ())) if catalog else []
+
+    def statements(self, definition: Definition) -> tuple[Statement, ...]:
+        if definition not in self._parsed:
+            self._parsed[definition] = parse(definition.sql, self.dialect).statements
+        return self._parsed[definition]
+
+    def define(self, definition: Definition) -> Define | None:
+        actions = (action for statement in self.statements(definition) for action in statement.actions)
+        return next((action for action in actions if isinstance(action, Define)), None)
+
+    def body(self, define: Define, path: SearchPath) -> Body:
+        if (id(define), path) not in self._bodies:
+            self._bodies[id(define), path] = body_of(define, path)
+            self.want(self._bodies[id(define), path].statements)
+        return self._bodies[id(define), path]
+
+    def want(self, statements: Iterable[Statement]) -> None:
+        self.wanted |= dict.fromkeys(references_of(statements))
+
+    def want_routine(self, name: Parts, path: SearchPath) -> None:
+        self.wanted |= {TableReference(parts, is_routine=True): None for parts in path.candidates(name)}
+
+
+def path_inside(definition: Definition, caller: SearchPath) -> SearchPath:
+    if not definition.schemas:
+        return caller
+    has_database = len(definition.parts) - (definition.kind == "trigger") > 2
+    database = NamePart(definition.parts[0], quoted=True) if has_database else None
+    return SearchPath(database, tuple(NamePart(schema, quoted=True) for schema in definition.schemas))
+
+
+def _end_alike(one: Parts, other: Parts) -> bool:
+    return all(ours.text.lower() == theirs.text.lower() for ours, theirs in zip(one[::-1], other[::-1], strict=False))

@@ -1,0 +1,147 @@
+"""The strings that an expression may give, for dynamic SQL and for the arguments that it is built from."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from itertools import count, islice, product
+
+from sqlglot import exp
+
+from airflow_ol_ext.sql._core.frames import HOLE, UNKNOWN_TEXT
+from airflow_ol_ext.sql._core.scopes import Scope
+from airflow_ol_ext.sql._expressions.evaluate import value_of
+from airflow_ol_ext.sql._expressions.functions import function_name
+
+Texts = tuple[str, ...]
+
+_MOST = 32
+_LONGEST = 1_000_000
+_SLOT = r"%(?:(\d+)\$)?([sILdtT%])"
+_SAME = (exp.Paren, exp.Cast, exp.TryCast, exp.Trim, exp.Kwarg, exp.PropertyEQ, exp.Convert)
+
+
+def texts_of(node: exp.Expr, scope: Scope) -> Texts:
+    """What is not known is a hole, which keeps its lineage under a name of its own."""
+    known = _known(node, scope)
+    if known and len(known) <= _MOST and max(map(len, known)) <= _LONGEST:
+        return known
+    name = f"_hole{id(node)}"
+    with scope.only_naming():
+        scope.context.session.variables[name] = value_of(node, scope)
+    return (HOLE + name + HOLE,)
+
+
+def _known(node: exp.Expr, scope: Scope) -> Texts | None:
+    if isinstance(node, exp.Literal | exp.National | exp.RawString):
+        return (node.name,)
+    if isinstance(node, exp.Parameter):
+        texts = _held_by(node.name.lower(), scope)
+        return None if texts == UNKNOWN_TEXT else texts
+    if isinstance(node, _SAME):
+        return texts_of(node.this if isinstance(node, _SAME[:4]) else node.expression, scope)
+    if isinstance(node, exp.Bracket) and isinstance(node.this, exp.Parameter) and node.expressions[0].is_int:
+        return _held_by(f"{node.this.name}[{node.expressions[0].name}]", scope)
+    if (choices := _choices(node)) is not None:
+        return _distinct(text for each in choices if type(each) is not exp.Null for text in texts_of(each, scope))
+    if isinstance(node, exp.DPipe | exp.Add):
+        operands, function = list(node.flatten()), _concatenated if isinstance(node, exp.DPipe) else _added
+    else:
+        operands, function = list(node.iter_expressions()), _FUNCTIONS.get(function_name(node), _unknown)
+    if function is _unknown:
+        return None
+    results = [function(*each) for each in islice(product(*[texts_of(each, scope) for each in operands]), _MOST + 1)]
+    return None if None in results else _distinct(filter(None, results)) or ("",)
+
+
+def _held_by(name: str, scope: Scope) -> Texts:
+    """From the last assignment that surely came before, and all later ones."""
+    session, branches = scope.context.session, scope.context.statement.branches
+    variable, bracket, index = name.partition("[")
+    found: list[str] = []
+    for text in reversed(session.texts.get(session.variable(variable)[0] + bracket + index, ())):
+        found += text.values
+        if branches[: len(text.branches)] == text.branches:
+            break
+    return _distinct(found)
+
+
+def _choices(node: exp.Expr) -> Sequence[exp.Expr] | None:
+    if isinstance(node, exp.Case):
+        return [*node.args["ifs"], node.args.get("default") or exp.Null()]
+    if isinstance(node, exp.If):
+        return [node.args["true"], node.args.get("false") or exp.Null()]
+    if isinstance(node, exp.Coalesce):
+        return list(node.iter_expressions())
+    if isinstance(node, exp.Explode) and isinstance(node.this, exp.Array):
+        return node.this.expressions
+    if isinstance(node, exp.Explode) and isinstance(node.this, exp.Parameter):
+        return [node.this]
+    return node.expressions if isinstance(node, exp.Array) and node.parent_select else None
+
+
+def _distinct(texts: Iterable[str]) -> Texts:
+    return tuple(dict.fromkeys(texts))
+
+
+def _unknown(*arguments: str) -> str | None:
+    return None
+
+
+def _concatenated(*texts: str) -> str | None:
+    return "".join(texts)
+
+
+def _added(*texts: str) -> str | None:
+    """T-SQL's plus joins strings, and adds numbers."""
+    return (
+        None
+        if all(text.isdigit() or (text.startswith(HOLE) and text.count(HOLE) == 2) for text in texts)
+        and any(map(str.isdigit, texts))
+        else "".join(texts)
+    )
+
+
+def _as_string(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _as_name(text: str) -> str:
+    return text if re.fullmatch(r"[a-z_][a-z\d_]*", text) else '"' + text.replace('"', '""') + '"'
+
+
+def _formatted(template: str, *arguments: str) -> str | None:
+    positions = count()
+
+    def filled(slot: re.Match[str]) -> str:
+        if slot[2] == "%":
+            return "%"
+        position = int(slot[1]) - 1 if slot[1] else next(positions)
+        text = arguments[position] if position < len(arguments) else HOLE * 2
+        return {"I": _as_name, "L": _as_string, "T": _as_string}.get(slot[2], str)(text)
+
+    return re.sub(_SLOT, filled, template)
+
+
+def _replaced(text: str, old: str = HOLE, new: str = "", *more: str) -> str | None:
+    return None if HOLE in old or not old else text.replace(old, new)
+
+
+def _recased(change: Callable[[str], str]) -> Callable[..., str | None]:
+    return lambda text, *more: None if HOLE in text else change(text)
+
+
+_FUNCTIONS: dict[str, Callable[..., str | None]] = {
+    "CONCAT": _concatenated,
+    "CONCAT_WS": lambda separator, *texts: separator.join(texts),
+    **dict.fromkeys(("FORMAT", "FORMATMESSAGE"), _formatted),
+    "REPLACE": _replaced,
+    "LOWER": _recased(str.lower),
+    "UPPER": _recased(str.upper),
+    **dict.fromkeys(
+        ("CHR", "CHAR", "NCHAR"), lambda code, *more: chr(int(code)) if code.isdigit() and 0 < int(code) < 128 else None
+    ),
+    **dict.fromkeys(("QUOTE_IDENT", "ENQUOTE_NAME"), lambda text, *more: _as_name(text)),
+    **dict.fromkeys(
+        ("QUOTE_LITERAL", "QUOTE_NULLABLE", "QUOTE", "ENQUOTE_LITERAL"), lambda text, *more: _as_string(text)
+    ),
+    "QUOTENAME": lambda text, mark="[", *more: _as_string(text) if mark == "'" else f"[{text.replace(']', ']]')}]",
+}

@@ -1,0 +1,243 @@
+"""CALL, dynamic SQL, RETURN and conditions, and the statements that define or drop a routine."""
+
+import re
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from airflow_ol_ext.sql._core.context import Context
+from airflow_ol_ext.sql._core.frames import HOLE, Frame
+from airflow_ol_ext.sql._core.relations import Pile, Relation, Rest
+from airflow_ol_ext.sql._core.scopes import Scope
+from airflow_ol_ext.sql._core.values import CONSTANT, Step, through
+from airflow_ol_ext.sql._expressions.calls import (
+    Argument,
+    bind,
+    calling,
+    choose,
+    framed,
+    output_row,
+    paired,
+    run,
+    united,
+)
+from airflow_ol_ext.sql._expressions.evaluate import value_of
+from airflow_ol_ext.sql._expressions.structs import record_columns
+from airflow_ol_ext.sql._expressions.texts import texts_of
+from airflow_ol_ext.sql._parsing.parse import parse_dynamic
+from airflow_ol_ext.sql._parsing.script import (
+    Action,
+    Assign,
+    Call,
+    Define,
+    Execute,
+    Read,
+    Return,
+    Statement,
+    Switch,
+    Synonym,
+)
+from airflow_ol_ext.sql._parsing.statements.calls import DYNAMIC_SQL, PROCEDURE_CALL
+from airflow_ol_ext.sql._parsing.statements.clause import variable
+from airflow_ol_ext.sql._queries.select_list import with_unique_names
+from airflow_ol_ext.sql._queries.tables import parts_of
+from airflow_ol_ext.sql._statements.assignments import take
+from airflow_ol_ext.sql._statements.insert import insert_rows
+from airflow_ol_ext.sql._statements.views import definition_of
+
+_PIECE = rf"(?i)--[^\n]*|\b(?:INTERVAL|DATE|TIME|TIMESTAMP)\s*'[^']*'|(?:\b[NE])?'(?:[^']|'')*'|{HOLE}\w*{HOLE}"
+_IDENTIFIER = r"(?i)\b(IDENTIFIER|TABLE)\s*\(\s*[:$]?(\w+)\s*\)"
+_BEFORE_VALUE = r"(?i)(?:[=<>]|\b(?:LIKE|BETWEEN|LIMIT|OFFSET|IN\s*\())\s*\Z"
+
+
+def call(action: Call, scope: Scope) -> None:
+    context, arguments = scope.context, action.arguments.expressions
+    routine = choose(action.name, arguments, context, PROCEDURE_CALL)
+    if routine is None:
+        value_of(action.arguments, scope)
+        for each in action.arguments.find_all(exp.Parameter):  # It may have been set.
+            context.assign(each.name, value_of(each, scope))
+        _hand_over(None, action.into, scope)
+        return
+    with calling(routine, bind(routine.define, arguments, scope), context, takes_rows=bool(action.into)) as frame:
+        passed = paired(routine.define, arguments) if frame else ()
+        outs = [(node, context.recall(each.name)) for each, given in passed if each.is_out for node in given]
+    for node, value in outs:
+        if isinstance(node, exp.Parameter):
+            context.assign(node.name, value or CONSTANT)
+    _hand_over(frame, action.into, scope)
+
+
+def execute(action: Execute, scope: Scope) -> None:
+    context, given = scope.context, action.arguments.expressions
+    names = [each.this.name if type(each) is exp.Kwarg else f"_{number}" for number, each in enumerate(given, 1)]
+    arguments = {
+        name: Argument(value_of(each, scope), texts_of(each, scope)) for name, each in zip(names, given, strict=True)
+    }
+    value_of(action.text, scope)
+    texts = [_without_holes(text) for text in texts_of(action.text, scope)]
+    if None in texts:
+        context.doubt(action.word, DYNAMIC_SQL, hides_tables=True)
+    known, library, outs = [text for text in texts if text], context.session.library, []
+    with framed((id(action), *known), arguments, frozenset(), context, is_sure=len(texts) == 1) as frame:
+        if frame:
+            frame.takes_rows |= action.into is not None
+        for text in known if frame else ():
+            statements = parse_dynamic(text, library.dialect, context.statement.search_path, "_1" in arguments)
+            library.want(statements)
+            run(statements, "dynamic SQL", context)
+        outs = [(each.expression, context.recall(name)) for name, each in zip(names, given, strict=True) if frame]
+    for (node, value), argument in zip(outs, arguments.values(), strict=False):
+        if isinstance(node, exp.Parameter) and value and value is not argument.value:
+            context.assign(node.name, value)
+    _hand_over(frame, action.into, scope)
+
+
+def _without_holes(text: str) -> str | None:
+    """With a placeholder for each value that is not known. None if more than values is missing, such as a name."""
+    is_whole = True
+
+    def filled(piece: re.Match[str]) -> str:
+        nonlocal is_whole
+        holes = re.findall(rf"{HOLE}(\w*){HOLE}", piece[0])
+        if not holes or not piece[0].lstrip("NEne").startswith(("'", HOLE)):
+            return re.sub(rf"{HOLE}\w*{HOLE}", "1", piece[0])
+        if piece[0].startswith(HOLE):
+            before, after = text[max(piece.start() - 20, 0) : piece.start()], text[piece.end() : piece.end() + 1]
+            is_whole &= bool(re.search(_BEFORE_VALUE, before)) and not re.match(r"[\w.(]", after)
+        marks = [f"%({name or '_'})s" for name in holes]
+        is_alone = piece[0].lstrip("NEne").strip("'") == HOLE + holes[0] + HOLE
+        return marks[0] if is_alone else f"CONCAT({', '.join(marks)}, '')"
+
+    result = re.sub(_PIECE, filled, text) if HOLE in text else text
+    return result if is_whole else None
+
+
+def with_known_identifiers(statement: Statement, context: Context) -> Sequence[Action]:
+    """Its actions, with the name in place of each ``IDENTIFIER(:name)`` whose variable holds a constant."""
+
+    def named(call: re.Match[str]) -> str:
+        texts = texts_of(variable(call[2].lower()), Scope(context))
+        return f"{call[1]}('{texts[0]}')" if len(texts) == 1 and re.fullmatch(r'[\w$."`]+', texts[0]) else call[0]
+
+    text, library = re.sub(_IDENTIFIER, named, statement.text), context.session.library
+    again = parse_dynamic(text, library.dialect, statement.search_path, False) if text != statement.text else ()
+    if len(again) != 1 or again[0].error or any(isinstance(each, Define | Execute) for each in statement.actions):
+        return statement.actions
+    library.want(again)
+    return again[0].actions
+
+
+def _hand_over(frame: Frame | None, into: Assign | Return | exp.Insert | None, scope: Scope) -> None:
+    """The rows that a body selected go to whatever asked for them."""
+    context, results = scope.context, frame.results if frame else []
+    if into is None:
+        for outer in context.session.frames[-1:]:
+            outer.results += () if outer.is_function else results
+        return
+    rows = united(results, "its result", context) if results else Relation([Rest("its result")])
+    if isinstance(into, Assign):
+        take(into._replace(row=into.row or (len(into.names) == 1 and len(rows.items) > 1)), rows, scope)
+    elif isinstance(into, Return):
+        _give(rows, scope, Step.FILTER)
+    else:
+        insert_rows(into, rows if results else Relation(()), scope)
+        context.writes_unknown_columns |= not results
+
+
+def return_(action: Return, scope: Scope) -> None:
+    context, frames = scope.context, scope.context.session.frames
+    if action.query is None:
+        rows = output_row(frames[-1], context) if frames else Relation(())
+    else:
+        rows = context.relation_of(action.query, scope)
+    if frames and frames[-1].is_function:
+        lone = rows.columns[0].value if len(rows.items) == 1 and rows.columns and not action.is_rows else CONSTANT
+        _give(
+            rows.with_items(record_columns(lone, "the record")) if lone.shapes else rows,
+            scope,
+            Step.FILTER if action.is_rows else Step.CONDITIONAL,
+        )
+    elif action.is_rows:
+        context.result = rows.with_items(with_unique_names(rows.items, context))
+    if frames:  # Whatever comes later is reached only if this was not.
+        frames[-1].around = frames[-1].deciding(context.statement.branches)
+
+
+def _give(rows: Relation, scope: Scope, step: Step) -> None:
+    for frame in scope.context.session.frames[-1:]:
+        deciding = through(step, frame.deciding(scope.context.statement.branches))
+        if step is Step.FILTER:
+            rows = Relation(rows.items, Pile(rows.influences))
+            rows.influences.add(deciding)
+        else:
+            rows = rows.with_items([item.through(Step.IDENTITY, deciding) if deciding else item for item in rows.items])
+        frame.results.append(rows)
+
+
+def read(action: Read, scope: Scope) -> None:
+    value, frames = value_of(action.query, scope), scope.context.session.frames
+    if frames and action.decides is not None:
+        frames[-1].conditions[action.decides] = value.origins
+        frames[-1].truths[action.decides] = _truth(action.query, frames[-1]) if frames[-1].facts else None
+
+
+def _truth(test: exp.Expr, frame: Frame) -> bool | None:
+    """Of a condition on what a trigger is told, such as ``TG_OP IN ('INSERT', 'UPDATE')`` or Oracle's ``DELETING``."""
+    test = test.unnest()
+    if isinstance(test, exp.And | exp.Or):
+        sides, deciding = {_truth(test.this, frame), _truth(test.expression, frame)}, isinstance(test, exp.Or)
+        return deciding if deciding in sides else None if None in sides else not deciding
+    if isinstance(test, exp.Not):
+        return None if (truth := _truth(test.this, frame)) is None else not truth
+    if isinstance(test, exp.Parameter) and test.name in ("inserting", "updating", "deleting"):
+        return frame.facts["tg_op"].lower()[:5] == test.name[:5]
+    subject = test.this.unnest() if isinstance(test, exp.EQ | exp.NEQ | exp.In) else None
+    others = test.expressions or [test.args.get("expression")]
+    if not (
+        isinstance(subject, exp.Parameter)
+        and subject.name in frame.facts
+        and all(each and each.is_string for each in others)
+    ):
+        return None
+    return (frame.facts[subject.name] in {each.name for each in others}) != isinstance(test, exp.NEQ)
+
+
+def define(action: Define, scope: Scope) -> None:
+    session, path = scope.context.session, scope.context.statement.search_path
+    if action.trigger and action.trigger.table:
+        store, name = session.table(action.trigger.table, path), action.name[-1].text
+        others = [each for each in store.triggers if each.parts[-1].lower() != name.lower()]
+        own = definition_of(store.dataset.parts, "trigger", action.text, scope.context)
+        store.triggers = (*others, own._replace(parts=(*own.parts, name)))
+        session.disabled -= {(None, name.lower()), (store, name.lower())}
+    elif session.frames and action.whole.tokens[0].key in ("PROCEDURE", "FUNCTION"):
+        session.frames[-1].routines.append(action)
+    else:
+        session.library.add(action, path)
+
+
+def switch(action: Switch, scope: Scope) -> None:
+    session, statement = scope.context.session, scope.context.statement
+    store = session.table(parts, statement.search_path) if action.table and (parts := parts_of(action.table)) else None
+    trigger = store, action.name[-1].text.lower() if action.name else ""
+    if action.is_on:
+        session.disabled -= {
+            each for each in session.disabled if each[0] in (None, store) and trigger[1] in ("", each[1])
+        }
+    elif action.kind in ("TRIGGER", "RULE"):
+        session.disabled |= set() if statement.conditional else {trigger}
+        for table in session.lasting() if statement.text[:4].upper() == "DROP" and not statement.conditional else ():
+            if store in (None, table):
+                table.triggers = tuple(each for each in table.triggers if each.parts[-1].lower() != trigger[1])
+    elif not statement.conditional:
+        session.library.drop(action.name)
+
+
+def synonym(action: Synonym, scope: Scope) -> None:
+    """The script's own statements then reach its target."""
+    context = scope.context
+    if (name := parts_of(action.name)) and (target := parts_of(action.target)):
+        address = context.session.address(name, context.statement.search_path, new=True)
+        definition = definition_of(address.parts, "synonym", context.statement.text, context)
+        context.session.synonyms[context.session.short_key(address)] = target, definition

@@ -1,0 +1,205 @@
+"""What a write sets off: triggers, writes through views, and generated columns."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from airflow_ol_ext.sql._catalog import Definition
+from airflow_ol_ext.sql._core.context import Context, Write
+from airflow_ol_ext.sql._core.frames import Text
+from airflow_ol_ext.sql._core.library import path_inside
+from airflow_ol_ext.sql._core.relations import Column, Item, Relation, Rest, without
+from airflow_ol_ext.sql._core.scopes import Scope, Source
+from airflow_ol_ext.sql._core.stores import Store
+from airflow_ol_ext.sql._core.values import CONSTANT, Origins, Value, merge, through
+from airflow_ol_ext.sql._expressions.calls import Argument, framed, run
+from airflow_ol_ext.sql._expressions.evaluate import value_of
+from airflow_ol_ext.sql._expressions.structs import record_field
+from airflow_ol_ext.sql._model import Dataset
+from airflow_ol_ext.sql._parsing.script import Call, NamePart, SearchPath, Statement, Trigger
+from airflow_ol_ext.sql._statements.views import behind_view
+
+
+class Firing(NamedTuple):
+    definition: Definition
+    trigger: Trigger
+    event: str
+
+
+def writes_of(
+    write: Write, context: Context, later: list[Callable[[], None]], through: Sequence[Store] = ()
+) -> list[Write]:
+    """Those that it amounts to. A view that lasts is reported beside its table.
+
+    ``later`` gets what is to be done once they are noted, such as computing columns: that is a step of its own.
+    """
+    store = write.store
+    if not (store.triggers or store.computed or store.definition or store.shows):
+        return [write]
+    # A partition has copies of its table's triggers.
+    partitions = (each for each in through if each.definition and each.definition.kind == "partition")
+    firings = list(_firings(write, {trigger.parts[-1] for each in partitions for trigger in each.triggers}, context))
+    for definition, trigger, event in firings:
+        if trigger.timing == "BEFORE":
+            fire(definition, event, write, context)
+    if store.computed and {"INSERT", "UPDATE"}.intersection(write.events):
+        later.append(partial(compute, write, context))
+    later += [
+        partial(fire, each.definition, each.event, write, context)
+        for each in firings
+        if each.trigger.timing != "BEFORE"
+    ]
+    if firings and {each.event for each in firings if each.trigger.timing == "INSTEAD"} >= set(write.events):
+        context.mentions.add_table(store)
+        return []
+    inner = behind_view(write, context) if store not in through else []
+    own = [] if store.transient and store.shows and write.events else [write]
+    return own + [found for each in inner for found in writes_of(each, context, later, (*through, store))]
+
+
+def _firings(write: Write, fired: Collection[str], context: Context) -> Iterator[Firing]:
+    for definition in write.store.triggers if write.events else ():
+        name = definition.parts[-1]
+        if name in fired or context.session.disabled & {
+            (write.store, ""),
+            (write.store, name.lower()),
+            (None, name.lower()),
+        }:
+            continue
+        define = context.session.library.define(definition)
+        if define and (trigger := define.trigger):
+            yield from (
+                Firing(definition, trigger, event) for event in write.events if _fires(trigger, event, write, context)
+            )
+        else:
+            problem = definition.problem or "its definition cannot be parsed"
+            context.doubt(
+                ".".join(definition.parts[-2:]), f"this trigger is not followed: {problem}", hides_tables=True
+            )
+
+
+def _fires(trigger: Trigger, event: str, write: Write, context: Context) -> bool:
+    if event != "UPDATE" or not trigger.columns or write.rows.rests:
+        return event in trigger.events
+    return any(write.rows.known(context.spell(text, quoted=quoted).key) for text, quoted in trigger.columns)
+
+
+def fire(definition: Definition, event: str, write: Write, context: Context) -> None:
+    """``NEW.a`` is the table's ``a``, unless the row never gets there."""
+    session, store = context.session, write.store
+    define = session.library.define(definition)
+    trigger = define.trigger if define else None
+    if define is None or trigger is None:
+        return
+    before = store if store.transient else Store(store.dataset)  # So that OLD can be told from NEW.
+    if before is not store:
+        before.declare(store.relation.items)
+    new = store.relation
+    if trigger.timing == "INSTEAD" or store.transient:
+        kept = without(before.relation.items, [each.name for each in write.rows.columns if each.name])
+        new = Relation([*write.rows.items, *(kept if event == "UPDATE" else ())], write.rows.influences)
+        new = _in_order_of(store, new)
+    rows = new if event != "DELETE" else None, before.relation if event != "INSERT" else None
+    path = path_inside(definition, context.statement.search_path)
+    body = session.library.body(define, path)
+    facts = {"tg_op": event, "tg_table_name": store.dataset.parts[-1], "tg_relname": store.dataset.parts[-1]}
+    told = facts | {"tg_table_schema": "".join(store.dataset.parts[-2:-1])}
+    arguments = {name: Argument(CONSTANT, (text,)) for name, text in told.items() if text}
+    arguments |= {
+        name: Argument(each.as_struct() if each else CONSTANT) for name, each in zip(trigger.rows, rows, strict=True)
+    }
+    with framed((definition, event), arguments, body.variables, context, is_sure=False) as frame:
+        if frame is None:
+            return
+        frame.facts = facts
+        if trigger.timing == "INSTEAD":
+            frame.around |= write.rows.influences.flatten()
+        _tell_arguments(body.statements, context)
+        for name, each in zip(trigger.tables, rows, strict=True):
+            _add_table(name, each, store, context)
+        run(body.statements, definition.parts[-1], context)
+        for name in filter(None, trigger.tables):
+            session.remove((NamePart(name),), SearchPath())
+        fields = sorted(field for variable, field in frame.assigned_fields if variable == trigger.rows[0])
+        row = context.recall(trigger.rows[0]) or CONSTANT
+        changed = [
+            Column(store.own_name(name), record_field(row, name, context)) for name in map(context.spell, fields)
+        ]
+    if changed and trigger.timing == "BEFORE" and event != "DELETE":
+        _store_changed(changed, write, f"the trigger {definition.parts[-1]}", context)
+
+
+def _in_order_of(store: Store, rows: Relation) -> Relation:
+    if rows.rests or not store.complete:
+        return rows.with_items([*rows.items, *([] if rows.rests else [Rest("NEW")])])
+    return rows.with_items([next(iter(rows.known(name.key)), Column(name, CONSTANT)) for name in store.names])
+
+
+def _tell_arguments(statements: tuple[Statement, ...], context: Context) -> None:
+    """Those of ``EXECUTE FUNCTION f('a')`` are ``TG_ARGV``."""
+    for call in (action for each in statements for action in each.actions if isinstance(action, Call)):
+        for position, argument in enumerate(call.arguments.expressions):
+            context.session.texts[f"tg_argv[{position}]"] = [Text((), (argument.name,))]
+
+
+def _add_table(name: str, rows: Relation | None, of: Store, context: Context) -> None:
+    """``inserted``, ``deleted``, or a table of REFERENCING."""
+    if name:
+        table = Store(Dataset((name,)), transient=True)
+        table.declare(of.relation.items)
+        if rows:
+            table.relation = Relation(rows.items, rows.influences, table)
+            table.filled_from = frozenset(store for store, _, _ in rows.origins())
+        context.session.add((NamePart(name),), SearchPath(), table, temporary=True)
+
+
+def _store_changed(changed: list[Column], write: Write, within: str, context: Context) -> None:
+    """After ``NEW.a := md5(NEW.a)``, the statement's own value never reaches the table unmasked."""
+    store, names = write.store, {each.name.text for each in changed if each.name}
+    given = {each.name.text: each for each in write.rows.columns if each.name and each.name.text in names}
+    direct: dict[str, Item] = {}
+    later = []
+    for column in changed:
+        own: Origins = frozenset(each for each in column.value.origins if each[0] is store and each[1] in names)
+        passed = [Value(through(step, given[field].value.origins)) for _, field, step in own if field in given]
+        if write.events == ("UPDATE",):  # A column that it does not set still has its old value.
+            own = frozenset(each for each in own if each[1] in given)
+        if column.name:
+            direct[column.name.text] = Column(column.name, merge(passed))
+        if column.value.origins - own:
+            later.append(Column(column.name, Value(column.value.origins - own)))
+    items = [
+        direct.pop(item.name.text, item) if isinstance(item, Column) and item.name else item
+        for item in write.rows.items
+    ]
+    write.rows = write.rows.with_items([*items, *direct.values()])
+    _update(store, later, within, context)
+
+
+def compute(write: Write, context: Context) -> None:
+    store, columns = write.store, []
+    inner = context.at(context.statement.search_path)
+    scope = Scope(inner)
+    scope.add(Source(store.relation, (context.spell(store.dataset.parts[-1], quoted=True).key,)))
+    written = {None, *(each.name.text for each in write.rows.columns if each.name)}
+    for name, sql in store.computed:
+        statements = context.session.library.statements(Definition((), "generated", f"SELECT ({sql})"))
+        context.session.library.want(statements)
+        if not statements[0].actions or not isinstance(query := statements[0].actions[0], exp.Select):
+            context.doubt(name, "the expression of this generated column cannot be read")
+            continue
+        value = value_of(query.expressions[0], scope)
+        if "INSERT" in write.events or write.rows.rests or any(field in written for _, field, _ in value.origins):
+            columns.append(Column(store.own_name(context.spell(name, quoted=True)), value))
+            written.add(name)
+    context.inner += inner.inner
+    _update(store, columns, "a generated column", context, inner)
+
+
+def _update(store: Store, columns: list[Column], within: str, context: Context, found: Context | None = None) -> None:
+    if columns:
+        later = context.at(context.statement.search_path) if found is None else found
+        later.writes.append(Write(store, Relation(columns)))
+        context.resolver.add_step(later, within, context)
