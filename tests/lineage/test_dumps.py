@@ -102,5 +102,5 @@ def test_a_schema_file_says_which_columns_an_insert_passes_over(dialect, definit
         *(["--dialect", dialect] if dialect else []),
     ]
     assert main(["sql", str(tmp_path / "load.sql"), *options]) == 0
-    edges = [edge for edge in json.loads(capsys.readouterr().out)["columns"] if edge["source"] == "s"]
+    edges = [edge for edge in json.loads(capsys.readouterr().out)["columns"] if edge["source"].lower() == "s"]
     assert {(edge["field"].lower(), edge["column"].lower()) for edge in edges} == {("a", "x"), ("b", "y")}

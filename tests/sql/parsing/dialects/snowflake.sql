@@ -42,7 +42,7 @@ INSERT INTO IDENTIFIER('d.m.t') SELECT a FROM TABLE('d.m.s')
 --> reads d.m.s(a); writes d.m.t
 
 SET name = 't'; TRUNCATE TABLE IDENTIFIER($name); TRUNCATE TABLE IDENTIFIER($other)
---> writes t; unresolved 1
+--> writes t; unresolved 1; needs its dialect
 
 INSERT OVERWRITE FIRST WHEN a > 0 THEN INTO t (x) VALUES (a) ELSE INTO u (x) VALUES (b) SELECT a, b FROM s
 --> reads s(a b); writes t u
