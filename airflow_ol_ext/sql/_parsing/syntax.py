@@ -158,7 +158,8 @@ _DIALECTS = (
         line_comments=(r"--(?![\w(])", r"(?<![\w)])--", "#"),  # In `a--b`, the dashes are two minus signs.
         executable_comments=True,
         arrows="json",
-        client_commands=r"(?:\\|(?:source|tee|charset)\s)[^;\r\n]*|(?:warnings|nowarning|notee)\b",
+        client_commands=r"(?:\\|(?:source|tee|charset)\s)[^;\r\n]*|(?:warnings|nowarning|notee)\b"
+        r"|use[ \t]+(?:\w+|`[^`\n]+`)(?=[ \t]*\r?\n)",
         digit_names=True,
     ),
     Syntax(

@@ -18,7 +18,7 @@ _MAX_TEMPLATE_LENGTH = 5_000
 _CLOSING_MARKS = {"[": "]", "{": "}", "(": ")", "<": ">"}
 _TEMPLATE_ENDS = {"{{": "}}", "{%": "%}", "{#": "#}"}
 
-_VARIABLE_IN_NAME = re.compile(r"\$[({]|<%|\{\{.*\}\}")
+_VARIABLE_IN_NAME = re.compile(r"\$[({]|<%|\{\{")
 _SEND = re.compile(r"\\(?:[gG]|crosstabview|watch)")
 _COMMENT_MARK = re.compile(r"/\*|\*/")
 _END_OF_SEPARATOR = re.compile(r"[ \t]*;?[ \t]*(?:--[^\r\n]*)?(?=[\r\n]|\Z)")

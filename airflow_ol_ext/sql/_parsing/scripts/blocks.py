@@ -38,8 +38,8 @@ class Blocks:
     def declaring(self) -> bool:
         return bool(self._open) and self._open[-1].declaring
 
-    def start_declarations(self) -> None:
-        if not self.declaring:
+    def start_declarations(self, *, of_new_block: bool = False) -> None:
+        if of_new_block or not self.declaring:
             self._push(self.branches).declaring = True
 
     def apply(self, control: Control) -> None:

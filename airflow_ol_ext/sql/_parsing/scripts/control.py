@@ -4,6 +4,7 @@ from enum import Enum, auto
 from typing import Literal, NamedTuple
 
 from airflow_ol_ext.sql._parsing.lexing.patterns import ENDS, Cursor, Tokens, key_at, match, step
+from airflow_ol_ext.sql._parsing.lexing.tokens import PARAMETER
 from airflow_ol_ext.sql._parsing.syntax import Syntax
 
 STARTERS = frozenset(
@@ -77,6 +78,8 @@ class _OpenStatement:
             self._expect_after(key)
         elif key in STARTERS:
             return self._goes_on(key, position)
+        elif key in ("ENABLE", "DISABLE"):
+            return not self._at("<any> TRIGGER <name> ON", position)
         elif key_at(self._tokens, position + 1) == ":" and key_at(self._tokens, position + 2) in STARTERS:
             return False  # A label
         return True
@@ -152,7 +155,16 @@ _CONDITIONS = {
     "WHEN": Effect.NEXT_ARM,
     "UNTIL": Effect.NONE,
 }
+_DIRECTIVES = {
+    "$IF": ("$THEN", Effect.OPENS_BRANCH),
+    "$ELSIF": ("$THEN", Effect.NEXT_ARM),
+    "$ELSE": ("$ELSE", Effect.NEXT_ARM),
+    "$END": ("$END", Effect.CLOSES),
+    "$ERROR": ("$END", Effect.NONE),
+}
+"""Each with its last word."""
 _BODY_STARTS = frozenset({"THEN", "LOOP", "DO"})
+_ALSO_FUNCTIONS = frozenset({"IF", "INSERT", "TRUNCATE", "UPDATE"})
 _WRITES = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE", "BEGIN", "DROP", "CREATE", "TRUNCATE", "EXECUTE", "END"})
 
 
@@ -182,9 +194,24 @@ def read_control(cursor: Cursor, syntax: Syntax, in_block: bool) -> Control | No
     return Control(Effect.NONE, label=label) if label else None
 
 
+def read_directive(cursor: Cursor) -> Control | None:
+    """Pass a word to the compiler: PL/pgSQL's ``#variable_conflict error``, or PL/SQL's ``$IF a $THEN``."""
+    if cursor.accept("# VARIABLE_CONFLICT|PRINT_STRICT_PARAMS|OPTION <any>", "#VARIABLE_CONFLICT <any>"):
+        return Control(Effect.NONE)
+    if cursor.key != PARAMETER or (word := cursor.tokens[cursor.position].text.upper()) not in _DIRECTIVES:
+        return None
+    last, effect = _DIRECTIVES[word]
+    while cursor.skip().text.upper() != last:
+        pass
+    return Control(effect)
+
+
 def _pass_end(cursor: Cursor, syntax: Syntax) -> None:
     cursor.skip()
-    if not cursor.accept("TRY|CATCH") and syntax.semicolons != "optional":
+    if (
+        not cursor.accept("TRY|CATCH", "BEFORE|AFTER|INSTEAD [OF] [EACH] STATEMENT|ROW")
+        and syntax.semicolons != "optional"
+    ):
         if cursor.at("IF|LOOP|WHILE|REPEAT|FOR|CASE [<name>] <end>"):
             cursor.skip()
         if cursor.key not in STARTERS and cursor.at("<name> <end>"):
@@ -217,9 +244,7 @@ def _end_of_condition(tokens: Tokens, start: int, syntax: Syntax) -> int:
         stops = _BODY_STARTS | (_WRITES if syntax.semicolons == "required" else STARTERS)
     position, cases = start + 1, 0
     while position < len(tokens) and (key := tokens[position].key) not in ENDS:
-        is_call = (
-            key in ("IF", "UPDATE") and key_at(tokens, position + 1) == "(" and key_at(tokens, position - 1) != ")"
-        )
+        is_call = key in _ALSO_FUNCTIONS and key_at(tokens, position + 1) == "(" and key_at(tokens, position - 1) != ")"
         if key == "CASE" or (key == "END" and cases):
             cases += 1 if key == "CASE" else -1
         elif key in stops and not cases and not is_call and key_at(tokens, position - 1) != ".":

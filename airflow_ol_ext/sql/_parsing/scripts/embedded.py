@@ -18,7 +18,7 @@ _STATEMENT = "( INSERT|UPDATE|DELETE|MERGE|CREATE|TRUNCATE|COPY|EXECUTE|CALL"
 _RESULT_SETS = (f"[LET] <name> [RESULTSET] : = {_STATEMENT}", f"[LET] <name> RESULTSET DEFAULT {_STATEMENT}")
 """Snowflake runs a statement that is assigned to a variable."""
 _OPTION = r"(?i)#(?:variable_conflict|print_strict_params|option)[ \t]+\w+"
-_HOLDS_SQL = r"\\(copy\s.*)|EXEC\s+(.*)"
+_HOLDS_SQL = r"\\?((?:copy|use)\s.*)|EXEC\s+(.*)"
 _MOVES_DATA = (
     r"@|\\\.|!(?=\s)|(?:\\(?:ir?|include\w*|gexec|gset)|\.(?:import|export|read|run|restore)|:r|!(?:source|load)"
     r"|%(?:py|python|scala|r|run|sh|fs)|source|put|get|start|host)\b(?!\s+reset)"
@@ -99,6 +99,8 @@ def body_in_string(definition: Clause, body: Token) -> Embedded | Unknown:
 
 
 def language_of(definition: Tokens) -> str:
+    if find("SERVICE|API_INTEGRATION =", definition) is not None:  # Snowflake's functions that run elsewhere
+        return "external"
     language = find("LANGUAGE <any>", definition)
     return "" if language is None else definition[language + 1].text.lower()
 
@@ -112,7 +114,7 @@ def _literal(clause: Clause, expression: Tokens) -> Source | None:
 
 
 def sql_in_command(command: str) -> str | None:
-    r"""psql's ``\copy`` is SQL's COPY, and what follows SQL*Plus's EXEC is PL/SQL."""
+    r"""psql's ``\copy`` is SQL's COPY, MySQL's ``use`` is USE, and what follows SQL*Plus's EXEC is PL/SQL."""
     found = re.match(_HOLDS_SQL, command, re.IGNORECASE)
     return found[1] or found[2] if found else None
 

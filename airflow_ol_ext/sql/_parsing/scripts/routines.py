@@ -33,7 +33,12 @@ NO_DECLARATIONS = (
     "SELECT|WITH|FROM|INSERT|UPDATE|DELETE|CREATE|ALTER|DROP|TRUNCATE|IF|FOR",
     "MERGE|COPY|CALL <name> INTO|USING|FROM|(|<name>",
 )
+_INHERITANCE = "[NOT] [OVERRIDING|FINAL|INSTANTIABLE]"
+_MEMBER = f"{_INHERITANCE} {_INHERITANCE} [MAP|ORDER] [MEMBER|STATIC|CONSTRUCTOR] PROCEDURE|FUNCTION"
+TIMING_POINT = "BEFORE|AFTER|INSTEAD [OF] [EACH] STATEMENT|ROW IS"
+"""Starts each part of Oracle's compound trigger."""
 _NOT_THE_BODY = (
+    "SELF AS RESULT",
     "[WITH] EXECUTE|EXEC AS <any>",
     "BEFORE|AFTER|OF|OR|FOR|ON|, INSERT|UPDATE|DELETE|TRUNCATE",
     "OLD|NEW|OLD_TABLE|NEW_TABLE [ROW|TABLE] AS",
@@ -51,8 +56,8 @@ class Routine(NamedTuple):
 
 def read_routine_head(cursor: Cursor, declaring: bool) -> Routine | None:
     """Pass ``CREATE OR REPLACE PROCEDURE`` or the like, if it comes next. Among declarations, it has no verb."""
-    if declaring and cursor.at("[MEMBER|STATIC|CONSTRUCTOR] PROCEDURE|FUNCTION"):
-        return Routine(cursor.accept("[MEMBER|STATIC|CONSTRUCTOR] <any>")[-1].key, has_lineage=True)
+    if declaring and cursor.at(_MEMBER):
+        return Routine(cursor.accept(_MEMBER)[-1].key, has_lineage=True)
     if cursor.key not in ("CREATE", "ALTER", "REPLACE"):
         return None
     start = cursor.position
@@ -75,7 +80,9 @@ def read_heading(clause: Clause, kind: str) -> Form:
     declare_parameters(clause)
     while not clause.done and clause.key not in ENDS:
         if clause.at("<parameter> [AS] <name> READONLY"):
-            clause.state.table_variables.add(clause.skip().text.lower())
+            clause.state.table_variables.add(clause.accept("<parameter> [AS]")[0].text.lower())
+        elif clause.accept("COMPOUND TRIGGER"):
+            return Form.DECLARATIONS
         elif clause.at("ROW [FOLLOWS|PRECEDES] [<name>] SET", "ROW SET") and kind == "TRIGGER":
             clause.until("SET")
             return Form.STATEMENT
@@ -95,7 +102,7 @@ def read_heading(clause: Clause, kind: str) -> Form:
 def _body_after_as(clause: Clause, kind: str) -> Form:
     if clause.key == STRING:
         return Form.STRING
-    if clause.syntax.semicolons == "optional":
+    if clause.syntax.semicolons == "optional" and not clause.at("EXTERNAL NAME"):
         return Form.BATCH
     if kind == "MACRO":
         return Form.PARENTHESES if clause.key == "(" and clause.syntax.macros_hold_statements else Form.NONE

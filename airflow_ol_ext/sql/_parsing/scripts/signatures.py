@@ -92,7 +92,7 @@ def _trigger(heading: Clause, kind: str) -> Trigger:
     if "INSTEAD" in keys:
         timing = "AFTER" if kind == "RULE" and "WHERE" in keys else "INSTEAD"  # The other rows are written as usual.
     else:
-        timing = "BEFORE" if "BEFORE" in keys else "AFTER"
+        timing = "BEFORE" if "BEFORE" in keys or "COMPOUND" in keys else "AFTER"
 
     def after(pattern: str) -> Iterator[Clause]:
         rest = heading.over(heading.tokens[heading.position :])

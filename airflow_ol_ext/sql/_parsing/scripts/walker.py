@@ -21,6 +21,7 @@ from airflow_ol_ext.sql._parsing.scripts.control import (
     end_at_next_statement,
     end_at_semicolon,
     read_control,
+    read_directive,
 )
 from airflow_ol_ext.sql._parsing.scripts.embedded import (
     Embedded,
@@ -150,6 +151,8 @@ class Walker:
             self._client_command(cursor.skip())
         elif cursor.key == TEMPLATE and cursor.tokens[cursor.position].text.startswith("{%"):
             self._read([cursor.skip()], read_statement)
+        elif directive := read_directive(cursor):
+            self._blocks.apply(Control(Effect.NONE) if self._blocks.declaring else directive)
         elif not (self._routine() or self._declaration() or self._control()):
             self._statement()
 
@@ -197,6 +200,8 @@ class Walker:
         if cursor.key == "DECLARE" and routines.starts_declare_section(cursor):
             cursor.skip()
             self._blocks.start_declarations()
+        elif self._blocks.declaring and cursor.accept(routines.TIMING_POINT):
+            self._blocks.start_declarations(of_new_block=True)
         elif self._blocks.declaring and cursor.at(*routines.NO_DECLARATIONS):  # BEGIN is missing.
             self._blocks.apply(Control(Effect.OPENS_BLOCK))
             return False

@@ -117,6 +117,8 @@ class Clause(Cursor):
 
     def query(self, tokens: Tokens) -> exp.Expr:
         tree = self.tree(tokens)
+        if tree.args.get("returning"):
+            return exp.Subquery(this=tree)
         if not isinstance(tree, exp.Query | exp.Values | exp.Pivot):
             raise Unreadable("expected a query", tokens[0])
         return tree

@@ -50,19 +50,41 @@ def read_statement(clause: Clause) -> list[Action]:
         return chains.read_chain(clause, read_statement)
     if clause.at("<name> : =") or (clause.context.in_routine and clause.at("<name> =")):
         return variables.read_assignments(clause)
+    if clause.context.in_routine and _starts_with_name(clause) and (actions := _about_name(clause)) is not None:
+        return actions
     if reader := _READERS.get(clause.key):
         return reader(clause)
-    if clause.context.in_routine and clause.at("<name> (...) ... : ="):  # An element of a collection
-        return variables.read_subqueries(clause)
-    if clause.context.in_routine and clause.at("<name> [(...)] <end>"):
-        return calls.read_call(clause)
-    if clause.syntax.semicolons == "optional" and clause.key.startswith(
-        ("SP_", "XP_")
-    ):  # A batch's first needs no EXEC.
+    # The first statement of a T-SQL batch needs no EXEC.
+    if clause.syntax.semicolons == "optional" and clause.key.startswith(("SP_", "XP_")):
         return calls.read_call(clause.over([*added_tokens("EXEC", clause.tokens[0]), *clause.tokens]))
     if clause.key in clause.syntax.client_words:
         return _nothing(clause)
     raise clause.error("this is not the start of a known statement")
+
+
+def _starts_with_name(clause: Clause) -> bool:
+    """Few words are reserved: in PL/SQL, ``refresh(1)`` and ``load.run`` are calls."""
+    if clause.key not in _READERS or clause.tokens[0].text.lower() in clause.state.variables:
+        return clause.at("<name>")
+    return clause.syntax.called_subscripts and clause.key not in _OF_PL_SQL and clause.at("<any> (|.|<end>")
+
+
+def _about_name(clause: Clause) -> list[Action] | None:
+    """``p(1)``, ``rows(i).total := 1``, ``rows.extend`` or ``rows(i).save()``. None for anything else."""
+    path = clause.over(clause.tokens)
+    names = [path.skip()]
+    while part := path.accept(". <any>", "(...)", "[ ... ] []]"):
+        names += part[1:] if part[0].key == "." else ()
+    is_variable = names[0].text.lower() in clause.state.variables
+    if path.accept(": =") or (path.tokens[path.position - 1].key != ")" and path.accept("=")):
+        return [variables.assign_element(path, names)]
+    if not path.done or (clause.key in _READERS and not clause.syntax.called_subscripts):
+        return None
+    if is_variable and names[-1].key in ("EXTEND", "DELETE", "TRIM"):
+        return []
+    if clause.at("<name> [(...)] <end>"):
+        return calls.read_call(clause)
+    return [Unknown(names[-1].text, calls.PROCEDURE_CALL), *variables.read_subqueries(clause)]
 
 
 def starts_statement(key: str) -> bool:
@@ -183,6 +205,7 @@ def _the_rest(clause: Clause) -> list[Action]:
     return read_statement(clause.over(clause.rest()))
 
 
+_OF_PL_SQL = frozenset({"(", "COMMIT", "CONTINUE", "END", "EXIT", "NULL", "RAISE", "RETURN", "ROLLBACK", "SELECT"})
 _QUERIES = ("(", "SELECT", "SEL", "WITH", "FROM", "VALUES", "TABLE", "PIVOT", "UNPIVOT", "USING")
 _WITH_ROWS = (*_QUERIES, "INSERT", "INS", "UPSERT", "MERGE", "UPDATE", "UPD", "DELETE", "DEL")
 _READERS: dict[str, Reader] = {

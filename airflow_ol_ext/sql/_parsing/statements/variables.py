@@ -25,6 +25,7 @@ RUNS_TEXT = (
     "CALL DBC . SYSEXECSQL",
     "[EXEC|EXECUTE] DBMS_UTILITY . EXEC_DDL_STATEMENT",
 )
+_WRITES = "INSERT|UPDATE|DELETE|MERGE <name>"
 _CURSOR_QUERY = "FOR|IS SELECT|SEL|WITH|("
 
 
@@ -97,7 +98,7 @@ def read_loop_head(clause: Clause) -> list[Action]:
     clause.accept("AS <name> CURSOR FOR", "IN|AS")
     if clause.key == "EXECUTE":
         return [read_execute(clause, clause.skip().key, Assign(names, exp.Null(), row=len(names) == 1))]
-    if clause.starts_query() and not clause.has(". ."):
+    if (clause.starts_query() or clause.at(_WRITES)) and not clause.has(". ."):
         return [Assign(names, clause.query(clause.rest()), row=len(names) == 1)]
     if not clause.done and (cursor := clause.state.cursors.get(name_of(clause.tokens[clause.position]))):
         return [Assign(names, cursor.copy(), row=len(names) == 1)]
@@ -127,6 +128,16 @@ def read_assignments(clause: Clause) -> list[Action]:
         if not is_set or is_declared or _has_query(value):
             actions.append(_assign(clause, names, value))
     return actions
+
+
+def assign_element(value: Clause, path: Tokens) -> Assign:
+    """After ``rows(i).total := a``, ``rows.total`` has the lineage of `a`, beside that of the other elements."""
+    name, rest = ".".join(map(name_of, path[:2])), value.rest()
+    if not rest:
+        raise value.error("the statement ends too early")
+    return Assign(
+        (name,), exp.Select(expressions=[exp.Array(expressions=[variable(name), expression_of(value, rest)])])
+    )
 
 
 def variable_names(clause: Clause) -> tuple[str, ...]:
@@ -162,7 +173,7 @@ def read_return(clause: Clause) -> list[Action]:
         return [Return(None)]
     if clause.key == "EXECUTE":
         return [read_execute(clause, clause.skip().key, Return(None, is_rows=True))]
-    if clause.at("SELECT|WITH|VALUES"):
+    if clause.at("SELECT|WITH|VALUES", "TABLE <name>", _WRITES):
         return [Return(clause.query(clause.rest()), is_rows=True)]
     if clause.at("TABLE ( <name> )"):  # Snowflake's result set
         clause.skip()

@@ -211,6 +211,8 @@ IF_REFUSED = (
     Rewrite("-", before=",|)", only="oracle"),  # SQL*Plus's mark for a line that goes on
     Rewrite("(...)", after="CONVERT|TRY_CONVERT ( <name>", before=",", only="tsql"),
     Rewrite("FROM FIRST|LAST", after="NTH_VALUE (...)"),
+    Rewrite("(...)", after="<name> (...)", before=",|)", only="oracle"),  # The second subscript of rows(i)(j)
+    Rewrite("FETCH FIRST|NEXT <value> ROW|ROWS ONLY", "LIMIT $2"),
     Rewrite("AT LOCAL"),
     Rewrite("FOR", after="COLLATION", before="("),
     Rewrite("MATCH <name> AGAINST", "MATCH ( $1 ) AGAINST"),

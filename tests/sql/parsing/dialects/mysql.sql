@@ -124,3 +124,10 @@ TRUNCATE u;
 
 INSERT INTO t (x, y) SELECT notnull, NTH_VALUE(a, 2) FROM FIRST OVER () AS full FROM s; DROP TABLES u, v
 --> reads s(a notnull); writes t u v; needs its dialect
+
+use shop
+TRUNCATE t
+--> writes shop.t; needs its dialect
+
+CREATE PROCEDURE p(a INT) BEGIN IF a OR TRUNCATE(a, 1) THEN DELETE FROM t; END IF; END
+--> writes t; needs its dialect

@@ -84,3 +84,28 @@ HOST sqlldr -
 TRUNCATE TABLE t;
 .
 --> writes t; unresolved 1; needs its dialect
+
+DECLARE rows_ lines; v NUMBER; BEGIN SELECT a INTO v FROM s; rows_.extend; rows_(1).x := v; rows_(2).x := (SELECT b FROM s);
+INSERT INTO t (x, y) VALUES (rows_(1).x, rows_(1)(2)); END;
+--> reads s(a b); writes t; needs its dialect
+
+BEGIN refresh(1); load.run; orders(1).save(2); COMMIT; END;
+--> unresolved 3; needs its dialect
+
+DECLARE v NUMBER; $IF old $THEN w NUMBER; $END BEGIN
+$IF old $THEN SELECT a INTO v FROM s; $ELSIF older $THEN $ERROR 'no' $END $ELSE SELECT b INTO v FROM s; $END
+INSERT INTO t (x) VALUES (v); END;
+--> reads s(a b); writes t; needs its dialect
+
+CREATE TRIGGER g FOR INSERT ON t COMPOUND TRIGGER n NUMBER;
+BEFORE EACH ROW IS k NUMBER; BEGIN :new.y := :new.x; END BEFORE EACH ROW;
+AFTER STATEMENT IS BEGIN INSERT INTO u (z) SELECT c FROM w; END AFTER STATEMENT; END g;
+/
+INSERT INTO t (x) SELECT a FROM s
+--> reads s(a) t(x) w(c); writes t u; needs its dialect
+
+CREATE TYPE BODY point AS CONSTRUCTOR FUNCTION point RETURN SELF AS RESULT IS BEGIN RETURN; END;
+OVERRIDING MAP MEMBER FUNCTION size_ RETURN NUMBER IS n NUMBER; BEGIN RETURN n; END; END;
+/
+TRUNCATE TABLE t
+--> writes t; needs its dialect

@@ -206,3 +206,14 @@ TRUNCATE t
 
 SET search_path TO :schema; CREATE TEXT SEARCH TEMPLATE p (LEXIZE = f); ALTER LARGE OBJECT 1 OWNER TO a
 --> unresolved 1
+
+DO $$ #variable_conflict use_column
+DECLARE move int[]; BEGIN move[move[1]] := (SELECT a FROM s); move[2] = 1; INSERT INTO t (x) VALUES (move[1]); END $$
+--> reads s(a); writes t; needs its dialect
+
+DO $$ DECLARE r record; BEGIN FOR r IN UPDATE u SET a = b RETURNING c LOOP INSERT INTO t (x) VALUES (r.c); END LOOP; END $$
+--> reads u(b c); writes t u
+
+CREATE FUNCTION f() RETURNS SETOF int LANGUAGE plpgsql AS $$ BEGIN RETURN QUERY DELETE FROM s RETURNING a; END $$;
+INSERT INTO t (x) SELECT * FROM f()
+--> reads s(a); writes s t

@@ -104,3 +104,6 @@ BEGIN ASYNC (INSERT INTO t (x) SELECT a FROM s); AWAIT ALL; END
 
 SELECT 1 FROM TABLE(summary(TABLE s))
 --> reads s; unresolved 1; needs its dialect
+
+CREATE FUNCTION f(a TEXT) RETURNS TEXT API_INTEGRATION = i AS 'https://example.com/f'; INSERT INTO t (x) SELECT f(a) FROM s
+--> reads s(a); writes t; needs its dialect

@@ -129,3 +129,15 @@ SET @rows = CURSOR LOCAL FOR SELECT a FROM s
 FETCH NEXT FROM @rows INTO @a
 INSERT INTO t (x) VALUES (CONVERT(vector(4, float32), @a))
 --> reads s(a); writes t; needs its dialect
+
+CREATE PROCEDURE p @ids AS dbo.ids READONLY, @n AS INT AS
+INSERT INTO t (x) SELECT a FROM s ORDER BY a OFFSET @n ROWS FETCH NEXT @n + 1 ROWS ONLY
+DISABLE TRIGGER g ON u
+--> reads s(a); writes t; needs its dialect
+
+CREATE PARTITION FUNCTION f (INT) AS RANGE LEFT FOR VALUES (1, 2)
+GO
+CREATE PROCEDURE p AS EXTERNAL NAME a.b.c
+GO
+EXEC p
+--> unresolved 1
