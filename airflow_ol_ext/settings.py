@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from airflow_ol_ext._libraries import LIBRARIES
 
@@ -29,6 +29,15 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
+_kept: dict[str, object] | None = None
+
+
+def keep_values() -> None:
+    """For a process that works on many tasks: reading the settings is a quarter of what one costs."""
+    global _kept
+    _kept = {setting.key: setting() for setting in ALL}
+
+
 @dataclass(frozen=True)
 class Setting(Generic[T]):
     key: str
@@ -40,6 +49,8 @@ class Setting(Generic[T]):
 
     def __call__(self) -> T:
         """The value in force. A bad one is named in the log, and the default stands in for it."""
+        if _kept is not None and self.key in _kept:
+            return cast(T, _kept[self.key])
         value, fault = self._read()
         if fault:
             _warn_once(fault)

@@ -2,7 +2,7 @@
 
 import socket
 import sys
-from functools import partial
+from functools import partial, wraps
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -39,8 +39,9 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
 def _replace(names: tuple[str, ...], module: ModuleType) -> None:
     for name in names:
         owner, _, attribute = name.rpartition(".")
-        setattr(getattr(module, owner) if owner else module, attribute, _refuse)
+        holder = getattr(module, owner) if owner else module
+        setattr(holder, attribute, wraps(getattr(holder, attribute, _refuse), updated=())(lambda *_, **__: _refuse()))
 
 
-def _refuse(*_: object, **__: object) -> NoReturn:
+def _refuse() -> NoReturn:
     raise socket.gaierror("a scan has no network")

@@ -4,8 +4,9 @@ import json
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import cache, wraps
+from functools import cache, lru_cache, wraps
 from importlib import import_module
+from inspect import signature
 from itertools import product
 from typing import Any
 
@@ -74,7 +75,7 @@ def serve_connections(find: Callable[[str, str | None], object]) -> None:
 
 def new_connection(conn_id: str, text: str) -> Any:
     """From a URI or JSON. Airflow's masker learns its secrets, as when a task fetches it."""
-    connection = import_module("airflow.models.connection").Connection
+    connection = _connection_class()
     made = connection.from_json(text, conn_id) if text.startswith("{") else connection(conn_id=conn_id, uri=text)
     _mask_secret()(made.password)
     _mask_secret()(made.extra_dejson)
@@ -117,7 +118,12 @@ def interval_from(dag: Any, start: Any) -> Any:
 
 
 def is_xcom(value: object) -> bool:
-    return any(each.__name__ == "XComArg" for each in type(value).__mro__)
+    return _is_xcom_class(type(value))
+
+
+@lru_cache(maxsize=256)
+def _is_xcom_class(kind: type) -> bool:
+    return any(each.__name__ == "XComArg" for each in kind.__mro__)
 
 
 def group_argument(value: Any) -> tuple[int, str] | None:
@@ -159,6 +165,13 @@ def _rows(value: Any, unknown: object) -> list[dict[str, object]]:
         for each in value.values()
     )
     return [dict(zip(value, row, strict=True)) for row in product(*columns)]
+
+
+@cache
+def _connection_class() -> Any:
+    """The SDK's, in those releases in which it takes a URI."""
+    kinds = _classes("Connection", "airflow.sdk.definitions.connection", "airflow.models.connection")
+    return next(each for each in kinds if "uri" in signature(each.__init__).parameters)
 
 
 @cache

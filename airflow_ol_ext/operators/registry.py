@@ -64,6 +64,11 @@ def nearest(operator: Any, names: Collection[str]) -> str | None:
     return next((name for name in class_names(operator) if name in names), None)
 
 
+def knows(operator_class: type) -> bool:
+    """Whether its work can be told from its fields."""
+    return any(each.__name__ in SQL or each.__name__ in TRANSFERS for each in operator_class.__mro__)
+
+
 def describe(operator: Any, lineage: TaskLineage) -> None:
     """What it is known to do before it runs."""
     name = nearest(operator, ALL) or ""

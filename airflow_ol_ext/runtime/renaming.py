@@ -6,7 +6,7 @@ from copy import deepcopy
 from typing import Any, NamedTuple
 
 from airflow_ol_ext._producer import PRODUCER, READS_FACET, TASK_FACET, WRITES_FACET
-from airflow_ol_ext.databases.names import has_missing_part
+from airflow_ol_ext.databases.names import UNKNOWN_PART, has_missing_part
 from airflow_ol_ext.lineage.facets import summary_of
 from airflow_ol_ext.operators.selection import is_dropped
 from airflow_ol_ext.runtime.trimming import add_error, leave_out_sql, steps_facet, unseen_in
@@ -52,8 +52,7 @@ class NameRules(NamedTuple):
             own["undone"] = self._renamed(own["undone"])
             self.given.update((table["namespace"], table["name"]) for table in own["undone"])
         for namespace, name in sorted(self.unknown):
-            scope = {"scope": "database", "namespace": namespace}
-            scope = {"scope": "anywhere"} if has_missing_part(namespace, "table") else scope
+            scope = _reach_of(namespace, name) | ({"cause": "value"} if UNKNOWN_PART in namespace + name else {})
             add_error(event, f"{namespace} {name} is left out: a part of its name is not known", **scope)
         self.given.update((entry["namespace"], "") for entry in unseen_in(event) if "namespace" in entry)
         return event | sides
@@ -84,7 +83,7 @@ class NameRules(NamedTuple):
                     del facets["symlinks"]  # They would show a hidden name, or join tables that a rule keeps apart.
                 by_name[name] = _folded(by_name[name], new) if name in by_name else new
         for dataset in by_name.values():
-            _tidy_column_lineage(dataset["facets"])
+            tidy_column_lineage(dataset["facets"])
         return list(by_name.values())
 
     def _renamed(self, value: Any) -> Any:
@@ -98,6 +97,15 @@ class NameRules(NamedTuple):
             return renamed
         name = self.new_name(value["namespace"], value["name"])
         return name and renamed | {"namespace": name[0], "name": name[1]}
+
+
+def _reach_of(namespace: str, name: str) -> dict[str, str]:
+    """A scan often lacks only a table's schema or project. The word that ends a file's name serves the same way."""
+    if has_missing_part(namespace, "table"):
+        return {"scope": "anywhere"}
+    if UNKNOWN_PART in name and re.fullmatch(r"\w+", last := name.rpartition(".")[2]) and UNKNOWN_PART not in last:
+        return {"scope": "statement", "namespace": namespace, "sql": last}
+    return {"scope": "database", "namespace": namespace}
 
 
 def _rewritten(text: str, rewrites: Sequence[Rewrite]) -> str:
@@ -158,7 +166,7 @@ def _identity(item: Any) -> object:
     return [item[key] for key in (_IDENTITY[:3] if "name" in item else _IDENTITY) if key in item]
 
 
-def _tidy_column_lineage(facets: Json) -> None:
+def tidy_column_lineage(facets: Json) -> None:
     """Sources have gone, or have become one."""
     if not (facet := facets.get("columnLineage")):
         return

@@ -6,8 +6,9 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import partial, wraps
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from airflow_ol_ext.capture import callers, wrapping
@@ -15,13 +16,14 @@ from airflow_ol_ext.compat import dag_reading, dag_test
 from airflow_ol_ext.databases.platforms import ENTRY_BY_HOOK
 from airflow_ol_ext.lineage.steps import DescriptionError
 from airflow_ol_ext.scan import stand_ins, stubs
+from airflow_ol_ext.scan.exports import NO_PASSWORD
 from airflow_ol_ext.scan.options import ScanOptions
 from airflow_ol_ext.scan.sources import Position, is_teams_module
 from airflow_ol_ext.scan.stand_ins import TEXT, Unknown
 
 _USUAL_TYPES = {entry.partition(".")[0] for entry in ENTRY_BY_HOOK.values()} - {"sqlserver", "hive"} | {"mssql", "aws"}
-_PASSWORD = "left-out-of-the-scan"
 _SOURCE = re.compile(r"[^<].*\.(?:py|[hp]?sql|hql|ya?ml|json|sh|j2|jinja2?|tm?pl|txt)")
+_MAKES_DAGS = re.compile(r"(?i)dag|factory|workflow|pipeline|build|generate")
 _OURS = str(Path(__file__).parents[1])
 
 
@@ -49,9 +51,10 @@ class Importer:
         dag_reading.on_new_task(self._note_task)
         google = "airflow.providers.google.common.hooks.base_google"
         wrapping.when_imported(google, partial(dag_reading.serve_google_project, missing=TEXT))
-        json.loads = partial(_loads, json.loads)
+        json.loads = _passing_stand_ins(json.loads)
         sys.addaudithook(self._note_file)
-        sys.meta_path += [stubs.StubFinder()] if options.stub_missing else []
+        if options.stub_missing:
+            stubs.install()
 
     @contextmanager
     def imported(self, path: str) -> Iterator[DagFile]:
@@ -67,9 +70,8 @@ class Importer:
             if os.environ != environment:
                 os.environ.clear()
                 os.environ.update(environment)
-            for name, module in [(name, sys.modules[name]) for name in sys.modules.keys() - modules]:
-                if isinstance(module, stubs.StubModule) or (type(module) is type(sys) and is_teams_module(module)):
-                    del sys.modules[name]
+            for name in [name for name in sys.modules.keys() - modules if _is_files_own(sys.modules[name])]:
+                del sys.modules[name]
 
     def _load(self, file: DagFile) -> None:
         for notes in (stand_ins.decisions, stubs.called, self._missing):
@@ -81,8 +83,10 @@ class Importer:
         file.dags = list(dags.values())
         if errors:
             lacking = f" (--variables lacks {', '.join(self._missing)})" if self._missing else ""
-            file.error = _last_error(errors[0]) + lacking
-        elif reasons := dict.fromkeys(stand_ins.decisions or (stubs.called if not dags else ())):
+            file.error = _cause(errors[0]) + lacking
+        elif reasons := dict.fromkeys(
+            stand_ins.decisions or (filter(_MAKES_DAGS.search, stubs.called) if not dags else ())
+        ):
             file.doubt = f"what it defines depends on {', '.join(list(reasons)[:5])}"
 
     def _missing_variable(self, key: str) -> Unknown:
@@ -102,15 +106,23 @@ class Importer:
         if event in ("open", "exec") and self._file:
             given = arguments[0] if event == "open" else getattr(arguments[0], "co_filename", None)
             path = str(given) if isinstance(given, str | os.PathLike) else "<"
-            if _SOURCE.fullmatch(path) and callers.is_teams_file("team", path) and not path.startswith(_OURS):
+            if _SOURCE.fullmatch(path) and _is_teams(path):
                 self._file.sources[os.path.abspath(path)] = None  # noqa: PTH100
+
+
+def _is_teams(path: str) -> bool:
+    return callers.is_teams_file("team", path) and not path.startswith(_OURS)
+
+
+def _is_files_own(module: Any) -> bool:
+    return isinstance(module, stubs.StubModule) or (type(module) is ModuleType and is_teams_module(module))
 
 
 def _connection(default_type: str | None, conn_id: str, hooks_type: str | None) -> Any:
     """With a default type, the id of a connection that is not given serves as its host."""
     if text := os.environ.get(f"AIRFLOW_CONN_{conn_id}".upper()):
         connection = dag_reading.new_connection(conn_id, text)
-        connection.password = connection.password and _PASSWORD
+        connection.password = connection.password and NO_PASSWORD
         return connection
     askers = (each for each in callers.frames() if not callers.module_of(each).startswith("airflow_ol_ext."))
     if stand_ins.is_teams(next(askers)):
@@ -125,15 +137,16 @@ def _connection(default_type: str | None, conn_id: str, hooks_type: str | None) 
     return dag_reading.new_connection(str(conn_id), json.dumps({"conn_type": kind, "host": host}))
 
 
-def _loads(loads: Any, text: Any, *arguments: Any, **options: Any) -> Any:
-    return text if isinstance(text, Unknown) else loads(text, *arguments, **options)
+def _passing_stand_ins(loads: Any) -> Any:
+    return wraps(loads)(lambda s, **options: s if isinstance(s, Unknown) else loads(s, **options))
 
 
-def _last_error(traceback: str) -> str:
-    """Without the lines of code that a traceback shows."""
+def _cause(traceback: str) -> str:
+    """The first of a chain, without the lines of code that a traceback shows."""
     if "TaskTimeout" in traceback:
         return f"it did not finish in {float(os.environ['AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT']):g} s"
+    traceback = re.split(r"\n\n(?:During handling of|The above exception was)", traceback)[0]
     message = re.split(r'(?m)^ +File ".*\n(?: .*\n)*', traceback + "\n")[-1]
     places = re.findall(r'(?m)^ +File "(.*)", line (\d+)', traceback)
-    own = [f"{Path(file).name}, line {line}: " for file, line in places if callers.is_teams_file("team", file)]
+    own = [f"{Path(file).name}, line {line}: " for file, line in places if _is_teams(file)]
     return "".join(own[-1:]) + " ".join(message.split())

@@ -14,6 +14,8 @@ import yaml
 from airflow_ol_ext._text import read_text
 from airflow_ol_ext.scan.options import ScanError
 
+NO_PASSWORD = "left-out-of-the-scan"
+
 _FIELDS = ("conn_type", "host", "login", "password", "schema", "port", "extra")
 _ENV_LINE = re.compile(r"\s*(?:export\s+)?(?:AIRFLOW_CONN_)?([\w.-]+)\s*=\s*(['\"]?)(.*?)\2\s*")
 
@@ -46,12 +48,13 @@ def _connection(file: Path, conn_id: str, given: object) -> str:
     if isinstance(given, dict) and given.get("uri"):
         given = given["uri"]
     if isinstance(given, str) and "://" in given:
-        return given.strip()
+        return re.sub(r"^([^/]*//[^:/@]*):[^?]*@", rf"\1:{NO_PASSWORD}@", given.strip())
     if not (isinstance(given, dict) and given.get("conn_type")):
         raise ScanError(f"{file}: the connection {conn_id} needs a conn_type, or must be a URI")
     if not re.fullmatch(r"\d*", str(given.get("port") or "").strip()):
         raise ScanError(f"{file}: the port of the connection {conn_id} is no number")
     fields = {name: given[name] for name in _FIELDS if given.get(name) not in (None, "")}
+    fields |= {"password": NO_PASSWORD} if "password" in fields else {}
     extra = fields.pop("extra", given.get("extra_dejson"))
     return json.dumps({name: str(value) for name, value in fields.items()} | {"extra": extra}, default=str)
 
@@ -66,8 +69,6 @@ def _mapping_in(file: Path, text: str) -> dict[str, Any]:
         raise ScanError(f"{file}:{line}: not valid JSON or YAML") from None
     if not isinstance(found, dict):
         raise ScanError(f"{file} must map names to values, as Airflow's export does")
-    if unusable := next((key for key in found if re.search(r"[=\0]", str(key))), None):
-        raise ScanError(
-            f"{file}: the name {unusable.partition('=')[0]!r} is followed by a character that none may have"
-        )
+    if any(re.search(r"[=\0]", str(key)) or "\0" in str(each) * isinstance(each, str) for key, each in found.items()):
+        raise ScanError(f"{file} has a name with an equals sign, or a text with a NUL character")
     return found

@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import re
 import signal
 import subprocess
 import sys
@@ -23,6 +24,11 @@ from airflow_ol_ext.scan.options import ScanError, ScanOptions
 _SECONDS_TO_START = 300
 _SECONDS_OF_GRACE = 3
 """The child first tries to interrupt an import itself, which spares a new start."""
+_OWN_OPTION = re.compile(
+    r"AIRFLOW__(?!(?:CORE|DATABASE|SECRETS|WORKERS|LOGGING|METRICS|TRACES|SENTRY|OPENLINEAGE|LINEAGE|DATAHUB|EMAIL)__)"
+    r"\w+(?<!_CMD)(?<!_SECRET)"
+)
+"""A DAG file may read it, and it leads Airflow to no server."""
 _BESIDE_DAGS = ("include", "plugins")
 
 
@@ -86,6 +92,7 @@ def _prepare(request: Request) -> dict[str, str]:
     paths: Iterator[str] = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
     if request.options.copy_of:
         paths = iter([*_in_copy(*request.options.copy_of), *paths])
+    environment |= {name: text for name, text in os.environ.items() if _OWN_OPTION.fullmatch(name)}
     return environment | {
         "PYTHONPATH": os.pathsep.join(str(Path(path).absolute()) for path in paths),
         "PYTHONHASHSEED": "0",

@@ -11,14 +11,17 @@ from airflow_ol_ext.capture.shell.sql_session import statements_in
 from airflow_ol_ext.databases.names import UNKNOWN_PART
 from airflow_ol_ext.databases.snapshot import Database
 from airflow_ol_ext.lineage.steps import Access, Copy, Query, RunSql, Step, Table, Unseen
+from airflow_ol_ext.runtime.renaming import tidy_column_lineage
 from airflow_ol_ext.runtime.trimming import add_unseen, datasets_of, steps_facet
-from airflow_ol_ext.scan.stand_ins import CORE, MARK, is_marked
+from airflow_ol_ext.scan.stand_ins import CORE, MARK, TEXT, is_marked
 from airflow_ol_ext.secrets.lexer import Token
 
 _BEFORE_VALUE = frozenset({"=", "<", ">", "+", "-", "/", "like", "ilike", "between", "limit", "offset", "interval"})
 _BEFORE_TABLE = frozenset({"from", "join", "into", "table", "update", "view", "exists", "truncate", "using", "schema"})
 _BEFORE_CONDITION = frozenset({"where", "and", "or", "on", "having", "qualify"})
 _NUMBER = re.compile(rf"\d*(?:{MARK.pattern})\d*", re.IGNORECASE)
+_NONE = re.compile(r"None(?:(?<![A-Za-z]None)(?=[._]\w)|(?<=\w[._]None)\b)")
+"""In a name, it is what a missing environment variable has left."""
 _CHOOSES_SCHEMA = frozenset({"use", "search_path", "set_config"})
 _MAY_CHANGE_ANYTHING = frozenset({"call", "exec", "execute", "do"})
 
@@ -29,11 +32,12 @@ def without_holes(steps: Sequence[Step], why: str) -> Iterator[Step]:
     """``steps`` have their databases. ``why`` is added to each message."""
     for step in steps:
         place = step.source if isinstance(step, Copy) else step.place if isinstance(step, Access) else step
-        if not (isinstance(place, RunSql | Query) and is_marked(place.sql)):
+        texts = tuple(_NONE.sub(TEXT, text) for text in place.sql) if isinstance(place, RunSql | Query) else ()
+        if not (isinstance(place, RunSql | Query) and is_marked(texts)):
             yield step
             continue
         database = place.connection if isinstance(place.connection, Database) else None
-        parts = [known_part(text, database and database.dialect) for text in place.sql]
+        parts = [known_part(text, database and database.dialect) for text in texts]
         if not all(is_whole for _, is_whole in parts):
             yield Unseen(f"some of its SQL is only known as it runs{why}", "value", database)
         if not (texts := tuple(text for text, _ in parts if text.strip("; \t\n"))):
@@ -112,6 +116,7 @@ def without_stand_ins(given: dict[str, Any], home: str) -> dict[str, Any]:
     for dataset in datasets_of(event):
         if UNKNOWN_PART not in dataset["name"] and (known := _known_columns(dataset)) != dataset:
             dataset.update(known)
+            tidy_column_lineage(dataset.get("facets", {}))
             steps_facet(dataset).pop("allColumns", None)
             for step in steps_facet(dataset).get("steps", ()):
                 step["unknown"] = True

@@ -6,6 +6,7 @@ no case and counts as a word's, and its middle outlasts code that keeps only ASC
 
 import re
 import sys
+from dis import opmap
 from types import FrameType
 from typing import Any
 
@@ -39,15 +40,19 @@ def is_teams(frame: FrameType) -> bool:
 class Unknown(str):
     """To a team's code it is anything: all that is got from it is unknown too. To libraries it is only text."""
 
-    def __new__(cls, what: str = "a value") -> "Unknown":
+    def __new__(cls, what: str = "a value", *, is_likely: bool = True) -> "Unknown":
+        """One that a scheduled run lacks is not likely, and counts as false."""
         made = super().__new__(cls, TEXT)
-        vars(made)["_what"] = what
+        vars(made).update(_what=what, _is_likely=is_likely)
         return made
 
     def __getattribute__(self, name: str) -> Any:
         if name.startswith("_") or not _is_asked_by_team(through_jinja=True):
             return super().__getattribute__(name)
         return (lambda: self._decided([])) if name == "keys" else self._part(name)
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"{vars(self)['_what']} is only known as it runs")
 
     def _part(self, name: str) -> "Unknown":
         return self
@@ -90,10 +95,13 @@ class Unknown(str):
         return self._decided(hash(TEXT))
 
     def __bool__(self) -> Any:
-        return self._decided(True)
+        return self._decided(vars(self)["_is_likely"])
 
     def __iter__(self) -> Any:
-        return iter(self._decided([self]))
+        """One item, or as many as are being unpacked."""
+        frame = sys._getframe(1)
+        instruction, size = frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 2]
+        return iter([self] * size if instruction == opmap["UNPACK_SEQUENCE"] else self._decided([self]))
 
     def __int__(self) -> int:
         # No number could be recognised in a name.

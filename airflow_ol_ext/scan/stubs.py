@@ -1,9 +1,11 @@
 """Stands in for the packages that a team's files import and that are not installed."""
 
 import ast
+import os
 import re
 import sys
 from importlib.machinery import ModuleSpec
+from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
 
@@ -70,13 +72,13 @@ class StubModule(ModuleType):
         return vars(self).setdefault(name, Stub(self.__name__)._part(name))
 
 
-class StubFinder:
+class _Finder:
     """Last on ``sys.meta_path``. A library must still see that a package is missing, and so must a team's ``try``."""
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         frame = next(each for each in callers.frames() if not _is_importing(each))
         parent = sys.modules.get(name.rpartition(".")[0])
-        if not stand_ins.is_teams(frame) or _is_expected(frame) or (parent and is_teams_module(parent)):
+        if not stand_ins.is_teams(frame) or _is_expected(frame) or (parent and _has_code(parent)):
             return None
         return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
 
@@ -86,14 +88,37 @@ class StubFinder:
     def exec_module(self, module: ModuleType) -> None: ...
 
 
+class _Environment(type(os.environ)):  # type: ignore[misc]
+    def __getitem__(self, name: str) -> Any:
+        """``os.environ["NAME"]`` in a team's file would otherwise end its import."""
+        if stand_ins.is_teams(sys._getframe(1)) and name not in self:
+            return stand_ins.Unknown(f"the environment variable {name}")
+        return super().__getitem__(name)
+
+
+def install() -> None:
+    sys.meta_path.append(_Finder())
+    os.environ.__class__ = _Environment
+
+
 def _is_importing(frame: FrameType) -> bool:
     return callers.module_of(frame).startswith(("importlib", "_frozen_importlib", "airflow_ol_ext."))
+
+
+def _has_code(package: ModuleType) -> bool:
+    """A module that is gone from a team's own package is a fault. An empty folder is a submodule, not checked out."""
+    return is_teams_module(package) and any(any(Path(each).glob("*.py")) for each in getattr(package, "__path__", ()))
 
 
 def _is_expected(frame: FrameType) -> bool:
     return any(
         node.body[0].lineno <= frame.f_lineno <= (node.body[-1].end_lineno or 0)
-        and any(not each.type or _IMPORT_ERROR.search(ast.unparse(each.type)) for each in node.handlers)
+        and any(map(_goes_on_without, node.handlers))
         for node in ast.walk(tree_of(frame.f_code.co_filename))
         if isinstance(node, ast.Try)
     )
+
+
+def _goes_on_without(handler: ast.ExceptHandler) -> bool:
+    catches = not handler.type or _IMPORT_ERROR.search(ast.unparse(handler.type))
+    return bool(catches) and not isinstance(handler.body[-1], ast.Raise)

@@ -10,6 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from airflow_ol_ext import settings
 from airflow_ol_ext.compat import dag_reading, provider
 from airflow_ol_ext.events import new_event_time
 from airflow_ol_ext.runtime.entry import exit_of
@@ -41,6 +42,7 @@ class Survey:
         self._dags: dict[str, tuple[DagFile, Any]] = {}
         self._tasks: list[ScannedTask] = []
         sys.dont_write_bytecode = True  # From here on the team's code is imported.
+        settings.keep_values()
         self._importer = Importer(request.options)
         self._extractors = provider.listed_extractors()
         if missing := provider.unusable_extractors():
@@ -105,7 +107,10 @@ class Survey:
         way_out = exit_of(operator)
         known = {"code": way_out.code(), "watched": True}
         task_facet(event).update({key: value for key, value in known.items() if value})
-        return way_out.passed(holes.without_stand_ins(event, str(self._request.home)))
+        known_event = holes.without_stand_ins(event, str(self._request.home))
+        # An answer has passed already. What was changed, added or put together since has not.
+        is_answer = known_event is event and not task_facet(event).keys() & {"unseen", "unordered"}
+        return event if is_answer else way_out.passed(known_event)
 
     def _add_history(self, events: dict[ScannedTask, Json]) -> None:
         if paths := self._request.options.history:

@@ -7,16 +7,20 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from airflow_ol_ext._text import TextError, read_text
+from airflow_ol_ext._text import read_text
 from airflow_ol_ext.databases.live import catalog_for
 from airflow_ol_ext.databases.snapshot import CatalogTable, Database, Snapshot, TablePath
 from airflow_ol_ext.lineage import schema_files
 from airflow_ol_ext.lineage.schema_files import SchemaError
+from airflow_ol_ext.lineage.sql_text import joined
 from airflow_ol_ext.lineage.steps import Access, Copy, Query, RunSql, Step, Table
 from airflow_ol_ext.scan.holes import known_part
 from airflow_ol_ext.scan.options import ScanError
+from airflow_ol_ext.scan.sources import text_of
 from airflow_ol_ext.scan.stand_ins import TEXT, is_marked
 
+_SUFFIXES = (".sql", ".ddl", ".hql", ".json")
+_LARGEST_FILE = 200_000_000
 _WORD = re.compile(r"\w+")
 _DEFINES = re.compile(r"(?is)\b(?:CREATE|ALTER)\b[^;(]*?\b(?:TABLE|VIEW|FUNCTION|PROCEDURE|TRIGGER)\b")
 _MAY_DEFINE = re.compile(r"(?is)\b(?:CREATE|ALTER|RENAME|SELECT\b[^;]*\bINTO)\b")
@@ -38,7 +42,7 @@ class Maker(NamedTuple):
 class Tables:
     def __init__(self, schemas: Sequence[str]) -> None:
         self._files = [each for entry in schemas for each in _schema_files(entry)]
-        self._faults: dict[str, str | None] = {}
+        self._faults: dict[str, list[str]] = {}
         self._given: dict[Database, Known] = {}
         self._keys: dict[tuple[str, str], dict[Key, None]] = defaultdict(dict)
         """By namespace and the last word of the name."""
@@ -47,7 +51,7 @@ class Tables:
 
     def faults(self) -> list[str]:
         """Of the files that were named, and that no database could make sense of."""
-        return list(filter(None, self._faults.values()))
+        return [first + f" (and {len(more)} more)" * bool(more) for first, *more in filter(None, self._faults.values())]
 
     def seen_by(self, task: Any, database: Database, texts: Iterable[str]) -> Known:
         """All that the texts may name, and that its definitions may name in turn."""
@@ -71,7 +75,7 @@ class Tables:
             del self._makers[key][id(task)]
         for steps in instances:
             for database, texts in _scripts_in(steps).items():
-                made = _left_by(texts, database, self.seen_by(task, database, texts))
+                made = _left_by([joined(texts)], database, self.seen_by(task, database, texts))
                 is_alteration = not re.search(r"(?i)\bCREATE\s[\w\s]*?\bTABLE\b", " ".join(texts))
                 self._made_by.setdefault(id(task), {}).update(self._indexed(made))
                 for key, each in made.items():
@@ -103,19 +107,19 @@ class Tables:
 
     def _from_files(self, database: Database) -> Known:
         if database not in self._given:
-            known = self._given[database] = {}
-            files = [each for each in self._files if _reaches(each.conn_id, database)]
-            for file in (each for each in files if each.is_named):
-                try:
-                    known |= _known_in(schema_files.snapshot_in({file.name: file.text}, database))
-                    self._faults[file.name] = None
-                except SchemaError as error:
-                    self._faults.setdefault(file.name, str(error))
-            # Twice, as a view's file may come before its tables'.
-            found = [known_part(each.text, database.dialect)[0] for each in files if not each.is_named]
-            for _ in range(2 if found else 0):
+            files = [each for each in self._files if each.is_about(database)]
+            named, errors = {each.name: each.text for each in files if each.is_named}, list[str]()
+            known: Known = {}
+            try:
+                known = _known_in(schema_files.snapshot_in(named, database, errors))
+            except SchemaError as error:
+                errors.append(str(error))
+            for name in named:
+                own = [error for error in errors if name in error]
+                self._faults[name] = self._faults.get(name, own) if own else []
+            if found := [known_part(each.text, database.dialect)[0] for each in files if not each.is_named]:
                 known |= _left_by(found, database, known)
-            self._indexed(known)
+            self._given[database] = self._indexed(known)
         return self._given[database]
 
 
@@ -123,14 +127,19 @@ def snapshot_of(database: Database, known: Known) -> Snapshot:
     def of(kind: str) -> dict[Any, Any]:
         return {parts: each for (_, its_kind, parts), each in known.items() if its_kind == kind}
 
-    snapshot = Snapshot(database, of("table").values(), [each for alike in of("routine").values() for each in alike])
+    routines = [each for alike in of("routine").values() for each in alike]
+    snapshot = Snapshot(database, of("table").values(), routines, was_asked=True)  # So that no column is guessed.
     snapshot.stage_urls = {TablePath(*parts): url for parts, url in of("stage").items()}
     return snapshot
 
 
 def _known_in(snapshot: Snapshot) -> Known:
-    namespace = snapshot.database.namespace
-    known: Known = {(namespace, "table", path): table for path, table in snapshot.tables.items()}
+    """A connection that stands in has no database's name, and a snapshot of a PostgreSQL catalog has."""
+    database, namespace = snapshot.database, snapshot.database.namespace
+    tables = list(snapshot.tables.values())
+    if database.dialect == "postgres" and not database.name:
+        tables = [each._replace(path=each.path._replace(database="")) for each in tables]
+    known: Known = {(namespace, "table", table.path): table for table in tables}
     for routine in snapshot.routines:
         key = namespace, "routine", routine.parts
         known[key] = (*known.get(key, ()), routine)
@@ -140,11 +149,15 @@ def _known_in(snapshot: Snapshot) -> Known:
 def _left_by(texts: Sequence[str], database: Database, before: Known) -> Known:
     after: Known = {}
     with suppress(Exception):  # The task's own event says what is wrong with its SQL.
-        after = _known_in(schema_files.snapshot_in({"": ";\n".join(texts)}, database))
+        after = _known_in(schema_files.snapshot_after(texts, snapshot_of(database, before)))
     for name, url in (found for text in texts for found in _STAGE.findall(text)):
         if stage := database.stage_of(f"@{name}"):
             after[database.namespace, "stage", stage] = url.rstrip("/")
-    return {key: each for key, each in after.items() if before.get(key) != each and not is_marked((key, _names(each)))}
+    changed = {key: each for key, each in after.items() if before.get(key) != each and not is_marked(key)}
+    return {
+        key: each._replace(columns=()) if isinstance(each, CatalogTable) and is_marked(_names(each)) else each
+        for key, each in changed.items()
+    }
 
 
 def _names(made: Any) -> Any:
@@ -170,40 +183,47 @@ def _scripts_in(steps: Sequence[Step]) -> dict[Database, list[str]]:
 
 
 class _SchemaFile(NamedTuple):
-    conn_id: str
     name: str
     text: str
     is_named: bool
-    """It was not just found in a folder, so it must be usable."""
+    """It is JSON, or was not just found in a folder, so all of it must be usable."""
+    connection: Database | None
+    """The one that it was given for."""
+    origin: Database | None = None
+    """The one that a snapshot was taken from, which a CI job may know by another host."""
+
+    def is_about(self, database: Database) -> bool:
+        if own := self.connection:
+            return own.namespace == database.namespace and (own.name == database.name or own.dialect != "postgres")
+        return not self.origin or self.origin.dialect == database.dialect
 
 
 def _schema_files(entry: str) -> Iterator[_SchemaFile]:
     conn_id, _, name = ("", "", entry) if Path(entry).exists() else entry.partition("=")
     try:
-        if conn_id:
-            catalog_for(conn_id)
+        database = catalog_for(conn_id).database if conn_id else None
         if not Path(name).is_dir():
-            text = read_text(name)
-            if schema_files.is_json(name, text):
-                schema_files.json_in(name, text)
-            yield _SchemaFile(conn_id, name, text, is_named=True)
+            yield _named_file(name, read_text(name), database)
+        for file in sorted(Path(name).rglob("*"), key=_in_natural_order):
+            is_hidden = any(part.startswith(".") for part in file.relative_to(name).parts)
+            text = "" if is_hidden or file.suffix.lower() not in _SUFFIXES else text_of(str(file), _LARGEST_FILE)
+            if file.suffix.lower() == ".json":
+                # Any JSON may pass for a list of tables and columns, so only a snapshot is taken.
+                yield from [_named_file(str(file), text, database)] if f'"{schema_files.FORMAT}"' in text else ()
+            elif _DEFINES.search(text):
+                yield _SchemaFile(str(file), _TEMPLATE.sub(TEXT, text), False, database)
     except Exception as error:
         raise ScanError(f"--schemas: {error}") from None
-    found = (each for each in Path(name).rglob("*") if each.suffix.lower() in (".sql", ".ddl", ".hql"))
-    for file in sorted(found, key=_in_natural_order):
-        with suppress(TextError):
-            is_hidden = any(part.startswith(".") for part in file.relative_to(name).parts)
-            if not is_hidden and _DEFINES.search(text := read_text(file)):
-                yield _SchemaFile(conn_id, str(file), _TEMPLATE.sub(TEXT, text), is_named=False)
+
+
+def _named_file(name: str, text: str, database: Database | None) -> _SchemaFile:
+    saved = None
+    if schema_files.is_json(name, text):
+        saved = schema_files.saved_in(name, schema_files.json_in(name, text))
+        schema_files.snapshot_in({name: text}, Database(""))  # What it raises, it would for any database.
+    return _SchemaFile(name, text, True, database, saved.database if saved else None)
 
 
 def _in_natural_order(file: Path) -> list[object]:
     """Migration 10 comes after 9."""
     return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"([0-9]+)", str(file)))]
-
-
-def _reaches(conn_id: str, database: Database) -> bool:
-    if not conn_id:
-        return True
-    own = catalog_for(conn_id).database
-    return own.namespace == database.namespace and (own.name == database.name or own.dialect != "postgres")

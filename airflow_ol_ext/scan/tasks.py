@@ -26,6 +26,7 @@ from airflow_ol_ext.scan import holes, work
 from airflow_ol_ext.scan.dag_files import DagFile
 from airflow_ol_ext.scan.events import Json, united, unseen_event
 from airflow_ol_ext.scan.sources import Position, position_of
+from airflow_ol_ext.scan.stand_ins import MARK, TEXT
 from airflow_ol_ext.scan.tables import Known, Tables, snapshot_of
 from airflow_ol_ext.scan.templates import Instance, Renderer
 
@@ -70,13 +71,15 @@ class ScannedTask:
         tables.note(self.task, [part.steps for part in self._parts])
 
     def sql_templates(self) -> list[str]:
-        return [template for part in self._parts for _, template in part.shown()]
+        return [part.instance.originals.get(MARK.sub(TEXT, text), text) for part in self._parts for text in part.sql()]
 
     def sql_positions(self) -> Iterator[tuple[Position, int]]:
         """Where each text of the ``sql`` facet comes from, and its first line there."""
-        texts = {shown: template for part in self._parts for shown, template in part.shown()}
+        texts = {text: part.instance for part in self._parts for text in part.sql()}
         for text, first_line in first_lines(list(texts)).items():
-            yield position_of(texts[text], self.file.sources, self.position), first_line
+            instance, key = texts[text], MARK.sub(TEXT, text)
+            written, near = instance.originals.get(key, text), instance.senders.get(key, self.position)
+            yield position_of(written, self.file.sources, near), first_line
 
 
 class _Part:
@@ -113,11 +116,10 @@ class _Part:
                 return united([event, unseen_event(reason, "value")])
         return event
 
-    def shown(self) -> Iterator[tuple[str, str]]:
+    def sql(self) -> Iterator[str]:
         for step in self.steps:
             for part in (step, getattr(step, "source", None), getattr(step, "place", None)):
-                for text in part.sql if isinstance(part, RunSql | Query) else ():
-                    yield text, self.instance.originals.get(text, text)
+                yield from part.sql if isinstance(part, RunSql | Query) else ()
 
     def _lineage(self) -> Any:
         operator, chosen = self.instance.operator, self._extractor

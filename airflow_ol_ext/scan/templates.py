@@ -7,7 +7,7 @@ from functools import partial, wraps
 from typing import Any, NamedTuple
 
 import pendulum
-from jinja2 import TemplateNotFound, Undefined
+from jinja2 import TemplateError, TemplateNotFound, Undefined
 
 from airflow_ol_ext.compat import dag_reading
 from airflow_ol_ext.compat.connections import connection_for
@@ -62,6 +62,8 @@ class Instance(NamedTuple):
     """The unknown values by which a template chose its text."""
     originals: dict[str, str]
     """Each rendered text's template."""
+    senders: dict[str, tuple[str, int]]
+    """For each text that its code sends, the file and line of the call."""
 
 
 class Renderer:
@@ -69,16 +71,27 @@ class Renderer:
 
     def __init__(self, dag: Any, logical_date: datetime) -> None:
         self._dag = dag
+        self._failed_calls: list[str] = []
         self._times = _times(dag, pendulum.instance(logical_date).in_timezone("UTC"))
         self._environment = environment = dag.get_template_env()
         environment.filters = {name: _keeping_marks(each) for name, each in environment.filters.items()}
         environment.tests = {name: _deciding(each) for name, each in environment.tests.items()}
         if call := getattr(environment, "call", None):
-            environment.call = _keeping_marks(call)
+            environment.call = _keeping_marks(partial(self._call, call))
+
+    def _call(self, call: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+        """A macro that fails, as one that asks the metadata database does, costs only its own value."""
+        try:
+            return call(*arguments, **options)
+        except (TemplateError, RecursionError):
+            raise
+        except Exception as error:
+            self._failed_calls.append(f"a macro failed with {type(error).__name__}")
+            return Unknown("a macro that failed")
 
     def instances(self, task: Any) -> Iterator[Instance]:
         for operator, arguments in dag_reading.expansions(task, UNKNOWN):
-            instance = Instance(operator, self._context(operator), [], [], {})
+            instance = Instance(operator, self._context(operator), [], [], {}, {})
             for name, value in list(vars(operator).items()):
                 if dag_reading.is_xcom(value):
                     vars(operator)[name] = UNKNOWN
@@ -94,7 +107,7 @@ class Renderer:
         if isinstance(value, dict):
             return {key: render(item) for key, item in value.items()}
         if dag_reading.is_xcom(value):
-            return UNKNOWN
+            return Unknown("an XCom")
         if key := dag_reading.group_argument(value):
             return arguments.get(key, UNKNOWN)
         if type(value).__name__ in ("DagParam", "LiteralValue"):
@@ -116,6 +129,7 @@ class Renderer:
         if "{" not in text and not text.endswith(tuple(operator.template_ext)):
             return text
         stand_ins.decisions.clear()
+        self._failed_calls = instance.faults
         try:
             rendered = operator.render_template(text, instance.context, self._environment)
         except Exception as error:
@@ -129,7 +143,7 @@ class Renderer:
 
     def _context(self, operator: Any) -> dict[str, Any]:
         dag, times = self._dag, self._times
-        conf = Lookup(lambda key, *default: default[0] if default else Unknown("dag_run.conf"))
+        conf = Lookup(lambda key, *default: default[0] if default else Unknown("dag_run.conf", is_likely=False))
         dag_run = Facts("dag_run", dag_id=dag.dag_id, conf=conf, **times)
         task_instance = Facts("ti", dag_id=dag.dag_id, task_id=operator.task_id, task=operator, dag_run=dag_run)
         params = {**dag.params.dump(), **operator.params.dump()} if dag.params or operator.params else {}
@@ -141,7 +155,10 @@ class Renderer:
             "dag_run": dag_run,
             "ti": task_instance,
             "task_instance": task_instance,
-            "params": {name: Unknown(f"params.{name}") if each is None else each for name, each in params.items()},
+            "params": {
+                name: Unknown(f"params.{name}", is_likely=False) if each is None else each
+                for name, each in params.items()
+            },
             "var": {"value": Lookup(_variable), "json": Lookup(partial(_variable, deserialize_json=True))},
             "conn": Lookup(_connection),
             "macros": dag_reading.macros(),

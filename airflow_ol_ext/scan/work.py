@@ -30,9 +30,7 @@ _BASES = frozenset({"BaseOperator", "BaseSensorOperator", "BaseSQLOperator", "De
 def foresee(instance: Instance, extractor: type[Any] | None, render: Callable[[Any], Any]) -> list[Step]:
     """The steps, in order. The team's code is read, and none of it is run."""
     operator = instance.operator
-    notes = journal.Journal(operator, frozenset(), frozenset())
-    steps, runs_parent = read_task(instance, notes, render)
-    steps += _of_parent(operator, extractor) if runs_parent else ()
+    steps = read_task(instance, render, lambda: list(_of_parent(operator, extractor)))
     return [*steps, *_found_as_it_runs(operator, extractor), *([NoData()] if is_marked(operator, NO_DATA) else [])]
 
 

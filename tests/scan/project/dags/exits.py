@@ -1,0 +1,3 @@
+import airflow, sys  # DAG
+
+sys.exit(0)

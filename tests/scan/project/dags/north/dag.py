@@ -1,0 +1,11 @@
+import sys
+from pathlib import Path
+
+from airflow import DAG
+from team import sql
+
+sys.path.insert(0, str(Path(__file__).parent))
+from place import TABLE
+
+with DAG("north"):
+    sql("empty", f"TRUNCATE {TABLE}")

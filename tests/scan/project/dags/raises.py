@@ -1,0 +1,3 @@
+import airflow, os  # DAG
+
+raise ValueError("cannot reach " + os.environ["AIRFLOW_CONN_SHOP"])

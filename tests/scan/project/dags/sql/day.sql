@@ -1,0 +1,3 @@
+-- One day.
+INSERT INTO totals
+SELECT id, price FROM orders WHERE status = '{{ ds }}'

@@ -1,0 +1,1 @@
+INSERT INTO totals SELECT id, price * 2 FROM orders

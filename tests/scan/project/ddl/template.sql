@@ -1,0 +1,1 @@
+CREATE TABLE {{ params.name }} (a int); this is no SQL
