@@ -3,13 +3,12 @@
 import asyncio
 import gzip
 import json
-import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import HTMLResponse
@@ -23,6 +22,7 @@ from airflow_ol_ext.web.records import SHOWN_RUNS, Json, Records
 from airflow_ol_ext.web.viewer import Viewer
 
 _WAIT_SECONDS = 60
+_SLOW_SECONDS = 2
 _KEPT_INDEXES = 8
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
@@ -54,7 +54,7 @@ def router(store: Store, viewer: Callable[..., Viewer] = _anyone, airflow: Json 
 
     @routes.get("/api/page/index")
     async def index(request: Request, who: Annotated[Viewer, Depends(viewer)]) -> Response:
-        return await questions.respond(request, lambda: questions.index(who))
+        return await questions.index(request, who)
 
     @routes.get("/api/page/answer")
     async def answer(
@@ -111,16 +111,25 @@ def _commands(store: Store, questions: "_Questions") -> APIRouter:
     return routes
 
 
+class _Index(NamedTuple):
+    content: Json
+    revision: int
+    began: float
+    seconds: float
+
+
 class _Questions:
     """They have threads of their own: a store that hangs must not use up those that Airflow's routes share."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._threads = ThreadPoolExecutor(4, "ol-ext-question")
-        self._indexing = threading.Lock()
-        self._indexes: dict[Viewer, tuple[int, float, Json]] = {}
+        self._indexer = ThreadPoolExecutor(1, "ol-ext-index")
+        self._indexes: dict[Viewer, _Index] = {}
 
-    async def respond(self, request: Request, ask: Callable[[], Json]) -> Response:
+    async def respond(
+        self, request: Request, ask: Callable[[], Json], threads: ThreadPoolExecutor | None = None
+    ) -> Response:
         zips = "gzip" in request.headers.get("accept-encoding", "")
 
         def body() -> bytes:
@@ -128,7 +137,9 @@ class _Questions:
             return gzip.compress(text, 1) if zips else text
 
         try:
-            content = await asyncio.wait_for(asyncio.wrap_future(self._threads.submit(body)), _WAIT_SECONDS)
+            content = await asyncio.wait_for(
+                asyncio.wrap_future((threads or self._threads).submit(body)), _WAIT_SECONDS
+            )
         except asyncio.TimeoutError:
             raise HTTPException(503, f"The lineage store has not answered in {_WAIT_SECONDS} seconds.") from None
         except StoreError as error:
@@ -149,14 +160,25 @@ class _Questions:
             return found
         return reply.to_dict()
 
-    def index(self, viewer: Viewer) -> Json:
-        """It needs every job, and a busy store changes all the time. So it is kept ten times as long as it took."""
-        with self._indexing:
-            revision, began = self._store.revision(), time.monotonic()
-            known, good_until, index = self._indexes.pop(viewer, (-1, 0.0, {}))
-            if revision != known and began > good_until:
-                graph = self._store.graph().read_for(lambda graph: ([graph.listing("tables")], [], []), name="*")
-                known, index = revision, Records(graph, viewer).index()
-                good_until = began + 10 * (time.monotonic() - began)
-            self._indexes = dict([*self._indexes.items(), (viewer, (known, good_until, index))][-_KEPT_INDEXES:])
-            return index
+    async def index(self, request: Request, viewer: Viewer) -> Response:
+        """It needs every job. Where that is slow, the last one is given while the next is made."""
+        known = self._indexes.get(viewer)
+        if known and known.seconds > _SLOW_SECONDS:
+            self._indexer.submit(self._index, viewer)
+            return await self.respond(request, lambda: known.content)
+        return await self.respond(request, lambda: self._index(viewer), self._indexer)
+
+    def _index(self, viewer: Viewer) -> Json:
+        revision, began, known = self._store.revision(), time.monotonic(), self._indexes.get(viewer)
+        if known and (known.revision == revision or began < known.began + 10 * known.seconds):
+            return known.content
+        content: Json = {}
+
+        def look(graph: LineageGraph) -> tuple[list[object], list[Any], list[Any]]:
+            content.update(Records(graph, viewer).index())
+            return [content], [], []
+
+        self._store.graph().read_for(look, name="*")
+        others = [each for each in self._indexes.items() if each[0] != viewer][-_KEPT_INDEXES:]
+        self._indexes = dict([*others, (viewer, _Index(content, revision, began, time.monotonic() - began))])
+        return content

@@ -8,7 +8,9 @@ const host = boot.airflow && parent !== window ? parent : window;
 function readLink(hash = location.hash) {
   // Airflow 3.1 does not escape the `+` in a run's id.
   const link = new URLSearchParams(hash.slice(1) || location.search.replaceAll("+", "%2B"));
-  const given = [...link].filter(([key, value]) => !(key === "map" && !/^\d+$/.test(value)));
+  // It leaves a placeholder that has no value, and gives -1 for a task that is not mapped.
+  const isUnset = (key, value) => (key === "map" ? !/^\d+$/.test(value) : /\{(TASK|RUN)_ID}$/.test(value));
+  const given = [...link].filter((pair) => !isUnset(...pair));
   const state = given.length ? Object.fromEntries(given) : { ...boot.start };
   for (const key of LISTS) state[key] = link.getAll(key);
   return state;
