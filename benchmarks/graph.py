@@ -57,7 +57,6 @@ def main() -> None:
             "freshness": [*ours, "freshness", f"{last}.order_amount", "--events", str(path)],
             "audit": [*ours, "audit", "--pattern", "raw.*.customer_code", "--events", str(path)],
             "list --unused": [*ours, "list", "columns", "--unused", "--events", str(path)],
-            "report": [*ours, "report", "-o", f"{folder}/lineage.html", "--events", str(path)],
         }
         rounds = [{name: cost_of(command) for name, command in commands.items()} for _ in range(options.rounds)]
     best = {name: min(each[name] for each in rounds) for name in commands}
