@@ -128,7 +128,7 @@ def _forget_texts_set_in(loop: Sequence[Statement], session: Session) -> None:
 
 def _go_round(reports: Sequence[Report], session: Session) -> None:
     """Add the later turns of a loop, until one hands on no more than the last."""
-    before: list[Origins] = []
+    before: list[object] = []
     for _ in range(_MAX_TURNS):
         if session.turn is None or (handed_on := session.turn.handed_on()) == before:
             return

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from airflow_ol_ext.sql._catalog import Catalog, Definition
-from airflow_ol_ext.sql._parsing.parse import parse
+from airflow_ol_ext.sql._parsing.parse import parse, parse_dynamic
 from airflow_ol_ext.sql._parsing.script import Define, NamePart, SearchPath, Statement, TableReference, references_of
 from airflow_ol_ext.sql._parsing.scripts.bodies import Body, body_of
 from airflow_ol_ext.sql._quirks import Quirks
@@ -20,7 +20,7 @@ class Library:
         """The names in what was parsed here, which the catalog may not have been asked about."""
         self._catalog = catalog
         self._quirks = quirks
-        self._parsed: dict[Definition, tuple[Statement, ...]] = {}
+        self._parsed: dict[object, tuple[Statement, ...]] = {}
         self._bodies: dict[tuple[int, SearchPath], Body] = {}
 
     def add(self, define: Define, path: SearchPath) -> None:
@@ -59,6 +59,13 @@ class Library:
             self._bodies[id(define), path] = body_of(define, path)
             self.want(self._bodies[id(define), path].statements)
         return self._bodies[id(define), path]
+
+    def dynamic(self, text: str, path: SearchPath, *, binds_by_position: bool = False) -> tuple[Statement, ...]:
+        """Kept, like all that is parsed here, since actions are told apart by their ``id``."""
+        if (key := (text, path, binds_by_position)) not in self._parsed:
+            self._parsed[key] = parse_dynamic(text, self.dialect, path, binds_by_position)
+            self.want(self._parsed[key])
+        return self._parsed[key]
 
     def want(self, statements: Iterable[Statement]) -> None:
         self.wanted |= dict.fromkeys(references_of(statements))

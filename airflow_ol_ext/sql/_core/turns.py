@@ -29,8 +29,10 @@ class Turn:
         if overwrites_in is not None:
             self._overwritten.add((holder, overwrites_in))
 
-    def handed_on(self) -> list[Origins]:
-        return [origins for holder, origins in self._written if origins and holder in self._read_early]
+    def handed_on(self) -> list[object]:
+        """By the tables' names, as each turn may make a table anew."""
+        read = (origins for holder, origins in self._written if origins and holder in self._read_early)
+        return [{(store.dataset, field, step) for store, field, step in origins} for origins in read]
 
     def forget_the_rest(self) -> None:
         """Writes in a loop only add lineage, so what the next turn overwrites must not be left for it."""

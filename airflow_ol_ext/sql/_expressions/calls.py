@@ -217,7 +217,7 @@ def framed(
 
 
 def run(statements: Sequence[Statement], name: str, context: Context) -> None:
-    """In the newest frame. They stand where their caller does."""
+    """In the newest frame. They stand where their caller does. Dynamic SQL has no ``name``."""
     caller = context.statement
     placed = [
         each._replace(
@@ -227,7 +227,7 @@ def run(statements: Sequence[Statement], name: str, context: Context) -> None:
             runs=caller.runs,
             branches=caller.branches + each.branches,
             may_not_hold=caller.may_not_hold or each.may_not_hold,
-            within=f"line {each.line} of {name}",
+            within=f"line {each.line} of {name}" if name else caller.within or "dynamic SQL",
         )
         for each in statements
     ]

@@ -131,7 +131,7 @@ def assign(action: Assign, scope: Scope) -> None:
     context = scope.context
     with context.noting(Pile() if action.returned else context.notes):
         rows = context.relation_of(action.query, scope)
-    query, is_plain = action.query, isinstance(action.query, exp.Select) and not action.query.args.get("from_")
+    query, is_plain = action.query, isinstance(action.query, exp.Select) and not action.query.find(exp.From, exp.Where)
     take(
         action,
         rows,

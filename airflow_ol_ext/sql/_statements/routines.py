@@ -83,9 +83,7 @@ def execute(action: Execute, scope: Scope) -> None:
         if frame:
             frame.takes_rows |= action.into is not None
         for text in known if frame else ():
-            statements = parse_dynamic(text, library.dialect, context.statement.search_path, "_1" in arguments)
-            library.want(statements)
-            run(statements, "dynamic SQL", context)
+            run(library.dynamic(text, context.statement.search_path, binds_by_position="_1" in arguments), "", context)
         outs = [(each.expression, context.recall(name)) for name, each in zip(names, given, strict=True) if frame]
     for (node, value), argument in zip(outs, arguments.values(), strict=False):
         if isinstance(node, exp.Parameter) and value and value is not argument.value:
@@ -120,11 +118,10 @@ def with_known_identifiers(statement: Statement, context: Context) -> Sequence[A
         texts = texts_of(variable(call[2].lower()), Scope(context))
         return f"{call[1]}('{texts[0]}')" if len(texts) == 1 and re.fullmatch(r'[\w$."`]+', texts[0]) else call[0]
 
-    text, library = re.sub(_IDENTIFIER, named, statement.text), context.session.library
-    again = parse_dynamic(text, library.dialect, statement.search_path, False) if text != statement.text else ()
+    text = re.sub(_IDENTIFIER, named, statement.text)
+    again = context.session.library.dynamic(text, statement.search_path) if text != statement.text else ()
     if len(again) != 1 or again[0].error or any(isinstance(each, Define | Execute) for each in statement.actions):
         return statement.actions
-    library.want(again)
     return again[0].actions
 
 

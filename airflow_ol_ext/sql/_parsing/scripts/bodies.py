@@ -17,6 +17,7 @@ from airflow_ol_ext.sql._parsing.statements.variables import read_declaration
 
 _STARTS_STATEMENT = r"""(?isx) (?:\s|--[^\n]*\n|/\*.*?\*/)* (?: [#<] | \Z | (?:BEGIN|DECLARE|SELECT|WITH|VALUES|TABLE
     |INSERT|UPDATE|DELETE|MERGE|CREATE|DROP|ALTER|TRUNCATE|CALL|REFRESH|SET|COPY|DO|NOTIFY|LOCK|ANALYZE|GRANT)\b )"""
+_SQL = ("", "sql", "plpgsql")
 _RETURNS_COLUMNS = r"(?i)\bRETURN\s+NEXT\s*;"
 _TOLD_TO_TRIGGERS = ("tg_op", "tg_table_name", "tg_relname", "tg_table_schema", "tg_argv")
 
@@ -72,7 +73,7 @@ class _BodyWalker(Walker):
             self._read(result, read_declaration)
         if (call := find("EXECUTE FUNCTION|PROCEDURE", heading)) and define.trigger:
             self._read(filled("CALL {}", heading[call], heading[call + 2 :]), read_statement)
-        elif language_of(cursor.tokens) not in ("", "sql", "plpgsql"):
+        elif not define.trigger and language_of(cursor.tokens if form is Form.STRING else heading) not in _SQL:
             self._other_language(define, heading)
         elif form is Form.NONE:
             self._one_piece(define, heading)
@@ -97,7 +98,7 @@ class _BodyWalker(Walker):
         rest = cursor.until(";", "OPTIONS (...) <end>")
         if define.kind == "RULE":
             Walker(cursor.over(rest), self._transcript, self._place).walk()
-        elif define.kind in ("FUNCTION", "MACRO") and rest and rest[0].key != "EXTERNAL":
+        elif define.kind in ("FUNCTION", "MACRO") and rest and rest[0].key not in ("EXTERNAL", "LANGUAGE"):
             self._read(filled("RETURN {}", rest[0], rest), read_statement)
         else:
             self._other_language(define, heading)

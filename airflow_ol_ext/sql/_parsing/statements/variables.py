@@ -85,8 +85,10 @@ def declare_parameters(clause: Clause) -> None:
 def read_fetch(clause: Clause) -> list[Action]:
     clause.skip()
     cursor = [token for token in clause.until("INTO") if name_of(token) in clause.state.cursors]
-    if not cursor or not clause.accept("INTO"):
+    if not clause.accept("INTO"):
         return []
+    if not cursor:
+        return [_to_unknown(variable_names(clause))]
     return [assign_row(clause, variable_names(clause), clause.state.cursors[name_of(cursor[-1])].copy())]
 
 
@@ -104,7 +106,12 @@ def read_loop_head(clause: Clause) -> list[Action]:
         return [Assign(names, cursor.copy(), row=len(names) == 1)]
     if clause.accept("[SLICE] [<number>] [IN] ARRAY"):
         return [Assign(names, exp.Select(expressions=[exp.Explode(this=expression_of(clause, clause.rest()))]))]
-    return read_subqueries(clause)
+    return [*read_subqueries(clause), *([_to_unknown(names)] if clause.state.routine else [])]
+
+
+def _to_unknown(names: tuple[str, ...]) -> Assign:
+    """So that a constant which they held is not taken for their value."""
+    return Assign(names, exp.Select(expressions=[exp.Null() for _ in names]))
 
 
 def read_assignments(clause: Clause) -> list[Action]:
