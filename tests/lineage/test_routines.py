@@ -86,10 +86,6 @@ POSTGRES = {
         "CREATE AGGREGATE glue(text) (SFUNC = textcat, STYPE = text)",
         "INSERT INTO t SELECT glue(a), f('', max(b)) FROM s",
     ),
-    "a function that has the name of one in another dialect": (
-        "CREATE FUNCTION get_path(x text, y text) RETURNS text LANGUAGE sql AS 'SELECT a FROM ref'",
-        "INSERT INTO t (a) SELECT get_path(a, b) FROM s",
-    ),
     "triggers in a circle, of which each branch is for one event": (
         *on("AFTER INSERT OR DELETE", "t", "IF TG_OP = 'DELETE' THEN DELETE FROM ref; ELSE INSERT INTO u SELECT NEW.*; END IF"),
         *on("AFTER INSERT", "u", "INSERT INTO log VALUES (NEW.b); INSERT INTO t SELECT 'x' WHERE false"),

@@ -38,8 +38,9 @@ def _known(node: exp.Expr, scope: Scope) -> Texts | None:
         return None if texts == UNKNOWN_TEXT else texts
     if isinstance(node, _SAME):
         return texts_of(node.this if isinstance(node, _SAME[:4]) else node.expression, scope)
-    if isinstance(node, exp.Bracket) and isinstance(node.this, exp.Parameter) and node.expressions[0].is_int:
-        return _held_by(f"{node.this.name}[{node.expressions[0].name}]", scope)
+    if isinstance(node, exp.Bracket) and isinstance(node.this, exp.Parameter):
+        index = node.sql("postgres").rpartition("[")[2]  # Some releases of sqlglot count it from 0 in the tree.
+        return _held_by(f"{node.this.name}[{index}", scope)
     if (choices := _choices(node)) is not None:
         return _distinct(text for each in choices if type(each) is not exp.Null for text in texts_of(each, scope))
     if isinstance(node, exp.DPipe | exp.Add):

@@ -39,6 +39,7 @@ from airflow_ol_ext.sql._parsing.script import (
 )
 from airflow_ol_ext.sql._parsing.statements.calls import DYNAMIC_SQL, PROCEDURE_CALL
 from airflow_ol_ext.sql._parsing.statements.clause import variable
+from airflow_ol_ext.sql._parsing.statements.expressions import TRIGGER_EVENTS
 from airflow_ol_ext.sql._queries.select_list import with_unique_names
 from airflow_ol_ext.sql._queries.tables import parts_of
 from airflow_ol_ext.sql._statements.assignments import take
@@ -187,7 +188,7 @@ def _truth(test: exp.Expr, frame: Frame) -> bool | None:
         return deciding if deciding in sides else None if None in sides else not deciding
     if isinstance(test, exp.Not):
         return None if (truth := _truth(test.this, frame)) is None else not truth
-    if isinstance(test, exp.Parameter) and test.name in ("inserting", "updating", "deleting"):
+    if isinstance(test, exp.Parameter) and test.name in TRIGGER_EVENTS:
         return frame.facts["tg_op"].lower()[:5] == test.name[:5]
     subject = test.this.unnest() if isinstance(test, exp.EQ | exp.NEQ | exp.In) else None
     others = test.expressions or [test.args.get("expression")]

@@ -8,6 +8,7 @@ from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, filled, find, ma
 from airflow_ol_ext.sql._parsing.lexing.tokens import PARAMETER, Token, Unreadable
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, variable
 
+TRIGGER_EVENTS = ("inserting", "updating", "deleting")
 SUBQUERY = "( SELECT|SEL|WITH"
 
 
@@ -30,7 +31,11 @@ def expression_of(clause: Clause, value: Tokens) -> exp.Expr:
         queries = [clause.query(query) for query in subqueries(value)]
         return exp.Array(expressions=[*_variables_in(clause, value), *queries])
     for column in _outer_columns(tree):  # FOUND, a package's constant, or Snowflake's variable without its colon
-        column.replace(variable(".".join(part.name.lower() for part in column.parts[:2])))
+        if clause.syntax.called_subscripts and column.name.lower() not in TRIGGER_EVENTS:  # PL/SQL's call needs no ().
+            call = exp.Anonymous(this=column.this)
+            column.replace(exp.Dot.build([*column.parts[:-1], call]) if column.table else call)
+        else:
+            column.replace(variable(".".join(part.name.lower() for part in column.parts[:2])))
     return tree.expressions[0].pop().unnest() if type(tree.expressions[0]) is exp.Paren else tree.expressions[0].pop()
 
 
