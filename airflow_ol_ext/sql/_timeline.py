@@ -12,12 +12,12 @@ from sqlglot import exp
 
 from airflow_ol_ext._time_limit import stop_if_late
 from airflow_ol_ext.sql._core.context import Context, Doubt, Resolver
-from airflow_ol_ext.sql._core.frames import UNKNOWN_TEXT, Text
 from airflow_ol_ext.sql._core.relations import Pile, Relation
 from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._core.session import Session
 from airflow_ol_ext.sql._core.turns import Turn
-from airflow_ol_ext.sql._core.values import Origins, Step, through
+from airflow_ol_ext.sql._core.values import CONSTANT, Step, through
+from airflow_ol_ext.sql._core.variables import PERHAPS, Held
 from airflow_ol_ext.sql._model import (
     StatementKind,
 )
@@ -123,7 +123,9 @@ def _forget_texts_set_in(loop: Sequence[Statement], session: Session) -> None:
         for action in statement.actions:
             action = action.into if isinstance(action, Execute) and action.into else action
             for name in action.names if isinstance(action, Assign) else ():
-                session.texts.setdefault(session.variable(name)[0], []).append(Text((), UNKNOWN_TEXT))
+                key = session.variable(name)[0]
+                if (history := session.variables.get(key)) and history[-1].branches != PERHAPS:
+                    session.variables[key] = (*history, Held(PERHAPS, CONSTANT))
 
 
 def _go_round(reports: Sequence[Report], session: Session) -> None:
@@ -132,7 +134,10 @@ def _go_round(reports: Sequence[Report], session: Session) -> None:
     for _ in range(_MAX_TURNS):
         if session.turn is None or (handed_on := session.turn.handed_on()) == before:
             return
-        session.turn.forget_the_rest()
+        for key in map(
+            str, session.turn.forget_the_rest() & session.variables.keys()
+        ):  # A CONTINUE may have cut the turn short.
+            session.variables[key] = tuple(each._replace(branches=PERHAPS) for each in session.variables[key])
         session.turn, before, count = Turn(), handed_on, session.count
         for report in reports:
             session.count = report.first_number
@@ -157,7 +162,7 @@ def _attempt(statement: Statement, session: Session, *, holds: bool) -> Report:
     report = Report(statement, holds=holds)
     try:
         actions = statement.actions
-        if session.texts and session.quirks.names_in_variables:
+        if session.variables and session.quirks.names_in_variables:
             actions = tuple(routines.with_known_identifiers(statement, Context(session, statement, _RESOLVER)))
         for action in actions:
             _resolve_action(

@@ -87,7 +87,11 @@ POSTGRES = {
         "INSERT INTO t SELECT glue(a), f('', max(b)) FROM s",
     ),
     "triggers in a circle, of which each branch is for one event": (
-        *on("AFTER INSERT OR DELETE", "t", "IF TG_OP = 'DELETE' THEN DELETE FROM ref; ELSE INSERT INTO u SELECT NEW.*; END IF"),
+        *on(
+            "AFTER INSERT OR DELETE",
+            "t",
+            "IF TG_OP = 'DELETE' THEN DELETE FROM ref; ELSE INSERT INTO u SELECT NEW.*; END IF",
+        ),
         *on("AFTER INSERT", "u", "INSERT INTO log VALUES (NEW.b); INSERT INTO t SELECT 'x' WHERE false"),
         COPY,
     ),

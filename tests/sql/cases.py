@@ -15,6 +15,7 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,9 +28,11 @@ class Case(NamedTuple):
     schema: dict
     sql: str
     expected: str
+    shows: str = "all"
 
 
 def load(path):
+    shows = "what runs" if path.stem == "routines" else "all"  # A body that is listed would hide a call that fails.
     for block in re.split(r"^=== ", path.read_text(), flags=re.MULTILINE)[1:]:
         question, _, expected = block.partition("\n---\n")
         title, *lines = question.splitlines()
@@ -38,15 +41,19 @@ def load(path):
             key, _, value = lines.pop(0).partition(": ")
             options[key] = value
         dialects = [None if name == "none" else name for name in options.get("dialect", "none").split()]
-        yield Case(title, dialects, schema_of(options.get("schema", "")), "\n".join(lines), expected.strip())
+        yield Case(title, dialects, schema_of(options.get("schema", "")), "\n".join(lines), expected.strip(), shows)
 
 
 def schema_of(text):
     return {table: columns.split(", ") for table, columns in re.findall(r"(\S+)\((.*?)\)", text)}
 
 
-def render(lineage):
-    """All that `to_dict()` says, a line for each fact."""
+def render(lineage, shows="all"):
+    """What `to_dict()` says, a line for each fact."""
+    if shows == "what runs":
+        running = {each.index: each for each in lineage.statements if each.runs}
+        unresolved = tuple(each for each in lineage.unresolved if each.statement in running)
+        lineage = replace(lineage, statements=tuple(running.values()), unresolved=unresolved)
     found = lineage.to_dict()
     lines = [f"reads {', '.join(found['inputs'])}"] if found["inputs"] else []
     for statement in found["statements"]:

@@ -19,7 +19,7 @@ def facts(text):
 
 @pytest.mark.parametrize("case", CASES)
 def test_lineage(case):
-    first, *others = (render(analyze(case.sql, dialect, case.schema)) for dialect in case.dialects)
+    first, *others = (render(analyze(case.sql, dialect, case.schema), case.shows) for dialect in case.dialects)
     assert first == case.expected
     for dialect, other in zip(case.dialects[1:], others, strict=True):
         assert facts(other) == facts(first), dialect

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._core.frames import UNKNOWN_TEXT, Text
 from airflow_ol_ext.sql._core.mentions import Mentions
 from airflow_ol_ext.sql._core.names import Name
 from airflow_ol_ext.sql._core.relations import Column, Pile, Relation, among_unknown, renamed, without
 from airflow_ol_ext.sql._core.session import Session
 from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import CONSTANT, Step, Value, merge, through
+from airflow_ol_ext.sql._core.variables import UNKNOWN_TEXT, Held, seen_from, with_one_more
 from airflow_ol_ext.sql._model import Dataset, Lifecycle
-from airflow_ol_ext.sql._parsing.script import Branches, SearchPath, Statement
+from airflow_ol_ext.sql._parsing.script import SearchPath, Statement
 
 if TYPE_CHECKING:
     from airflow_ol_ext.sql._core.scopes import Scope
@@ -160,45 +160,46 @@ class Context:
         return Context(self.session, self.statement._replace(search_path=path), self.resolver)
 
     def assign(self, variable: str, value: Value, texts: tuple[str, ...] = UNKNOWN_TEXT) -> None:
-        """In a branch, the variable may also keep what it had."""
         session, (variable, _, field) = self.session, variable.partition(".")
         key, base = session.variable(variable)
-        earlier, branches = session.variables.get(key), self.statement.branches
+        earlier, branches = session.variables.get(key, ()), self.statement.branches
         if session.frames and (session.frames[-1].is_function or session.frames[-1].facts):
             value = merge([value, Value(through(Step.CONDITIONAL, session.frames[-1].deciding(branches)))])
         if field:
-            value, texts = self._with_field(variable, self.spell(field), value, branches[base:]), UNKNOWN_TEXT
+            value, texts = self._with_field(variable, self.spell(field), value), UNKNOWN_TEXT
         if session.turn:
             session.turn.note_reads(self.recalled, branches)
             self.recalled.clear()
-            undo = partial(session.variables.__setitem__, key, earlier or CONSTANT)
-            session.turn.note_write(key, value.origins, undo, branches)
-        if branches[base:] and earlier and not field:
-            self.note_since(session.variables_since.get(key, {}))
-            value = merge([earlier, value])
-        session.variables[key] = value
-        session.variables_since[key] = self.set_aside(store for store, _, _ in value.origins)
-        still = [each for each in session.texts.get(key, ()) if each.branches[: len(branches)] != branches]
-        session.texts[key] = [*still, Text(branches, texts)]
+            session.turn.note_write(key, value.origins, partial(session.variables.__setitem__, key, earlier), branches)
+        held = Held(branches, value, texts, self.set_aside(store for store, _, _ in value.origins))
+        session.variables[key] = with_one_more(earlier if branches[base:] else (), held)
 
-    def _with_field(self, variable: str, field: Name, value: Value, branches: Branches) -> Value:
-        record = self.recall(variable) or CONSTANT
+    def _with_field(self, variable: str, name: Name, value: Value) -> Value:
+        record, field = self.recall(variable) or CONSTANT, Column(name, value)
         for frame in self.session.frames:
-            frame.assigned_fields.add((variable, field.text))
-        if len(record.shapes) != 1:
-            return merge([record, Relation([Column(field, value)]).as_struct()])
-        row = record.shapes[0].fields
-        old = [*row.known(field.key), *(rest.column(field) for rest in row.possible(field.key))][:1]
-        new = Column(field, merge([value, *(each.value for each in old if branches)]))
-        items = [new if item in old else item for item in row.items]
-        items = items if new in items else among_unknown(without(items, [field]), [new])
-        return merge([Relation(items).as_struct(), Value(record.shared)])
+            frame.assigned_fields.add((variable, name.text))
+        rows = [Value(record.shared)]
+        for row in [shape.fields for shape in record.shapes] or [Relation(())]:
+            old = row.known(name.key)
+            items = [field if item in old else item for item in row.items]
+            rows.append(Relation(items if old else among_unknown(without(items, [name]), [field])).as_struct())
+        return merge(rows)
+
+    def held(self, key: str) -> list[Held]:
+        return seen_from(self.statement.branches, self.session.variables.get(key, ()))
 
     def recall(self, variable: str) -> Value | None:
         key = self.session.variable(variable)[0]
         self.recalled.add(key)
-        self.note_since(self.session.variables_since.get(key, {}))
-        return self.session.variables.get(key)
+        found = self.held(key)
+        for each in found:
+            self.note_since(each.since)
+        return merge([each.value for each in reversed(found)]) if found else None
+
+    def at_the_end(self, variable: str) -> Value:
+        """Of the newest frame's, whichever RETURN ended the body."""
+        earlier = self.session.frames[-1].at_returns.get(self.session.variable(variable)[0], ())
+        return merge([*earlier, self.recall(variable) or CONSTANT])
 
     def aliased(self, relation: Relation, names: Sequence[Name]) -> Relation:
         """Apply a list of column aliases, which relies on each column that it covers."""

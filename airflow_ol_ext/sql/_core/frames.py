@@ -1,22 +1,10 @@
 """One call of a routine, one firing of a trigger, or one run of dynamic SQL, while it is being resolved."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from airflow_ol_ext.sql._core.relations import Relation
-from airflow_ol_ext.sql._core.values import NO_ORIGINS, Origins
+from airflow_ol_ext.sql._core.values import NO_ORIGINS, Origins, Value
 from airflow_ol_ext.sql._parsing.script import Branches, Define
-
-HOLE = "\0"
-"""Two of these, around a variable's name or nothing, stand for a piece of a string that is not known."""
-UNKNOWN_TEXT = (HOLE * 2,)
-
-
-class Text(NamedTuple):
-    """What a variable may hold, since an assignment in these branches."""
-
-    branches: Branches
-    values: tuple[str, ...]
 
 
 class Frame:
@@ -29,6 +17,8 @@ class Frame:
         self.routines: list[Define] = []
         self.outputs: tuple[str, ...] = ()
         """The variables that are the columns of a function's result."""
+        self.at_returns: dict[str, list[Value]] = {}
+        """For the key of each variable that outlives the call, what it held wherever the body may have ended."""
         self.results: list[Relation] = []
         self.is_function = False
         self.takes_rows = False

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from airflow_ol_ext.sql._catalog import Catalog, Defaults, Definition, DefinitionKind, KnownTable, TableName
-from airflow_ol_ext.sql._core.frames import Frame, Text
+from airflow_ol_ext.sql._core.frames import Frame
 from airflow_ol_ext.sql._core.library import Library
 from airflow_ol_ext.sql._core.names import names_under
 from airflow_ol_ext.sql._core.stores import CataloguedColumns, Store
 from airflow_ol_ext.sql._core.turns import Turn
-from airflow_ol_ext.sql._core.values import Value
+from airflow_ol_ext.sql._core.variables import History
 from airflow_ol_ext.sql._model import Dataset
 from airflow_ol_ext.sql._parsing.script import NamePart, SearchPath
 from airflow_ol_ext.sql._quirks import Quirks, quirks_of, quirks_resembling
@@ -84,16 +84,12 @@ class Session:
         self.is_in_memory = False
         self.passing: set[int] = set()
         """The ``id`` of each action on a table that will not outlast the script."""
-        self.variables: dict[str, Value] = {}
-        self.variables_since: dict[str, dict[Store, int]] = {}
-        """For each variable, what ``Store.since`` is for a table."""
+        self.variables: dict[str, History] = {}
         self.live_views: dict[Store, Callable[[Context], None]] = {}
         """For each view that must follow its tables' changes, what brings it up to date."""
         self.turn: Turn | None = None
         """Set while a loop is being resolved."""
         self.frames: list[Frame] = []
-        self.texts: dict[str, list[Text]] = {}
-        """For each variable, the strings that it may hold, from the earliest assignment that may still count."""
         self.count = 0
         """The number that the next statement takes, unless its own is higher."""
         self.followed = 0
@@ -109,7 +105,7 @@ class Session:
         self._made_by_short_key: dict[Key, Address] = {}
         self._temporary: dict[Key, Store] = {}
         self._locations: dict[str, Store] = {}
-        self._sessions: dict[int, tuple[dict[Key, Store], dict[str, Value]]] = {}
+        self._sessions: dict[int, tuple[dict[Key, Store], dict[str, History]]] = {}
         self._number = 0
 
     def enter(self, number: int) -> None:

@@ -34,7 +34,11 @@ class Turn:
         read = (origins for holder, origins in self._written if origins and holder in self._read_early)
         return [{(store.dataset, field, step) for store, field, step in origins} for origins in read]
 
-    def forget_the_rest(self) -> None:
-        """Writes in a loop only add lineage, so what the next turn overwrites must not be left for it."""
+    def forget_the_rest(self) -> set[Hashable]:
+        """Writes in a loop only add lineage, so what the next turn overwrites must not be left for it.
+
+        Returns the holders that are handed on.
+        """
         for holder in self._undo.keys() - self._read_early:
             self._undo[holder]()
+        return self._undo.keys() & self._read_early

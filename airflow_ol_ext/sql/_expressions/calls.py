@@ -8,11 +8,12 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from airflow_ol_ext.sql._core.context import Context
-from airflow_ol_ext.sql._core.frames import UNKNOWN_TEXT, Frame, Text
+from airflow_ol_ext.sql._core.frames import Frame
 from airflow_ol_ext.sql._core.library import Parts, path_inside
 from airflow_ol_ext.sql._core.relations import Column, Pile, Relation, Rest, by_position, renamed
 from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._core.values import CONSTANT, Value, merge
+from airflow_ol_ext.sql._core.variables import UNKNOWN_TEXT, Held
 from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._expressions.subqueries import shaped_by
 from airflow_ol_ext.sql._expressions.texts import Texts, texts_of
@@ -180,6 +181,8 @@ def calling(
             frame.is_function = define.kind in ("FUNCTION", "MACRO")
             frame.takes_rows |= takes_rows or frame.is_function
             outputs = [each.name for each in define.parameters if each.is_out and frame.is_function]
+            kept = (each.name for each in define.parameters if each.is_out)
+            frame.at_returns = {context.session.variable(name)[0]: [] for name in kept}
             frame.outputs = (*outputs, *(each.text.lower() for each in define.columns))
             statements = _returning_last(body.statements) if frame.is_function else body.statements
             frame.is_opaque = not statements or any(map(_is_opaque, statements))
@@ -198,7 +201,7 @@ def framed(
     if len(session.frames) >= MAX_DEPTH or any(frame.identity == identity for frame in session.frames):
         yield None
         return
-    branches = usual.branches if is_sure else (*usual.branches, Branch(-1))
+    branches = usual.branches if is_sure else (*usual.branches, Branch(-2))
     frame = Frame(identity, variables.union(arguments), len(branches))
     if session.frames and (outer := session.frames[-1]).facts:
         frame.facts, frame.around = outer.facts, outer.deciding(usual.branches)
@@ -208,8 +211,7 @@ def framed(
     try:
         for name in frame.variables:
             key, argument = session.variable(name)[0], arguments.get(name, Argument(CONSTANT, ()))
-            session.variables[key], session.variables_since[key] = argument.value, dict(context.since)
-            session.texts[key] = [Text(branches, argument.texts)]
+            session.variables[key] = (Held(branches, *argument, dict(context.since)),)
         yield frame
     finally:
         session.frames.pop()
@@ -248,12 +250,13 @@ def _returning_last(statements: Sequence[Statement]) -> Sequence[Statement]:
 
 
 def output_row(frame: Frame, context: Context) -> Relation:
-    return Relation([Column(context.spell(name), context.recall(name) or CONSTANT) for name in frame.outputs])
+    return Relation([Column(context.spell(name), context.at_the_end(name)) for name in frame.outputs])
 
 
 def _result(routine: Routine, frame: Frame, context: Context) -> Relation | None:
     define = routine.define
-    results = frame.results or ([output_row(frame, context)] if frame.outputs else [])
+    results = [*frame.results, *([output_row(frame, context)] if frame.at_returns or not frame.results else [])]
+    results = [each for each in results if each.items]
     if not results:
         return None if frame.is_opaque else Relation([Column(None, CONSTANT)])
     names = [context.spell(*part[:1], quoted=part.quoted) for part in define.columns]

@@ -6,8 +6,8 @@ from itertools import count, islice, product
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._core.frames import HOLE, UNKNOWN_TEXT
 from airflow_ol_ext.sql._core.scopes import Scope
+from airflow_ol_ext.sql._core.variables import HOLE, UNKNOWN_TEXT, Held
 from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._expressions.functions import function_name
 
@@ -26,7 +26,7 @@ def texts_of(node: exp.Expr, scope: Scope) -> Texts:
         return known
     name = f"_hole{id(node)}"
     with scope.only_naming():
-        scope.context.session.variables[name] = value_of(node, scope)
+        scope.context.session.variables[name] = (Held((), value_of(node, scope)),)
     return (HOLE + name + HOLE,)
 
 
@@ -54,15 +54,8 @@ def _known(node: exp.Expr, scope: Scope) -> Texts | None:
 
 
 def _held_by(name: str, scope: Scope) -> Texts:
-    """From the last assignment that surely came before, and all later ones."""
-    session, branches = scope.context.session, scope.context.statement.branches
-    variable, bracket, index = name.partition("[")
-    found: list[str] = []
-    for text in reversed(session.texts.get(session.variable(variable)[0] + bracket + index, ())):
-        found += text.values
-        if branches[: len(text.branches)] == text.branches:
-            break
-    return _distinct(found)
+    context = scope.context
+    return _distinct(text for each in context.held(context.session.variable(name)[0]) for text in each.texts)
 
 
 def _choices(node: exp.Expr) -> Sequence[exp.Expr] | None:

@@ -120,6 +120,8 @@ class Return(NamedTuple):
 
     query: exp.Expr | None
     is_rows: bool = False
+    goes_on: bool = False
+    """As after RETURN NEXT. Otherwise the body ends."""
 
 
 class Call(NamedTuple):

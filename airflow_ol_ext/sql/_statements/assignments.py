@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._core.frames import UNKNOWN_TEXT
 from airflow_ol_ext.sql._core.names import Name
 from airflow_ol_ext.sql._core.relations import Column, Pile, Relation, by_position
 from airflow_ol_ext.sql._core.scopes import Scope, Source
 from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import Step, Value, merge
+from airflow_ol_ext.sql._core.variables import UNKNOWN_TEXT
 from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._expressions.owners import is_known
 from airflow_ol_ext.sql._expressions.references import path_of

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from airflow_ol_ext.sql._core.context import Context
-from airflow_ol_ext.sql._core.frames import HOLE, Frame
+from airflow_ol_ext.sql._core.frames import Frame
 from airflow_ol_ext.sql._core.relations import Pile, Relation, Rest
 from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._core.values import CONSTANT, Step, through
+from airflow_ol_ext.sql._core.variables import HOLE
 from airflow_ol_ext.sql._expressions.calls import (
     Argument,
     bind,
@@ -24,7 +25,6 @@ from airflow_ol_ext.sql._expressions.calls import (
 from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._expressions.structs import record_columns
 from airflow_ol_ext.sql._expressions.texts import texts_of
-from airflow_ol_ext.sql._parsing.parse import parse_dynamic
 from airflow_ol_ext.sql._parsing.script import (
     Action,
     Assign,
@@ -62,10 +62,10 @@ def call(action: Call, scope: Scope) -> None:
         return
     with calling(routine, bind(routine.define, arguments, scope), context, takes_rows=bool(action.into)) as frame:
         passed = paired(routine.define, arguments) if frame else ()
-        outs = [(node, context.recall(each.name)) for each, given in passed if each.is_out for node in given]
+        outs = [(node, context.at_the_end(each.name)) for each, given in passed if each.is_out for node in given]
     for node, value in outs:
         if isinstance(node, exp.Parameter):
-            context.assign(node.name, value or CONSTANT)
+            context.assign(node.name, value)
     _hand_over(frame, action.into, scope)
 
 
@@ -146,7 +146,7 @@ def _hand_over(frame: Frame | None, into: Assign | Return | exp.Insert | None, s
 def return_(action: Return, scope: Scope) -> None:
     context, frames = scope.context, scope.context.session.frames
     if action.query is None:
-        rows = output_row(frames[-1], context) if frames else Relation(())
+        rows = output_row(frames[-1], context) if frames and action.goes_on else Relation(())
     else:
         rows = context.relation_of(action.query, scope)
     if frames and frames[-1].is_function:
@@ -158,7 +158,10 @@ def return_(action: Return, scope: Scope) -> None:
         )
     elif action.is_rows:
         context.result = rows.with_items(with_unique_names(rows.items, context))
-    if frames:  # Whatever comes later is reached only if this was not.
+    for frame in frames if not action.goes_on else ():
+        for key, values in frame.at_returns.items() if frame is frames[-1] or frame.facts else ():
+            values += (each.value for each in context.held(key))
+    if frames and not action.goes_on:  # Whatever comes later is reached only if this was not.
         frames[-1].around = frames[-1].deciding(context.statement.branches)
 
 

@@ -8,12 +8,12 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._catalog import Definition
 from airflow_ol_ext.sql._core.context import Context, Write
-from airflow_ol_ext.sql._core.frames import Text
 from airflow_ol_ext.sql._core.library import path_inside
 from airflow_ol_ext.sql._core.relations import Column, Item, Relation, Rest, without
 from airflow_ol_ext.sql._core.scopes import Scope, Source
 from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import CONSTANT, Origins, Value, merge, through
+from airflow_ol_ext.sql._core.variables import Held
 from airflow_ol_ext.sql._expressions.calls import Argument, framed, run
 from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._expressions.structs import record_field
@@ -113,7 +113,7 @@ def fire(definition: Definition, event: str, write: Write, context: Context) -> 
     with framed((definition, event), arguments, body.variables, context, is_sure=False) as frame:
         if frame is None:
             return
-        frame.facts = facts
+        frame.facts, frame.at_returns = facts, {session.variable(trigger.rows[0])[0]: []}
         if trigger.timing == "INSTEAD":
             frame.around |= write.rows.influences.flatten()
         _tell_arguments(body.statements, context)
@@ -123,7 +123,7 @@ def fire(definition: Definition, event: str, write: Write, context: Context) -> 
         for name in filter(None, trigger.tables):
             session.remove((NamePart(name),), SearchPath())
         fields = sorted(field for variable, field in frame.assigned_fields if variable == trigger.rows[0])
-        row = context.recall(trigger.rows[0]) or CONSTANT
+        row = context.at_the_end(trigger.rows[0])
         changed = [
             Column(store.own_name(name), record_field(row, name, context)) for name in map(context.spell, fields)
         ]
@@ -141,7 +141,7 @@ def _tell_arguments(statements: tuple[Statement, ...], context: Context) -> None
     """Those of ``EXECUTE FUNCTION f('a')`` are ``TG_ARGV``."""
     for call in (action for each in statements for action in each.actions if isinstance(action, Call)):
         for position, argument in enumerate(call.arguments.expressions):
-            context.session.texts[f"tg_argv[{position}]"] = [Text((), (argument.name,))]
+            context.session.variables[f"tg_argv[{position}]"] = (Held((), CONSTANT, (argument.name,)),)
 
 
 def _add_table(name: str, rows: Relation | None, of: Store, context: Context) -> None:

@@ -176,15 +176,16 @@ def read_condition(clause: Clause, branch: int | None) -> list[Action]:
 
 def read_return(clause: Clause) -> list[Action]:
     """``RETURN a``, ``RETURN QUERY SELECT ...``, ``RETURN NEXT r``, and Oracle's ``PIPE ROW (r)``."""
-    if len(clause.accept("RETURN QUERY|NEXT", "PIPE ROW", "RETURN")) > 1 and clause.done:
-        return [Return(None)]
+    goes_on = len(clause.accept("RETURN QUERY|NEXT", "PIPE ROW", "RETURN")) > 1
+    if clause.done or clause.key == "LEAVE":
+        return [Return(None, goes_on=goes_on)] if clause.state.routine else []
     if clause.key == "EXECUTE":
         return [read_execute(clause, clause.skip().key, Return(None, is_rows=True))]
     if clause.at("SELECT|WITH|VALUES", "TABLE <name>", _WRITES):
-        return [Return(clause.query(clause.rest()), is_rows=True)]
+        return [Return(clause.query(clause.rest()), is_rows=True, goes_on=goes_on)]
     if clause.at("TABLE ( <name> )"):  # Snowflake's result set
         clause.skip()
-    return [] if clause.done else [Return(query_of(clause, clause.rest()))]
+    return [Return(query_of(clause, clause.rest()), goes_on=goes_on)]
 
 
 def read_execute(clause: Clause, word: str, into: Assign | Return | exp.Insert | None = None) -> Execute:

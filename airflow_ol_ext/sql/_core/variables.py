@@ -1,0 +1,49 @@
+"""What a variable may hold at each point of a script: the lineage of its value, and its text if that is a constant."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from airflow_ol_ext.sql._core.stores import Store
+from airflow_ol_ext.sql._core.values import Value, merge
+from airflow_ol_ext.sql._parsing.script import Branch, Branches
+
+HOLE = "\0"
+"""Two of these, around a variable's name or nothing, stand for a piece of a string that is not known."""
+UNKNOWN_TEXT = (HOLE * 2,)
+PERHAPS = (Branch(-1),)
+"""Branches that no statement is in."""
+_MOST = 60
+
+
+class Held(NamedTuple):
+    """Since one assignment."""
+
+    branches: Branches
+    value: Value
+    texts: tuple[str, ...] = UNKNOWN_TEXT
+    since: Mapping[Store, int] = {}
+    """As ``Store.since``."""
+
+
+History = tuple[Held, ...]
+"""From the earliest."""
+
+
+def seen_from(branches: Branches, history: History) -> list[Held]:
+    """The last assignment that surely came before, and all later ones. A loop in between may bring older ones back."""
+    found = []
+    for each in reversed(history):
+        found.append(each)
+        depth = len(each.branches)
+        if branches[:depth] == each.branches and not any(branch.is_loop for branch in branches[depth:]):
+            break
+    return found
+
+
+def with_one_more(history: History, held: Held) -> History:
+    if not any(branch.is_loop for branch in held.branches):  # An EXIT could come between the two.
+        history = tuple(each for each in history if each.branches[: len(held.branches)] != held.branches)
+    if len(history) < _MOST:
+        return (*history, held)
+    since = {store: number for each in reversed(history) for store, number in each.since.items()}
+    return Held(PERHAPS, merge([each.value for each in history]), UNKNOWN_TEXT, since), held
