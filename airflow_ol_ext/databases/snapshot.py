@@ -142,10 +142,33 @@ class Snapshot:
         """With ``was_asked``, the database was to give every table. Of one that is missing, nothing is assumed."""
         self.database = database
         self.tables = {table.path: table for table in tables}
-        self.routines = tuple(dict.fromkeys(routines))
-        """Several may share a name, and differ in their parameters."""
+        self._routines: dict[str, list[Definition]] = {}
+        self.put_routines(routines)
         self.was_asked = was_asked
         self.stage_urls: Mapping[TablePath, str] = {}
+
+    @property
+    def routines(self) -> tuple[Definition, ...]:
+        """Several may share a name, and differ in their parameters."""
+        return tuple(routine for named in self._routines.values() for routine in named)
+
+    def put_routines(self, routines: Iterable[Definition]) -> None:
+        """In place of all that have their names."""
+        new = dict.fromkeys(routines)
+        for parts in dict.fromkeys(routine.parts for routine in new):
+            named = self._routines.setdefault(parts[-1].lower(), [])
+            named[:] = [each for each in named if each.parts != parts]
+        for routine in new:
+            self._routines[routine.parts[-1].lower()].append(routine)
+
+    def put(self, path: TablePath, table: CatalogTable | None) -> None:
+        """None removes it."""
+        if table:
+            self.tables[path] = self._folded[_folded(path)] = table
+        else:
+            self._folded.pop(_folded(path), None)
+            self.tables.pop(path, None)
+        vars(self).pop("_by_ending", None)
 
     def table(self, parts: Sequence[str]) -> CatalogTable | None:
         """The table that the database would take this name for. The name may be short."""
@@ -163,7 +186,7 @@ class Snapshot:
         return table.as_known() if table else None
 
     def find_routines(self, parts: tuple[str, ...]) -> Sequence[Definition]:
-        named = self._routines_by_name.get(parts[-1].lower(), ())
+        named = self._routines.get(parts[-1].lower(), ())
         wanted = [path.parts for path in self.database.paths(parts)] if self.database.namespace else [parts]
         return next(filter(None, ([each for each in named if _end_alike(each.parts, path)] for path in wanted)), [])
 
@@ -232,13 +255,6 @@ class Snapshot:
     def _ending_in(self, parts: Sequence[str]) -> CatalogTable | None:
         found = self._by_ending.best(tuple(parts))
         return self.tables[TablePath(*("", "", *found.parts)[-3:])] if found else None
-
-    @cached_property
-    def _routines_by_name(self) -> dict[str, list[Definition]]:
-        found: dict[str, list[Definition]] = {}
-        for routine in self.routines:
-            found.setdefault(routine.parts[-1].lower(), []).append(routine)
-        return found
 
     @cached_property
     def _by_ending(self) -> MappingCatalog:

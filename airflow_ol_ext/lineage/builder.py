@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 Run = Callable[[Callable[[], Any]], Any]
 """Does a piece of the engine's work, or raises if there is no time for it."""
 
+_Names = Mapping[Database, set[Wanted]]
 _LONGEST_SQL = 10_000_000
 
 
@@ -98,44 +99,52 @@ class Builder:
     def resolve(self, snapshots: Mapping[Database, Snapshot], run: Run) -> dict[Database, list[Wanted]]:
         """Returns the further names that are needed."""
         self._places = Places(self._graph, snapshots)
-        needed: dict[Database, list[Wanted]] = defaultdict(list)
-
-        def note(part: object, database: Database, lineage: Lineage) -> None:
-            if more := [name for name in lineage.wanted if name not in self._wanted[database]]:
-                needed[database] += more
-                self._settled.remove(part)
-
+        earlier = {database: set(names) for database, names in self._wanted.items()}
         views = [
-            (database, views_among([name], self.snapshot_of(database))) for database, name in self._declared_tables()
+            (each, view)
+            for each, name in self._declared_tables()
+            for view in views_among([name], self.snapshot_of(each))
         ]
         for source, script in self._scripts.items():
             snapshot = self.snapshot_of(source.database)
-            with self._reporting(source):
-                if source not in self._settled:
-                    self._settled.add(source)
+            if source not in self._settled:
+                with self._reporting(source), self._settling(source, source.database, earlier) as wanted:
                     self._lineages[source] = run(partial(script.lineage, snapshot, has_run=self._graph.has_run))
-                    note(source, source.database, self._lineages[source])
-            views.append((source.database, views_used(self._lineages.get(source, Lineage()), snapshot)))
-        reached = [(database, view) for database, some in views for view in some]
-        seen = set()
-        for database, view in reached:  # It grows.
-            if (key := (database, view)) in seen:
-                continue
-            seen.add(key)
+                    wanted += self._lineages[source].wanted
+            views += ((source.database, view) for view in views_used(self._lineages.get(source, Lineage()), snapshot))
+        self._resolve_views(list(dict.fromkeys(views)), run, earlier)
+        return {
+            database: sorted(more)
+            for database, names in self._wanted.items()
+            if (more := names - earlier.get(database, set()))
+        }
+
+    def _resolve_views(self, views: list[tuple[Database, Definition]], run: Run, earlier: _Names) -> None:
+        seen = set(views)
+        for key in views:  # It grows.
+            database, view = key
             snapshot = self.snapshot_of(database)
-            with self._graph.reporting(f"{'.'.join(view.parts)}: ", hides=unread(database), loses_datasets=False):
-                if key not in self._settled:
-                    self._settled.add(key)
+            if key not in self._settled:
+                reporting = self._graph.reporting(
+                    f"{'.'.join(view.parts)}: ", hides=unread(database), loses_datasets=False
+                )
+                with reporting, self._settling(key, database, earlier) as wanted:
                     self.views[key] = run(partial(resolved, view, snapshot))
-                    note(key, database, self.views[key].lineage)
-            reached += (
-                ((database, each) for each in views_used(self.views[key].lineage, snapshot))
-                if key in self.views
-                else ()
-            )
-        for database, names in needed.items():
-            self._wanted[database].update(names)
-        return needed
+                    wanted += self.views[key].lineage.wanted
+            behind = views_used(self.views[key].lineage, snapshot) if key in self.views else ()
+            more = [(database, each) for each in behind if (database, each) not in seen]
+            views += more
+            seen.update(more)
+
+    @contextmanager
+    def _settling(self, part: object, database: Database, earlier: _Names) -> Iterator[list[Wanted]]:
+        """A part is tried again only if it turns out to want names that have not been asked about."""
+        wanted: list[Wanted] = []
+        self._settled.add(part)
+        yield wanted
+        if not earlier.get(database, set()).issuperset(wanted):
+            self._settled.remove(part)
+            self._wanted[database].update(wanted)
 
     def stages(self) -> dict[Database, set[TablePath]]:
         """Those whose URLs are needed in each database's snapshot."""

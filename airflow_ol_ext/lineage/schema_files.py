@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeGuard
 
 from airflow_ol_ext.databases.snapshot import CatalogTable, Column, Database, Snapshot, TablePath
+from airflow_ol_ext.sql._catalog import KnownTable
 from airflow_ol_ext.sql._parsing.parse import parse
 from airflow_ol_ext.sql._parsing.room import with_room
 from airflow_ol_ext.sql._parsing.script import Script
@@ -100,41 +101,40 @@ def _after(texts: list[str], snapshot: Snapshot) -> tuple[Snapshot, list[tuple[i
     """Each text is a session of its own. Their order is not known, so one that lacks columns is read again."""
     scripts = [parse(text, snapshot.database.dialect) for text in texts]
     errors = [(at, f"{s.line}: {s.error}") for at, script in enumerate(scripts) for s in script.statements if s.error]
+    snapshot = snapshot.with_more(Snapshot(snapshot.database))
     while scripts:
-        before, waiting = sum(bool(each.columns) for each in snapshot.tables.values()), list[Script]()
+        before, waiting = _with_columns(snapshot), list[Script]()
         for script in scripts:
             changes = changes_made(script, snapshot, snapshot.database.defaults)
-            snapshot = _changed(snapshot, changes)
+            _apply(changes, snapshot)
             waiting += [script] if len(scripts) > 1 and not all(table.columns for table in changes.tables) else []
-        scripts = waiting if sum(bool(each.columns) for each in snapshot.tables.values()) > before else []
+        scripts = waiting if _with_columns(snapshot) > before else []
     return snapshot, errors
 
 
-def _changed(snapshot: Snapshot, changes: Changes) -> Snapshot:
-    database, tables = snapshot.database, dict(snapshot.tables)
+def _with_columns(snapshot: Snapshot) -> int:
+    return sum(bool(table.columns) for table in snapshot.tables.values())
+
+
+def _apply(changes: Changes, snapshot: Snapshot) -> None:
     for table in filter(None, map(snapshot.table, changes.removed)):
-        tables.pop(table.path, None)
+        snapshot.put(table.path, None)
     for known in changes.tables:
         earlier = snapshot.table(known.parts)
-        if not (known.columns or known.definition or known.triggers or earlier):
-            continue
-        path, old = (
-            earlier.path if earlier else _path_of(known.parts, database),
-            {each.name: each for each in earlier.columns} if earlier else {},
-        )
-        columns = tuple(
-            Column(name, changes.types[known.parts, name])
-            if (known.parts, name) in changes.types
-            else old.get(name, Column(name))
-            for name in known.columns
-        )
-        is_view = known.definition is not None and known.definition.kind in ("view", "materialized view")
-        tables[path] = CatalogTable(
-            path, columns, is_view, earlier and earlier.description, known.hidden, known.generated, *known[-3:]
-        )
-    replaced = {each.parts for each in changes.routines}
-    routines = [*(each for each in snapshot.routines if each.parts not in replaced), *changes.routines]
-    return Snapshot(database, tables.values(), routines, was_asked=snapshot.was_asked)
+        if known.columns or known.definition or known.triggers or earlier:
+            table = _changed(earlier or CatalogTable(_path_of(known.parts, snapshot.database), ()), known, changes)
+            snapshot.put(table.path, table)
+    snapshot.put_routines(changes.routines)
+
+
+def _changed(earlier: CatalogTable, known: KnownTable, changes: Changes) -> CatalogTable:
+    old = {column.name: column for column in earlier.columns}
+    columns = (old.get(name, Column(name)) for name in known.columns)
+    return earlier._replace(
+        columns=tuple(each._replace(type=changes.types.get((known.parts, each.name), each.type)) for each in columns),
+        is_view=known.definition is not None and known.definition.kind in ("view", "materialized view"),
+        **{name: getattr(known, name) for name in ("hidden", "generated", "definition", "triggers", "computed")},
+    )
 
 
 def _path_of(parts: tuple[str, ...], database: Database) -> TablePath:

@@ -70,8 +70,8 @@ class Library:
     def want(self, statements: Iterable[Statement]) -> None:
         self.wanted |= dict.fromkeys(references_of(statements))
 
-    def want_routine(self, name: Parts, path: SearchPath) -> None:
-        self.wanted |= {TableReference(parts, is_routine=True): None for parts in path.candidates(name)}
+    def want_name(self, name: Parts, path: SearchPath, *, is_routine: bool = False) -> None:
+        self.wanted |= {TableReference(parts, is_routine): None for parts in path.candidates(name)}
 
 
 def path_inside(definition: Definition, caller: SearchPath) -> SearchPath:

@@ -1,6 +1,5 @@
-"""A call of a routine: which one is meant, and what its body makes of the arguments."""
+"""What a routine's body makes of the arguments of a call."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -9,21 +8,19 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._core.context import Context
 from airflow_ol_ext.sql._core.frames import Frame
-from airflow_ol_ext.sql._core.library import Parts, path_inside
 from airflow_ol_ext.sql._core.relations import Column, Pile, Relation, Rest, by_position, renamed
 from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._core.values import CONSTANT, Value, merge
 from airflow_ol_ext.sql._core.variables import UNKNOWN_TEXT, Held
 from airflow_ol_ext.sql._expressions.evaluate import value_of
+from airflow_ol_ext.sql._expressions.overloads import Routine, choose, paired
 from airflow_ol_ext.sql._expressions.subqueries import shaped_by
-from airflow_ol_ext.sql._expressions.texts import Texts, texts_of
+from airflow_ol_ext.sql._expressions.texts import Texts, texts_of, without_names
 from airflow_ol_ext.sql._parsing.script import (
     Branch,
     Define,
     Execute,
-    Parameter,
     Return,
-    SearchPath,
     Statement,
     Unknown,
     called_name,
@@ -32,19 +29,11 @@ from airflow_ol_ext.sql._parsing.script import (
 from airflow_ol_ext.sql._parsing.statements.calls import FUNCTION_CALL
 
 MAX_DEPTH = 40
-_MAY_USE_TABLES = r"(?i)\b(?:FROM|INTO|UPDATE|TRUNCATE|EXECUTE|CALL|PERFORM)\b"
-_HOLDS_TEXT = r"CHAR|TEXT|STRING|DATE|TIME|JSON|UUID|NAME|REGCLASS"
 
 
 class Argument(NamedTuple):
     value: Value
     texts: Texts = UNKNOWN_TEXT
-
-
-class Routine(NamedTuple):
-    define: Define
-    path: SearchPath
-    package: Define | None = None
 
 
 def function_value(call: exp.Expr, scope: Scope) -> Value | None:
@@ -77,75 +66,6 @@ def function_rows(call: exp.Func, scope: Scope) -> Relation | None:
     return rows
 
 
-def choose(name: Parts, arguments: Sequence[exp.Expr], context: Context, if_unknown: str) -> Routine | None:
-    """A function that nobody knows is taken to be built in, unless ``if_unknown`` has a doubt to raise."""
-    found = routines_named(name, context) if name else []
-    known = [each for each in found if isinstance(each, Routine)]
-    fitting = [each for each in known if _fits(each.define, arguments)] or known[: len(known) == 1 and bool(if_unknown)]
-    if len(fitting) > 1:
-        fitting = [each for each in fitting if _fits_literals(each.define, arguments)] or fitting
-    if len(fitting) == 1 or (fitting and all(each.define.kind == "AGGREGATE" for each in fitting)):
-        return fitting[0]
-    if fitting and any(re.search(_MAY_USE_TABLES, each.define.text) for each in fitting):
-        if_unknown = f"which of its {len(fitting)} overloads is called is not known"
-    if message := next((each for each in found if isinstance(each, str)), if_unknown):
-        context.doubt(".".join(part.text for part in name) or "CALL", message, hides_tables=True)
-    return None
-
-
-def routines_named(name: Parts, context: Context) -> list[Routine | str]:
-    """Each that may be meant, or why it cannot be read."""
-    session, path, own = context.session, context.statement.search_path, name[-1].text.lower()
-    for frame in reversed(session.frames) if len(name) == 1 else ():
-        if local := [each for each in frame.routines if each.name[-1].text.lower() == own]:
-            return [Routine(each, path) for each in local]
-    library, found = session.library, list[Routine | str]()
-    for define, place in library.defined(name):
-        found.append(Routine(define, place if place != SearchPath() else path))
-    for definition in () if found else library.catalogued(name, path):
-        read = library.define(definition)
-        problem = definition.problem or "its definition cannot be parsed"
-        found.append(Routine(read, path_inside(definition, path)) if read else problem)
-    if found or len(name) == 1 or not context.quirks.has_packages:
-        return found
-    library.want_routine(name[:-1], path)
-    for package in routines_named(name[:-1], context) if len(name) <= 3 else ():
-        if isinstance(package, str):
-            return [package]
-        actions = (action for each in library.body(package.define, package.path).statements for action in each.actions)
-        members = [each for each in actions if isinstance(each, Define) and each.name[-1].text.lower() == own]
-        found += [Routine(member, package.path, package.define) for member in members]
-    return found
-
-
-def _fits(define: Define, arguments: Sequence[exp.Expr]) -> bool:
-    passed = [each for each in define.parameters if each.is_passed]
-    if define.kind == "AGGREGATE" or any(each.is_variadic for each in passed):
-        return True
-    names = {_name_of(each) for each in arguments} - {""}
-    needed = sum(each.default is None for each in passed)
-    return needed <= len(arguments) <= len(passed) and names <= {each.name for each in passed}
-
-
-def _fits_literals(define: Define, arguments: Sequence[exp.Expr]) -> bool:
-    passed = (each for each in define.parameters if each.is_passed)
-    pairs = [pair for pair in zip(passed, arguments, strict=False) if isinstance(pair[1], exp.Literal)]
-    return all(literal.is_string == bool(re.search(_HOLDS_TEXT, each.type)) for each, literal in pairs)
-
-
-def _name_of(argument: exp.Expr) -> str:
-    return argument.this.name.lower() if isinstance(argument, exp.Kwarg | exp.PropertyEQ) else ""
-
-
-def paired(define: Define, arguments: Sequence[exp.Expr]) -> Iterator[tuple[Parameter, list[exp.Expr]]]:
-    """Each parameter that is passed, with its arguments: none, one, or for a VARIADIC all the rest."""
-    named = {_name_of(each): each.expression for each in arguments if _name_of(each)}
-    unnamed = [each for each in arguments if not _name_of(each)]
-    for position, parameter in enumerate(each for each in define.parameters if each.is_passed):
-        given = unnamed[position:] if parameter.is_variadic else unnamed[position : position + 1]
-        yield parameter, [named[parameter.name]] if parameter.name in named else given
-
-
 def bind(define: Define, arguments: Sequence[exp.Expr], scope: Scope) -> dict[str, Argument]:
     bound = {}
     usual, scope.in_predicate = scope.in_predicate, False
@@ -175,7 +95,7 @@ def calling(
             yield frame
         return
     body = library.body(define, routine.path)
-    identity = id(define), *(each.value.origins for each in arguments.values())
+    identity = id(define), *((each.value.origins, without_names(each.texts)) for each in arguments.values())
     with framed(identity, arguments, body.variables, context, is_sure=is_sure) as frame:
         if frame:
             frame.is_function = define.kind in ("FUNCTION", "MACRO")
@@ -259,10 +179,12 @@ def _result(routine: Routine, frame: Frame, context: Context) -> Relation | None
     results = [each for each in results if each.items]
     if not results:
         return None if frame.is_opaque else Relation([Column(None, CONSTANT)])
-    names = [context.spell(*part[:1], quoted=part.quoted) for part in define.columns]
+    names = [context.spell(text, quoted=quoted) for text, quoted in define.columns]
     names = names or [context.spell(name) for name in frame.outputs]
-    if not names and define.returns and (model := context.session.table(define.returns, routine.path)).complete:
-        names = model.names
+    if not names and define.returns and len(results[0].items) > 1:
+        context.session.library.want_name(define.returns, routine.path)
+        model = context.session.table(define.returns, routine.path)
+        names = model.names if model.complete else []
     return renamed(united(results, define.name[-1].text, context), names)
 
 

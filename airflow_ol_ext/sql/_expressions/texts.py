@@ -16,7 +16,6 @@ Texts = tuple[str, ...]
 _MOST = 32
 _LONGEST = 1_000_000
 _SLOT = r"%(?:(\d+)\$)?([sILdtT%])"
-_SAME = (exp.Paren, exp.Cast, exp.TryCast, exp.Trim, exp.Kwarg, exp.PropertyEQ, exp.Convert)
 
 
 def texts_of(node: exp.Expr, scope: Scope) -> Texts:
@@ -30,27 +29,32 @@ def texts_of(node: exp.Expr, scope: Scope) -> Texts:
     return (HOLE + name + HOLE,)
 
 
+def without_names(texts: Texts) -> frozenset[str]:
+    """To compare them, whichever expressions their holes stand for."""
+    return frozenset(re.sub(rf"{HOLE}\w*{HOLE}", HOLE, text) for text in texts)
+
+
 def _known(node: exp.Expr, scope: Scope) -> Texts | None:
     if isinstance(node, exp.Literal | exp.National | exp.RawString):
         return (node.name,)
     if isinstance(node, exp.Parameter):
         texts = _held_by(node.name.lower(), scope)
         return None if texts == UNKNOWN_TEXT else texts
-    if isinstance(node, _SAME):
-        return texts_of(node.this if isinstance(node, _SAME[:4]) else node.expression, scope)
+    if isinstance(node, exp.Paren | exp.Cast | exp.Trim):
+        return texts_of(node.this, scope)
+    if isinstance(node, exp.Kwarg | exp.PropertyEQ | exp.Convert):
+        return texts_of(node.expression, scope)
     if isinstance(node, exp.Bracket) and isinstance(node.this, exp.Parameter):
         index = node.sql("postgres").rpartition("[")[2]  # Some releases of sqlglot count it from 0 in the tree.
         return _held_by(f"{node.this.name}[{index}", scope)
     if (choices := _choices(node)) is not None:
         return _distinct(text for each in choices if type(each) is not exp.Null for text in texts_of(each, scope))
-    if isinstance(node, exp.DPipe | exp.Add):
-        operands, function = list(node.flatten()), _concatenated if isinstance(node, exp.DPipe) else _added
-    else:
-        operands, function = list(node.iter_expressions()), _FUNCTIONS.get(function_name(node), _unknown)
-    if function is _unknown:
+    function = _OPERATORS.get(type(node)) or _FUNCTIONS.get(function_name(node))
+    if function is None:
         return None
+    operands = node.flatten() if type(node) in _OPERATORS else node.iter_expressions()
     results = [function(*each) for each in islice(product(*[texts_of(each, scope) for each in operands]), _MOST + 1)]
-    return None if None in results else _distinct(filter(None, results)) or ("",)
+    return None if None in results else _distinct(map(str, results))
 
 
 def _held_by(name: str, scope: Scope) -> Texts:
@@ -76,22 +80,14 @@ def _distinct(texts: Iterable[str]) -> Texts:
     return tuple(dict.fromkeys(texts))
 
 
-def _unknown(*arguments: str) -> str | None:
-    return None
-
-
 def _concatenated(*texts: str) -> str | None:
     return "".join(texts)
 
 
 def _added(*texts: str) -> str | None:
     """T-SQL's plus joins strings, and adds numbers."""
-    return (
-        None
-        if all(text.isdigit() or (text.startswith(HOLE) and text.count(HOLE) == 2) for text in texts)
-        and any(map(str.isdigit, texts))
-        else "".join(texts)
-    )
+    pieces = [text.isdigit() for text in without_names(texts) - {HOLE}]
+    return None if pieces and all(pieces) else "".join(texts)
 
 
 def _as_string(text: str) -> str:
@@ -123,6 +119,7 @@ def _recased(change: Callable[[str], str]) -> Callable[..., str | None]:
     return lambda text, *more: None if HOLE in text else change(text)
 
 
+_OPERATORS: dict[type, Callable[..., str | None]] = {exp.DPipe: _concatenated, exp.Add: _added}
 _FUNCTIONS: dict[str, Callable[..., str | None]] = {
     "CONCAT": _concatenated,
     "CONCAT_WS": lambda separator, *texts: separator.join(texts),

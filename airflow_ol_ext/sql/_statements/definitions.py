@@ -5,17 +5,18 @@ from airflow_ol_ext.sql._core.library import path_inside
 from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import CONSTANT
-from airflow_ol_ext.sql._expressions.calls import Argument, Routine, calling, united
+from airflow_ol_ext.sql._expressions.calls import Argument, calling, united
+from airflow_ol_ext.sql._expressions.overloads import Routine
 from airflow_ol_ext.sql._model import Dataset
 from airflow_ol_ext.sql._parsing.script import Define, NamePart, Open, SearchPath
 from airflow_ol_ext.sql._queries.select_list import with_unique_names
-from airflow_ol_ext.sql._statements.triggers import compute, fire
+from airflow_ol_ext.sql._statements.triggers import compute, fire, firings_of
 from airflow_ol_ext.sql._statements.views import defined_rows
 
 
 def open_definition(action: Open, scope: Scope) -> None:
     context, definition = scope.context, action.definition
-    if definition.kind in ("routine", "trigger") and context.session.library.define(definition) is None:
+    if definition.kind == "routine" and context.session.library.define(definition) is None:
         context.doubt(definition.parts[-1], definition.problem or "its definition cannot be parsed", hides_tables=True)
     elif definition.kind == "routine":
         _open_routine(action, scope)
@@ -53,13 +54,8 @@ def _open_routine(action: Open, scope: Scope) -> None:
 
 
 def _open_trigger(action: Open, scope: Scope) -> None:
-    context, definition = scope.context, action.definition
-    define, store = context.session.library.define(definition), _table(definition.parts[:-1], scope)
-    for event in sorted(define.trigger.events) if define and define.trigger else ():
-        rows = store.relation if define and define.trigger and define.trigger.timing == "INSTEAD" else None
-        fire(
-            definition,
-            event,
-            Write(store, rows, events=(event,)) if rows else Write(store, events=("UPDATE",)),
-            context,
-        )
+    store = _table(action.definition.parts[:-1], scope)
+    for firing in firings_of(action.definition, scope.context):
+        # As in an UPDATE that sets nothing, NEW then comes from the table alone.
+        write = Write(store, store.relation) if firing.trigger.timing == "INSTEAD" else Write(store, events=("UPDATE",))
+        fire(firing, write, scope.context)

@@ -15,14 +15,13 @@ from airflow_ol_ext.sql._expressions.calls import (
     Argument,
     bind,
     calling,
-    choose,
     framed,
     output_row,
-    paired,
     run,
     united,
 )
 from airflow_ol_ext.sql._expressions.evaluate import value_of
+from airflow_ol_ext.sql._expressions.overloads import choose, paired
 from airflow_ol_ext.sql._expressions.structs import record_columns
 from airflow_ol_ext.sql._expressions.texts import texts_of
 from airflow_ol_ext.sql._parsing.script import (

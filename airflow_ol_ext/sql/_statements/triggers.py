@@ -18,12 +18,13 @@ from airflow_ol_ext.sql._expressions.calls import Argument, framed, run
 from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._expressions.structs import record_field
 from airflow_ol_ext.sql._model import Dataset
-from airflow_ol_ext.sql._parsing.script import Call, NamePart, SearchPath, Statement, Trigger
+from airflow_ol_ext.sql._parsing.script import Call, Define, NamePart, SearchPath, Statement, Trigger
 from airflow_ol_ext.sql._statements.views import behind_view
 
 
 class Firing(NamedTuple):
     definition: Definition
+    define: Define
     trigger: Trigger
     event: str
 
@@ -41,16 +42,11 @@ def writes_of(
     # A partition has copies of its table's triggers.
     partitions = (each for each in through if each.definition and each.definition.kind == "partition")
     firings = list(_firings(write, {trigger.parts[-1] for each in partitions for trigger in each.triggers}, context))
-    for definition, trigger, event in firings:
-        if trigger.timing == "BEFORE":
-            fire(definition, event, write, context)
+    for firing in (each for each in firings if each.trigger.timing == "BEFORE"):
+        fire(firing, write, context)
     if store.computed and {"INSERT", "UPDATE"}.intersection(write.events):
         later.append(partial(compute, write, context))
-    later += [
-        partial(fire, each.definition, each.event, write, context)
-        for each in firings
-        if each.trigger.timing != "BEFORE"
-    ]
+    later += [partial(fire, each, write, context) for each in firings if each.trigger.timing != "BEFORE"]
     if firings and {each.event for each in firings if each.trigger.timing == "INSTEAD"} >= set(write.events):
         context.mentions.add_table(store)
         return []
@@ -61,47 +57,46 @@ def writes_of(
 
 def _firings(write: Write, fired: Collection[str], context: Context) -> Iterator[Firing]:
     for definition in write.store.triggers if write.events else ():
-        name = definition.parts[-1]
-        if name in fired or context.session.disabled & {
-            (write.store, ""),
-            (write.store, name.lower()),
-            (None, name.lower()),
-        }:
-            continue
-        define = context.session.library.define(definition)
-        if define and (trigger := define.trigger):
-            yield from (
-                Firing(definition, trigger, event) for event in write.events if _fires(trigger, event, write, context)
-            )
-        else:
-            problem = definition.problem or "its definition cannot be parsed"
-            context.doubt(
-                ".".join(definition.parts[-2:]), f"this trigger is not followed: {problem}", hides_tables=True
-            )
+        name, store = definition.parts[-1], write.store
+        switches = {(store, ""), (store, name.lower()), (None, name.lower())}
+        if name not in fired and switches.isdisjoint(context.session.disabled):
+            yield from (each for each in firings_of(definition, context) if _fires(each, write, context))
 
 
-def _fires(trigger: Trigger, event: str, write: Write, context: Context) -> bool:
-    if event != "UPDATE" or not trigger.columns or write.rows.rests:
-        return event in trigger.events
-    return any(write.rows.known(context.spell(text, quoted=quoted).key) for text, quoted in trigger.columns)
+def firings_of(definition: Definition, context: Context) -> list[Firing]:
+    """One for each event that it is for."""
+    define = context.session.library.define(definition)
+    if define and define.trigger:
+        return [Firing(definition, define, define.trigger, event) for event in sorted(define.trigger.events)]
+    problem = definition.problem or "its definition cannot be parsed"
+    context.doubt(".".join(definition.parts[-2:]), f"this trigger is not followed: {problem}", hides_tables=True)
+    return []
 
 
-def fire(definition: Definition, event: str, write: Write, context: Context) -> None:
+def _fires(firing: Firing, write: Write, context: Context) -> bool:
+    columns = firing.trigger.columns if firing.event == "UPDATE" and not write.rows.rests else ()
+    is_set = (write.rows.known(context.spell(text, quoted=quoted).key) for text, quoted in columns)
+    return firing.event in write.events and (not columns or any(is_set))
+
+
+def _new_and_old(firing: Firing, write: Write) -> tuple[Relation | None, Relation | None]:
     """``NEW.a`` is the table's ``a``, unless the row never gets there."""
+    store, new, old = write.store, write.store.relation, write.store.relation
+    if not store.transient:
+        before = Store(store.dataset)  # So that OLD can be told from NEW.
+        before.declare(new.items)
+        old = before.relation
+    if firing.trigger.timing == "INSTEAD" or store.transient:
+        kept = without(old.items, [each.name for each in write.rows.columns if each.name])
+        new = _in_order_of(
+            store, write.rows.with_items([*write.rows.items, *(kept if firing.event == "UPDATE" else ())])
+        )
+    return new if firing.event != "DELETE" else None, old if firing.event != "INSERT" else None
+
+
+def fire(firing: Firing, write: Write, context: Context) -> None:
+    (definition, define, trigger, event), rows = firing, _new_and_old(firing, write)
     session, store = context.session, write.store
-    define = session.library.define(definition)
-    trigger = define.trigger if define else None
-    if define is None or trigger is None:
-        return
-    before = store if store.transient else Store(store.dataset)  # So that OLD can be told from NEW.
-    if before is not store:
-        before.declare(store.relation.items)
-    new = store.relation
-    if trigger.timing == "INSTEAD" or store.transient:
-        kept = without(before.relation.items, [each.name for each in write.rows.columns if each.name])
-        new = Relation([*write.rows.items, *(kept if event == "UPDATE" else ())], write.rows.influences)
-        new = _in_order_of(store, new)
-    rows = new if event != "DELETE" else None, before.relation if event != "INSERT" else None
     path = path_inside(definition, context.statement.search_path)
     body = session.library.body(define, path)
     facts = {"tg_op": event, "tg_table_name": store.dataset.parts[-1], "tg_relname": store.dataset.parts[-1]}
