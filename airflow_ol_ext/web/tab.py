@@ -13,7 +13,7 @@ _OPENINGS = {
     "task_instance": "?dag={DAG_ID}&job={DAG_ID}.{TASK_ID}&run={RUN_ID}&map={MAP_INDEX}",
 }
 _ICON = (
-    "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 24 24' fill='none' stroke='{}' stroke-width='2'>"
+    "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 24 24' fill='none' stroke='#5b93ee' stroke-width='2'>"
     "<path d='M7 6c6 0 4 6 10 6M7 18c6 0 4-6 10-6'/>"
     "<circle cx='4' cy='6' r='2.6'/><circle cx='4' cy='18' r='2.6'/><circle cx='20' cy='12' r='2.6'/></svg>"
 )
@@ -21,8 +21,7 @@ _ICON = (
 
 def external_views() -> list[dict[str, Any]]:
     """The addresses are relative, as Airflow's page has ``[api] base_url`` for its base."""
-    light, dark = (f"data:image/svg+xml,{quote(_ICON.format(colour))}" for colour in ("#52525b", "#d4d4d8"))
-    common = {"name": "Lineage", "icon": light, "icon_dark_mode": dark, "nav_top_level": True}
+    common = {"name": "Lineage", "icon": f"data:image/svg+xml,{quote(_ICON)}", "nav_top_level": True}
     routes = {each: f"{each.replace('_', '-')}-lineage".removeprefix("nav-") for each in _OPENINGS}
     return [
         {**common, "destination": each, "url_route": routes[each], "href": f"{_PATH}/{query}"}

@@ -37,6 +37,13 @@ function clipped(tag, text) {
   return element(tag, { class: "name" }, element("span", { class: "clipped" }, letters.join("")), tail);
 }
 
+const breakable = (name) =>
+  element(
+    "span",
+    {},
+    name.split(/(?<=[./])/).map((part) => [part, element("wbr")]),
+  );
+
 function grouped(items, keyOf) {
   const groups = new Map();
   for (const item of items) groups.get(keyOf(item))?.push(item) ?? groups.set(keyOf(item), [item]);

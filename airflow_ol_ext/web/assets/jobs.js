@@ -18,7 +18,7 @@ const stateTag = (state) => state && state !== "succeeded" && tag(state === "dec
 function jobEntry(job, note = [stateTag(job.state), " ", timeElement(job.time)], name = job.job) {
   if (!job.key) return element("p", { class: "aside" }, HIDDEN_JOB);
   const whose = job.owners.length ? `Owner: ${job.owners.join(", ")}` : undefined;
-  return entry(() => app.select({ job: job.key }), [levelDot(job), name], note, whose);
+  return entry(() => app.select({ job: job.key }), [levelDot(job), breakable(name)], note, whose);
 }
 
 function dagPanel({ dag, tasks, coverage }) {

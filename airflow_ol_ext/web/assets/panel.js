@@ -161,7 +161,7 @@ function entry(onclick, name, note, title) {
 }
 
 function columnEntry(table, column = null, note = "", title = undefined) {
-  return entry(() => app.select({ table, column }), nameOf(table, column), note, title);
+  return entry(() => app.select({ table, column }), breakable(nameOf(table, column)), note, title);
 }
 
 /** Makes elements for the first few items only: there may be tens of thousands. */
