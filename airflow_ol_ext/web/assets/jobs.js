@@ -13,16 +13,19 @@ const taskId = (job) => (job.dag && job.job.startsWith(`${job.dag}.`) ? job.job.
 const isHere = (job) => job.dag && job.namespace === boot.airflow?.namespace;
 const fills = (job, column) => job.fills === true || (column == null ? job.fills.length : job.fills.includes(column));
 const levelDot = (job) => element("i", { class: ["dot", job.level], title: LEVELS[job.level] });
-const stateTag = (state) => state && state !== "succeeded" && tag(state === "declared" ? "not run" : state, state);
+/** Of a job or a run. A view, a routine or a trigger has no runs, and says what it is. */
+function stateTag({ state, definition }) {
+  return definition ? tag(definition) : state !== "succeeded" && tag(state === "declared" ? "not run" : state, state);
+}
 
-function jobEntry(job, note = [stateTag(job.state), " ", timeElement(job.time)], name = job.job) {
+function jobEntry(job, note = [stateTag(job), " ", timeElement(job.time)], name = job.job) {
   if (!job.key) return element("p", { class: "aside" }, HIDDEN_JOB);
   const whose = job.owners.length ? `Owner: ${job.owners.join(", ")}` : undefined;
   return entry(() => app.select({ job: job.key }), [levelDot(job), breakable(name)], note, whose);
 }
 
 function dagPanel({ dag, tasks, coverage }) {
-  const item = (job) => jobEntry(job, [stateTag(job.state), " ", LEVELS[job.level]], taskId(job));
+  const item = (job) => jobEntry(job, [stateTag(job), " ", LEVELS[job.level]], taskId(job));
   return [heading(dag, remark(coverage)), section("Tasks", list("tasks", tasks, item, 30))];
 }
 
@@ -34,7 +37,7 @@ function jobHeading(job) {
   return heading(
     taskId(job),
     element("p", { class: "links" }, toDag || element("span", { class: "muted" }, job.namespace), links),
-    [job.operator, !job.exists && "removed since"].map((text) => tag(text)),
+    [job.definition ?? job.operator, !job.exists && "removed since"].map((text) => tag(text)),
   );
 }
 
@@ -53,16 +56,14 @@ function jobDetails(job) {
       title,
       list(title, items, ([each, does]) => columnEntry(each, null, does)),
     );
+  const lastRun = job.time ? [formatTime(job.time), " ", stateTag(job)] : "none in the events";
   const older = job.run_count - job.runs.length;
   return [
     section(
       null,
       facts([
         ["Owner", job.owners.join(", ")],
-        [
-          "Last run",
-          job.time ? [formatTime(job.time), " ", stateTag(job.state)] : job.state ? "declared, not run" : "none",
-        ],
+        ["Last run", !job.definition && lastRun],
         ["Coverage", job.level && [levelDot(job), LEVELS[job.level], job.cause && `: ${job.cause}`]],
         ["Fix", job.fix],
       ]),
@@ -86,7 +87,7 @@ function runElement(job, run) {
   const name = [run.dag_run_id ?? run.run_id, run.map_index !== null && `[${run.map_index}]`].filter(Boolean).join(" ");
   const follow = () =>
     app.select({ job: job.key, dag: job.dag, run: run.dag_run_id ?? run.run_id, map: run.map_index });
-  const note = [stateTag(run.state), " ", timeElement(run.time)];
+  const note = [stateTag(run), " ", timeElement(run.time)];
   const about = [run.try > 1 && `try ${run.try}`, run.rows !== null && counted(run.rows, "row")]
     .filter(Boolean)
     .join(", ");

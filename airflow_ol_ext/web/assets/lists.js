@@ -20,7 +20,7 @@ const SHEETS = {
     ["DAG", (job) => job.dag, (job) => job.dag && jumpTo({ dag: job.dag }, job.dag)],
     ["Owner", (job) => job.owners.join(", ")],
     ["Last run", (job) => job.time, (job) => timeElement(job.time)],
-    ["State", (job) => job.state, (job) => stateTag(job.state) || job.state],
+    ["State", (job) => job.definition ?? job.state, (job) => stateTag(job) || job.state],
     ["Coverage", (job) => LEVELS[job.level], (job) => job.level && [levelDot(job), LEVELS[job.level]]],
   ],
 };

@@ -99,7 +99,7 @@ function searchItems({ tables, columns, jobs }) {
     );
   return [
     ...tables.map(({ label, names, view }) => item(view ? "view" : "table", label, { table: label }, names)),
-    ...jobs.map((job) => item(job.is_task ? "task" : "job", job.job, { job: job.key }, [job.key])),
+    ...jobs.map((job) => item(job.definition ?? (job.is_task ? "task" : "job"), job.job, { job: job.key }, [job.key])),
     ...distinct(jobs.filter((job) => job.dag && job.exists).map((job) => job.dag)).map((dag) =>
       item("DAG", dag, { dag }, [dag]),
     ),
