@@ -35,6 +35,7 @@ from airflow_ol_ext.sql._parsing.script import (
     Statement,
     Switch,
     Synonym,
+    Unknown,
 )
 from airflow_ol_ext.sql._parsing.statements.calls import DYNAMIC_SQL, PROCEDURE_CALL
 from airflow_ol_ext.sql._parsing.statements.clause import variable
@@ -83,12 +84,19 @@ def execute(action: Execute, scope: Scope) -> None:
         if frame:
             frame.takes_rows |= action.into is not None
         for text in known if frame else ():
-            run(library.dynamic(text, context.statement.search_path, binds_by_position="_1" in arguments), "", context)
+            statements = library.dynamic(text, context.statement.search_path, binds_by_position="_1" in arguments)
+            run(_as_guessed(statements, action) if len(texts) > 1 or "%(_" in text else statements, "", context)
         outs = [(each.expression, context.recall(name)) for name, each in zip(names, given, strict=True) if frame]
     for (node, value), argument in zip(outs, arguments.values(), strict=False):
         if isinstance(node, exp.Parameter) and value and value is not argument.value:
             context.assign(node.name, value)
     _hand_over(frame, action.into, scope)
+
+
+def _as_guessed(statements: Sequence[Statement], action: Execute) -> list[Statement]:
+    """An error may lie in how the text was pieced together, as from a variable's first, empty value."""
+    unknown = (Unknown(action.word, DYNAMIC_SQL),)
+    return [each._replace(error=None, actions=unknown) if each.error else each for each in statements]
 
 
 def _without_holes(text: str) -> str | None:

@@ -58,7 +58,7 @@ class Blocks:
             block.branches = self._inside(block.outside, control, tuple(arms[-_MAX_BRANCHES:]))
         elif effect in (Effect.GUARDS_NEXT, Effect.NEXT_ARM):
             self._guarded = self._inside(self.branches, control)
-        elif effect is Effect.CLOSES:
+        elif effect is Effect.CLOSES and block:
             self._pop()
 
     def end_statement(self) -> None:

@@ -99,7 +99,15 @@ def _update_of_query(clause: Clause) -> exp.Expr:
 def _output_clause(clause: Clause) -> int | None:
     if not clause.has(_WRITES):
         return None
-    return find("OUTPUT INSERTED|DELETED|<parameter>", clause.tokens)
+    # The word is also a fair name for a column or a table.
+    starts = (at for at in top_level(clause.tokens) if match("OUTPUT <name>|<string>|<number>|(", clause.tokens, at))
+    return next((at for at in starts if _lists_changes(clause.over(clause.tokens[at + 1 :]))), None)
+
+
+def _lists_changes(rest: Clause) -> bool:
+    listed = rest.until(_AFTER_OUTPUT)
+    names_rows = any(token.key in ("INSERTED", "DELETED") for token in listed)
+    return bool(listed) and (names_rows or listed[0].key == PARAMETER)
 
 
 def _with_output(clause: Clause, start: int) -> exp.Expr:

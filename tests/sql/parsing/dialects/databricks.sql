@@ -47,3 +47,6 @@ WITH h AS (DESCRIBE HISTORY s) INSERT INTO t (x) SELECT MAX(version) FROM h
 
 INSERT INTO t (x) SELECT a FROM shop.s_$day
 --> writes t; unresolved 1; needs its dialect
+
+BEGIN DECLARE EXIT HANDLER FOR DIVIDE_BY_ZERO, INVALID_FORMAT.EMPTY DELETE FROM u; DELETE FROM t; END
+--> writes t u; needs its dialect

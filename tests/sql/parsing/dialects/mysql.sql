@@ -131,3 +131,7 @@ TRUNCATE t
 
 CREATE PROCEDURE p(a INT) BEGIN IF a OR TRUNCATE(a, 1) THEN DELETE FROM t; END IF; END
 --> writes t; needs its dialect
+
+CREATE PROCEDURE p(full INT) BEGIN SET @t = ''; IF full THEN SET @t = 't'; END IF;
+SET @q = CONCAT('TRUNCATE ', @t); PREPARE q FROM @q; EXECUTE q; END
+--> writes t; unresolved 1; needs its dialect

@@ -141,3 +141,6 @@ CREATE PROCEDURE p AS EXTERNAL NAME a.b.c
 GO
 EXEC p
 --> unresolved 1
+
+UPDATE t SET output = 1 OUTPUT ISNULL(deleted.a, inserted.b), 'x' INTO dbo.log (x, y)
+--> reads t(a b); writes dbo.log t
