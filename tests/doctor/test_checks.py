@@ -226,6 +226,19 @@ def test_async_http_loses_events_only_without_a_spool(environment, tmp_path):
     assert_only(transports.check_transport(send_test_event=False), "warning transport", "async_http")
 
 
+def test_a_store_is_tried_and_its_password_is_never_shown(environment, tmp_path):
+    own, down = {"type": "airflow_ol_ext.transports.StoreTransport"}, "postgresql://ada:hunter2@127.0.0.1:1/db"
+    environment({TRANSPORT: json.dumps(own | {"timeout": 60}), "AIRFLOW__OL_EXT__STORE": str(tmp_path / "s.db")})
+    assert (troubles(transports.check_transport(send_test_event=False)), list(tmp_path.glob("s.db"))) == ([], [])
+    assert troubles(transports.check_transport(send_test_event=True)) == []
+    assert (tmp_path / "s.db").exists()
+    environment({TRANSPORT: json.dumps(own | {"url": down})})
+    elsewhere, refused = troubles(transports.check_transport(send_test_event=True))
+    assert "the tab does not show it" in elsewhere
+    assert "cannot use the store postgresql://127.0.0.1:1/db" in refused
+    assert "hunter2" not in elsewhere + refused
+
+
 def test_known_secrets_are_masked_wherever_they_are_quoted(environment):
     config = HTTP | {"auth": {"type": "api_key", "apiKey": "k-31337-k"}, "custom_headers": {"X": "Bearer h-31337"}}
     environment({TRANSPORT: json.dumps(config), "DB_PASSWORD": "p-31337", "AIRFLOW_CONN_A": "mysql://u:c-31337@db"})

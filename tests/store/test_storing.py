@@ -111,6 +111,18 @@ def test_it_leaves_airflows_tables_in_the_same_database_alone(url):
     assert rows(Store(url), "alembic_version") == [{("airflow",)}]
 
 
+@pytest.mark.server
+def test_it_may_live_in_a_schema_and_be_read_with_select_alone(postgres):
+    reader = f"reader_{postgres.database}"
+    postgres.run(f"CREATE SCHEMA lineage; CREATE USER {reader} PASSWORD 'reader-password'")
+    Store(f"{postgres.uri}?options=-csearch_path%3Dlineage").add(shop.EVENTS)
+    postgres.run(f"GRANT USAGE ON SCHEMA lineage TO {reader}; GRANT SELECT ON ALL TABLES IN SCHEMA lineage TO {reader}")
+    url = f"postgresql://{reader}:reader-password@{postgres.uri.partition('@')[2]}?options=-csearch_path%3Dlineage"
+    assert Store(url).graph().impact("orders.price").hops
+    with pytest.raises(StoreError, match="permission denied"):
+        Store(url).add([event("new")])
+
+
 def test_a_store_of_a_newer_release_is_refused_even_by_a_writer_that_had_it_open(store, url):
     store.add(shop.EVENTS)
     run_sql(store, "UPDATE ol_ext_version SET version_num = '99'")
