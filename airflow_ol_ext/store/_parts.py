@@ -15,6 +15,7 @@ from airflow_ol_ext.store._database import Transaction, listed
 
 _Path = tuple[str | int, ...]
 _AT_ONCE = 2_000
+_SPARE_LEVELS = 200
 
 
 class Split(NamedTuple):
@@ -29,9 +30,9 @@ class Split(NamedTuple):
 def split(event: Json) -> Split:
     body = dict(event)
     datasets, details = (
-        dumps([(path, _take(body, path)) for path in list(paths(event))]) for paths in (_of_datasets, _of_details)
+        _text([(path, _take(body, path)) for path in list(paths(event))]) for paths in (_of_datasets, _of_details)
     )
-    text, ids = dumps(body), (_digest(datasets), _digest(details))
+    text, ids = _text(body), (_digest(datasets), _digest(details))
     return Split(_digest(text + "".join(ids)), text, *ids, dict(zip(ids, (datasets, details), strict=True)))
 
 
@@ -61,6 +62,13 @@ def _take(holder: Any, path: _Path) -> object:
         holder = holder[step]
     value, holder[path[-1]] = holder[path[-1]], None
     return value
+
+
+def _text(value: object) -> str:
+    """With levels to spare: what is nested to Python's very limit could be stored, and never be read again."""
+    for _ in range(_SPARE_LEVELS):
+        value = [value]
+    return dumps(value)[_SPARE_LEVELS:-_SPARE_LEVELS]
 
 
 def _digest(text: str) -> str:

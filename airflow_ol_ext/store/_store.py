@@ -60,6 +60,8 @@ class Store:
                     entries.append(_index.entry_of(event, reader))
                 except UnusableEventError as error:
                     on_fault(place, str(error))
+                except RecursionError:
+                    on_fault(place, "an event that is nested too deeply")
             with self._database.writing() as transaction:
                 count += _index.write(transaction, entries)
             if len(batch) < _index.BATCH:

@@ -3,6 +3,7 @@ import os
 import signal
 import sqlite3
 from contextlib import closing
+from functools import reduce
 from pathlib import Path
 
 import pytest
@@ -62,6 +63,14 @@ def test_an_unusable_event_is_named_and_costs_no_other(store):
     with pytest.raises(ValueError, match="event 2 was not stored: it is an event without a valid eventTime"):
         store.add([event("a"), event("b") | {"eventTime": "soon"}, event("c")])
     assert len(list(store.events())) == 2
+
+
+def test_an_event_that_is_stored_however_deep_can_be_read(tmp_path):
+    store, faults = Store(tmp_path / "s.db"), []
+    deep = [event(f"job{depth}", x=reduce(lambda inner, _: [inner], range(depth), 0)) for depth in (500, 930, 10**5)]
+    count = store.add_saved(enumerate(deep), lambda *fault: faults.append(fault))
+    assert (faults[-1], count + len(faults)) == ((2, "an event that is nested too deeply"), 3)
+    assert len(list(store.events())) == count > 0
 
 
 def test_many_writers_may_be_the_first_and_send_the_same_runs(url, tmp_path):
