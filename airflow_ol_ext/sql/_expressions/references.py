@@ -222,6 +222,9 @@ def _bare(name: Name, node: exp.Expr, scope: Scope) -> Value | None:
         _mention_further_out(name, scope)
         return column.value
     if alias:
+        is_outermost = not (scope.parent and any(level.row for level in scope.parent.outwards()))
+        if scope.alias_rank is AliasRank.LAST and is_outermost and not context.quirks.is_guess:
+            context.faults.add(f"{name.text}: only an alias has this name, and it cannot be used here")
         return alias.value
     return _field_of_element(name, node, scope)
 

@@ -62,6 +62,7 @@ FILES = {
     "sql/mart.sql": "-- email\nCREATE TABLE mart AS\nSELECT total,\n  email\nFROM stage JOIN orders USING (id)",
 }
 EDITS = [
+    ("dags/shop.py", "price = price + 1", "price = (price+1)"),
     ("by_hand.sql", "1", "2"),
     ("ddl.sql", ", email text", ""),
     ("sql/stage.sql", "* 2", "* 3"),
