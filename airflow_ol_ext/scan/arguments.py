@@ -113,7 +113,8 @@ class Arguments:
         )
         files = [_meaning_of(file) for place in places for file in _scripts_at(place)]
         here = str(self._folder).replace(self._copy, self._original)
-        return [_FLEETING.sub("", text.replace(self._copy, self._original).replace(here, "")), _digest(files)]
+        text = _FLEETING.sub("", text.replace(self._copy, self._original).replace(here, ""))
+        return [re.sub(r"\s{2,}", " ", text), _digest(files)]
 
 
 _MAPPED = ("expand_input", "op_kwargs_expand_input")

@@ -20,6 +20,7 @@ _LIKENESSES: tuple[Callable[[Version], Hashable], ...] = (
     lambda version: (version.job.namespace, version.job.name),
     lambda version: version.job.name,
     _work_of,
+    lambda version: version.job.dag and (version.job.dag, version.job.name.rpartition(".")[2]),  # In another group.
     lambda version: frozenset(map(family_of, version.writes)),
     lambda version: not version.writes and frozenset(map(family_of, version.reads)),
 )

@@ -15,7 +15,7 @@ class Values:
     def __init__(self, pairing: Pairing) -> None:
         self._pairing = pairing
         self.edges: dict[str, list[dict[str, Any]]] = {"added": [], "removed": [], "changed": []}
-        self.findings = [*self._writes(), *self._results()]
+        self.findings = [*self._writes(), *self._results(), *self._new_readers()]
 
     def _writes(self) -> Iterator[Finding]:
         pairing = self._pairing
@@ -77,6 +77,12 @@ class Values:
             if columns := [column for name, column in owner.columns.items() if name.casefold() in names]:
                 place = new.place_of(str(columns[0].name) if owner is table else table.name)
                 yield Finding(kind, new.job, what.format(listed(columns)), place, columns)
+
+    def _new_readers(self) -> Iterator[Finding]:
+        for version in self._pairing.fresh:
+            if version.reads and not (version.writes or version.why_unknown):
+                message = f"is new, and only reads {', '.join(table.label for table in version.reads)}"
+                yield Finding(ADDED, version.job, message, version.place_of())
 
     def _results(self) -> Iterator[Finding]:
         """Of a check, of a function, or of a query whose rows a later task may take."""

@@ -54,6 +54,7 @@ CASES = {
     "filter": (edited("stage", "FROM orders", "FROM orders WHERE id > 0"), ["changed stage reaches every column"]),
     "new column": (edited("mart", "who, sum", "who, count(*) AS n, sum"), ["added mart adds db.public.mart.n"]),
     "new table": (Pipeline(TASKS | {"more": "CREATE TABLE more AS SELECT 1 a"}, DDL), ["added more db.public.more"]),
+    "new check": (Pipeline(TASKS | {"look": "SELECT id FROM log"}, DDL), ["added look only reads db.public.log"]),
     "second writer": (Pipeline(TASKS | {"fix": "UPDATE stage SET total = 0"}, DDL), ["changed fix stage.total"]),
     "renamed column": (
         edited("stage", "AS total", "AS amount"),
