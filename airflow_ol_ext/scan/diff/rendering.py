@@ -85,7 +85,9 @@ def sections_of(diff: Diff) -> Iterator[tuple[str, str, list[Finding]]]:
 
 
 def remarks_of(diff: Diff) -> Iterator[tuple[str, list[str]]]:
+    said = {each.job.name for each in diff.findings}
     remarks = {
+        "Removed tasks that wrote nothing": [name for name in diff.tasks["removed"] if name not in said],
         "Blind spots that bear on the change": _spot_lines(diff),
         "Waivers that match nothing": [f"{waiver.name} ({waiver.reason})" for waiver in diff.stale_waivers],
     }
