@@ -60,8 +60,9 @@ def _unread(
     names: Iterable[str], root: Path, home: Path, scans: Sequence[ScanResult], options: ScanOptions
 ) -> Iterator[str]:
     """SQL anywhere that is neither a task's nor a schema's, and other code beside the DAGs that was never opened."""
-    facets = (event["job"]["facets"]["olExtTask"] for scan in scans for event in scan.events)
-    in_tasks = {each["file"] for facet in facets for each in facet["scanned"].get("sql", ())}
+    facets = (event["job"]["facets"].get("olExtTask", {}) for scan in scans for event in scan.events)
+    in_tasks = {each["file"] for facet in facets for each in facet.get("scanned", {}).get("sql", ())}
+    job_types = {event["job"]["facets"]["jobType"]["jobType"] for scan in scans for event in scan.events}
     opened = {name for scan in scans for name in scan.sources}
     given = [Path(path).resolve() for *_, path in map(_schema_parts, options.schemas)]
     given += [each.resolve() for each in (options.variables, options.connections) if each]
@@ -70,13 +71,17 @@ def _unread(
         file = root / name
         own, is_given = Path(os.path.relpath(file, home)).as_posix(), any(map(file.is_relative_to, given))
         if file.suffix == ".sql":
-            yield from [name] * (own not in in_tasks and not (is_given and _is_ddl(file)))
+            yield from [name] * (own not in in_tasks and not (is_given and _shows_all_of(file, job_types)))
         elif file.suffix in _CODE and any(map(file.is_relative_to, near)) and own not in opened and not is_given:
             yield name
 
 
-def _is_ddl(file: Path) -> bool:
-    return not file.exists() or bool(re.search(rb"(?i)\b(?:create|alter)\s", file.read_bytes()))
+def _shows_all_of(file: Path, job_types: set[str]) -> bool:
+    """Of a file among the schemas. The text of a view or a routine is compared only where it has an event."""
+    content = file.read_bytes() if file.exists() else b"create table"
+    defines = re.search(rb"(?i)\bcreate\s+(?:\w+\s+){0,3}(?:view|function|procedure|trigger)\b", content)
+    is_ddl = bool(re.search(rb"(?i)\b(?:create|alter)\s", content))
+    return is_ddl and not (defines and job_types.isdisjoint(("VIEW", "ROUTINE", "TRIGGER")))
 
 
 def _differs(old: Path, new: Path) -> bool:

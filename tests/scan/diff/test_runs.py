@@ -123,6 +123,24 @@ def test_an_edited_function_is_not_safe_but_its_comments_are():
     assert kinds(python("return x * 2"), python("return x * 3")) == ["unchecked"]
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "CREATE VIEW t AS SELECT a * {} AS a FROM s",
+        "CREATE PROCEDURE p() LANGUAGE plpgsql AS $$ BEGIN INSERT INTO t (a) SELECT a * {} FROM s; END $$",
+    ],
+)
+def test_an_edited_definition_is_followed_like_a_task(sql):
+    def side(text):
+        defined = event("defined", "t.a <- s.a TRANSFORMATION", sql=text)
+        del defined["run"], defined["eventType"]
+        return graph_of(defined, event("reader", "u.b <- t.a IDENTITY"))
+
+    (finding,) = compare(side(sql.format(2)), side(sql.format(3))).findings
+    assert (finding.kind, [str(each) for each in (*finding.columns, *finding.reached)]) == ("changed", ["t.a", "u.b"])
+    assert compare(side(sql.format(2)), side(sql.format("(2)").replace(" FROM", "\n from"))).findings == []
+
+
 def test_the_comment_fits_and_names_stay_text():
     name = "<img src=x>@all`|\n[x](y)"
     old = [event(f"{name}{n}", f"t{n}.a <- s.a IDENTITY", f"u{n}.a <- t{n + 1}.a IDENTITY") for n in range(700)]
