@@ -17,7 +17,7 @@ def changes(old, new, dialect="postgres"):
     was, now = one.tables["db.public.t"], other.tables["db.public.t"]
     if (was.shape, one.rest) != (now.shape, other.rest):
         return "rows"
-    return " ".join(name for name, value in now.columns if dict(was.columns).get(name) != value)
+    return " ".join(name.lower() for name, value in now.columns if dict(was.columns).get(name) != value)
 
 
 @pytest.mark.parametrize(
@@ -151,7 +151,7 @@ def test_the_order_of_a_read_and_a_write_counts():
     [
         ("tsql", f"DECLARE @n int = 2; {INTO} SELECT x * @n, y FROM s", ("2", "3"), "a"),
         ("mysql", f"SET @n = 2; {INTO} SELECT x * @n, y FROM s", ("2", "3"), "a"),
-        ("snowflake", f"SET n = 2; {INTO} SELECT x * $n, y FROM s", ("2", "3"), "rows"),
+        ("snowflake", f"SET n = 2; {INTO} SELECT x * $n, y FROM s", ("2", "3"), "a"),
         ("bigquery", f"DECLARE n INT64 DEFAULT 2; {INTO} SELECT z * n, 1 FROM u", ("2", "3"), "a"),
         ("bigquery", "SELECT i.price, 1 FROM u, UNNEST(items) AS i", ("price", "cost"), "a"),
         ("bigquery", "SELECT * EXCEPT (id) FROM s", ("id", "y"), "a b"),
