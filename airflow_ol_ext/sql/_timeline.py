@@ -18,9 +18,7 @@ from airflow_ol_ext.sql._core.session import Session
 from airflow_ol_ext.sql._core.turns import Turn
 from airflow_ol_ext.sql._core.values import CONSTANT, Step, through
 from airflow_ol_ext.sql._core.variables import PERHAPS, Held
-from airflow_ol_ext.sql._model import (
-    StatementKind,
-)
+from airflow_ol_ext.sql._model import StatementKind
 from airflow_ol_ext.sql._parsing.room import need_room
 from airflow_ol_ext.sql._parsing.script import (
     Action,
@@ -46,7 +44,7 @@ from airflow_ol_ext.sql._parsing.script import (
 from airflow_ol_ext.sql._queries.query import query, with_ctes
 from airflow_ol_ext.sql._queries.select_list import with_unique_names
 from airflow_ol_ext.sql._report import Report
-from airflow_ol_ext.sql._statements import maintenance, routines
+from airflow_ol_ext.sql._statements import dynamic, maintenance, routines
 from airflow_ol_ext.sql._statements.assignments import assign
 from airflow_ol_ext.sql._statements.clearing import in_doubt
 from airflow_ol_ext.sql._statements.create import create, select_into_table
@@ -85,7 +83,7 @@ _OTHERS: dict[type, tuple[StatementKind, Callable[[Any, Scope], object]]] = {
     Read: ("other", routines.read),
     Return: ("other", routines.return_),
     Call: ("other", routines.call),
-    Execute: ("other", routines.execute),
+    Execute: ("other", dynamic.execute),
     Define: ("other", routines.define),
     Switch: ("other", routines.switch),
     Synonym: ("other", routines.synonym),
@@ -134,9 +132,8 @@ def _go_round(reports: Sequence[Report], session: Session) -> None:
     for _ in range(_MAX_TURNS):
         if session.turn is None or (handed_on := session.turn.handed_on()) == before:
             return
-        for key in map(
-            str, session.turn.forget_the_rest() & session.variables.keys()
-        ):  # A CONTINUE may have cut the turn short.
+        carried = session.turn.forget_the_rest()
+        for key in [key for key in session.variables if key in carried]:  # A CONTINUE may have cut the turn short.
             session.variables[key] = tuple(each._replace(branches=PERHAPS) for each in session.variables[key])
         session.turn, before, count = Turn(), handed_on, session.count
         for report in reports:
@@ -163,25 +160,20 @@ def _attempt(statement: Statement, session: Session, *, holds: bool) -> Report:
     try:
         actions = statement.actions
         if session.variables and session.quirks.names_in_variables:
-            actions = tuple(routines.with_known_identifiers(statement, Context(session, statement, _RESOLVER)))
+            actions = tuple(dynamic.with_known_identifiers(statement, Context(session, statement, _RESOLVER)))
         for action in actions:
-            _resolve_action(
-                action, Context(session, report.statement._replace(may_not_hold=not holds), _RESOLVER), report
-            )
+            placed = report.statement if holds else report.statement._replace(may_not_hold=True)
+            _resolve_action(action, Context(session, placed, _RESOLVER), report)
     except RecursionError:
         need_room()
         report = Report(statement._replace(error="the statement is nested too deeply"))
     except Exception as fault:
         # Only its type is told: its text could quote the SQL, and so a secret.
         log.debug("Could not resolve statement %d:\n%s", statement.number, "".join(format_tb(fault.__traceback__)))
-        report = Report(
-            statement._replace(error=f"the statement could not be resolved (internal {type(fault).__name__})")
-        )
-    if (
-        statement.within
-        and session.count == statement.number + 1
-        and report.is_idle(is_part=session.frames[-1].is_function)
-    ):
+        error = f"the statement could not be resolved (internal {type(fault).__name__})"
+        report = Report(statement._replace(error=error))
+    is_last_of_body = statement.within and session.count == statement.number + 1
+    if is_last_of_body and report.is_idle(is_part=session.frames[-1].is_function):
         report.is_part, session.count = True, statement.number
     return report
 

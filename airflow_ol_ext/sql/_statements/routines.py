@@ -1,54 +1,36 @@
-"""CALL, dynamic SQL, RETURN and conditions, and the statements that define or drop a routine."""
-
-import re
-from collections.abc import Sequence
+"""CALL, RETURN and conditions, and the statements that define or drop a routine."""
 
 from sqlglot import exp
 
-from airflow_ol_ext.sql._core.context import Context
 from airflow_ol_ext.sql._core.frames import Frame
 from airflow_ol_ext.sql._core.relations import Pile, Relation, Rest
 from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._core.values import CONSTANT, Step, through
-from airflow_ol_ext.sql._core.variables import HOLE
 from airflow_ol_ext.sql._expressions.calls import (
-    Argument,
     bind,
     calling,
-    framed,
     output_row,
-    run,
     united,
 )
 from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._expressions.overloads import choose, paired
 from airflow_ol_ext.sql._expressions.structs import record_columns
-from airflow_ol_ext.sql._expressions.texts import texts_of
 from airflow_ol_ext.sql._parsing.script import (
-    Action,
     Assign,
     Call,
     Define,
-    Execute,
     Read,
     Return,
-    Statement,
     Switch,
     Synonym,
-    Unknown,
 )
-from airflow_ol_ext.sql._parsing.statements.calls import DYNAMIC_SQL, PROCEDURE_CALL
-from airflow_ol_ext.sql._parsing.statements.clause import variable
+from airflow_ol_ext.sql._parsing.statements.calls import PROCEDURE_CALL
 from airflow_ol_ext.sql._parsing.statements.expressions import TRIGGER_EVENTS
 from airflow_ol_ext.sql._queries.select_list import with_unique_names
 from airflow_ol_ext.sql._queries.tables import parts_of
 from airflow_ol_ext.sql._statements.assignments import take
 from airflow_ol_ext.sql._statements.insert import insert_rows
 from airflow_ol_ext.sql._statements.views import definition_of
-
-_PIECE = rf"(?i)--[^\n]*|\b(?:INTERVAL|DATE|TIME|TIMESTAMP)\s*'[^']*'|(?:\b[NE])?'(?:[^']|'')*'|{HOLE}\w*{HOLE}"
-_IDENTIFIER = r"(?i)\b(IDENTIFIER|TABLE)\s*\(\s*[:$]?(\w+)\s*\)"
-_BEFORE_VALUE = r"(?i)(?:[=<>]|\b(?:LIKE|BETWEEN|LIMIT|OFFSET|IN\s*\())\s*\Z"
 
 
 def call(action: Call, scope: Scope) -> None:
@@ -58,7 +40,7 @@ def call(action: Call, scope: Scope) -> None:
         value_of(action.arguments, scope)
         for each in action.arguments.find_all(exp.Parameter):  # It may have been set.
             context.assign(each.name, value_of(each, scope))
-        _hand_over(None, action.into, scope)
+        hand_over(None, action.into, scope)
         return
     with calling(routine, bind(routine.define, arguments, scope), context, takes_rows=bool(action.into)) as frame:
         passed = paired(routine.define, arguments) if frame else ()
@@ -66,74 +48,10 @@ def call(action: Call, scope: Scope) -> None:
     for node, value in outs:
         if isinstance(node, exp.Parameter):
             context.assign(node.name, value)
-    _hand_over(frame, action.into, scope)
+    hand_over(frame, action.into, scope)
 
 
-def execute(action: Execute, scope: Scope) -> None:
-    context, given = scope.context, action.arguments.expressions
-    names = [each.this.name if type(each) is exp.Kwarg else f"_{number}" for number, each in enumerate(given, 1)]
-    arguments = {
-        name: Argument(value_of(each, scope), texts_of(each, scope)) for name, each in zip(names, given, strict=True)
-    }
-    value_of(action.text, scope)
-    texts = [_without_holes(text) for text in texts_of(action.text, scope)]
-    if None in texts:
-        context.doubt(action.word, DYNAMIC_SQL, hides_tables=True)
-    known, library, outs = [text for text in texts if text], context.session.library, []
-    with framed((id(action), *known), arguments, frozenset(), context, is_sure=len(texts) == 1) as frame:
-        if frame:
-            frame.takes_rows |= action.into is not None
-        for text in known if frame else ():
-            statements = library.dynamic(text, context.statement.search_path, binds_by_position="_1" in arguments)
-            run(_as_guessed(statements, action) if len(texts) > 1 or "%(_" in text else statements, "", context)
-        outs = [(each.expression, context.recall(name)) for name, each in zip(names, given, strict=True) if frame]
-    for (node, value), argument in zip(outs, arguments.values(), strict=False):
-        if isinstance(node, exp.Parameter) and value and value is not argument.value:
-            context.assign(node.name, value)
-    _hand_over(frame, action.into, scope)
-
-
-def _as_guessed(statements: Sequence[Statement], action: Execute) -> list[Statement]:
-    """An error may lie in how the text was pieced together, as from a variable's first, empty value."""
-    unknown = (Unknown(action.word, DYNAMIC_SQL),)
-    return [each._replace(error=None, actions=unknown) if each.error else each for each in statements]
-
-
-def _without_holes(text: str) -> str | None:
-    """With a placeholder for each value that is not known. None if more than values is missing, such as a name."""
-    is_whole = True
-
-    def filled(piece: re.Match[str]) -> str:
-        nonlocal is_whole
-        holes = re.findall(rf"{HOLE}(\w*){HOLE}", piece[0])
-        if not holes or not piece[0].lstrip("NEne").startswith(("'", HOLE)):
-            return re.sub(rf"{HOLE}\w*{HOLE}", "1", piece[0])
-        if piece[0].startswith(HOLE):
-            before, after = text[max(piece.start() - 20, 0) : piece.start()], text[piece.end() : piece.end() + 1]
-            is_whole &= bool(re.search(_BEFORE_VALUE, before)) and not re.match(r"[\w.(]", after)
-        marks = [f"%({name or '_'})s" for name in holes]
-        is_alone = piece[0].lstrip("NEne").strip("'") == HOLE + holes[0] + HOLE
-        return marks[0] if is_alone else f"CONCAT({', '.join(marks)}, '')"
-
-    result = re.sub(_PIECE, filled, text) if HOLE in text else text
-    return result if is_whole else None
-
-
-def with_known_identifiers(statement: Statement, context: Context) -> Sequence[Action]:
-    """Its actions, with the name in place of each ``IDENTIFIER(:name)`` whose variable holds a constant."""
-
-    def named(call: re.Match[str]) -> str:
-        texts = texts_of(variable(call[2].lower()), Scope(context))
-        return f"{call[1]}('{texts[0]}')" if len(texts) == 1 and re.fullmatch(r'[\w$."`]+', texts[0]) else call[0]
-
-    text = re.sub(_IDENTIFIER, named, statement.text)
-    again = context.session.library.dynamic(text, statement.search_path) if text != statement.text else ()
-    if len(again) != 1 or again[0].error or any(isinstance(each, Define | Execute) for each in statement.actions):
-        return statement.actions
-    return again[0].actions
-
-
-def _hand_over(frame: Frame | None, into: Assign | Return | exp.Insert | None, scope: Scope) -> None:
+def hand_over(frame: Frame | None, into: Assign | Return | exp.Insert | None, scope: Scope) -> None:
     """The rows that a body selected go to whatever asked for them."""
     context, results = scope.context, frame.results if frame else []
     if into is None:
@@ -158,11 +76,8 @@ def return_(action: Return, scope: Scope) -> None:
         rows = context.relation_of(action.query, scope)
     if frames and frames[-1].is_function:
         lone = rows.columns[0].value if len(rows.items) == 1 and rows.columns and not action.is_rows else CONSTANT
-        _give(
-            rows.with_items(record_columns(lone, "the record")) if lone.shapes else rows,
-            scope,
-            Step.FILTER if action.is_rows else Step.CONDITIONAL,
-        )
+        rows = rows.with_items(record_columns(lone, "the record")) if lone.shapes else rows
+        _give(rows, scope, Step.FILTER if action.is_rows else Step.CONDITIONAL)
     elif action.is_rows:
         context.result = rows.with_items(with_unique_names(rows.items, context))
     for frame in frames if not action.goes_on else ():
@@ -202,11 +117,8 @@ def _truth(test: exp.Expr, frame: Frame) -> bool | None:
         return frame.facts["tg_op"].lower()[:5] == test.name[:5]
     subject = test.this.unnest() if isinstance(test, exp.EQ | exp.NEQ | exp.In) else None
     others = test.expressions or [test.args.get("expression")]
-    if not (
-        isinstance(subject, exp.Parameter)
-        and subject.name in frame.facts
-        and all(each and each.is_string for each in others)
-    ):
+    is_told = isinstance(subject, exp.Parameter) and subject.name in frame.facts
+    if not (subject and is_told and all(each and each.is_string for each in others)):
         return None
     return (frame.facts[subject.name] in {each.name for each in others}) != isinstance(test, exp.NEQ)
 

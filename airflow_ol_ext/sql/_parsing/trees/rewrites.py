@@ -57,6 +57,8 @@ ALWAYS = (
     Rewrite("DEL", "DELETE", after="<start>"),
     Rewrite("TABLE [ONLY]", "SELECT * FROM", after="<start>|UNION|EXCEPT|INTERSECT [ALL]", before="<name>"),
     Rewrite("TABLE", "SELECT * FROM", after="INTO <name> [(...)]", before="<name> <end>"),
+    # sqlglot takes a column that is called list, with a subscript, for a constructor.
+    Rewrite("LIST", "{0} + ARRAY", before="[", only="postgres redshift duckdb snowflake trino"),
     Rewrite("UNIQUE", "DISTINCT", after="SELECT", before="<name>"),
     Rewrite("UNIQUE", "DISTINCT", after="COUNT (", before="<name>"),
     Rewrite("VALUE", "VALUES", after=f"{_TARGET} [(...)]", before="("),

@@ -217,3 +217,6 @@ DO $$ DECLARE r record; BEGIN FOR r IN UPDATE u SET a = b RETURNING c LOOP INSER
 CREATE FUNCTION f() RETURNS SETOF int LANGUAGE plpgsql AS $$ BEGIN RETURN QUERY DELETE FROM s RETURNING a; END $$;
 INSERT INTO t (x) SELECT * FROM f()
 --> reads s(a); writes s t
+
+INSERT INTO t (a) SELECT list[1] FROM s
+--> reads s(list); writes t; needs its dialect
