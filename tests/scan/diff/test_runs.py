@@ -26,6 +26,7 @@ def warehouse(tmp_path, monkeypatch):
 
 def since(warehouse, capsys, *options):
     """What changed since the fixture's runs."""
+    capsys.readouterr()  # Airflow 2 logs there.
     status = main(
         [
             "diff",
