@@ -55,7 +55,7 @@ def test_a_question_reads_no_more_of_a_longer_history_and_nothing_beside_its_tra
     assert store.graph().impact("a.v").to_dict()["direct"][0]["run_count"] == 30
 
 
-@pytest.mark.parametrize("seed", range(200) if IS_LONG else (2, 11))
+@pytest.mark.parametrize("seed", range(200) if IS_LONG else [2])
 def test_pruning_changes_no_edge_and_no_path(store, seed):
     store.add(events := history(seed, days=26))
     before = store.revision()

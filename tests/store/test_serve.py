@@ -17,6 +17,7 @@ from tests.graph.making import event
 from tests.store.test_transport import an_event
 
 pytest.importorskip("fastapi")
+pytestmark = pytest.mark.server
 
 TOKEN = "s3cret-token"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
