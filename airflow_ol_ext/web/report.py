@@ -21,7 +21,6 @@ class Report:
     """Its parts have the names that `assets/sources.js` asks for."""
 
     def __init__(self, graph: LineageGraph, start: str | None, max_hops: int) -> None:
-        graph = getattr(graph, "whole", graph)  # A store's.
         self.records = records = Records(graph, Viewer())
         self._opening = None if start is None else graph._names.job(start) or _one(graph._names.find(start))
         self._parts: dict[str, str] = {}
