@@ -117,8 +117,8 @@ def interval_from(dag: Any, start: Any) -> Any:
     return None
 
 
-def is_xcom(value: object) -> bool:
-    return _is_xcom_class(type(value))
+def is_xcom(value: Any) -> bool:
+    return _is_xcom_class(value.__class__)
 
 
 @lru_cache(maxsize=256)

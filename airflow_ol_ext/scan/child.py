@@ -19,7 +19,6 @@ def main(request: Request, answers: TextIO) -> None:
         print(json.dumps([kind, content]), file=answers, flush=True)
 
     os.environ.update(request.secrets)
-    sys.path += [str(request.folder), str(request.home / "plugins"), str(request.home)]
     logging.disable()
     warnings.simplefilter("ignore")
     try:
@@ -29,6 +28,8 @@ def main(request: Request, answers: TextIO) -> None:
             refuse_connections()
             from airflow_ol_ext.scan.survey import Survey
 
+            sys.dont_write_bytecode = True  # From here on the team's code is imported.
+            sys.path += [str(request.folder), str(request.home / "plugins"), str(request.home)]
             survey = Survey(request, lambda file: say("file", file))
         for event in survey.events():
             say("event", event)

@@ -133,8 +133,9 @@ def _connection(default_type: str | None, conn_id: str, hooks_type: str | None) 
         raise DescriptionError(
             f"the connection {conn_id} is not known: give --connections or --default-connection-type"
         )
-    host = str(conn_id) if default_type else TEXT
-    return dag_reading.new_connection(str(conn_id), json.dumps({"conn_type": kind, "host": host}))
+    host = "/" * (kind in ("sqlite", "duckdb")) + str(conn_id) if default_type else TEXT
+    extra = json.dumps({"account": host} if kind == "snowflake" else {})
+    return dag_reading.new_connection(str(conn_id), json.dumps({"conn_type": kind, "host": host, "extra": extra}))
 
 
 def _passing_stand_ins(loads: Any) -> Any:

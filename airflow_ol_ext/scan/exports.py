@@ -17,13 +17,13 @@ from airflow_ol_ext.scan.options import ScanError
 NO_PASSWORD = "left-out-of-the-scan"
 
 _FIELDS = ("conn_type", "host", "login", "password", "schema", "port", "extra")
-_ENV_LINE = re.compile(r"\s*(?:export\s+)?(?:AIRFLOW_CONN_)?([\w.-]+)\s*=\s*(['\"]?)(.*?)\2\s*")
+_ENV_LINE = re.compile(r"\s*(?:export\s+)?(?:AIRFLOW_CONN_)?([\w.-]+)\s*=\s*(['\"]?)(.*?)\2\s*(?:\s#[^\"']*)?")
 
 
 def variables_in(file: Path) -> dict[str, str]:
     found = {}
     for key, value in _mapping_in(file, read_text(file)).items():
-        if isinstance(value, dict) and value.keys() == {"value", "description"}:
+        if isinstance(value, dict) and value.keys() >= {"value", "description"}:
             value = value["value"]
         found[f"AIRFLOW_VAR_{key}".upper()] = value if isinstance(value, str) else json.dumps(value, default=str)
     return found
@@ -51,12 +51,20 @@ def _connection(file: Path, conn_id: str, given: object) -> str:
         return re.sub(r"^([^/]*//[^:/@]*):[^?]*@", rf"\1:{NO_PASSWORD}@", given.strip())
     if not (isinstance(given, dict) and given.get("conn_type")):
         raise ScanError(f"{file}: the connection {conn_id} needs a conn_type, or must be a URI")
-    if not re.fullmatch(r"\d*", str(given.get("port") or "").strip()):
+    if not (port := re.fullmatch(r"(\d*)(?:\.0)?", str(given.get("port") or "").strip())):
         raise ScanError(f"{file}: the port of the connection {conn_id} is no number")
+    given = given | {"port": port[1], "conn_type": str(given["conn_type"]).strip().lower()}
     fields = {name: given[name] for name in _FIELDS if given.get(name) not in (None, "")}
     fields |= {"password": NO_PASSWORD} if "password" in fields else {}
     extra = fields.pop("extra", given.get("extra_dejson"))
-    return json.dumps({name: str(value) for name, value in fields.items()} | {"extra": extra}, default=str)
+    if isinstance(extra, str):
+        try:
+            extra = json.loads(extra)
+        except ValueError:
+            raise ScanError(f"{file}: the extra of the connection {conn_id} is not valid JSON") from None
+    return json.dumps(
+        {name: str(value) for name, value in fields.items()} | {"extra": json.dumps(extra or {}, default=str)}
+    )
 
 
 def _mapping_in(file: Path, text: str) -> dict[str, Any]:

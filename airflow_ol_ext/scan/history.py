@@ -42,6 +42,9 @@ def with_history(scanned: Json, runs: list[Json]) -> Json:
     """Only a watched run of the same code answers for what the scan could not see. Any other may be out of date."""
     past, code = united([{key: run[key] for key in scanned} for run in runs]), task_facet(scanned).get("code")
     is_same = bool(code) and all(task_facet(run).get("code") == code and task_facet(run).get("watched") for run in runs)
+    lacks_only_columns = all(each["scope"] in ("step", "datasets") for each in unseen_in(scanned))
+    if lacks_only_columns and unseen_in(past) and _uses(past) <= _uses(scanned):
+        return scanned  # The run knew no more.
     if not is_same and (datasets_of(scanned) or not datasets_of(past)):
         return scanned
     if is_same:

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from graphlib import TopologicalSorter
@@ -41,13 +40,12 @@ class Survey:
         self._files: list[DagFile] = []
         self._dags: dict[str, tuple[DagFile, Any]] = {}
         self._tasks: list[ScannedTask] = []
-        sys.dont_write_bytecode = True  # From here on the team's code is imported.
         settings.keep_values()
         self._importer = Importer(request.options)
         self._extractors = provider.listed_extractors()
         if missing := provider.unusable_extractors():
             raise ScanError(f"[openlineage] extractors has {', '.join(missing)}, which cannot be imported")
-        self._tables = Tables(request.options.schemas)
+        self._tables = Tables(request.options.schemas, lambda: working_on(None))
         self._arguments = Arguments(request.folder, request.options.copy_of)
         dag_reading.macros()
         gc.freeze()
@@ -97,7 +95,10 @@ class Survey:
         for _ in range(_MOST_ROUNDS):
             is_settled = True
             for task in (each for each in self._tasks if each.is_outdated(self._tables)):
-                task.extract(self._tables, partial(self._working_on, self._relative(task.file.path)))
+                readings = None
+                while readings != len(self._tables.readings):  # Reading schema files may have used up its deadline.
+                    readings = len(self._tables.readings)
+                    task.extract(self._tables, partial(self._working_on, self._relative(task.file.path)))
                 is_settled = False
             if is_settled:
                 break

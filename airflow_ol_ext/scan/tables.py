@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -40,7 +40,9 @@ class Maker(NamedTuple):
 
 
 class Tables:
-    def __init__(self, schemas: Sequence[str]) -> None:
+    def __init__(self, schemas: Sequence[str], before_reading: Callable[[], None]) -> None:
+        self.readings: dict[object, Known] = {}
+        self._before_reading = before_reading
         self._files = [each for entry in schemas for each in _schema_files(entry)]
         self._faults: dict[str, list[str]] = {}
         self._given: dict[Database, Known] = {}
@@ -106,21 +108,29 @@ class Tables:
         return known
 
     def _from_files(self, database: Database) -> Known:
+        """Servers that are alike share one reading: a folder of DDL can take many seconds."""
         if database not in self._given:
-            files = [each for each in self._files if each.is_about(database)]
-            named, errors = {each.name: each.text for each in files if each.is_named}, list[str]()
-            known: Known = {}
-            try:
-                known = _known_in(schema_files.snapshot_in(named, database, errors))
-            except SchemaError as error:
-                errors.append(str(error))
-            for name in named:
-                own = [error for error in errors if name in error]
-                self._faults[name] = self._faults.get(name, own) if own else []
-            if found := [known_part(each.text, database.dialect)[0] for each in files if not each.is_named]:
-                known |= _left_by(found, database, known)
+            files = tuple(each for each in self._files if each.is_about(database))
+            alike = database._replace(namespace="any", uri="", files_on="", other_namespace=""), files
+            if files and alike not in self.readings:
+                self._before_reading()
+                self.readings[alike] = self._read(*alike)
+            known = {(database.namespace, *key[1:]): each for key, each in self.readings.get(alike, {}).items()}
             self._given[database] = self._indexed(known)
         return self._given[database]
+
+    def _read(self, database: Database, files: Sequence["_SchemaFile"]) -> Known:
+        named, errors = {each.name: each.text for each in files if each.is_named}, list[str]()
+        known: Known = {}
+        try:
+            known = _known_in(schema_files.snapshot_in(named, database, errors))
+        except SchemaError as error:
+            errors.append(str(error))
+        for name in named:
+            own = [error for error in errors if name in error]
+            self._faults[name] = self._faults.get(name, own) if own else []
+        found = [known_part(each.text, database.dialect)[0] for each in files if not each.is_named]
+        return known | _left_by(found, database, known) if found else known
 
 
 def snapshot_of(database: Database, known: Known) -> Snapshot:

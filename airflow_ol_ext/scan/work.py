@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from airflow_ol_ext.capture import journal
-from airflow_ol_ext.compat import provider
 from airflow_ol_ext.compat.connections import conn_ids_of
-from airflow_ol_ext.compat.provider_lineage import COMPLETE, has_users_methods
+from airflow_ol_ext.compat.provider_lineage import COMPLETE, START, has_providers_methods, has_users_methods
 from airflow_ol_ext.compat.running_task import NO_DATA, is_marked
-from airflow_ol_ext.extractors._base import LineageExtractor, has_mixin
-from airflow_ol_ext.extractors._built_in import is_built_in
+from airflow_ol_ext.extractors._base import LineageExtractor
 from airflow_ol_ext.lineage.steps import NoData, Step, Unseen
 from airflow_ol_ext.operators import registry
 from airflow_ol_ext.operators.remote import unseen_work
@@ -24,7 +23,7 @@ _TOUCHES_NO_DATA = re.compile(
     r"|\w+(?:Create|Delete|Start|Stop)(?:Bucket|Cluster)Operator|BigQueryCreateEmptyDatasetOperator"
     r"|(?:S3|GCS)List\w*Operator"
 )
-_BASES = frozenset({"BaseOperator", "BaseSensorOperator", "BaseSQLOperator", "DecoratedOperator"})
+_NOT_A_TEAMS = ("airflow.", "airflow_ol_ext.")
 
 
 def foresee(instance: Instance, extractor: type[Any] | None, render: Callable[[Any], Any]) -> list[Step]:
@@ -41,19 +40,26 @@ def fill_journal(operator: Any, steps: list[Step]) -> None:
     journal.end()
 
 
+def _is_told_by_provider(operator: Any) -> bool:
+    """Whether it names its datasets before it runs, as the operators of object stores do."""
+    with suppress(Exception):
+        if has_providers_methods(type(operator)) and not registry.nearest(operator, registry.ALL):
+            lineage = getattr(operator, START)()
+            return bool(lineage.inputs or lineage.outputs)
+    return False
+
+
 def _of_parent(operator: Any, extractor: type[Any] | None) -> Iterator[Unseen]:
     """Of the library's operator that this one is or extends."""
     names = registry.class_names(operator)
     known = registry.nearest(operator, [*registry.ALL, "BashOperator"])
     if remote := unseen_work(operator, watches_programs=True):
-        yield from (each._replace(message=re.sub(" ran ", " runs ", each.message)) for each in remote)
+        yield from (each._replace(message=each.message.replace(" ran ", " runs ")) for each in remote)
     elif known == "BigQueryInsertJobOperator" and "query" not in operator.configuration:
         yield Unseen("only a run shows what its job loads, copies or extracts", "code")
-    elif (known in (None, registry.DBT) or known in _BASES) and not any(map(_TOUCHES_NO_DATA.fullmatch, names)):
-        is_described = has_users_methods(type(operator)) or (extractor and not is_built_in(extractor))
-        if not (
-            (is_described and extractor is not provider.built_in_extractor(operator.task_type)) or has_mixin(operator)
-        ):
+    elif known in (None, registry.DBT, "BaseSQLOperator") and not any(map(_TOUCHES_NO_DATA.fullmatch, names)):
+        is_teams = extractor and not extractor.__module__.startswith(_NOT_A_TEAMS)
+        if not (is_teams or has_users_methods(type(operator)) or _is_told_by_provider(operator)):
             lacks = ", which is not installed," if getattr(operator, "is_stub", False) else ""
             yield Unseen(f"only a run shows what {operator.task_type}{lacks} does", "code", _database_of(operator))
 
@@ -72,7 +78,7 @@ def _database_of(operator: Any) -> object:
 
 def _found_as_it_runs(operator: Any, extractor: type[Any] | None) -> Iterator[Unseen]:
     """A team's own account of a task may have a part that it gives only afterwards."""
-    if extractor and not extractor.__module__.startswith(("airflow.", "airflow_ol_ext.")):
+    if extractor and not extractor.__module__.startswith(_NOT_A_TEAMS):
         method = "describe_outcome" if issubclass(extractor, LineageExtractor) else "extract_on_complete"
         owner: Any = extractor
     else:

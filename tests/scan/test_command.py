@@ -50,7 +50,7 @@ def test_a_bad_setting_is_named(tmp_path, line, cause):
         '{"a": {"conn_type": "postgres", "host": "db", "password": "hunter2", "extra": null}}',
         "a:\n  conn_type: postgres\n  host: db\n  password: hunter2\n",
         'a={"conn_type": "postgres", "host": "db", "password": "hunter2"}\n',
-        "# Exported\nexport AIRFLOW_CONN_A='postgres://etl:hunter2@db/shop'\n",
+        "# Exported\nexport AIRFLOW_CONN_A='postgres://etl:hunter2@db/shop'  # Checked\n",
     ],
 )
 def test_each_format_of_connections_is_read_without_its_password(tmp_path, text):
@@ -93,7 +93,7 @@ def test_the_other_files_are_scanned_when_some_hang_or_end_the_process(tmp_path,
         "c_holds.py was not scanned: it did not finish in 4 s",
         "same_id.py was not scanned: revenue.py has a DAG customer_revenue too",
     ]
-    assert output.out.startswith("4 tasks in 1 DAG: 3 known by column, 1 by table, 0 not at all")
+    assert output.out.startswith("4 tasks in 1 DAG: 4 known by column, 0 by table, 0 not at all")
     tasks = {each["job"]["name"]: Task(each) for each in map(json.loads, events.read_text().splitlines())}
     revenue = tasks["customer_revenue.build_revenue"]
     assert (revenue.event["job"]["namespace"], revenue.reads) == ("prod", {"postgres://warehouse:5432/public.orders"})

@@ -124,7 +124,8 @@ def test_what_is_unknown_has_the_narrowest_true_scope(scanned, task, copies, sco
 def test_files_that_fail_are_named_and_leave_an_event(scanned):
     failed = dict(scanned.result.failed)
     assert failed.keys() == {"connects.py", "connects_natively.py", "exits.py", "raises.py"}
-    assert failed["exits.py"] == "exits.py, line 3: SystemExit: 0"
+    assert failed["exits.py"].endswith("SystemExit: 0")
+    assert failed["raises.py"].startswith("raises.py, line 3: ValueError: cannot reach")
     assert all(failed[name].endswith("a scan has no network") for name in ("connects.py", "connects_natively.py"))
     for name in (*failed, "doubtful.py"):
         assert (scanned[f"file:{name}"].scopes, scanned[f"file:{name}"].own["scanned"]["file"]) == ({"anywhere"}, name)

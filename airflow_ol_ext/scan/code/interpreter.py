@@ -324,12 +324,15 @@ class Interpreter:
         return end if end in (ast.Return, ast.Raise) else None if end is ast.Break else self._block(node.orelse, scope)
 
     def _try(self, node: Any, scope: Scope) -> End:
-        """The names keep what they have when nothing goes wrong."""
+        """The names keep what they have when nothing goes wrong, but for texts that a handler falls back to."""
         end = self._block([*node.body, *node.orelse], scope)
         for handler in node.handlers:
             names = scope.names.new_child({handler.name or "_": UNKNOWN})
             with self.maybe():
                 ends = self._block(handler.body, Scope(names, receiver=scope.receiver))
+            for name, other in names.maps[0].items() if ends is None else ():
+                if type(other) is str and isinstance(scope.names.get(name), str):
+                    scope.names[name] = either([scope.names[name], other])
             end = None if end is ast.Raise and ends is None else end
         return self._block(node.finalbody, scope) or end
 

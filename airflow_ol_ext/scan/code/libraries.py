@@ -128,7 +128,8 @@ class Libraries:
             return MARK.sub(shell.UNKNOWN, str(as_plain(text)))
 
         given = {name: shown(each) for name, each in environment.items()} if isinstance(environment, dict) else {}
-        variables = dict.fromkeys(_CLIENT_VARIABLES, "") | {"AIRFLOW_HOME": os.environ["AIRFLOW_HOME"]} | given
+        home = os.environ["AIRFLOW_HOME"]  # A file in it is read, and is unknown as a dataset.
+        variables = dict.fromkeys(_CLIENT_VARIABLES, "") | dict.fromkeys(("HOME", "AIRFLOW_HOME"), home) | given
         words = list(map(shown, command)) if isinstance(command, list | tuple) else shown(command)
         plan = shell.follow(words, variables, folder and shown(folder), inherits_more=True)
         for step in plan.steps(None if self.python.branch else 0, self._numbers):
