@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import partial, wraps
+from inspect import isfunction
 from typing import Any, NamedTuple
 
 import pendulum
@@ -78,6 +79,10 @@ class Renderer:
         environment.tests = {name: _deciding(each) for name, each in environment.tests.items()}
         if call := getattr(environment, "call", None):
             environment.call = _keeping_marks(partial(self._call, call))
+        else:  # One that renders native objects calls its macros directly.
+            macros = {name: each for name, each in (dag.user_defined_macros or {}).items() if isfunction(each)}
+            for name, macro in macros.items():
+                environment.globals[name] = _keeping_marks(wraps(macro)(partial(self._call, macro)))
 
     def _call(self, call: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
         """A macro that fails, as one that asks the metadata database does, costs only its own value."""
@@ -198,7 +203,7 @@ def _keeping_marks(function: Callable[..., Any]) -> Callable[..., Any]:
         if not any(isinstance(each, str) and is_marked(each) for each in (*arguments, *options.values())):
             return function(*arguments, **options)
         try:
-            result = UNKNOWN if isinstance(arguments[0], Unknown) else function(*arguments, **options)
+            result = UNKNOWN if arguments and isinstance(arguments[0], Unknown) else function(*arguments, **options)
         except Exception:
             return UNKNOWN
         return result if is_marked(result) else UNKNOWN
