@@ -197,6 +197,10 @@ def _count(text: str) -> int:
     return math.ceil(_amount(text, _BYTES, "a size above 0, such as 1000000 or 1 MB"))
 
 
+def _number(text: str) -> int:
+    return 0 if _scalar(text) == "0" else math.ceil(_amount(text, {"": 1}, "a number, such as 50 or 0"))
+
+
 def _seconds(text: str) -> float | None:
     return _amount(text, _SECONDS, "a time above 0, such as 2.5 or 500 ms") if text else None
 
@@ -252,6 +256,12 @@ max_event_bytes = Setting(
     "1000000",
     _count,
     "Size that a whole event stays under. Past it, descriptions, copied edges, SQL text and at last edges are shed.",
+)
+max_view_events = Setting(
+    "max_view_events",
+    "50",
+    _number,
+    "How many of the views that a task reaches get an event after its own. 0 sends none.",
 )
 mask_literals = Setting(
     "mask_literals", "false", _true_if_in_doubt, "Mask every literal in SQL and errors, and all source code."

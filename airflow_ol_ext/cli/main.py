@@ -18,6 +18,7 @@ COMMANDS = {
     "run": "really run a DAG file once, and show its lineage",
     "scan": "give the lineage of a DAG folder, with no task run",
     "diff": "say what a change breaks, from two revisions or two sets of events",
+    "catalog": "give the lineage of a database's views, routines and triggers",
     "sql": "show the lineage of SQL files",
     "doctor": "find out why there is no lineage",
     "trace": "list everything upstream of a column",

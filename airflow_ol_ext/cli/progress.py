@@ -4,7 +4,6 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 
 _QUIET_SECONDS = 0.5
 _LOG_SECONDS = 5
@@ -19,14 +18,8 @@ def reading_progress(label: str = "Reading events") -> Iterator[Callable[[int, i
 
 @contextmanager
 def sending_progress(total: int | None) -> Iterator[Callable[[int], None]]:
-    """A bar on a terminal, and a line every few seconds in a log."""
-    say = _now_and_then()
-
-    def log(done: int) -> None:
-        say(f"Sent {done:,} of {max(total, done):,}" if total else f"Sent {done:,}")
-
-    with _bar("Sent", of_bytes=False) as show:
-        yield partial(show, total=total) if sys.stderr.isatty() else log
+    with counting_progress("Sent") as show:
+        yield lambda done: show(done, total)
 
 
 @contextmanager
@@ -39,6 +32,18 @@ def loading_progress() -> Iterator[Callable[[int, int | None], None]]:
 
     with reading_progress("Loading events") as show:
         yield show or log
+
+
+@contextmanager
+def counting_progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
+    """A bar on a terminal, and a line every few seconds in a log."""
+    say = _now_and_then()
+
+    def log(done: int, total: int | None) -> None:
+        say(f"{label} {done:,} of {max(total, done):,}" if total else f"{label} {done:,}")
+
+    with _bar(label, of_bytes=False) as show:
+        yield show if sys.stderr.isatty() else log
 
 
 def _now_and_then() -> Callable[[str], None]:

@@ -9,7 +9,7 @@ import json
 import logging
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ from airflow_ol_ext._terminal import counted, printable
 from airflow_ol_ext.cli import CommandError
 from airflow_ol_ext.cli.progress import sending_progress
 from airflow_ol_ext.compat.transport_config import configured_transport, nested_transports
-from airflow_ol_ext.events._reading import ReadError, SavedEvent, SkipTally, read_events
+from airflow_ol_ext.events._reading import ReadError, SavedEvent, Skipped, SkipTally, read_events
 from airflow_ol_ext.protocol.typed import typed_event
 from airflow_ol_ext.secrets import scrub_text
 from airflow_ol_ext.transports import SpoolTransport
@@ -63,7 +63,7 @@ def _status(arguments: argparse.Namespace) -> int:
         folders = [SpoolTransport(arguments.directory, {"type": "noop"})._folder]
         folders[0].address = next(map(address_in, filter(is_ours, queues_in(arguments.directory))), "")
     else:
-        folders = [spool._folder for spool in _spools_in(_transport_from(arguments.transport), None, needed=True)]
+        folders = [spool._folder for spool in _spools_in(transport_from(arguments.transport), None, needed=True)]
     backlogs = [backlog_of(folder) for folder in folders]
     if arguments.format == "json":
         shown = [vars(each) | {"other_queues": [queue._asdict() for queue in each.other_queues]} for each in backlogs]
@@ -75,12 +75,12 @@ def _status(arguments: argparse.Namespace) -> int:
 
 
 def _replay(arguments: argparse.Namespace) -> int:
-    transport = _transport_from(arguments.transport)
+    transport = transport_from(arguments.transport)
     spools = _spools_in(transport, arguments.directory, needed=not arguments.files)
     for spool in spools if arguments.requeue else ():
         _say(f"{spool.directory}: put back {_events(requeue(spool._folder))} that had been set aside.")
     already_aside = _set_aside_in(spools)
-    is_complete = _send_files(arguments.files, transport) if arguments.files else True
+    is_complete = send_all(read_events(arguments.files), transport, " from files") if arguments.files else True
     for spool in spools:
         with spool._backend_in_use:
             is_complete &= _drain(spool._folder, spool._backend, {str(each._folder.find()) for each in spools})
@@ -91,12 +91,12 @@ def _set_aside_in(spools: list[SpoolTransport]) -> set[Path]:
     return {path for spool in spools for path in set_aside_files(spool._folder)}
 
 
-def _send_files(files: list[str], transport: Any) -> bool:
+def send_all(pieces: Iterable[SavedEvent | Skipped], transport: Any, origin: str) -> bool:
     backend, skipped = Backend(transport), SkipTally()
     sent = refused = faults = 0
     stopped = None
     with sending_progress(total=None) as show:
-        for piece in read_events(files):
+        for piece in pieces:
             if not isinstance(piece, SavedEvent):
                 skipped.add(piece)
             elif (setback := backend.send(typed_event(piece.event), retrying=True)) is None:
@@ -113,7 +113,7 @@ def _send_files(files: list[str], transport: Any) -> bool:
                 _say(f"{piece.place}: not accepted: {setback.reason}")
     for line in filter(None, [*skipped.summary(), stopped]):
         _say(line)
-    _say(f"Sent {_events(sent)} from files" + (f"; {refused:,} not accepted." if refused else "."))
+    _say(f"Sent {_events(sent)}{origin}" + (f"; {refused:,} not accepted." if refused else "."))
     return bool(sent) and not (stopped or refused or skipped.damaged)
 
 
@@ -169,7 +169,7 @@ def _say(line: str) -> None:
     print(printable(line))
 
 
-def _transport_from(config: str | None) -> Any:
+def transport_from(config: str | None) -> Any:
     if os.environ.get("OPENLINEAGE_DISABLED", "").strip().lower() == "true":
         raise CommandError("OPENLINEAGE_DISABLED is true, so events would be thrown away; unset it for this command")
     try:

@@ -50,7 +50,7 @@ def summary(result: ScanResult) -> str:
     coverage = LineageGraph.from_events(result.events).coverage()
     levels = [task.level for task in coverage.tasks if task.job.dag]
     dags = sum(event["job"]["facets"]["jobType"]["jobType"] == "DAG" for event in result.events)
-    recalled = sum("from_history" in event["job"]["facets"]["olExtTask"] for event in result.events)
+    recalled = sum("from_history" in event["job"]["facets"].get("olExtTask", ()) for event in result.events)
     return "".join(
         [
             f"{counted(len(levels), 'task')} in {counted(dags, 'DAG')}: {levels.count('column'):,} known by column, ",

@@ -19,6 +19,7 @@ from airflow_ol_ext.cli import CommandError
 from airflow_ol_ext.cli.column_table import Origin, column_lines
 from airflow_ol_ext.databases.snapshot import Database, Snapshot
 from airflow_ol_ext.lineage import dump
+from airflow_ol_ext.lineage.definitions import Resolved, views_reached
 from airflow_ol_ext.lineage.schema_files import SchemaError, is_json, json_in, saved_in, snapshot_in
 from airflow_ol_ext.lineage.scripts import Script
 from airflow_ol_ext.sql import Edge, Lineage, StatementLineage
@@ -111,15 +112,37 @@ def run(arguments: argparse.Namespace) -> int:
     except (UnknownDialectError, SchemaError) as error:
         raise CommandError(printable(error)) from error
     files = {statement.index: request.names[statement.script] for statement in lineage.statements}
+    views = views_reached(lineage, snapshot)
     if arguments.format == "json":
-        print(json.dumps(_with_places(lineage, files), indent=2))
+        print(
+            json.dumps(_with_places(lineage, files) | ({"views": [*map(_as_json, views)]} if views else {}), indent=2)
+        )
     else:
-        for line in describe_lineage(lineage, files):
+        for line in (*describe_lineage(lineage, files), *(line for view in views for line in _describe_view(view))):
             print(printable(line))
     sys.stdout.flush()
     missing = [statement for statement in lineage.statements if statement.missing] if arguments.strict else []
     _report_problems(lineage, missing, files)
+    for view in views:
+        for entry in view.lineage.unresolved:
+            print(printable(f"{_title(view)}: unresolved: {entry.reference}: {entry.message}"), file=sys.stderr)
+        for fault in view.lineage.errors:
+            print(printable(f"{_title(view)}: error: {fault.message}"), file=sys.stderr)
     return 1 if lineage.errors or missing else 0
+
+
+def _title(view: Resolved) -> str:
+    return f"{view.definition.kind} {'.'.join(view.definition.parts)}"
+
+
+def _as_json(view: Resolved) -> dict[str, Any]:
+    return {"name": ".".join(view.definition.parts), "kind": view.definition.kind, **view.lineage.to_dict()}
+
+
+def _describe_view(view: Resolved) -> Iterator[str]:
+    yield from ("", f"{_title(view)} (in the schema)")
+    for statement in view.lineage.statements:
+        yield from (f"  {line}" for line in _describe_statement(statement, {"CREATE": "defines"}))
 
 
 def _with_places(lineage: Lineage, files: Mapping[int, str]) -> dict[str, Any]:
@@ -156,11 +179,11 @@ def describe_lineage(lineage: Lineage, files: Mapping[int, str]) -> Iterator[str
         yield from (f"  {line}" for line in _describe_statement(statement))
 
 
-def _describe_statement(statement: StatementLineage) -> Iterator[str]:
+def _describe_statement(statement: StatementLineage, verbs: Mapping[Any, str] = _VERBS) -> Iterator[str]:
     if statement.inputs:
         yield "reads " + ", ".join(dataset.name for dataset in statement.inputs)
     for output in statement.outputs:
-        yield f"{_VERBS[output.lifecycle]} {output.dataset.name}"
+        yield f"{verbs.get(output.lifecycle, _VERBS[output.lifecycle])} {output.dataset.name}"
         yield from _describe_columns(output.columns, [e for e in statement.edges if e.target == output.dataset])
     if statement.result is not None:
         yield "selects"

@@ -1,6 +1,7 @@
 """The OpenLineage provider's own state: its settings, its emission policy and its table of extractors."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -66,6 +67,26 @@ def replace_masking(safe_event: Callable[[Any], Any]) -> None:
         return (hasattr(event, "eventType") and safe_event(event)) or theirs(self, event, *arguments, **options)
 
     masker.redact = redact
+
+
+@cache
+def after_each_event(follow: Callable[[Any], None]) -> None:
+    """The provider has no hook for the moment when an event has been handed to the transport."""
+    adapter = type(listener().adapter)
+    theirs = adapter.emit
+
+    def emit(self: Any, event: Any) -> Any:
+        sent = theirs(self, event)
+        with suppress(Exception):
+            follow(event)
+        return sent
+
+    adapter.emit = emit
+
+
+def emit_as_it_is(event: Any) -> None:
+    """Unlike the adapter, it masks nothing and raises a failure."""
+    listener().adapter.get_or_create_openlineage_client().emit(event)
 
 
 @cache

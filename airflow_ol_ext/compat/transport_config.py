@@ -19,7 +19,7 @@ def configured_transport() -> Any | None:
     """Build the transport. None if there is no config for one, where the client would print to the console."""
     if "airflow" not in sys.modules:  # A command, which a task may have started.
         os.environ.update(environment_for_airflow())
-    with _reading_the_database():
+    with reading_the_database():
         from airflow.providers.openlineage.plugins.adapter import OpenLineageAdapter
 
         client = OpenLineageAdapter().get_or_create_openlineage_client()
@@ -36,7 +36,7 @@ def nested_transports(transport: Any) -> Iterator[Any]:
 
 
 @contextmanager
-def _reading_the_database() -> Iterator[None]:
+def reading_the_database() -> Iterator[None]:
     """Outside a task, Airflow 3's hooks look for connections in its database only in what it takes for a server."""
     runner = sys.modules.get("airflow.sdk.execution_time.task_runner")
     if hasattr(runner, "SUPERVISOR_COMMS") or _PROCESS_CONTEXT in os.environ:

@@ -18,6 +18,7 @@ from airflow_ol_ext.databases.snapshot import CatalogTable, Database, Snapshot, 
 from airflow_ol_ext.sql._catalog import Definition
 
 _SECONDS_FOR_WHOLE = 24 * 3600
+_USUAL_SCHEMAS = {"postgres": "public", "redshift": "public", "snowflake": "public", "mssql": "dbo", "duckdb": "main"}
 _MOST_BATCHES, _MOST_SCHEMAS_AT_ONCE = 10, 500
 
 
@@ -88,7 +89,7 @@ class LiveCatalog:
             raise ValueError(f"the catalog of {self.database.namespace} cannot be listed through this connection")
         with client.in_use(_SECONDS_FOR_WHOLE):
             name, found = self._session().name, []
-            chosen = _chosen(platform.schemas(client), platform.system_schemas, schemas, exclude_schemas)
+            chosen = chosen_schemas(platform.schemas(client), platform.system_schemas, schemas, exclude_schemas)
             step = min(len(chosen) // _MOST_BATCHES + 1, _MOST_SCHEMAS_AT_ONCE)
             for done in range(0, len(chosen), step):
                 progress(done, len(chosen))
@@ -207,6 +208,20 @@ def catalog_at(database: Database, entry: str, conn_id: str | None) -> LiveCatal
     return catalog
 
 
+def catalog_named(namespace: str, database: str | None, schema: str | None) -> LiveCatalog:
+    """With no connection, for the names alone. The namespace's scheme says which kind of database it is."""
+    scheme = namespace.partition(":")[0]
+    entries = {entry.partition(".")[2].lower(): entry for entry in ENTRY_BY_HOOK.values()}
+    entries |= {"mssql": entries.pop("sql_server"), "awsathena": entries.pop("athena")}
+    if scheme not in entries or "@" in namespace:
+        raise ValueError(f"a namespace has no login, and starts with one of {', '.join(sorted(entries))}")
+    platform = load(entries[scheme]).without_login()
+    if not (database or platform.is_file) and platform.has_databases:
+        raise ValueError("the names need --database")
+    start = Start(namespace, database, [_USUAL_SCHEMAS.get(scheme)])
+    return LiveCatalog(platform, Client(None, None), start, database, schema)
+
+
 def is_mock(value: object) -> bool:
     """A team's unit test may hand an extractor a ``MagicMock`` for its operator, with no connection defined."""
     mock = sys.modules.get("unittest.mock")
@@ -219,7 +234,7 @@ def mock_catalog(conn_id: str = "connection") -> LiveCatalog:
     return LiveCatalog(Platform(None, lambda client: start, has_databases=False), Client(None, None), start)
 
 
-def _chosen(names: Iterable[str], system: str, patterns: Sequence[str], excluded: Sequence[str]) -> list[str]:
+def chosen_schemas(names: Iterable[str], system: str, patterns: Sequence[str], excluded: Sequence[str]) -> list[str]:
     def fits(name: str, some: Sequence[str]) -> bool:
         return name in some or any(fnmatchcase(name.lower(), pattern.lower()) for pattern in some)
 

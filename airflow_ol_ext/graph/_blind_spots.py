@@ -10,8 +10,9 @@ from airflow_ol_ext.graph._contents import NOW, Timeline, ran
 from airflow_ol_ext.graph._courses import Code, Past
 from airflow_ol_ext.graph._fixes import UNSEEN, fix_of
 from airflow_ol_ext.graph._folds import folds_in, need
+from airflow_ol_ext.graph._loading.definitions import tasks_show
 from airflow_ol_ext.graph._loading.sql_words import words_in
-from airflow_ol_ext.graph._model import WITHOUT_EFFECT, Change, Column, Hidden, Lineage, Run, Step, Table
+from airflow_ol_ext.graph._model import ROUTINES, WITHOUT_EFFECT, Change, Column, Hidden, Lineage, Run, Step, Table
 from airflow_ol_ext.graph._walk import Hop
 
 _CATALOGS = frozenset({"information_schema", "pg_catalog", "sys"})
@@ -51,7 +52,7 @@ class BlindSpots:
         spots = [*self.damage(), *self._twins(tables), *(() if course.upstream else self._undefined_views(tables))]
         if isinstance(course, Past):
             tables = _periods(starts, hops, course)
-            spots += _possible_renames(columns, course)
+            spots += [*_possible_renames(columns, course), *_unseen_calls(columns, course)]
             spots += (_unknown_contents if course.upstream else _early_readers)(hops, course)
         return list(dict.fromkeys([*spots, *_hidden_work(self._lineage, tables, course)]))
 
@@ -101,9 +102,16 @@ def _hidden_work(lineage: Lineage, touched: dict[Table, _Period], course: Past |
         for word in (None, *words):
             by_word[word].append(table)
 
-    def bears_on(table: Table, runs: list[Run]) -> bool:
+    def bears_on(part: Hidden, table: Table, runs: list[Run]) -> bool:
+        # Since then, `catalog` may have read what a task could not.
+        is_unread = part.cause == "catalog" and not part.job.kind
+        if is_unread and not (runs := [run for run in runs if run.ended >= table.catalogued]):
+            return False
         if isinstance(course, Code):
             return not runs or any(run.is_current for run in runs)
+        if part.job.kind not in ("", *ROUTINES):  # A view reads whenever it is read, and writes no other table.
+            is_own = any(step.target is table for step in part.job.steps)
+            return any(run.is_current for run in runs) and (is_own or not course.upstream)
         began, ended = touched[table]
         if any(run.state not in WITHOUT_EFFECT and run.began <= ended and run.ended >= began for run in runs):
             return True
@@ -115,7 +123,7 @@ def _hidden_work(lineage: Lineage, touched: dict[Table, _Period], course: Past |
         if (part.job, part.message) in said:
             continue
         near = by_word[None] if part.words is None else [each for word in sorted(part.words) for each in by_word[word]]
-        found = (table.label for table in near if _could_name(part, table) and bears_on(table, runs))
+        found = (table.label for table in near if _could_name(part, table) and bears_on(part, table, runs))
         if first := next(found, None):
             said.add((part.job, part.message))
             what = first if part.words else f"any table of {part.database or ', '.join(sorted(part.namespaces))}"
@@ -135,6 +143,19 @@ def _could_name(part: Hidden, table: Table) -> bool:
         and (part.words is None or words_in(name.rpartition(".")[2]) <= part.words)
         for namespace, name in _names(table)
     )
+
+
+def _unseen_calls(columns: Iterable[Column], course: Past) -> Iterator[BlindSpot]:
+    """A routine or a trigger may be set off by someone who sends no events."""
+    for column in columns if course.runs is None else ():
+        steps = column.table.writers if course.upstream else column.table.readers
+        for step in (step for step in steps if step.job.kind in ROUTINES and step.runs[-1].is_current):
+            ends = step.edges_into if course.upstream else step.edges_from
+            # A store reads the writers of each table whose contents are asked for.
+            target = step.target if step.target and column in ends and course.contents.of(step.target.whole) else None
+            if target and not tasks_show(target, [step]):
+                what = f"the {step.job.kind} {step.job.name} can write {target.label}"
+                yield BlindSpot("routine", f"{what}, and no run shows whether it has", step.job.name)
 
 
 def _possible_renames(columns: Iterable[Column], course: Past) -> Iterator[BlindSpot]:

@@ -18,7 +18,18 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from airflow_ol_ext.graph._folds import folds_in, folds_on, need
-from airflow_ol_ext.graph._model import SKIPPED, SUCCEEDED, UNDONE, WITHOUT_EFFECT, Column, Fold, Run, Step, Table
+from airflow_ol_ext.graph._model import (
+    DECLARED,
+    SKIPPED,
+    SUCCEEDED,
+    UNDONE,
+    WITHOUT_EFFECT,
+    Column,
+    Fold,
+    Run,
+    Step,
+    Table,
+)
 
 NOW = math.inf
 
@@ -299,10 +310,10 @@ class Contents:
 
 
 def follow_views(tables: list[Table]) -> None:
-    views = [table for table in tables if table.is_view and table.writers]
+    views = dict.fromkeys(table for table in tables if table.definitions)
     readers_first = TopologicalSorter({view: [step.target for step in view.readers] for view in views})
     with suppress(CycleError):
-        views = [table for table in readers_first.static_order() if table and table.is_view]
+        views = dict.fromkeys(table for table in readers_first.static_order() if table and table in views)
     for view in views:
         for step, runs in _runs_of_definitions(view).items():
             step.set_apart(runs)
@@ -311,13 +322,13 @@ def follow_views(tables: list[Table]) -> None:
 
 def _runs_of_definitions(view: Table) -> dict[Step, list[Run]]:
     """A view shows what its tables hold when it is read. So its definition gets a run for each read, and for now."""
-    timeline, definitions = Timeline(view), [step for step in view.writers if step.could_define]
+    timeline, definitions = Timeline(view), view.definitions
     # The run that made it stays, as if skipped, for `impact`.
     found = {step: [replace(run, state=SKIPPED) for run in step.runs if run.is_current][-1:] for step in definitions}
     for began, ended in sorted({span[:2] for step in view.readers for span in _reads(step)} | {(NOW, NOW)}):
-        held = [span for span in timeline.held(began, ended) if span.step in found]
+        held = [span for span in timeline.held(began, ended) if span.step in found and began <= view.defined_until]
         # Where no event says that a definition replaced another, the newest is the one.
-        made = (span.began for span in held if span.run.state == SUCCEEDED and span.run.ended < began)
+        made = (span.began for span in held if span.run.state in (SUCCEEDED, DECLARED) and span.run.ended < began)
         newest = max(made, default=-NOW)
         for step, span in {span.step: span for span in held if span.run.ended >= newest}.items():
             # A view that is still there needs its tables, whatever has become of the task that made it.

@@ -1,10 +1,10 @@
 """The two rules by which a walk goes on from a column: by what the table held, or by the code that jobs have now."""
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 
 from airflow_ol_ext.graph._contents import Contents, Joined, Timeline, Visits, ran, visits_of
-from airflow_ol_ext.graph._model import Column, Edge, Job, Run, Step, Table
+from airflow_ol_ext.graph._model import DOWN, UP, Column, Edge, Job, Run, Step, Table
 
 
 class Past:
@@ -24,7 +24,9 @@ class Past:
 
     def onward(self, column: Column, arrived: Visits) -> Joined:
         timeline = self.contents.of(column)
-        return timeline.writes_seen_by(arrived) if self.upstream else timeline.readers_seeing(arrived)
+        if self.upstream:
+            return _between_partitions(arrived, timeline.writes_seen_by, DOWN, UP)
+        return _between_partitions(arrived, timeline.readers_seeing, UP, DOWN)
 
     def allows(self, edge: Edge) -> bool:
         return True
@@ -58,6 +60,7 @@ class Code:
         self._newest = cache(_newest_by_job)
         self._seen_by = cache(self._jobs_seeing)
         self._reaches = cache(self._would_reach)
+        self._of_tasks = cache(self._edges_of_tasks)
 
     def current(self, steps: list[Step]) -> Visits:
         return {step: bits for step in steps if (bits := self._current(step))}
@@ -66,6 +69,9 @@ class Code:
         return self.current(column.table.readers)
 
     def onward(self, column: Column, arrived: Visits) -> Joined:
+        return _between_partitions(arrived, partial(self._readers_after, column), UP, DOWN)
+
+    def _readers_after(self, column: Column, arrived: Visits) -> Joined:
         table, timeline = column.table, self._contents.of(column)
         lasting = {step.job: step for step in arrived if not timeline.is_cleared_in_run(step)}
         found: Joined = {}
@@ -79,6 +85,8 @@ class Code:
 
     def allows(self, edge: Edge) -> bool:
         source, target = edge.source, edge.target
+        if edge.step.job.kind and target and edge[:3] in self._of_tasks(target.table):
+            return False  # The task that calls the routine, or makes the view, has this very edge.
         return (not (source and source.is_gone) or self.still_uses(edge.step, source)) and (
             not (target and target.is_gone) or self.still_uses(edge.step, target)
         )
@@ -89,6 +97,9 @@ class Code:
     def still_uses(self, step: Step, column: Column) -> bool:
         """A column that was dropped counts only as a job's newest run on its table has it."""
         return not column.is_gone or self._newest(column.table)[step.job] <= step.runs[-1].began
+
+    def _edges_of_tasks(self, table: Table) -> set[tuple[object, ...]]:
+        return {edge[:3] for step in self.current(table.writers) if not step.job.kind for edge in step.edges}
 
     def _jobs_seeing(self, table: Table, timeline: Timeline, writer: Job) -> set[Job]:
         return {step.job for step in timeline.readers_surely_seeing(self._by_job(table, True)[writer])}
@@ -109,6 +120,18 @@ class Code:
 
 
 _MOMENT = 1e-6
+
+
+def _between_partitions(arrived: Visits, join: Callable[[Visits], Joined], near: str, far: str) -> Joined:
+    """What is written to one partition is in its parent, but not in the parent's other partitions."""
+    crossing = {step: bits for step, bits in arrived.items() if step.crossing == near}
+    if not crossing:
+        return join(arrived)
+    found = dict(join({step: bits for step, bits in arrived.items() if step not in crossing}))
+    for step, (bits, via) in join(crossing).items():
+        if step.crossing != far:
+            found[step] = bits | found.get(step, (0,))[0], via
+    return found
 
 
 def _current(step: Step) -> int:

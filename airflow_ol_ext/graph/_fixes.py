@@ -4,7 +4,7 @@ import re
 
 from airflow_ol_ext.graph._model import Hidden
 
-UNSEEN = ("program", "container", "process", "driver", "limit", "code", "value", "import")
+UNSEEN = ("program", "container", "process", "driver", "limit", "code", "value", "import", "catalog")
 """The causes that `olExtTask.unseen` gives."""
 
 _DECLARE = "declare its inlets and outlets, or mark it with touches_no_data()"
@@ -19,6 +19,7 @@ FIXES = {
     "code": f"give the scan --history, or {_DECLARE}",
     "value": "give the scan --variables, --connections or --history",
     "import": "mend the file, or give the scan --stub-missing or --variables",
+    "catalog": "let its database user read the definitions, give [ol_ext] deadline more time, or run catalog",
     "extraction_error": "mend what the error names",
     "idle_job": "run it once",
     "no_events": "turn OpenLineage on for it",

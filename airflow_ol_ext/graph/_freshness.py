@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from airflow_ol_ext.graph._contents import NOW, Contents, Joined, Visits
 from airflow_ol_ext.graph._courses import Past
 from airflow_ol_ext.graph._flows import DIRECT, Flow
-from airflow_ol_ext.graph._model import DECLARED, FAILED, SUCCEEDED, UNDONE, Column, Job, Run, Step, Table
+from airflow_ol_ext.graph._model import DECLARED, DOWN, FAILED, SUCCEEDED, UNDONE, UP, Column, Job, Run, Step, Table
 from airflow_ol_ext.graph._names import Patterns
 from airflow_ol_ext.graph._times import format_duration, iso
 from airflow_ol_ext.graph._trail import Trail
@@ -65,12 +65,18 @@ class Newest(Past):
             filling += [each for each in writes if each[0].fills and each[0].write.does != "update"]
         last = max((each for each in filling if each[2].time), key=_recency, default=None)
         self.sightings[Sighting(column, reader, last and (last[0], last[2]))] = None
+        writes = [each for each in writes if not (last and self._brings_nothing(each[0]))]
         by_job: dict[Job, Run] = {}
         for step, _, run in sorted([*filling, *(each for each in writes if not each[0].fills)], key=_recency):
             if (step.job.exists or not step.job.name or step.is_view) and not _only_rewrites(step, column):
                 by_job[step.job] = run
         by_job |= {last[0].job: last[2]} if last else {}
         return {step: 1 << position for step, position, run in writes if _is_beside(run, by_job.get(step.job))}
+
+    def _brings_nothing(self, step: Step) -> bool:
+        """To a partition, from a parent that is filled only through its partitions."""
+        parents = [table for table in step.reads if step.crossing == DOWN and self.contents.of(table.whole)]
+        return any(not any(each.fills and each.crossing != UP for each in table.writers) for table in parents)
 
 
 def _newest_success(step: Step, bits: int) -> tuple[int, Run] | None:
@@ -204,10 +210,12 @@ class _Judge:
         table, limits = sighting.column.table, self._limits
         run = sighting.write[1] if sighting.write else None
         age = limits.now - run.time if run and run.time else None
-        is_outside = not any(step.fills and step.job.name for step in table.writers)
+        is_outside = not any(
+            step.fills and step.job.name and (step.is_view or not step.job.kind) for step in table.writers
+        )
         if limits.exempt.has_table(table) or (limits.exempt_outside and is_outside):
             yield TableAge(table, EXEMPT, None if table.is_view else age, [], None if table.is_view else run)
-        elif table.is_view:
+        elif table.is_view or (table.parent and not run):
             yield TableAge(table, UNKNOWN if table.is_undefined_view else VIEW, None, [])
         elif (verdict := self._verdict(sighting, age)) or not (
             sighting.write and _only_rewrites(sighting.write[0], sighting.column)

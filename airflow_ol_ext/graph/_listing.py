@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from airflow_ol_ext.graph._blind_spots import BlindSpot, BlindSpots
-from airflow_ol_ext.graph._contents import Contents, visits_of
+from airflow_ol_ext.graph._contents import NOW, Contents, visits_of
 from airflow_ol_ext.graph._courses import Code
 from airflow_ol_ext.graph._failures import failures_of
 from airflow_ol_ext.graph._model import Column, Edge, Lineage, Step, Table
@@ -68,6 +68,7 @@ class Lister:
     def _is_dropped(self, table: Table) -> bool:
         timeline = self._contents.of(table.whole)
         is_last = bool(timeline.clears) and all(span.step.write.does == "drop" for span in timeline.held())
+        is_last = is_last or (table.is_view and table.defined_until < NOW)
         return is_last and not self._code.first(table.whole)
 
     def _tables(self, wanted: Patterns) -> Iterator[Row]:

@@ -6,6 +6,7 @@ table a day would otherwise fill the memory.
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -22,12 +23,19 @@ UNDONE = "undone"
 """What a failed run had set out to do, and what a step does whose write was rolled back."""
 SCANNED = "scanned"
 """What a scan says of a task that has also run. A scan of one that has not counts as declared."""
-WITHOUT_EFFECT = (SKIPPED, UNDONE, SCANNED)
+DEFINED = "defined"
+"""A database keeps this code. Whoever sets it off has the edges in their own runs."""
+WITHOUT_EFFECT = (SKIPPED, UNDONE, SCANNED, DEFINED)
 """Such runs show what their code names, and nothing of what a table holds."""
 STOCK, UNWATCHED, WATCHED = range(3)
 """Who told of a run: any other producer, this package, or this package while it captured what the task did."""
 FILLING = frozenset({"insert", "update", "merge", "create"})
 """What a step does that gives a table values."""
+VIEW, MATERIALIZED, SYNONYM, PARTITION, GENERATED = "view", "materialized view", "synonym", "partition", "generated"
+ROUTINES = ("routine", "trigger")
+"""With the five above, the kinds of definition."""
+UP, DOWN = "up", "down"
+"""From a partition to its parent, and the other way."""
 
 _FILE_STORES = ("s3", "s3a", "gs", "abfs", "abfss", "wasbs", "hdfs", "dbfs", "sftp", "ftp", "file")
 
@@ -131,6 +139,14 @@ class Table:
     family: str = ""
     """The label with ``*`` for its date, where other tables differ from it only in that."""
     is_view: bool = False
+    is_materialized: bool = False
+    """It then has rows of its own, and does not count as a view."""
+    parent: Table | None = field(default=None, repr=False)
+    """Of a partition."""
+    defined_until: float = math.inf
+    """When `catalog` found that it was no longer a view or a partition."""
+    catalogued: float = -math.inf
+    """When `catalog` last read all of its database."""
     fields: tuple[Field, ...] = field(default=(), repr=False)
     """Of its newest schema."""
     has_all_columns: bool = False
@@ -146,7 +162,13 @@ class Table:
     @property
     def is_undefined_view(self) -> bool:
         is_only_dropped = not self.readers and any(step.write.does == "drop" for step in self.writers)
-        return self.is_view and not is_only_dropped and not any(step.could_define for step in self.writers)
+        return self.is_view and not is_only_dropped and not self.definitions
+
+    @property
+    def definitions(self) -> list[Step]:
+        """The steps by which it shows, or once showed, the rows of other tables."""
+        kinds = (VIEW, SYNONYM, PARTITION, *([""] if self.is_view else []))
+        return [step for step in self.writers if step.job.kind in kinds and step.could_define]
 
     @cached_property
     def whole(self) -> Column:
@@ -236,9 +258,12 @@ class Job:
     """The jobs that a task started, and whose runs do not count as its own."""
     runs_programs: bool = False
     """Programs that it started have sent events."""
+    kind: str = ""
+    """Of a definition, whose runs are the times when it was seen."""
 
     def to_dict(self) -> dict[str, Any]:
-        return {"namespace": self.namespace, "job": self.name, "dag": self.dag, "owners": list(self.owners)}
+        own = {"namespace": self.namespace, "job": self.name, "dag": self.dag, "owners": list(self.owners)}
+        return own | ({"definition": self.kind} if self.kind else {})
 
 
 @dataclass(eq=False, slots=True)
@@ -286,7 +311,7 @@ class Run:
 
     @property
     def time(self) -> datetime | None:
-        return None if self.state in (DECLARED, SCANNED) else from_seconds(self.seconds)
+        return None if self.state in (DECLARED, SCANNED, DEFINED) else from_seconds(self.seconds)
 
     @property
     def sql(self) -> str | None:
@@ -352,6 +377,8 @@ class Step:
     is_in_order: bool = False
     is_view: bool = False
     """It defines a view, and its runs stand for the times when that was read."""
+    crossing: str = ""
+    """Whether it takes rows up from a partition, or down to one. What goes up never comes down in another."""
     fetches: list[Run | None] | None = field(default=None, repr=False)
     """If an earlier task did its reading: that task's run, for each of its own that had one."""
 

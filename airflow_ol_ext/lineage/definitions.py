@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from airflow_ol_ext.databases.snapshot import Snapshot
-from airflow_ol_ext.lineage.graph import TaskGraph
+from airflow_ol_ext.databases.snapshot import Database, Snapshot
+from airflow_ol_ext.lineage.graph import TaskGraph, unread
 from airflow_ol_ext.lineage.order import number_steps
 from airflow_ol_ext.lineage.sql_edges import DatabaseNodes
 from airflow_ol_ext.sql import Lineage
 from airflow_ol_ext.sql._catalog import Definition
+from airflow_ol_ext.sql._model import Wanted
 
 
 class Resolved(NamedTuple):
@@ -23,22 +24,46 @@ class Resolved(NamedTuple):
         unresolved = (each.message for each in self.lineage.unresolved if each.hides_tables)
         return [*(error.message for error in self.lineage.errors), *unresolved]
 
-    def graph(self) -> TaskGraph:
-        """As if it were a task. A view is its one output, which it creates."""
-        graph, lineage = TaskGraph(has_run=True), self.lineage
-        graph.sql, graph.dialects = (
-            [self.definition.sql] if self.definition.sql else [],
-            {self.snapshot.database.dialect},
-        )
+    def lacking(self) -> list[Wanted]:
+        """The names in it that its snapshot does not have."""
+        return [name for name in self.lineage.wanted if not _has(self.snapshot, name)]
+
+    def with_more(self, snapshot: Snapshot) -> Resolved:
+        return resolved(self.definition, snapshot) if any(_has(snapshot, name) for name in self.lacking()) else self
+
+
+def _has(snapshot: Snapshot, name: Wanted) -> bool:
+    return bool(snapshot.find_routines(name.parts) if name.is_routine else snapshot.table(name.parts))
+
+
+def job_name(definition: Definition, database: Database) -> str:
+    """A view's is its own name. A routine may be named like a table, so each other kind has a further part."""
+    parts, kind = definition.parts, definition.kind
+    if kind == "trigger":
+        return f"{database.dataset_name(parts[:-1]).name}.{parts[-1].replace('.', '_')}"
+    return database.dataset_name(parts).name + (f".{kind}" if kind in ("routine", "generated") else "")
+
+
+def graph_of(alike: Sequence[Resolved]) -> TaskGraph:
+    """As if they were one task, though nothing is changed. A view is its one output, which it creates."""
+    graph = TaskGraph(has_run=True)
+    for position, (definition, snapshot, lineage) in enumerate(alike):
+        graph.sql += filter(None, [definition.sql])
+        graph.dialects.add(snapshot.database.dialect)
         nodes, moments = (
-            DatabaseNodes(graph, self.snapshot),
-            {each.index: (0, each.index) for each in lineage.statements},
+            DatabaseNodes(graph, snapshot),
+            {each.index: (position, each.index) for each in lineage.statements},
         )
         nodes.add(lineage)
-        nodes.add_actions(lineage, moments, thread=None)
+        nodes.add_actions(lineage, moments, thread=position)
         nodes.report(lineage, moments, {each.index: each.text for each in lineage.statements})
-        number_steps(graph, {})
-        return graph
+        graph.faults += [f"line {each.line}: {fault}" for each in lineage.statements for fault in each.faults]
+        if definition.problem:
+            graph.problems = [each._replace(hides=unread(snapshot.database)) for each in graph.problems]
+    number_steps(graph, {})
+    for node in graph.nodes():
+        node.lifecycle = node.previous_name = None
+    return graph
 
 
 def resolved(definition: Definition, snapshot: Snapshot) -> Resolved:
@@ -69,3 +94,14 @@ def views_used(lineage: Lineage, snapshot: Snapshot) -> list[Definition]:
     named = (dataset for statement in lineage.statements for dataset in statement.also_named)
     used = dict.fromkeys([*lineage.inputs, *lineage.outputs, *named])
     return views_among((each.parts for each in used if each not in own and each.kind != "location"), snapshot)
+
+
+def views_reached(lineage: Lineage, snapshot: Snapshot) -> list[Resolved]:
+    """To any depth, the nearest first."""
+    found: dict[Definition, Resolved] = {}
+    waiting = views_used(lineage, snapshot)
+    for view in waiting:  # It grows.
+        if view not in found:
+            found[view] = resolved(view, snapshot)
+            waiting += views_used(found[view].lineage, snapshot)
+    return list(found.values())

@@ -42,6 +42,7 @@ _MOST_NOTES = 5
 _SUMMARY_LENGTH = 255  # The width of the column in which Marquez stores it.
 _MOST_EDGES = 20_000
 _MOST_UNSEEN = 20
+_LEAST_BYTES_AN_EDGE = 150
 
 _ONLY_ON_OUTPUTS = frozenset({"columnLineage", "lifecycleStateChange"})
 
@@ -78,8 +79,10 @@ def limit_edges(graph: TaskGraph) -> None:
         graph.report(message, hides=OWN_DATASETS)
 
 
-def count_copies(graph: TaskGraph) -> int:
-    return sum(len(_copied_onto(edge, node)) for node in graph.outputs.values() for edge in set(node.edges))
+def copies_fit(graph: TaskGraph, most_bytes: int) -> bool:
+    """They can run to millions, and are not worth making only for the exit to shed them."""
+    count = sum(len(_copied_onto(edge, node)) for node in graph.outputs.values() for edge in set(node.edges))
+    return count * _LEAST_BYTES_AN_EDGE <= most_bytes
 
 
 def summary_of(roles: Collection[tuple[str, str, str, bool]]) -> dict[str, str]:
@@ -285,7 +288,8 @@ def _identity(node: Node) -> Iterator[tuple[str, Any]]:
         text = documentation_dataset.DocumentationDatasetFacet(description=node.description, producer=PRODUCER)
         yield "documentation", text
     if node.kind and (facet := _newer_facet("dataset_type_dataset", "DatasetTypeDatasetFacet")):
-        yield "datasetType", facet(datasetType=node.kind, producer=PRODUCER)
+        subtype = "MATERIALIZED_VIEW" if node.is_materialized and node.kind == "VIEW" else None
+        yield "datasetType", facet(datasetType=node.kind, subType=subtype, producer=PRODUCER)
 
 
 def _lifecycle(node: Node) -> Iterator[tuple[str, Any]]:

@@ -114,6 +114,7 @@ class Node:
         self.name = name
         self.kind: str | None = None
         """TABLE, VIEW, FILE or TOPIC, where that is certain."""
+        self.is_materialized = False
         self.database: Database | None = None
         self.description: str | None = None
         self.columns: dict[str, Column] = {}

@@ -1,7 +1,9 @@
 """Snapshots from files: one that ``catalog`` saved, JSON that lists columns, or DDL."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeGuard
 
 from airflow_ol_ext.databases.snapshot import CatalogTable, Column, Database, Snapshot, TablePath
@@ -66,6 +68,16 @@ def saved_in(name: str, value: Any) -> Snapshot | None:
         return Snapshot.from_json(value)
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise SchemaError(f"{name} is a damaged snapshot: {type(error).__name__}: {error}") from error
+
+
+def files_in(folder: Path, *more_suffixes: str) -> list[Path]:
+    """Those that may hold DDL and are not hidden. Migration 10 comes after 9."""
+    suffixes = (".sql", ".ddl", ".hql", *more_suffixes)
+    found = (each for each in folder.rglob("*") if each.suffix.lower() in suffixes and each.is_file())
+    return sorted(
+        (each for each in found if not any(part.startswith(".") for part in each.relative_to(folder).parts)),
+        key=lambda file: [int(part) if at % 2 else part for at, part in enumerate(re.split(r"([0-9]+)", str(file)))],
+    )
 
 
 def is_json(name: str, text: str) -> bool:

@@ -134,6 +134,7 @@ class DatabaseNodes:
             node.database = self._place_of(dataset)[0]
             if table := self.snapshot.table(dataset.parts):
                 node.kind = {True: "VIEW", False: "TABLE", None: None}[table.is_view]
+                node.is_materialized = bool(table.definition and table.definition.kind == "materialized view")
                 node.description = table.description
                 node.set_all_columns(table.columns)
         if dataset.kind == "view":

@@ -38,6 +38,7 @@ def send_through_exit(operator: Any) -> None:
     _our_task = operator
     if operator is not None:
         provider.replace_masking(_safe_event)
+        provider.after_each_event(_send_the_rest)
         provider.wrap_pooled_task_events(_through_exit_there)
 
 
@@ -104,6 +105,13 @@ def _safe_event(event: Any) -> Any:
             run=attrs.evolve(event.run, facets=run),
             job=attrs.evolve(event.job, facets=job),
         )
+
+
+def _send_the_rest(event: Any) -> None:
+    job_type = getattr((event.job.facets or {}).get("jobType"), "jobType", None)
+    if job_type == "TASK" and _exit and _exit.operator is _our_task and (send := _exit.afterwards):
+        _exit.afterwards = None
+        send()
 
 
 def _providers_own(theirs: ProviderLineage) -> Lineage:

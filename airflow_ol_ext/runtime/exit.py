@@ -5,7 +5,7 @@ what the provider has added by then, and so does each child event. A fault in he
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -48,6 +48,8 @@ class Exit:
     def __init__(self, operator: Any) -> None:
         self.operator = operator
         self.datasets: list[tuple[str, str]] = []
+        self.afterwards: Callable[[], None] | None = None
+        """Sends what follows the task's own event."""
         self._secrets: set[str] = set()
         """Those that were taken out so far. An error message may still repeat one."""
         self._new_names: set[tuple[str, str]] = set()
@@ -80,7 +82,7 @@ class Exit:
 
     def scrubbed(self, plain: dict[str, Any], *, only: str | None = None) -> Any:
         """For what goes to a file or the log: all of it, or what is under one key. Keys say what each text is."""
-        policy = Policy(self._policy.mask_literals, longest_sql=self._most_bytes if only else None)
+        policy = Policy(self._policy.mask_literals, longest_sql=self.most_bytes if only else None)
         return self._scrubber(plain, policy).scrubbed(only)
 
     def passed(self, event: dict[str, Any]) -> dict[str, Any]:
@@ -88,6 +90,15 @@ class Exit:
         names = (*datasets_of(event), *unseen_in(event), *task_facet(event).get("undone", ()))
         given = {(each.get("namespace", ""), each.get("name", "")) for each in names}
         return dict(self._passed(event, {name for name in given if not has_missing_part(*name)}))
+
+    def first_pass(self, event: dict[str, Any]) -> dict[str, Any]:
+        """For an event whose names are still those of the database."""
+        return dict(self._passed(event, set()))
+
+    def name_of(self, namespace: str, name: str) -> tuple[str, str] | None:
+        """As a dataset's would leave. None if it would not."""
+        passed = self._passed({"inputs": [{"namespace": namespace, "name": name}], "run": {}, "job": {}}, set())
+        return next(((each["namespace"], each["name"]) for each in passed["inputs"]), None)
 
     def code(self) -> str | None:
         # No value of this run's is hidden, or the next run would have another hash.
@@ -107,8 +118,8 @@ class Exit:
     def _read_settings(self) -> None:
         self._rules = settings.drop_datasets(), settings.rewrite_namespaces(), settings.rewrite_names()
         self._disabled = settings.disabled_facets()
-        self._most_bytes = settings.max_event_bytes()
-        self._policy = Policy(settings.mask_literals(), hide_sql="sql" in self._disabled, longest_sql=self._most_bytes)
+        self.most_bytes = settings.max_event_bytes()
+        self._policy = Policy(settings.mask_literals(), hide_sql="sql" in self._disabled, longest_sql=self.most_bytes)
 
     def _passed(self, event: dict[str, Any], new_names: set[tuple[str, str]], parameters: object = None) -> Any:
         names = ((each.get("namespace", ""), each.get("name", "")) for each in datasets_of(event))
@@ -125,7 +136,7 @@ class Exit:
                 leave_out_sql(entry)
         if self._disabled:
             _leave_out(self._disabled, event)
-        trim(event, self._most_bytes)
+        trim(event, self.most_bytes)
         return event
 
     def _scrubber(self, plain: dict[str, Any], policy: Policy, parameters: object = None) -> EventScrubber:

@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from contextvars import ContextVar
+from datetime import datetime, timezone
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -30,8 +31,9 @@ from airflow_ol_ext.databases.names import has_missing_part
 from airflow_ol_ext.databases.snapshot import Database, Snapshot
 from airflow_ol_ext.lineage import facets
 from airflow_ol_ext.lineage.builder import Builder
-from airflow_ol_ext.lineage.facets import count_copies, limit_edges
-from airflow_ol_ext.lineage.graph import TaskGraph
+from airflow_ol_ext.lineage.definitions import Resolved
+from airflow_ol_ext.lineage.facets import copies_fit, limit_edges
+from airflow_ol_ext.lineage.graph import TaskGraph, unread
 from airflow_ol_ext.lineage.merge import adopt
 from airflow_ol_ext.lineage.steps import ANYWHERE, NoData, Problem, Step
 from airflow_ol_ext.operators import registry
@@ -50,7 +52,6 @@ _OUR_LARGEST_SHARE = 0.7
 _SHARE_WITH_PROVIDER = 0.9
 
 _HAS_RUN = {EventType.START: False, EventType.SKIPPED: False, EventType.FAIL: None, EventType.COMPLETE: True}
-_LEAST_BYTES_AN_EDGE = 150
 
 log = logging.getLogger("airflow_ol_ext")
 
@@ -97,6 +98,8 @@ class _Extraction:
         self._connections = Connections(event.operator, self._graph, self._deadline)
         self._notes: dict[str, object] = {"skipped": True} if event.type is EventType.SKIPPED else {}
         self._is_ours = False
+        self._began = datetime.now(timezone.utc)
+        way_out.afterwards = None
         self._providers_faults: list[str] = []
 
     def run(self) -> Lineage:
@@ -191,6 +194,19 @@ class _Extraction:
             for database, wanted in builder.stages().items():
                 connections.add_stage_urls(builder.snapshot_of(database), database, wanted)
             builder.finish()
+            if self._event.type is not EventType.START and builder.views:
+                self._queue_views(list(builder.views.values()))
+
+    def _queue_views(self, views: list[Resolved]) -> None:
+        """One that could not be read must not replace what another user could. The task's own event names it."""
+        from airflow_ol_ext.runtime.definition_events import send_views
+
+        most, views = settings.max_view_events(), [each for each in views if each.lineage.outputs]
+        for database in dict.fromkeys(each.snapshot.database for each in views[most:] if most):
+            message = f"it reaches {len(views):,} views, and [ol_ext] max_view_events allows events for {most:,}"
+            self._graph.report(message, hides=unread(database))
+        deadline = Deadline(self._our_seconds, self._last_moment)
+        self._exit.afterwards = partial(send_views, views[:most], self._began.isoformat(), deadline)
 
     def _dump(self, builder: Builder, snapshots: Mapping[Database, Snapshot]) -> None:
         for database, script in builder.scripts():
@@ -239,8 +255,7 @@ class _Extraction:
         graph = self._graph
         limit_edges(graph)
         with_copies = settings.copy_dataset_edges()
-        # They can run to millions, and are not worth making only for the exit to shed them.
-        if with_copies and count_copies(graph) * _LEAST_BYTES_AN_EDGE > settings.max_event_bytes():
+        if with_copies and not copies_fit(graph, settings.max_event_bytes()):
             with_copies, self._notes["trimmed"] = False, ["copies"]
 
         def build() -> Lineage:

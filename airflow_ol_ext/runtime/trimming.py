@@ -134,7 +134,8 @@ _IN_ORDER: tuple[tuple[str, Callable[[Json, int], bool]], ...] = (
 
 
 def add_error(event: Json, message: str, **scope: str) -> None:
-    add_unseen(event, message, **scope)
+    if scope:
+        add_unseen(event, message, **scope)
     empty = wire_form(extraction_error_run.ExtractionErrorRunFacet(1, 1, [], producer=PRODUCER))
     event["run"].setdefault("facets", {}).setdefault("extractionError", empty)["errors"].append(
         {"errorMessage": message}

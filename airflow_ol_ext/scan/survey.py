@@ -12,6 +12,7 @@ from typing import Any
 from airflow_ol_ext import settings
 from airflow_ol_ext.compat import dag_reading, provider
 from airflow_ol_ext.events import new_event_time
+from airflow_ol_ext.runtime.definition_events import DefinitionEvents
 from airflow_ol_ext.runtime.entry import exit_of
 from airflow_ol_ext.runtime.trimming import task_facet
 from airflow_ol_ext.scan import history, holes
@@ -61,6 +62,11 @@ class Survey:
         yield from (self._file_event(file) for file in self._files if file.error or file.doubt)
         yield from (self._dag_event(*each) for each in self._dags.values())
         yield from (self._task_event(task, event) for task, event in events.items())
+        yield from self._definition_events() if self._files else ()
+
+    def _definition_events(self) -> Iterator[Json]:
+        for event in DefinitionEvents(self._time).of_all(self._tables.definitions()):
+            yield holes.without_stand_ins(event, str(self._request.home))
 
     def sources(self) -> list[str]:
         return sorted({self._relative(path) for file in self._files for path in file.sources})

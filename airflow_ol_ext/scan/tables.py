@@ -5,12 +5,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from airflow_ol_ext._text import read_text
 from airflow_ol_ext.databases.live import catalog_for
 from airflow_ol_ext.databases.snapshot import CatalogTable, Database, Snapshot, TablePath
 from airflow_ol_ext.lineage import schema_files
+from airflow_ol_ext.lineage.definitions import Resolved, all_in, resolved
 from airflow_ol_ext.lineage.schema_files import SchemaError
 from airflow_ol_ext.lineage.sql_text import joined
 from airflow_ol_ext.lineage.steps import Access, Copy, Query, RunSql, Step, Table
@@ -19,7 +21,6 @@ from airflow_ol_ext.scan.options import ScanError
 from airflow_ol_ext.scan.sources import text_of
 from airflow_ol_ext.scan.stand_ins import TEXT, is_marked
 
-_SUFFIXES = (".sql", ".ddl", ".hql", ".json")
 _LARGEST_FILE = 200_000_000
 _WORD = re.compile(r"\w+")
 _DEFINES = re.compile(r"(?is)\b(?:CREATE|ALTER)\b[^;(]*?\b(?:TABLE|VIEW|FUNCTION|PROCEDURE|TRIGGER)\b")
@@ -82,6 +83,21 @@ class Tables:
                 self._made_by.setdefault(id(task), {}).update(self._indexed(made))
                 for key, each in made.items():
                     self._makers[key][id(task)] = Maker(task, is_alteration, each)
+
+    def definitions(self) -> Iterator[Resolved]:
+        """Those in the schema files that no task makes anew, with the tables as the tasks leave them."""
+        for database in filter(None, (each.database for each in self._files)):
+            self._from_files(database)
+        no_task, passed = SimpleNamespace(upstream_list=[]), set()  # Two connections may lead to one database.
+        for database, given in self._given.items():
+            made = {key: self._version(no_task, key, None) for key in self._makers if key[0] == database.namespace}
+            known = given | {key: each for key, each in made.items() if each}
+            remade = {each.definition for key, each in given.items() if key[1] == "table" and made.get(key)}
+            snapshot = snapshot_of(database, known)
+            for each in all_in(snapshot_of(database, given)):
+                if each not in remade and (job := (database.namespace, each[:3])) not in passed:
+                    passed.add(job)
+                    yield resolved(each, snapshot)
 
     def _version(self, task: Any, key: Key, given: Any) -> Any:
         """Where tasks disagree, the nearest upstream is believed; failing that, only a change that adds to the rest."""
@@ -214,9 +230,8 @@ def _schema_files(entry: str) -> Iterator[_SchemaFile]:
         database = catalog_for(conn_id).database if conn_id else None
         if not Path(name).is_dir():
             yield _named_file(name, read_text(name), database)
-        for file in sorted(Path(name).rglob("*"), key=_in_natural_order):
-            is_hidden = any(part.startswith(".") for part in file.relative_to(name).parts)
-            text = "" if is_hidden or file.suffix.lower() not in _SUFFIXES else text_of(str(file), _LARGEST_FILE)
+        for file in schema_files.files_in(Path(name), ".json"):
+            text = text_of(str(file), _LARGEST_FILE)
             if file.suffix.lower() == ".json":
                 # Any JSON may pass for a list of tables and columns, so only a snapshot is taken.
                 yield from [_named_file(str(file), text, database)] if f'"{schema_files.FORMAT}"' in text else ()
@@ -232,8 +247,3 @@ def _named_file(name: str, text: str, database: Database | None) -> _SchemaFile:
         saved = schema_files.saved_in(name, schema_files.json_in(name, text))
         schema_files.snapshot_in({name: text}, Database(""))  # What it raises, it would for any database.
     return _SchemaFile(name, text, True, database, saved.database if saved else None)
-
-
-def _in_natural_order(file: Path) -> list[object]:
-    """Migration 10 comes after 9."""
-    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"([0-9]+)", str(file)))]

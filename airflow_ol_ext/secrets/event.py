@@ -28,9 +28,10 @@ _OPERATOR_NAME_KEYS = frozenset(("dag_id", "task_id", "run_id", "taskUuid", "uri
 _NAME_KEYS = _OPERATOR_NAME_KEYS | {"namespace", "name", "runId", "url", "path", "database", "schemas", "producer"}
 _NAME_KEYS |= {"schemaURL", "eventType", "type", "subtype", "lifecycleStateChange", "datasetType", "processingType"}
 _NAME_KEYS |= {"integration", "jobType", "dialect", "programmingLanguage", "transformationType", "format"}
+_NAME_KEYS |= {"subType", "parts", "kind"}
 _STEP_FACETS = (READS_FACET, WRITES_FACET)
 # In our own facets, these hold our own words.
-_OWN_WORDS = frozenset(("_producer", "_schemaURL", "does", "clears", "code", "scope", "trimmed"))
+_OWN_WORDS = frozenset(("_producer", "_schemaURL", "does", "clears", "code", "scope", "trimmed", "definition"))
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d[\d:.+Z-]*")
 _PLAIN_WORD = re.compile(r"[A-Za-z_-]{1,12}")
 _DIALECTS = {"postgresql": "postgres", "mssql": "tsql"}

@@ -21,13 +21,14 @@ from typing import Any, NamedTuple
 from airflow_ol_ext.graph._loading import sql_words
 from airflow_ol_ext.graph._loading.builder import build
 from airflow_ol_ext.graph._loading.datasets import DatasetReader
+from airflow_ol_ext.graph._loading.definitions import schema_of
 from airflow_ol_ext.graph._loading.folders import folders_of
 from airflow_ol_ext.graph._loading.handovers import may_give
 from airflow_ol_ext.graph._loading.history import History
 from airflow_ol_ext.graph._loading.plain import Json, Name
 from airflow_ol_ext.graph._loading.records import Record, job_and_run, record_of, task_list
 from airflow_ol_ext.graph._loading.steps import traits_of
-from airflow_ol_ext.graph._model import DECLARED, STOCK, SUCCEEDED, UNFINISHED, Lineage, Table
+from airflow_ol_ext.graph._model import DECLARED, ROUTINES, STOCK, SUCCEEDED, UNFINISHED, Lineage, Table
 from airflow_ol_ext.graph._names import Patterns, endings_of, without_date
 from airflow_ol_ext.graph._times import aware, parse_time
 from airflow_ol_ext.store._database import Transaction, listed
@@ -71,7 +72,7 @@ class Role(IntEnum):
     STOCK = 11
     """Its own events do not show when it is skipped (its name)."""
     NEEDED = 12
-    """It may say, as a DAG does, whether another job still exists (that job)."""
+    """It may say, as a DAG or a schema does, whether another job still exists (that job)."""
 
 
 class Entry(NamedTuple):
@@ -256,6 +257,9 @@ def _keys(entry: Entry) -> Iterator[tuple[Role, int, int]]:
     for space, its in ((namespace, name), task.parent_job):
         dags = {task.dag, *(its[:at] for at, character in enumerate(its) if character == ".")}
         yield from ((Role.NEEDED, job, key(space, dag)) for dag in dags if dag)
+    schemas = {(table.namespace, schema_of(table.name)) for table in lineage.tables if not table.is_file}
+    schemas |= {(namespace, schema_of(name, task.definition))} if task.definition else set()
+    yield from ((Role.NEEDED, job, key(*schema)) for schema in schemas)
     if task.scanned_file:  # That a file could not be scanned holds only until a later scan finds its DAGs.
         file = key(namespace, task.scanned_file, "file")
         yield (Role.NEEDED, file, job) if task.dag or history.task_lists else (Role.NEEDED, job, file)
@@ -274,8 +278,8 @@ def _subjects(lineage: Lineage, record: Record) -> Iterator[tuple[Role, int]]:
     for table in lineage.tables:
         yield from ((Role.NAMED, name_key(ending)) for ending in endings_of(table))
         yield from ((Role.UNDER, key(*folder)) for folder in (folders_of(table) if table.is_file else ()))
-        is_view = not views.isdisjoint(names_of(table))
-        is_defined = is_sure and any(step.could_define for step in table.writers)
+        is_view = table.is_view or not views.isdisjoint(names_of(table))
+        is_defined = is_sure and any(step.could_define and step.job.kind not in ROUTINES for step in table.writers)
         for role, applies in ((Role.CHECKS, is_check), (Role.VIEW, is_view), (Role.DEFINES, is_defined)):
             yield from ((role, key(*name)) for name in names_of(table) if applies)
     if record.verdicts and not lineage.tables:

@@ -121,11 +121,12 @@ class Neighbourhood:
         upstream = isinstance(trail, Trail) and trail.upstream
         reached = {*graph._contents.tables(), *(column.table for column in starts)}
         beside = {table for step in {hop.edge.step for hop in hops} for table in step.reads} - reached
-        reached |= _views_over(reached if not upstream else {table for table in reached if table.is_view})
+        partitioned = {step.target.parent for table in reached for step in table.readers if step.target}
+        reached |= _views_over({table for table in reached if not upstream or _is_view(table) or table in partitioned})
         if self._widen(graph, reached, beside, upstream):
             return True
         self._need_whole_histories(graph, reached)
-        _need_every_run(table for table in reached if table.is_view)  # Its definition has a run for each read.
+        _need_every_run(filter(_is_view, reached))  # Its definition has a run for each read.
         for job, times in (self._chosen or {}).items():
             excerpt.need_all([job], *times)
         for hop in hops:
@@ -209,11 +210,15 @@ def _need_every_run(tables: Iterable[Table]) -> None:
         need(folds_in(job.runs))
 
 
+def _is_view(table: Table) -> bool:
+    return table.is_view or table.is_materialized or bool(table.definitions)
+
+
 def _views_over(tables: set[Table]) -> set[Table]:
     found: set[Table] = set()
     while tables:
-        tables = {step.target for table in tables for step in table.readers if step.target and step.target.is_view}
-        tables -= found
+        targets = {step.target for table in tables for step in table.readers if step.target}
+        tables = set(filter(_is_view, targets)) - found
         found |= tables
     return found
 

@@ -2,15 +2,14 @@
 
 import math
 from collections import defaultdict
-from dataclasses import replace
 from itertools import chain
 
 from airflow_ol_ext.graph._contents import follow_views
 from airflow_ol_ext.graph._flows import TABLE_LEVEL
-from airflow_ol_ext.graph._loading import sql_words
 from airflow_ol_ext.graph._loading.attempts import Attempt
 from airflow_ol_ext.graph._loading.catalog import Catalog
 from airflow_ol_ext.graph._loading.children import Children
+from airflow_ol_ext.graph._loading.definitions import Schemas, settle
 from airflow_ol_ext.graph._loading.folders import join_folders
 from airflow_ol_ext.graph._loading.handovers import Handovers
 from airflow_ol_ext.graph._loading.hidden import hidden_in, hidden_in_idle
@@ -18,7 +17,19 @@ from airflow_ol_ext.graph._loading.history import History
 from airflow_ol_ext.graph._loading.jobs import TaskLists, by_job, mark_current
 from airflow_ol_ext.graph._loading.records import Shape
 from airflow_ol_ext.graph._loading.steps import Traits, steps_of, traits_of
-from airflow_ol_ext.graph._model import DECLARED, SCANNED, WATCHED, Hidden, Job, Lineage, Link, Run, Step, Table
+from airflow_ol_ext.graph._model import (
+    DECLARED,
+    DEFINED,
+    SCANNED,
+    WATCHED,
+    Hidden,
+    Job,
+    Lineage,
+    Link,
+    Run,
+    Step,
+    Table,
+)
 from airflow_ol_ext.graph._names import Patterns
 
 
@@ -38,12 +49,13 @@ def build(history: History, retired: Patterns) -> Lineage:
         job = Job(*last.job, dag, owners, exists, [_run(each, catalog) for each in attempts])
         operators = (each.record.task.operator for each in reversed(attempts))
         job.operator = next(filter(None, operators), last.record.task.operator)
+        job.kind = last.record.task.definition
         mark_current(job, attempts)
         _add_steps(job, attempts, catalog)
         handovers.note(job, attempts)
         for part, run in hidden_in(job, attempts):
             hidden[part].append(run)
-        is_dataset = last.record.state == DECLARED and job.operator is None
+        is_dataset = last.record.state == DECLARED and job.operator is None and not job.kind
         is_no_work = last.job in history.task_lists or is_dataset
         jobs += [job] if job.steps or not is_no_work else []
     children.tell_parents(jobs)
@@ -55,11 +67,9 @@ def build(history: History, retired: Patterns) -> Lineage:
     mute = [job for job in task_lists.mute(jobs) if not retired.has_job(job.name, job.dag)]
     hidden |= {part: [] for part in hidden_in_idle(idle, jobs)}
     tables = catalog.tables()
-    for view in (table for table in tables if table.is_view):
-        if any(sql_words.materializes(step.runs[-1].sql or "", view.name) for step in view.writers):
-            _keep_reading(view)
-        elif view.is_undefined_view:
-            _stand_in_for_definition(view)
+    settle(tables, jobs, Schemas(history.schemas))
+    for view in (table for table in tables if table.is_undefined_view):
+        _stand_in_for_definition(view)
     follow_views(tables)
     return Lineage(
         tables, jobs, dict(hidden), idle, mute, history.events - history.later_events, history.skipped.damaged
@@ -70,7 +80,7 @@ def _run(attempt: Attempt, catalog: Catalog) -> Run:
     record = attempt.record
     return Run(
         *attempt.job,
-        None if record.state in (DECLARED, SCANNED) else attempt.run_id,
+        None if record.state in (DECLARED, SCANNED, DEFINED) else attempt.run_id,
         record.state,
         attempt.began,
         attempt.ended,
@@ -101,13 +111,6 @@ def _connect(step: Step) -> None:
         table.readers.append(step)
     if step.target:
         step.target.writers.append(step)
-
-
-def _keep_reading(view: Table) -> None:
-    """A materialized view has rows of its own, which its database may bring up to date at any time."""
-    view.is_view = False
-    for step in (step for step in view.writers if step.reads):
-        step.set_apart([*step.runs[:-1], replace(step.runs[-1], ended=math.inf, is_current=True)])
 
 
 def _stand_in_for_definition(view: Table) -> None:

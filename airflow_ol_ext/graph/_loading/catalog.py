@@ -61,7 +61,8 @@ def _describe(table: Table, said: list[tuple[Description, _Period]]) -> None:
     seen = -math.inf
     for description, (first, last) in sorted(said, key=lambda item: item[1][1]):
         table.tags = table.tags if description.tags is None else description.tags
-        table.is_view = table.is_view if description.is_view is None else description.is_view
+        if description.is_view is not None:
+            table.is_view, table.is_materialized = description.is_view, description.is_materialized
         if not description.fields:
             continue
         old, new = ({field.name.casefold(): field for field in each} for each in (table.fields, description.fields))

@@ -28,6 +28,7 @@ class Description:
     has_all_columns: bool
     tags: tuple[Tag, ...] | None
     is_view: bool | None
+    is_materialized: bool
     links: tuple[Name, ...]
 
 
@@ -107,10 +108,17 @@ class DatasetReader:
             for tag in mappings(mapping(tags).get("tags"))
         )
         kinds = [text(mapping(kind).get(key)).upper() for key in ("datasetType", "subType")]
-        is_view = kinds[0] == "VIEW" and "MATERIALIZED" not in kinds[1] if kind else None
+        is_materialized = "MATERIALIZED" in kinds[1]
+        is_view = kinds[0] == "VIEW" and not is_materialized if kind else None
         others = tuple(name for name in map(name_of, mappings(mapping(links).get("identifiers"))) if name[1])
         return self._one(
-            Description, fields or None, is_whole and bool(fields), tagged if tags else None, is_view, others
+            Description,
+            fields or None,
+            is_whole and bool(fields),
+            tagged if tags else None,
+            is_view,
+            is_materialized,
+            others,
         )
 
     def _usage(

@@ -27,6 +27,7 @@ def hidden_in(job: Job, attempts: list[Attempt]) -> Iterator[tuple[Hidden, Run]]
     answers = (each for each in attempts if _is_declared(each.record) and _has_seen_all(each.record))
     declared = max((each.began for each in answers), default=-math.inf)
     shown = {each.record.task.code for each in attempts if _has_seen_all(each.record)} - {""}
+    read_all = {each.record.task.code: each.began for each in attempts if _has_read_catalog(each.record)}
     for attempt, run in zip(attempts, job.runs, strict=True):
         if attempt.record.task.scanned_file and attempt.record.task.code in shown:
             continue  # A run of the same code has shown what the scan could not read.
@@ -35,7 +36,9 @@ def hidden_in(job: Job, attempts: list[Attempt]) -> Iterator[tuple[Hidden, Run]]
         )
         programs = [each for each in attempt.record.task.unseen if each.cause in PROGRAMS]
         for unseen in attempt.record.task.unseen:
-            is_answered = is_earlier and unseen.cause not in ("", "limit")
+            is_answered = is_earlier and unseen.cause not in ("", "limit", "catalog")
+            if unseen.cause == "catalog":
+                is_answered = attempt.began < read_all.get(attempt.record.task.code, -math.inf)
             is_told = unseen.cause in PROGRAMS and unseen.namespace in told.get(attempt.run_id, ())
             is_told = is_told and (len(programs) == 1 or bool(_SENDS_EVENTS.search(unseen.message)))
             if not (unseen.scope in ("step", "datasets") or is_told or is_answered):
@@ -46,6 +49,12 @@ def _is_declared(record: Record) -> bool:
     """A description is known before the task runs. Of an inlet or an outlet, no step says what is done with it."""
     task, datasets = record.task, (dataset for side in record.shape for dataset in side)
     return bool(task.declared) or any(dataset.usage.accesses is None or not task.is_python for dataset in datasets)
+
+
+def _has_read_catalog(record: Record) -> bool:
+    task = record.task
+    is_whole = record.state == SUCCEEDED and task.has_steps and not (task.is_query or task.is_part or task.started_job)
+    return is_whole and not any(each.cause == "catalog" for each in task.unseen)
 
 
 def _has_seen_all(record: Record) -> bool:

@@ -9,6 +9,7 @@ from itertools import chain
 from airflow_ol_ext.events._reading import SavedEvent, Skipped, SkipTally
 from airflow_ol_ext.graph._loading.attempts import Attempt, attempts_of
 from airflow_ol_ext.graph._loading.datasets import Dataset, DatasetReader
+from airflow_ol_ext.graph._loading.definitions import sightings_of
 from airflow_ol_ext.graph._loading.plain import Json, Name
 from airflow_ol_ext.graph._loading.records import (
     RUNNING,
@@ -35,6 +36,8 @@ class History:
         self.skipped = SkipTally()
         self.task_lists: dict[Name, set[TaskList]] = defaultdict(set)
         """By DAG."""
+        self.schemas: dict[Name, list[Record]] = defaultdict(list)
+        self._definitions: dict[Name, list[Record]] = defaultdict(list)
         self._until = as_of.timestamp() if as_of else math.inf
         self._reader = DatasetReader()
         self._records: dict[tuple[Name, str], list[Record]] = defaultdict(list)
@@ -62,7 +65,10 @@ class History:
             return
         if tasks:
             self.task_lists[job].add(tasks)
-        self._records[self._reader.shared(job), run_id].append(record)
+        if kind := record.task.definition:
+            (self.schemas if kind == "schema" else self._definitions)[job].append(record)
+        else:
+            self._records[self._reader.shared(job), run_id].append(record)
 
     def attempts(self) -> Iterator[Attempt]:
         has_run = {job for (job, _), records in self._records.items() if any(r.state == SUCCEEDED for r in records)}
@@ -71,7 +77,11 @@ class History:
             for record in () if run_id else records:
                 file = job[0], record.task.scanned_file
                 last_scans[file] = max(last_scans[file], record.time)
+        for job, records in self._definitions.items():
+            yield from sightings_of(job, records)
         for (job, run_id), records in self._records.items():
+            if job in self._definitions:  # A dataset event, of the same name.
+                continue
             if len({(record.time, record.state) for record in records}) < len(records):
                 records.sort(key=repr)
             records.sort(key=lambda record: (record.time, _ORDER.index(record.state)))
@@ -95,7 +105,7 @@ class History:
     def datasets(self) -> Iterator[tuple[float, bool, Dataset]]:
         """The first and last of like mentions of a dataset, each with its time and whether a run left it so."""
         times: dict[tuple[int, bool], list[Record]] = defaultdict(list)
-        for record in chain.from_iterable(self._records.values()):
+        for record in chain(*self._records.values(), *self._definitions.values()):
             times[id(record.shape), record.state in (SUCCEEDED, DECLARED, RUNNING, SUSPENDED)].append(record)
         for (_, has_run), records in times.items():
             for time in {pick(record.time for record in records) for pick in (min, max)}:

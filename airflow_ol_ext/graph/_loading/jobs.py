@@ -42,7 +42,7 @@ def _family(attempt: Attempt) -> Name:
 
 def mark_current(job: Job, attempts: list[Attempt]) -> None:
     """A run counts unless it is known that its code has been replaced."""
-    if not job.exists:
+    if not job.exists or job.kind:
         return
     telling = [each.record for each in attempts if each.record.task.code and _shows_its_code(each.record)]
     newest = _newest(telling, lambda record: record.batch.dag_version)

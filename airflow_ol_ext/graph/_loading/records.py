@@ -9,7 +9,9 @@ from airflow_ol_ext.graph._loading.datasets import Dataset, DatasetReader
 from airflow_ol_ext.graph._loading.plain import Json, Name, mapping, mappings, name_of, number, text, texts
 from airflow_ol_ext.graph._model import (
     DECLARED,
+    DEFINED,
     FAILED,
+    ROUTINES,
     SKIPPED,
     SKIPPED_LATE,
     STOCK,
@@ -80,6 +82,9 @@ class Task(NamedTuple):
     scanned_file: str = ""
     """The DAG file, in an event that a scan made."""
     details: TaskCode = TaskCode()
+    definition: str = ""
+    """The kind of thing that a database keeps, if the event is of one. A ``schema`` only lists the others."""
+    is_whole_database: bool = False
 
 
 class Batch(NamedTuple):
@@ -108,6 +113,8 @@ class Record(NamedTuple):
     rows: tuple[tuple[Name, int], ...] = ()
     verdicts: tuple[tuple[Name | None, str, bool], ...] = ()
     """Each check with its dataset, if it has one, and whether it passed."""
+    listed: frozenset[str] = frozenset()
+    """A schema's definitions."""
 
 
 class TaskList(NamedTuple):
@@ -136,6 +143,8 @@ def job_and_run(event: Json) -> tuple[Name, str]:
     job = name_of(event.get("job"))
     if not job[1]:
         raise UnusableEventError("an event without a job name")
+    if text(mapping(event, "run", "facets", "olExtTask").get("definition")):
+        return job, ""  # Its run is there for other backends.
     is_run = event.get("eventType") or event.get("run")
     return job, text(mapping(event.get("run")).get("runId")) or text(is_run and event.get("eventTime"))
 
@@ -165,7 +174,7 @@ def record_of(event: Json, reader: DatasetReader) -> Record:
     sql = text(mapping(job_facets.get("sql")).get("query"))
     return Record(
         time,
-        _state(event, own, task),
+        _state_of_definition(task, shape) if task.definition else _state(event, own, task),
         reader.shared(shape),
         reader.shared(task),
         reader.shared(batch),
@@ -174,6 +183,7 @@ def record_of(event: Json, reader: DatasetReader) -> Record:
         _map_index(run_facets, airflow),
         tuple(_row_counts(outputs, reader)),
         reader.shared(tuple(_verdicts(run_facets, [*inputs, *outputs]))),
+        reader.shared(frozenset(texts(own.get("definitions")))),
     )
 
 
@@ -255,6 +265,10 @@ def _datasets(event: Json, job_facets: Json) -> tuple[list[Json], list[Json]]:
     return inputs, outputs
 
 
+def _state_of_definition(task: Task, shape: Shape) -> str:
+    return DECLARED if shape.outputs and task.definition not in ROUTINES else DEFINED
+
+
 def _state(event: Json, own: Json, task: Task) -> str:
     event_type = text(event.get("eventType")).upper()
     if not event_type and not event.get("run"):
@@ -299,6 +313,8 @@ def _task(run_facets: Json, job_facets: Json, airflow: Json, own: Json) -> Task:
         unseen=(*map(_unseen, mappings(own.get("unseen"))), *(() if has_steps else errors)),
         undone=tuple([(name_of(each), texts(each.get("named"))) for each in undone if text(each.get("name"))]),
         details=TaskCode(text(own.get("code")), dialect, is_python, function, texts(own.get("faults"))),
+        definition=text(own.get("definition")),
+        is_whole_database=own.get("whole_database") is True,
     )
 
 

@@ -202,7 +202,9 @@ def title(trail: Trail, words: str = "") -> Line:
 
 
 def whose(job: Job) -> str:
-    return ", ".join(filter(None, [job.dag and f"DAG {job.dag}", f"owner {', '.join(job.owners)}" * bool(job.owners)]))
+    return ", ".join(
+        filter(None, [job.kind, job.dag and f"DAG {job.dag}", f"owner {', '.join(job.owners)}" * bool(job.owners)])
+    )
 
 
 def _failure(failure: Failure) -> Line:
@@ -222,7 +224,7 @@ def blind_spot_lines(spots: list[BlindSpot]) -> Iterator[Line]:
 def _jobs(trail: Trail) -> Iterator[Line]:
     width = max(len(job.name) for job in trail.jobs)
     for job, runs in trail.jobs.items():
-        when = f"last run {format_time(runs[0].time)}" if runs[0].time else "declared, not run"
+        when = f"last run {format_time(runs[0].time)}" if runs[0].time else "" if job.kind else "declared, not run"
         yield [
             (job.name.ljust(width), PLAIN),
             (", ".join(filter(None, [when, whose(job), "" if job.exists else "removed since"])), DIM),

@@ -33,6 +33,8 @@ class Pairing:
         self.gone, self.fresh = list(old.versions.values()), list(new.versions.values())
         for key_of in _LIKENESSES:
             self._pair_by(key_of)
+        if not (old.is_scan and new.is_scan):  # Runs tell of a view only while some task reads it.
+            self.gone, self.fresh = ([each for each in left if not each.job.kind] for left in (self.gone, self.fresh))
         self.unknown: dict[Job, str] = {each.job: why for each in self.gone if (why := self._why_not_seen(each))}
         """The old side's jobs of which the new side does not say what they write, each with the reason."""
         self.unknown |= {edit.old.job: edit.new.why_unknown for edit in self.edits if _is_hidden(edit)}

@@ -15,7 +15,20 @@ from airflow_ol_ext.graph._contents import Contents, Visits
 from airflow_ol_ext.graph._courses import Code
 from airflow_ol_ext.graph._coverage import NO_DATA, UNKNOWN
 from airflow_ol_ext.graph._loading.sql_words import words_in
-from airflow_ol_ext.graph._model import DECLARED, SCANNED, SUCCEEDED, UNDONE, Column, Job, Run, Step, Table, TaskCode
+from airflow_ol_ext.graph._model import (
+    DECLARED,
+    DEFINED,
+    ROUTINES,
+    SCANNED,
+    SUCCEEDED,
+    UNDONE,
+    Column,
+    Job,
+    Run,
+    Step,
+    Table,
+    TaskCode,
+)
 from airflow_ol_ext.graph._names import without_date
 from airflow_ol_ext.graph._times import from_seconds, parse_time
 from airflow_ol_ext.graph._walk import Hop, Walk
@@ -23,7 +36,7 @@ from airflow_ol_ext.graph._walk import Hop, Walk
 Family = tuple[str, str]
 """A table's namespace, and its name without any date."""
 
-_WHOLE = (SUCCEEDED, DECLARED, SCANNED)
+_WHOLE = (SUCCEEDED, DECLARED, SCANNED, DEFINED)
 _ROUTINE = re.compile(r"(?i)\bcreate\s+(?:\w+\s+){0,4}?(?:function|procedure|proc|macro)\s+[^\s(]*?(\w+)\W?(?:\(|\s)")
 _NO_DOUBT = (None, "rows_only", "folder")
 
@@ -132,7 +145,7 @@ class Side:
         for table in dict.fromkeys(table for version in self.versions.values() for table in version.tables):
             self.tables[family_of(table)].append(table)
         for table, steps in (each for version in self.versions.values() for each in version.writes.items()):
-            self.writes[family_of(table)] += steps
+            self.writes[family_of(table)] += (step for step in steps if step.job.kind not in ROUTINES)
 
     def columns_of(self, family: Family) -> list[str] | None:
         """In their order, if all are known."""

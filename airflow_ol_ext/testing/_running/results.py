@@ -51,6 +51,7 @@ class RunResult:
             event
             for event in self.events
             if f".{event.get('job', {}).get('name')}".endswith(f".{job}")
+            and "definition" not in event.get("run", {}).get("facets", {}).get("olExtTask", ())
             and event_type in (None, event.get("eventType"))
         ]
 
