@@ -75,8 +75,10 @@ class Newest(Past):
 
     def _brings_nothing(self, step: Step) -> bool:
         """To a partition, from a parent that is filled only through its partitions."""
-        parents = [table for table in step.reads if step.crossing == DOWN and self.contents.of(table.whole)]
-        return any(not any(each.fills and each.crossing != UP for each in table.writers) for table in parents)
+        parents = step.target.parents() if step.target and step.crossing == DOWN else []
+        # A store reads the writers of each table whose contents are asked for.
+        writers = [each for table in parents if self.contents.of(table.whole) for each in table.writers]
+        return bool(parents) and not any(each.fills and not each.crossing for each in writers)
 
 
 def _newest_success(step: Step, bits: int) -> tuple[int, Run] | None:

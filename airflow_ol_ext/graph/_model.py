@@ -186,6 +186,13 @@ class Table:
                 columns[name] = Column(self, name, is_gone=self.has_all_columns and "." not in name)
         return columns
 
+    def parents(self) -> list[Table]:
+        """The nearest first."""
+        found = [self]
+        while (parent := found[-1].parent) and parent not in found:
+            found.append(parent)
+        return found[1:]
+
     def column(self, name: str) -> Column:
         return self.columns.get(name) or self._by_folded_name[name.casefold()]
 

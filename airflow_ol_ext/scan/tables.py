@@ -86,7 +86,7 @@ class Tables:
 
     def definitions(self) -> Iterator[Resolved]:
         """Those in the schema files that no task makes anew, with the tables as the tasks leave them."""
-        for database in filter(None, (each.database for each in self._files)):
+        for database in filter(None, (each.connection for each in self._files)):
             self._from_files(database)
         no_task, passed = SimpleNamespace(upstream_list=[]), set()  # Two connections may lead to one database.
         for database, given in self._given.items():

@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 from airflow.providers.postgres.hooks.postgres import PostgresHook
 
+from airflow_ol_ext.databases.platform import Client
 from devstack.servers.process import free_port, fresh_name
 from tests.support.databases import CONN_ID, hook_to
 from tests.support.events import errors, event_at, names, sources
@@ -143,3 +144,18 @@ def test_the_deepest_sql_changes_nothing_in_the_process(database, monkeypatch):
     monkeypatch.delattr(threading, "stack_size")
     event = event_at("complete", task("INSERT INTO t " + "SELECT * FROM (" * 200 + "SELECT * FROM s" + ") q" * 200))
     assert (sources(event["outputs"][0], "y"), errors(event)) == ({"s.b IDENTITY"}, [])
+
+
+def test_only_a_task_that_meets_a_view_sends_further_statements(database, monkeypatch):
+    database.run("CREATE VIEW v AS SELECT a, b FROM s")
+    sent, fetch = [], Client.fetch
+    monkeypatch.setattr(Client, "fetch", lambda client, sql: sent.append(sql) or fetch(client, sql))
+
+    def statements(sql):
+        sent.clear()
+        assert not errors(event_at("complete", task(sql)))
+        return len(sent)
+
+    plain = statements("INSERT INTO t SELECT abs(a), coalesce(b, 0) FROM s")
+    assert plain == 3  # The time limit, the search path, and the columns.
+    assert statements("INSERT INTO t SELECT a, b FROM v") > plain

@@ -170,9 +170,7 @@ def _end_if_lacking(view: Table, schemas: Schemas) -> None:
 
 def _write_to_parents(step: Step) -> None:
     """Our own events have the write to the parent already."""
-    partition, passed = step.target, set()
-    while partition and (parent := partition.parent) and parent not in passed and step.write.does not in _OF_ONE_TABLE:
-        passed.add(partition := parent)
+    for parent in step.target.parents() if step.target and (step.fills or step.write.does == "delete") else ():
         twins = [each for each in step.siblings if each.target is parent and _wiring(each) == _wiring(step)]
         if not twins:
             write = step.write._replace(does="insert" if step.write.does == "create" else step.write.does, clears="")
@@ -180,6 +178,3 @@ def _write_to_parents(step: Step) -> None:
             for steps in (step.siblings, step.job.steps, parent.writers, *(table.readers for table in step.reads)):
                 steps += twins
         twins[0].crossing = UP
-
-
-_OF_ONE_TABLE = ("define", "alter", "drop", "truncate")

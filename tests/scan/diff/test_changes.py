@@ -20,6 +20,8 @@ TASKS = {
 }
 CALL = {"call": "CALL refresh()"}
 VAT = "CREATE FUNCTION vat(a int) RETURNS int AS $$ SELECT a * {} $$ LANGUAGE sql"
+KEPT = """; CREATE VIEW high AS SELECT rate * 2 AS twice FROM rates;
+    CREATE PROCEDURE clear() LANGUAGE sql AS $$ DELETE FROM rates WHERE rate < 0 $$"""
 BROKEN = {"broken": "SELECT o.nothing FROM stage o"}
 
 
@@ -64,6 +66,14 @@ CASES = {
             "changed stage no longer writes",
             "added stage amount",
         ],
+    ),
+    "column gone that only a view and a routine name": (
+        (Pipeline(TASKS, DDL + KEPT), Pipeline(TASKS, DDL.replace("rate int", "percent int") + KEPT)),
+        ["breaking db.public.clear.routine rates.rate, which is gone", "breaking db.public.high rates.rate, which is gone"],
+    ),
+    "edited view": (
+        (Pipeline(TASKS, DDL + KEPT), Pipeline(TASKS, DDL + KEPT.replace("rate * 2", "rate * 3"))),
+        ["changed db.public.high computes db.public.high.twice differently"],
     ),
     "source column gone": (
         with_ddl("price int, ", ""),
