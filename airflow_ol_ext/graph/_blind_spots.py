@@ -109,9 +109,9 @@ def _hidden_work(lineage: Lineage, touched: dict[Table, _Period], course: Past |
             return False
         if isinstance(course, Code):
             return not runs or any(run.is_current for run in runs)
-        if part.job.kind not in ("", *ROUTINES):  # A view reads whenever it is read, and writes no other table.
-            is_own = any(step.target is table for step in part.job.steps)
-            return any(run.is_current for run in runs) and (is_own or not course.upstream)
+        if part.job.kind:  # It may have been used at any time. A view writes no other table.
+            may_write = part.job.kind in ROUTINES or any(step.target is table for step in part.job.steps)
+            return any(run.is_current for run in runs) and (may_write or not course.upstream)
         began, ended = touched[table]
         if any(run.state not in WITHOUT_EFFECT and run.began <= ended and run.ended >= began for run in runs):
             return True

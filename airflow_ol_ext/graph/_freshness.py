@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from airflow_ol_ext.graph._contents import NOW, Contents, Joined, Visits
 from airflow_ol_ext.graph._courses import Past
 from airflow_ol_ext.graph._flows import DIRECT, Flow
-from airflow_ol_ext.graph._model import DECLARED, DOWN, FAILED, SUCCEEDED, UNDONE, UP, Column, Job, Run, Step, Table
+from airflow_ol_ext.graph._model import DECLARED, DOWN, FAILED, SUCCEEDED, UNDONE, Column, Job, Run, Step, Table
 from airflow_ol_ext.graph._names import Patterns
 from airflow_ol_ext.graph._times import format_duration, iso
 from airflow_ol_ext.graph._trail import Trail

@@ -202,9 +202,11 @@ class _Extraction:
         from airflow_ol_ext.runtime.definition_events import send_views
 
         most, views = settings.max_view_events(), [each for each in views if each.lineage.outputs]
-        for database in dict.fromkeys(each.snapshot.database for each in views[most:] if most):
+        for each in views[most:] if most else ():
+            # The graph knows a view that lacks its definition when it sees one, but not a partition.
+            scope = None if each.definition.kind == "view" else unread(each.snapshot.database)
             message = f"it reaches {len(views):,} views, and [ol_ext] max_view_events allows events for {most:,}"
-            self._graph.report(message, hides=unread(database))
+            self._graph.report(message, hides=scope)
         deadline = Deadline(self._our_seconds, self._last_moment)
         self._exit.afterwards = partial(send_views, views[:most], self._began.isoformat(), deadline)
 

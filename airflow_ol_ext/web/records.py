@@ -126,7 +126,7 @@ class Records:
     def instances(self, job: Job, map_index: int | None = None) -> list[Run]:
         """The newest try of each instance, in the chosen DAG run or else the job's last."""
         runs = [run for run in job.runs if self.is_chosen(run) and map_index in (None, run.map_index)]
-        runs = [run for run in runs if run.state != SCANNED]
+        runs = [run for run in runs if run.state != SCANNED and not job.kind]
         beside = [run for run in runs if run is runs[-1] or (run.parent and run.parent == runs[-1].parent)]
         newest = {run.map_index: run.run_id for run in beside}
         return sorted(

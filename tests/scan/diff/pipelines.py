@@ -46,7 +46,9 @@ def scan_all(pipelines, folder):
     assert not result.failed, result.failed
     found = defaultdict(list)
     for event in result.events:
-        event["job"]["facets"]["olExtTask"].pop("code", None)  # Like `arguments`, it covers the connection's id.
-        event["job"]["facets"]["olExtTask"]["scanned"].pop("arguments", None)
-        found[event["job"]["name"].partition(".")[0]].append(re.sub(r"pipeline\d+x", "shop", json.dumps(event)))
+        own = event.get("run", event["job"])["facets"]["olExtTask"]
+        own.pop("code", None)  # Like `arguments`, it covers the connection's id.
+        own.get("scanned", {}).pop("arguments", None)
+        text = json.dumps(event)
+        found[re.search(r"pipeline\d+x", text)[0]].append(re.sub(r"pipeline\d+x", "shop", text))
     return [found[name] for name in names]

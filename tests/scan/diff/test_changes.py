@@ -22,6 +22,7 @@ CALL = {"call": "CALL refresh()"}
 VAT = "CREATE FUNCTION vat(a int) RETURNS int AS $$ SELECT a * {} $$ LANGUAGE sql"
 KEPT = """; CREATE VIEW high AS SELECT rate * 2 AS twice FROM rates;
     CREATE PROCEDURE clear() LANGUAGE sql AS $$ DELETE FROM rates WHERE rate < 0 $$"""
+OF_MART = "; CREATE VIEW best AS SELECT max(revenue) AS most FROM mart"
 BROKEN = {"broken": "SELECT o.nothing FROM stage o"}
 
 
@@ -69,7 +70,21 @@ CASES = {
     ),
     "column gone that only a view and a routine name": (
         (Pipeline(TASKS, DDL + KEPT), Pipeline(TASKS, DDL.replace("rate int", "percent int") + KEPT)),
-        ["breaking db.public.clear.routine rates.rate, which is gone", "breaking db.public.high rates.rate, which is gone"],
+        [
+            "breaking db.public.clear.routine rates.rate, which is gone",
+            "breaking db.public.high rates.rate, which is gone",
+        ],
+    ),
+    "view of a column that a task no longer makes": (
+        (Pipeline(TASKS, DDL + OF_MART), edited("mart", "AS revenue", "AS income")._replace(ddl=DDL + OF_MART)),
+        ["breaking db.public.best mart.revenue, which is gone", "changed mart no longer writes", "added mart income"],
+    ),
+    "removed view and routine": (
+        (
+            Pipeline(TASKS | {"read": "SELECT twice FROM high"}, DDL + KEPT),
+            Pipeline(TASKS | {"read": "SELECT twice FROM high"}, DDL),
+        ),
+        ["breaking read high", "changed db.public.clear.routine no longer", "changed db.public.high no longer"],
     ),
     "edited view": (
         (Pipeline(TASKS, DDL + KEPT), Pipeline(TASKS, DDL + KEPT.replace("rate * 2", "rate * 3"))),
