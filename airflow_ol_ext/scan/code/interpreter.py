@@ -141,6 +141,8 @@ class Interpreter:
             return self._module(f"{owner.__name__}.{name}") if found is _MISSING else found
         if isinstance(owner, Unknown) or type(owner).__module__.startswith(f"{__package__}.libraries"):
             return Method(owner, name)
+        if name == "__name__" and isinstance(owner, FunctionType | type):
+            return owner.__name__
         if isinstance(owner, Facts):
             return vars(owner).get(name, Method(UNKNOWN, name))
         receiver = owner.receiver if isinstance(owner, Super) else owner

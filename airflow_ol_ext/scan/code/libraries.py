@@ -71,6 +71,7 @@ _HARMLESS = re.compile(
     r"|psycopg2?\.(?:Json\w*|register_\w+|AsIs|Binary)"
 )
 _HARMLESS_HOOK = re.compile(r"(?:Http|Slack\w*|Smtp|Pagerduty\w*|Opsgenie\w*|Telegram|Discord\w*|Sns|FS)Hook")
+_ONLY_SCHEDULES = re.compile(r"dag|task_id|sla|execution_timeout|retr\w+|on_\w+_callback")
 _STORES = {"S3Hook": "s3", "GCSHook": "gs"}
 _DRIVERS = {"psycopg2": "postgres", "psycopg": "postgres", "pymysql": "mysql", "MySQLdb": "mysql", "sqlite3": "sqlite"}
 _CLIENT_VARIABLES = """
@@ -149,7 +150,7 @@ class Libraries:
             case "airflow", "get_connection" if not dag_reading.has_connection(given(0, "conn_id")):
                 return UNKNOWN
             case "airflow", _ if isinstance(callee, type) and registry.knows(callee):
-                own = {"task_id": "inner"} | {k: v for k, v in options.items() if k not in ("dag", "task_id")}
+                own = {"task_id": "inner"} | {k: v for k, v in options.items() if not _ONLY_SCHEDULES.fullmatch(k)}
                 return self._computed(callee, "get", arguments, own, failed=Stub(f"{module}.{name}"))
             case _ if key == "airflow.get_connection" or getattr(callee, "__module__", "") == dag_reading.__name__:
                 return self._computed(callee, "get", arguments, options)

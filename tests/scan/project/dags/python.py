@@ -89,7 +89,8 @@ with DAG("fills"):
 
     @task
     def inner_operator(**context):
-        SQLExecuteQueryOperator(task_id="x", conn_id="shop", sql=FILL.format("totals", "orders")).execute(context)
+        text, limit = FILL.format("totals", "orders"), context["ti"].xcom_pull()
+        SQLExecuteQueryOperator(task_id="x", conn_id="shop", sql=text, execution_timeout=limit).execute(context)
 
     @task
     def program():
