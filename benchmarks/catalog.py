@@ -6,7 +6,9 @@ With --ddl it starts from their DDL. Each view joins three tables or earlier vie
 """
 
 import argparse
+import gc
 import json
+import resource
 import tempfile
 import time
 from pathlib import Path
@@ -52,6 +54,7 @@ def bare_parse(views: int) -> float:
     with collector_paused():
         for text in texts:
             sqlglot.parse(text, read="postgres")
+            gc.collect(0)
     return time.process_time() - started
 
 
@@ -64,3 +67,4 @@ if __name__ == "__main__":
         command(Path(temporary), 10, from_ddl=True)  # For the imports.
         ours, parse = command(Path(temporary), arguments.views, from_ddl=arguments.ddl), bare_parse(arguments.views)
     print(f"catalog {ours:.2f} s, parse {parse:.2f} s: {ours / parse:.2f} times")
+    print(f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB at most")

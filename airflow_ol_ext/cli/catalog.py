@@ -7,16 +7,17 @@ Exit code: 0 if all was read, 1 if something could not be read or sent, 2 if not
 """
 
 import argparse
+import gc
 import json
 import logging
 import os
 import sys
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, redirect_stdout
+from contextlib import ExitStack, closing, contextmanager, redirect_stdout
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 from urllib.parse import unquote
 
 from airflow_ol_ext._garbage import collector_paused
@@ -74,14 +75,16 @@ def run(arguments: argparse.Namespace) -> int:
         stack.enter_context(collector_paused())
         reading = _Reading(arguments)
         if arguments.snapshot:
-            _write(arguments.snapshot, [json.dumps(reading.saved(), indent=1)])
-        events = list(reading.events())
-        if arguments.events == "-":
-            out.writelines(f"{dumps(event)}\n" for event in events)
-        elif arguments.events:
-            _write(arguments.events, map(dumps, events))
+            with _writing(arguments.snapshot) as stream:
+                print(json.dumps(reading.saved(), indent=1), file=stream)
+        events = reading.events()
+        if arguments.events:
+            events = _copied(
+                events, out if arguments.events == "-" else stack.enter_context(_writing(arguments.events))
+            )
         pieces = (SavedEvent(event, Place("event", number)) for number, event in enumerate(events, 1))
         is_sent = not transport or send_all(pieces, transport, "")
+        deque(events, maxlen=0)  # The file and the counts get what was not sent.
     for line in reading.faults:
         print(printable(line), file=sys.stderr)
     print(printable(reading.summary()), file=sys.stderr if arguments.events == "-" else out)
@@ -184,6 +187,7 @@ class _Reading:
             for definition in definitions:
                 self._resolved.append(resolved(definition, snapshot))
                 show(len(self._resolved), len(definitions))
+                gc.collect(0)  # Only its syntax tree, which has cycles.
 
     def _catalog(self) -> LiveCatalog:
         arguments, conn_id = self._arguments, self._arguments.connection
@@ -252,9 +256,18 @@ def _read(file: Path | str) -> str:
         raise CommandError(printable(error)) from None
 
 
-def _write(file: str, lines: Iterable[str]) -> None:
+@contextmanager
+def _writing(file: str) -> Iterator[TextIO]:
     try:
         with Path(file).open("w", encoding="utf-8", newline="\n") as stream:
-            stream.writelines(f"{line}\n" for line in lines)
+            yield stream
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise CommandError(printable(f"cannot write {file}: {error.strerror}")) from None
+
+
+def _copied(events: Iterable[Json], stream: TextIO) -> Iterator[Json]:
+    for event in events:
+        print(dumps(event), file=stream)
+        yield event

@@ -204,8 +204,10 @@ class Table:
 
     @cached_property
     def last_write(self) -> Write | None:
-        runs = (run for step in self.writers if step.fills for run in step.runs if run.state == SUCCEEDED)
-        return max((Write(run.time, run.job) for run in runs if run.time), default=None)
+        """For a view, when a task made it as it is now."""
+        steps = (step for step in self.writers if step.fills)
+        runs = (run for step in steps for run in step.runs if not step.is_view or run.began == math.inf)
+        return max((Write(run.time, run.job) for run in runs if run.state == SUCCEEDED and run.time), default=None)
 
     @cached_property
     def _by_folded_name(self) -> dict[str, Column]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from airflow_ol_ext.databases.snapshot import Database, Snapshot
-from airflow_ol_ext.lineage.graph import TaskGraph, unread
+from airflow_ol_ext.lineage.graph import TaskGraph, unread, within
 from airflow_ol_ext.lineage.order import number_steps
 from airflow_ol_ext.lineage.sql_edges import DatabaseNodes
 from airflow_ol_ext.sql import Lineage
@@ -60,6 +60,8 @@ def graph_of(alike: Sequence[Resolved]) -> TaskGraph:
         graph.faults += [f"line {each.line}: {fault}" for each in lineage.statements for fault in each.faults]
         if definition.problem:
             graph.problems = [each._replace(hides=unread(snapshot.database)) for each in graph.problems]
+        elif definition.kind.endswith("view") and not lineage.outputs:  # Its text still bounds what it reads.
+            graph.problems = [each._replace(hides=within(snapshot.database, definition.sql)) for each in graph.problems]
     number_steps(graph, {})
     for node in graph.nodes():
         node.lifecycle = node.previous_name = None

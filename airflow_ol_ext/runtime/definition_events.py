@@ -42,6 +42,7 @@ class DefinitionEvents:
 
     def __init__(self, time: str) -> None:
         self.exit = Exit(SimpleNamespace())  # No task's parameters are hidden, so all senders say the same.
+        self._for_names = Exit(SimpleNamespace())  # An exit forgets what it has scrubbed when the dialect changes.
         self._time = time
         self._with_copies = settings.copy_dataset_edges()
 
@@ -57,7 +58,7 @@ class DefinitionEvents:
         definition, database = alike[0].definition, alike[0].snapshot.database
         name = job_name(definition, database)
         subject = name.rpartition(".")[0] if definition.kind in _JOB_TYPES else name
-        if not (job := self.exit.name_of(database.namespace, subject)):
+        if not (job := self._for_names.name_of(database.namespace, subject)):
             return None
         graph = graph_of(alike)
         event = self.exit.first_pass(self._parts(graph, definition.kind))
@@ -67,7 +68,7 @@ class DefinitionEvents:
         node = DatabaseNodes(TaskGraph(), snapshot).reads(Dataset(table.parts))
         dataset = {"namespace": node.name.namespace, "name": node.name.name}
         dataset["facets"] = wire_form(facets.input_dataset(node, {}).facets)
-        passed = self.exit.first_pass({"inputs": [dataset], "run": {}, "job": {}})["inputs"]
+        passed = self._for_names.first_pass({"inputs": [dataset], "run": {}, "job": {}})["inputs"]
         return self._envelope("DatasetEvent") | {"dataset": passed[0]} if passed else None
 
     def of_schema(self, namespace: str, schema: str, jobs: Iterable[str], *, is_whole_database: bool) -> Json:

@@ -1,11 +1,13 @@
 """How the graph takes definitions. Their events come from the command, and the tasks' are written here."""
 
+import os
+import random
 from datetime import timedelta
 
 import pytest
 
 from airflow_ol_ext.store import Store
-from tests.catalog.conftest import failing, reached
+from tests.catalog.conftest import failing, kind_of, reached
 from tests.graph.making import NAMESPACE, dataset, event, graph_of, hour
 from tests.store.comparing import assert_answers_as_files_do
 
@@ -127,3 +129,27 @@ def test_a_routine_in_another_language_is_a_blind_spot_until_it_is_rewritten(see
     python = seen(1, f"{TABLES} CREATE PROCEDURE p() LANGUAGE plpython3u AS $$ pass $$", status=1)
     assert [spot.job for spot in graph(*python).impact("t.b").blind_spots] == ["shop.public.p.routine"]
     assert graph(*python, *seen(2, TABLES + ROUTINE)).impact("t.b").is_complete
+
+
+@pytest.mark.parametrize("seed", range(40 if os.environ.get("OL_EXT_LONG_TESTS") else 1))
+def test_a_store_answers_any_history_of_definitions_as_files_do(seen, tmp_path, seed):
+    chance, events = random.Random(seed), []
+    more = "CREATE TABLE low PARTITION OF t DEFAULT; CREATE MATERIALIZED VIEW m AS SELECT x FROM v;"
+    catalogs = [seen(0, ddl, "--complete") for ddl in (OF_A + more, OF_B + more + ROUTINE, TABLES)]
+    created, dropped = ({"lifecycleStateChange": {"lifecycleStateChange": each}} for each in ("CREATE", "DROP"))
+    for at in range(1, 40):
+        catalog = [each | {"eventTime": hour(at + 0.5).isoformat()} for each in chance.choice(catalogs)]
+        events += chance.choices(
+            [
+                [copy("read", "v.x", "u.x", at), *(each for each in catalog if kind_of(each) == "view")],
+                [copy("load", "raw.x", chance.choice(["t.a", "t.b", "low.a"]), at)],
+                [copy("use", chance.choice(["low.a", "m.x"]), "out.x", at)],
+                [copy("refresh", "v.x", "m.x", at)],
+                [copy("make", "t.b", "v.x", at, writes=[dataset(V, datasetType=VIEW, **created)])],
+                [event("drop", writes=[dataset(V, **dropped)], at=at)],
+                [event("slow", reads=[T], at=at, olExtTask={"steps": 1, "code": "same", "unseen": [UNREAD]})],
+                catalog,
+            ],
+            [6, 6, 3, 1, 1, 1, 2, 2],
+        )[0]
+    assert_answers_as_files_do(Store(tmp_path / "s.db"), events, seed, 16)
