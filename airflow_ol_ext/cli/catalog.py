@@ -18,7 +18,7 @@ from contextlib import ExitStack, closing, contextmanager, redirect_stdout
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from airflow_ol_ext._garbage import collector_paused
 from airflow_ol_ext._terminal import counted, printable
@@ -119,7 +119,9 @@ class _Reading:
         except CommandError:
             raise
         except Exception as error:
-            raise CommandError(printable(f"the catalog cannot be read: {self._safe(error)}")) from None
+            raise CommandError(
+                printable(f"the catalog cannot be read: {_safe(error, self._arguments.connection)}")
+            ) from None
         # What is missing has been dropped only if all was there to see.
         is_hindered = self.faults or any(each.definition.problem for each in self._resolved)
         self._is_complete = not is_hindered and (arguments.complete or not arguments.ddl)
@@ -193,8 +195,10 @@ class _Reading:
         arguments, conn_id = self._arguments, self._arguments.connection
         if not conn_id:
             return catalog_named(arguments.namespace, arguments.database, arguments.default_schema)
+        if "=" in conn_id.partition("://")[0] and not conn_id.lstrip().startswith("{"):
+            raise CommandError("CONNECTION is a connection's id, a URI or JSON, and not a driver's DSN")
         if "://" in conn_id or conn_id.lstrip().startswith("{"):
-            os.environ[f"AIRFLOW_CONN_{_GIVEN}".upper()], conn_id = conn_id.strip(), _GIVEN
+            os.environ[f"AIRFLOW_CONN_{_GIVEN}".upper()], conn_id = _checked(conn_id.strip()), _GIVEN
         try:
             return catalog_for(conn_id, database=arguments.database, schema=arguments.default_schema)
         finally:
@@ -212,7 +216,10 @@ class _Reading:
                 )
                 self._snapshot = snapshot = self._snapshot.with_more(more)
                 self._resolved = [each.with_more(snapshot) for each in self._resolved]
-            self.faults += [f"{'.'.join(path.parts)}: {self._safe(error)}" for path, error in catalog.failures.items()]
+            self.faults += [
+                f"{'.'.join(path.parts)}: {_safe(error, self._arguments.connection)}"
+                for path, error in catalog.failures.items()
+            ]
 
     def _from_files(self) -> Snapshot:
         files = {str(file): _read(file) for path in self._arguments.ddl for file in _files_in(path)}
@@ -226,15 +233,25 @@ class _Reading:
             raise CommandError("DDL does not say which database it is of: give a CONNECTION, or --namespace")
         return schema_files.snapshot_in(files, database, self.faults)
 
-    def _safe(self, error: Exception) -> str:
-        """A URI that is not valid is quoted in parts, which no longer look like a password."""
-        given, text = self._arguments.connection or "", " ".join(str(error).split()) or type(error).__name__
-        password = given.partition("://")[2].rpartition("@")[0].partition(":")[2]
-        if password and isinstance(error, ValueError):
-            return "the URI is not valid: percent-encode the special characters of its password"
-        for secret in filter(None, (password, unquote(password))):
-            text = text.replace(secret, MASK)
-        return scrub_text(text)
+
+def _checked(given: str) -> str:
+    """Airflow would quote a part of a password that it took for something else."""
+    try:
+        if given.startswith("{"):
+            json.loads(given)
+        elif (uri := urlsplit(given)).port is not None and "@" in given and "@" not in uri.netloc:
+            raise ValueError
+    except ValueError:
+        raise CommandError("CONNECTION is not valid JSON, nor a URI with its password percent-encoded") from None
+    return given
+
+
+def _safe(error: Exception, connection: str | None) -> str:
+    text = " ".join(str(error).split()) or type(error).__name__
+    password = (connection or "").partition("://")[2].rpartition("@")[0].partition(":")[2]
+    for secret in filter(None, (password, unquote(password))):
+        text = text.replace(secret, MASK)
+    return scrub_text(text)
 
 
 def _outline(found: Resolved) -> object:

@@ -62,6 +62,8 @@ class DefinitionEvents:
             return None
         graph = graph_of(alike)
         event = self.exit.first_pass(self._parts(graph, definition.kind))
+        if definition.kind == "partition" and any(each["name"] == job[1] for each in event["inputs"]):
+            return None  # The settings report it under its parent's name.
         return self._run_event(event, job[0], job[1] + name.removeprefix(subject), definition.kind)
 
     def of_table(self, table: CatalogTable, snapshot: Snapshot) -> Json | None:

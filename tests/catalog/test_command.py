@@ -5,8 +5,9 @@ import json
 import pytest
 
 from airflow_ol_ext.cli.main import main
+from airflow_ol_ext.graph import LineageGraph
 from airflow_ol_ext.protocol.validation import require_valid
-from tests.catalog.conftest import HERE, NAMES, catalog, edges_in, kind_of
+from tests.catalog.conftest import HERE, NAMES, catalog, edges_in, kind_of, reached
 from tests.support.shop import configure  # noqa: F401
 
 DDL = (HERE / "postgres.sql").read_text()
@@ -41,6 +42,13 @@ def test_the_settings_drop_and_rename_jobs_too(from_ddl, configure):  # noqa: F8
     assert "unread" not in json.dumps(events)
     jobs = {(each["job"]["namespace"], each["job"]["name"].split(".")[0]) for each in events if "job" in each}
     assert jobs == {("postgres://x", "prod")}
+    trail = LineageGraph.from_events(events).trace("buyers.who")
+    assert (reached(trail), trail.is_complete) == ({"paid.email", "orders.email"}, True)
+
+
+def test_a_partition_under_its_parents_name_has_no_event(from_ddl, configure):  # noqa: F811
+    configure(rewrite_names=r"(.*visits)_\w+ => \1")
+    assert "partition" not in map(kind_of, from_ddl(DDL))
 
 
 def test_a_snapshot_is_the_same_in_any_order_and_gives_the_same_events(tmp_path, from_ddl):
@@ -90,7 +98,8 @@ def test_what_cannot_be_read_is_named_and_nothing_then_counts_as_dropped(from_dd
         (["--ddl", "shop.sql", "--namespace", "db:5432"], "starts with one of"),
         (["--ddl", "shop.sql", *NAMES, "--snapshot", "shop.sql"], "would be overwritten"),
         (["--ddl", "shop.sql", *NAMES, "--schema", "other"], "no table, view or routine"),
-        (["--ddl", "shop.sql", "postgres://me:top/secret@127.0.0.1:1/shop"], "cannot be read"),
+        (["--ddl", "shop.sql", "postgres://me:top/secret@127.0.0.1:1/shop"], "percent-encoded"),
+        (["host=127.0.0.1 port=1 password=top/secret"], "not a driver's DSN"),
     ],
 )
 def test_bad_input_is_refused(tmp_path, monkeypatch, capsys, caplog, words, message):

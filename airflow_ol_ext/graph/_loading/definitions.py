@@ -40,12 +40,15 @@ def schema_of(name: str, kind: str = "") -> str:
 
 def sightings_of(job: Name, records: list[Record]) -> Iterator[Attempt]:
     """The first and the last of each version of a view, which is all that a store keeps. Of the rest, the newest."""
-    records = sorted(records, key=lambda record: (record.time, record.task.code, repr(record.shape)))
+    if len({record.time for record in records}) < len(set(records)):
+        records.sort(key=repr)
+    records.sort(key=lambda record: record.time)
     kind, readable = records[-1].task.definition, [each for each in records if each.state == DECLARED or each.sql]
     kept = readable[-1:]
     if kind == VIEW:
         views = [each for each in readable if each.task.definition == VIEW]
-        kept = [*{each[2:4]: each for each in reversed(views)}.values(), *{each[2:4]: each for each in views}.values()]
+        ends = ({(each.shape, each.task): each for each in order} for order in (views[::-1], views))
+        kept = [record for by_version in ends for record in by_version.values()]
     for record in dict.fromkeys([*kept, records[-1]]):
         if record.task.definition == kind:
             yield Attempt(job, "", record.time, record.time, record)
@@ -72,9 +75,8 @@ def settle(tables: list[Table], jobs: list[Job], schemas: Schemas) -> None:
     """Say when each definition held, and which hold now."""
     for job in (job for job in jobs if job.kind):
         job.exists = job.exists and schemas.lacking_since(job.namespace, job.name, job.kind) <= job.runs[-1].seconds
-        for run in {run.state: run for run in job.runs if run.state == DECLARED or run is job.runs[-1]}.values():
-            run.is_current = job.exists
-        for run in job.runs[-2:] if job.kind in ROUTINES else ():  # The last that could be read may still hold.
+        # If the newest could not be read, the one before it may still hold.
+        for run in job.runs[-1 if job.runs[-1].state == DECLARED else -2 :]:
             run.is_current = job.exists
         _set_side_effects_apart(job)
     for table in tables:
@@ -87,7 +89,7 @@ def settle(tables: list[Table], jobs: list[Job], schemas: Schemas) -> None:
             table.is_view, table.is_materialized = False, True
         if table.is_materialized and all(step.could_define for step in table.writers if step.fills):
             _keep_reading(table)
-        if table.is_view or table.parent:
+        if table.definitions:
             _end_if_lacking(table, schemas)
     for step in [step for table in tables if table.parent for step in table.writers if not _is_its_definition(step)]:
         _write_to_parents(step)
@@ -129,10 +131,10 @@ def _place_in_time(table: Table, job: Job) -> None:
         last.state = DEFINED  # Otherwise the database is taken to keep the values up to date by itself.
     else:
         last.began, last.ended = -math.inf, math.inf if last.is_current else last.seconds
-    for step in steps if job.kind == PARTITION else ():
-        step.crossing, table.parent = DOWN, next(iter(step.reads), None)
-    if not job.exists and job.kind in (VIEW, SYNONYM, PARTITION):
-        table.defined_until = last.seconds
+    for step in (step for step in steps if step.fills and job.kind != GENERATED):
+        step.write = step.write._replace(does="create")  # Under a rewritten name, it was sent as an insert.
+        if job.kind == PARTITION:
+            step.crossing, table.parent = DOWN, next(iter(step.reads), None)
 
 
 def _date_back(sightings: list[Run], changes: list[float]) -> None:
