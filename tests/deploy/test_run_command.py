@@ -108,6 +108,7 @@ def test_events_are_added_to_those_that_the_file_has(mishaps, folder):
     assert [event["eventType"] for event in read_events(folder / "mishaps.jsonl")[:2]] == ["OTHER", "START"]
 
 
+@pytest.mark.server
 def test_a_trial_alerts_nobody(tmp_path):
     closed = json.dumps({"conn_type": "smtp", "host": HOST, "port": free_port(), "extra": {"retry_limit": 1}})
     alerts = tmp_path / "alerts"
@@ -176,6 +177,7 @@ def test_stopping_it_stops_everything_and_saves_the_events(tmp_path, stop):
     assert ("endless.next", "START") not in saved
 
 
+@pytest.mark.server
 def test_the_events_until_then_are_saved_if_airflow_dies(tmp_path):
     (tmp_path / "dies.py").write_text(
         "import os\n"

@@ -66,6 +66,9 @@ def _statement(clause: Clause, tokens: Tokens) -> exp.Expr:
         raise Unreadable("UPDATE sets no column", tokens[-1])
     if isinstance(tree, exp.Insert) and not any(map(tree.args.get, ("expression", "source", "default"))):
         raise Unreadable("INSERT has no rows to insert", tokens[-1])
+    listed = tree.this.expressions if isinstance(tree.this, exp.Schema) else ()
+    if any(isinstance(column, exp.Dot) and not column.expression for column in listed):
+        raise Unreadable("expected a column's name", tokens[0])
     if isinstance(tree, exp.MultitableInserts) and tokens[1].key == "OVERWRITE":  # sqlglot drops the word.
         for branch in tree.expressions:
             branch.this.set("overwrite", True)
