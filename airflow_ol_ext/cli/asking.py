@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from airflow_ol_ext.store import Store
 
 COLUMN_HELP = "table.column, with as much of the table's name as makes it unique; or a table, a pattern or a job"
+_HOW_TO_MEND = "Load the mended files again, or give those events up with `prune --damaged`."
 FORMATS = ("tree", "json", "markdown", "csv")
 
 
@@ -119,6 +120,8 @@ def asking(arguments: argparse.Namespace) -> Iterator[LineageGraph]:
             with opened_store(arguments) as store:
                 stored = store.graph(as_of=arguments.as_of, retired=arguments.retired)
                 stored.require_events()
+                if lines := stored.skipped.summary():
+                    print(*map(printable, lines), _HOW_TO_MEND, sep="\n", file=sys.stderr)
                 yield stored
             return
         with reading_progress() as progress:

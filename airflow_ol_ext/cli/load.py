@@ -1,6 +1,6 @@
 """Import saved events into a store, which is made if need be. Loading the same events again changes nothing.
 
-The exit code is 1 if any event was damaged: a store knows nothing of those, so its answers cannot warn of them.
+The exit code is 1 if any event was damaged. The store's answers warn of those until the mended file is loaded.
 """
 
 import argparse
@@ -20,11 +20,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    skipped, total = SkipTally(), 0
+    from airflow_ol_ext.store._damage import Damage
+
+    skipped, damage, total = SkipTally(), Damage(), 0
 
     def events(pieces: Iterable[SavedEvent | Skipped]) -> Iterator[tuple[Place, object]]:
         nonlocal total
         for piece in pieces:
+            damage.add(piece)
             if isinstance(piece, Skipped):
                 skipped.add(piece)
             else:
@@ -34,11 +37,13 @@ def run(arguments: argparse.Namespace) -> int:
     def skip(place: Place, reason: str) -> None:
         nonlocal total
         total -= 1
-        skipped.add(Skipped(place, reason, damaged=True))
+        skipped.add(piece := Skipped(place, reason, damaged=True))
+        damage.add(piece)
 
     try:
         with opened_store(arguments) as store, loading_progress() as progress:
             new = store.add_saved(events(read_events(arguments.events, progress)), skip)
+            store.add_damage(damage)
     except ReadError as error:
         raise CommandError(printable(error)) from error
     for line in skipped.summary():

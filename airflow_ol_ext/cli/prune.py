@@ -10,10 +10,16 @@ from airflow_ol_ext.cli.asking import add_store_argument, age, opened_store
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_store_argument(parser)
-    parser.add_argument("--older-than", type=age, required=True, metavar="AGE", help="such as 90d or 52w")
+    what = parser.add_mutually_exclusive_group(required=True)
+    what.add_argument("--older-than", type=age, metavar="AGE", help="such as 90d or 52w")
+    what.add_argument("--damaged", action="store_true", help="forget the damaged events that `load` has met")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.damaged:
+        with opened_store(arguments) as store:
+            print(f"Forgot {counted(store.forget_damage(), 'damaged event')} in {printable(store.label)}.")
+        return 0
     try:
         before = datetime.now(timezone.utc) - arguments.older_than
     except OverflowError:

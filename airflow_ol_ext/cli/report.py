@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=int,
         default=MAX_HOPS,
         metavar="N",
-        help="stop adding trails at this size; default: %(default)s",
+        help="stop adding exact trails at this size; default: %(default)s",
     )
 
 
@@ -40,9 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
         except OSError as error:
             raise CommandError(f"cannot write {printable(arguments.output)}: {error.strerror}") from error
     if not is_whole:
-        print(
-            "The page holds only the trails nearest to its --column. Raise --max-hops, or use serve.", file=sys.stderr
-        )
+        print("Trails far from --column are not joined by time. Raise --max-hops, or use serve.", file=sys.stderr)
     if arguments.format == "json":
         show_json({"page": str(output), "every_trail": is_whole}, graph)
     else:

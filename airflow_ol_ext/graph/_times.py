@@ -1,6 +1,7 @@
 """Times and durations, as events and people write them."""
 
 import re
+from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 
 from dateutil.parser import isoparse
@@ -13,6 +14,8 @@ _AMOUNT = re.compile(
 
 def parse_time(text: str) -> datetime:
     """Read ISO 8601. A time without a zone is in UTC."""
+    with suppress(ValueError):  # Twenty times as quick, but it knows few forms before Python 3.11.
+        return aware(datetime.fromisoformat(text))
     # Java adds the zone's name, as in `+01:00[Europe/Paris]`, and people put a space before the zone.
     try:
         return aware(isoparse(re.sub(r"\[.*\]$| (?=[Z+-])", "", text.strip().upper().replace("UTC", "Z"))))

@@ -77,6 +77,7 @@ def _refuse(value: object) -> str:
     raise NotJsonError(value)
 
 
+_ONLY_TEXT = frozenset({str})
 _FIELD_NAMES: dict[type, list[str]] = {}
 
 
@@ -100,11 +101,13 @@ def _plain(value: Any, fallback: _Fallback) -> Any:
     kind = type(value)
     if kind is str or kind is int or kind is bool or value is None:
         return value
+    if kind is dict and _ONLY_TEXT.issuperset(map(type, value)):
+        return _plain_object(sorted(value.items()), fallback)
     if kind is list or isinstance(value, (list, tuple)):
         return _plain_list(value, fallback)
     if (names := _FIELD_NAMES.get(kind) or _field_names(kind)) is not None:
         return _plain_object([(name, getattr(value, name)) for name in names], fallback)
-    if kind is dict or isinstance(value, Mapping):
+    if isinstance(value, Mapping):
         by_key = {key if type(key) is str else _key_text(key, fallback): item for key, item in value.items()}
         return _plain_object(sorted(by_key.items()), fallback)
     return _plain_rarity(value, fallback)

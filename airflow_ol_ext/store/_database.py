@@ -4,7 +4,7 @@ import os
 import re
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -79,7 +79,13 @@ class Database:
         try:
             if not self._is_ready:
                 self._prepare(may_create=writes)
-            with self._begun(writes=writes, alone=alone) as transaction:
+            with ExitStack() as stack:
+                try:
+                    transaction = stack.enter_context(self._begun(writes=writes, alone=alone))
+                except exc.DBAPIError as error:
+                    if not error.connection_invalidated:
+                        raise
+                    transaction = stack.enter_context(self._begun(writes=writes, alone=alone))  # It was idle, and cut.
                 self._format(transaction)  # A newer release may have migrated it since.
                 yield transaction
         except (exc.SQLAlchemyError, OSError, ImportError) as error:
@@ -104,7 +110,7 @@ class Database:
     def _engine(self) -> Engine:
         """A fork makes its own, and keeps its parent's: closing that would end the parent's sessions."""
         if os.getpid() not in self._engines:
-            options: dict[str, Any] = {"pool_pre_ping": True, "isolation_level": "READ COMMITTED"}
+            options: dict[str, Any] = {"isolation_level": "READ COMMITTED"}
             if self._is_file:  # SQLite's locks do not survive a fork, so no connection stays open.
                 options = {"poolclass": NullPool, "connect_args": {"timeout": _WAIT_SECONDS, "isolation_level": None}}
             self._engines[os.getpid()] = create_engine(self._url, **options)

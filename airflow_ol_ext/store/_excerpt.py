@@ -12,9 +12,10 @@ from airflow_ol_ext.graph import LineageGraph
 from airflow_ol_ext.graph._folds import need
 from airflow_ol_ext.graph._loading.history import History
 from airflow_ol_ext.graph._model import Fold, Job, Run
+from airflow_ol_ext.store._damage import tally
 from airflow_ol_ext.store._database import Transaction, listed
 from airflow_ol_ext.store._index import SEVERAL, Role, day_of, key, moment
-from airflow_ol_ext.store._parts import stored_events
+from airflow_ol_ext.store._parts import SharingReader, stored_events
 
 _NEWEST = 2
 """How many of a job's newest runs are read at first. Each time that more are needed, it is eight times as many."""
@@ -25,7 +26,8 @@ _FROM_RUNS = "FROM w CROSS JOIN ol_ext_runs r WHERE r.job = w.job"
 
 class Excerpt:
     def __init__(self, transaction: Transaction, as_of: datetime | None) -> None:
-        self.history = History(as_of)
+        self.history = History(as_of, SharingReader())
+        self.history.skipped = tally(transaction)
         self.until = moment(as_of.timestamp()) if as_of else _ALL
         self.as_of = as_of
         self._transaction = transaction

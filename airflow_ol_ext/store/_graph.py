@@ -10,11 +10,12 @@ from airflow_ol_ext.events._reading import ReadError, SkipTally
 from airflow_ol_ext.graph import Audit, Coverage, Freshness, LineageGraph, Listing, Trail
 from airflow_ol_ext.graph._loading.history import History
 from airflow_ol_ext.graph._times import aware, format_time
+from airflow_ol_ext.store._damage import tally
 from airflow_ol_ext.store._database import Database, Transaction
 from airflow_ol_ext.store._excerpt import Excerpt
 from airflow_ol_ext.store._index import moment
 from airflow_ol_ext.store._neighbourhood import Look, Neighbourhood
-from airflow_ol_ext.store._parts import every_event
+from airflow_ol_ext.store._parts import SharingReader, every_event
 
 _Answer = TypeVar("_Answer")
 
@@ -29,12 +30,16 @@ class StoredGraph(LineageGraph):
         self._database = database
         self._as_of = as_of and aware(as_of)
         self._retired = [retired] if isinstance(retired, str) else list(retired)
-        self.skipped = SkipTally()
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__"):  # As `copy` and `inspect` ask for.
             raise AttributeError(name)
         return getattr(self.whole, name)
+
+    @property
+    def skipped(self) -> SkipTally:  # type: ignore[override]
+        with self._database.reading() as transaction:
+            return tally(transaction)
 
     def trace(self, column: Any, **options: Any) -> Trail:
         return self._ask(lambda graph: graph.trace(column, **options), [column], options, upstream=True)
@@ -101,7 +106,8 @@ class StoredGraph(LineageGraph):
 
 
 def whole_graph(transaction: Transaction, as_of: datetime | None, retired: list[str]) -> LineageGraph:
-    history = History(as_of)
+    history = History(as_of, SharingReader())
+    history.skipped = tally(transaction)
     with collector_paused():
         for event in every_event(transaction):
             history.add(event)

@@ -4,7 +4,7 @@ A *run* is the events of one job with one run id, and those of its child queries
 can tell them apart only by their times, ids and row counts. *Keys* lead from a table, or another subject, to jobs.
 Every name is held as a hash, so a collision can only make a question read more.
 
-A change to what is derived needs a new format, whose migration calls `reindex`.
+A change to what is derived needs a new format, whose migration calls `reindex`. A test holds it to that.
 """
 
 import hashlib
@@ -28,7 +28,7 @@ from airflow_ol_ext.graph._loading.history import History
 from airflow_ol_ext.graph._loading.plain import Json, Name
 from airflow_ol_ext.graph._loading.records import Record, job_and_run, record_of, task_list
 from airflow_ol_ext.graph._loading.steps import traits_of
-from airflow_ol_ext.graph._model import DECLARED, ROUTINES, STOCK, SUCCEEDED, UNFINISHED, Lineage, Table
+from airflow_ol_ext.graph._model import DECLARED, ROUTINES, SUCCEEDED, UNFINISHED, Lineage, Table
 from airflow_ol_ext.graph._names import Patterns, endings_of, without_date
 from airflow_ol_ext.graph._times import aware, parse_time
 from airflow_ol_ext.store._database import Transaction, listed
@@ -266,8 +266,11 @@ def _keys(entry: Entry) -> Iterator[tuple[Role, int, int]]:
     for tasks in (each for lists in history.task_lists.values() for each in lists):
         yield from ((Role.EXPECTS, key(namespace, f"{name}.{each}"), job) for each in tasks.reporting)
         yield from ((Role.SKIPPED, key(f"{name}.{each}"), job) for each in tasks.skipped)
-    is_stock = task.witness == STOCK and entry.record.state != UNFINISHED
-    if not (task.has_steps or task.is_query) and (is_stock or any(entry.record.shape)):
+    if (
+        entry.record.may_hide_skip
+        and not task.is_query
+        and (entry.record.state != UNFINISHED or any(entry.record.shape))
+    ):
         yield Role.STOCK, key(name), job
 
 

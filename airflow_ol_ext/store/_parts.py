@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from typing import Any, NamedTuple
 
-from airflow_ol_ext.graph._loading.plain import Json, mapping
+from airflow_ol_ext.graph._loading.datasets import Dataset, DatasetReader
+from airflow_ol_ext.graph._loading.plain import Json, mapping, name_of
 from airflow_ol_ext.protocol.wire import dumps
 from airflow_ol_ext.store._database import Transaction, listed
 
@@ -73,6 +74,24 @@ def _text(value: object) -> str:
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+class SharingReader(DatasetReader):
+    """Stored events share the very objects of their facets, so those need not be compared."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._by_identity: dict[object, tuple[Dataset, Json]] = {}
+        """What was read is held too, or another object could get its id."""
+
+    def read(self, described: Json, *, is_output: bool) -> Dataset:
+        side, name = ("outputFacets", "olExtWrites") if is_output else ("inputFacets", "olExtReads")
+        key = is_output, name_of(described), id(described.get("facets")), id(mapping(described.get(side)).get(name))
+        if key not in self._by_identity:
+            if len(self._by_identity) == _AT_ONCE:
+                self._by_identity.clear()
+            self._by_identity[key] = super().read(described, is_output=is_output), described
+        return self._by_identity[key][0]
 
 
 def every_event(transaction: Transaction) -> Iterator[Json]:

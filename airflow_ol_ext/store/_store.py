@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from airflow_ol_ext import settings
+from airflow_ol_ext.events._reading import Skipped
 from airflow_ol_ext.graph._loading.datasets import DatasetReader
 from airflow_ol_ext.graph._loading.records import UnusableEventError
 from airflow_ol_ext.graph._times import aware
 from airflow_ol_ext.protocol.wire import stored_form
 from airflow_ol_ext.store import _index
+from airflow_ol_ext.store._damage import Damage, damaged_pieces
 from airflow_ol_ext.store._database import Database
 from airflow_ol_ext.store._graph import StoredGraph
 from airflow_ol_ext.store._parts import every_event
@@ -66,6 +68,23 @@ class Store:
                 count += _index.write(transaction, entries)
             if len(batch) < _index.BATCH:
                 return count
+
+    def add_damage(self, damage: Damage) -> None:
+        with self._database.writing() as transaction:
+            damage.write(transaction)
+
+    def damage(self) -> list[Skipped]:
+        """Where `load` met damaged events, which are a blind spot of every answer."""
+        with self._database.reading() as transaction:
+            return damaged_pieces(transaction)
+
+    def forget_damage(self) -> int:
+        """Return how many damaged events it knew of."""
+        count = len(self.damage())
+        with self._database.writing() as transaction:
+            transaction.run("DELETE FROM ol_ext_damage")
+            _index.note_change(transaction)
+        return count
 
     def revision(self) -> int:
         """A number that grows whenever events are added or removed. It costs one small query."""

@@ -18,10 +18,6 @@ from airflow_ol_ext.web.viewer import WITHHELD, Viewer
 
 SMALL_GRAPH = 24
 _MOST_AROUND = 400
-_ONLY_VALUES = (
-    "To keep this file small, joins, filters and the jobs that only name the column are left out here. "
-    "Use serve, or make a report with this --column."
-)
 
 
 class NotInRun(LookupError):
@@ -129,16 +125,14 @@ def dag_answer(records: Records, dag: str) -> Json:
     return answer | {"dag": dag, "tasks": tasks, "coverage": records.coverage(jobs)}
 
 
-def column_answer(records: Records, column: Column, direct_only: bool = False) -> Json:
+def column_answer(records: Records, column: Column) -> Json:
     table, run = column.table, records.run
     if run and not any(records.is_chosen(each) for step in (*table.readers, *table.writers) for each in step.runs):
         raise NotInRun(f"The run {run} did not use {table.label}.")
-    trails = [ask(column, run=run, direct_only=direct_only) for ask in (records.graph.trace, records.graph.impact)]
+    trails = [ask(column, run=run) for ask in (records.graph.trace, records.graph.impact)]
     records.asked = [*trails]
     answer = _answer(records, "column", [table, *_nearest(trails), *records.near(table)])
     answer |= {"table": table.label, "column": column.name, "trails": [_trail(records, each) for each in trails]}
-    if direct_only:
-        return answer
     records.asked.append(freshness := records.graph.freshness(column, run=run))
     ages = [
         [each.table.label, each.status, iso(each.written), each.reason and records.withheld.text(each.reason)]
@@ -197,8 +191,6 @@ def _trail(records: Records, trail: Trail) -> Json:
     ]
     if others := len(trail.jobs) - len(jobs):
         spots.insert(0, f"This trail passes {counted(others, 'job')} that you may not see.")
-    if trail.direct_only:
-        spots.insert(0, _ONLY_VALUES)
     gaps = {
         (hop.origin.table.label, records.key(hop.edge.step.job), GAP_REASONS[hop.edge.gap]): None
         for hop in trail.table_level
@@ -206,7 +198,7 @@ def _trail(records: Records, trail: Trail) -> Json:
     }
     return {
         "upstream": trail.upstream,
-        "complete": trail.is_complete and not (others or trail.direct_only),
+        "complete": trail.is_complete and not others,
         "summary": [withheld.text(line[0][0]) for line in summary(trail)],
         "blind_spots": list(dict.fromkeys(spots)),
         "gaps": list(gaps),

@@ -14,6 +14,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import HTMLResponse
 
 from airflow_ol_ext.graph import ColumnNameError, LineageGraph
+from airflow_ol_ext.graph._names import is_glob
 from airflow_ol_ext.graph._times import parse_duration
 from airflow_ol_ext.store import Store, StoreError
 from airflow_ol_ext.web.answers import NotInRun, Question, Reply
@@ -55,6 +56,10 @@ def router(store: Store, viewer: Callable[..., Viewer] = _anyone, airflow: Json 
     @routes.get("/api/page/index")
     async def index(request: Request, who: Annotated[Viewer, Depends(viewer)]) -> Response:
         return await questions.index(request, who)
+
+    @routes.get("/api/page/names")
+    async def names(request: Request, who: Annotated[Viewer, Depends(viewer)], name: str) -> Response:
+        return await questions.respond(request, lambda: questions.names(who, name))
 
     @routes.get("/api/page/answer")
     async def answer(
@@ -159,6 +164,11 @@ class _Questions:
             found["answer"]["notes"].append(f"{error} This is how it stands today.")
             return found
         return reply.to_dict()
+
+    def names(self, viewer: Viewer, name: str) -> Json:
+        """The index of the few jobs that mention a name."""
+        exact = "" if is_glob(name) else name.strip()
+        return Records(self._store.graph().read_for(lambda _: ([], [], []), name=exact or "."), viewer).index()
 
     async def index(self, request: Request, viewer: Viewer) -> Response:
         """It needs every job. Where that is slow, the last one is given while the next is made."""

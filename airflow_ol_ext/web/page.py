@@ -12,8 +12,8 @@ from airflow_ol_ext._terminal import printable
 
 _STYLES = ("theme.css", "frame.css", "canvas.css", "panel.css")
 _SCRIPTS = """
-    dom.js link.js sources.js scene.js layout.js cards.js wires.js viewport.js panel.js trails.js jobs.js lists.js
-    search.js legend.js keyboard.js app.js
+    dom.js link.js paths.js sources.js scene.js layout.js cards.js wires.js viewport.js panel.js trails.js jobs.js
+    lists.js search.js legend.js keyboard.js app.js
 """.split()  # noqa: SIM905
 
 

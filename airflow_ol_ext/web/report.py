@@ -47,22 +47,19 @@ class Report:
         return page_html(title, {"start": self._link(self._opening), "now": now, "parts": self._parts})
 
     def _add_trails(self, max_hops: int) -> bool:
-        """Together they can grow as the square of the graph. Past half the limit, only the paths of values are kept."""
-        hops, is_short = 0, False
+        """Together they can grow as the square of the graph. Past the limit, the page follows the edges by itself."""
+        hops = 0
         for selected in dict.fromkeys(self._nearest_first()):
-            is_short = hops > max_hops / 2
             if hops > max_hops:
-                break
+                return False
             if isinstance(selected, Column):
-                answer = answers.column_answer(self.records, selected, direct_only=is_short)
-            elif is_short:
-                continue
+                answer = answers.column_answer(self.records, selected)
             else:
                 answer = answers.job_answer(self.records, selected)
             self.add_answer(answer)
             sizes = (len(trail["hops"]["rows"]) + _HOPS_A_JOB * len(trail["jobs"]) for trail in answer["trails"])
             hops += _HOPS_AN_ANSWER + sum(sizes)
-        return not is_short
+        return True
 
     def _nearest_first(self) -> Iterator[Column | Job]:
         records, opening = self.records, self._opening

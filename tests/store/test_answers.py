@@ -7,7 +7,7 @@ import pytest
 from airflow_ol_ext.graph import LineageGraph
 from airflow_ol_ext.store import Store, _excerpt
 from tests.graph import shop, watched
-from tests.graph.making import event, hour, save
+from tests.graph.making import child_of, event, hour, save
 from tests.graph.watched import inserts, listed, names, ran
 from tests.store.comparing import answer, assert_answers_as_files_do, what_holds
 from tests.store.histories import history
@@ -53,6 +53,16 @@ def test_a_question_reads_no_more_of_a_longer_history_and_nothing_beside_its_tra
         assert {each["job"]["name"] for each in read} == {"shop", "shop.to_b", "shop.to_c"}
     assert counts[0] == counts[1]
     assert store.graph().impact("a.v").to_dict()["direct"][0]["run_count"] == 30
+
+
+def test_a_task_that_was_skipped_and_then_run_by_hand_has_succeeded(store):
+    dag_runs = [event("shop", at=day, run=day, airflowState={"tasksState": {"mail": "skipped"}}) for day in range(9)]
+    airflow = {"dag": {"dag_id": "shop"}, "taskInstance": {"try_number": 1}}
+    mail = event("shop.mail", at=20, airflow=airflow, parent=child_of(dag_runs[3]), olExtTask={"code": "same"})
+    store.add(events := [*dag_runs, mail])
+    rows = store.graph().listing("jobs").rows
+    assert rows == LineageGraph.from_events(events).listing("jobs").rows
+    assert "succeeded" in rows[0].values()
 
 
 @pytest.mark.parametrize("seed", range(200) if IS_LONG else [2])

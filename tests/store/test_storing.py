@@ -1,22 +1,20 @@
 import json
 import os
 import signal
-import sqlite3
-from contextlib import closing
 from functools import reduce
-from pathlib import Path
 
 import pytest
 
 from airflow_ol_ext.graph import LineageGraph
 from airflow_ol_ext.store import Store, StoreError, _index
+from airflow_ol_ext.store._database import FORMATS
 from tests.graph import shop
 from tests.graph.making import event, hour, save
+from tests.store import freezing
 from tests.store.comparing import what_holds
 from tests.store.histories import history
 from tests.support.forks import in_fork
 
-FORMAT_1 = Path(__file__).parents[1] / "released" / "store-1"
 INDEX = ("ol_ext_runs", "ol_ext_keys", "ol_ext_events")
 
 
@@ -161,11 +159,17 @@ def test_the_index_can_be_made_again_from_the_events(store):
     assert rows(store, *INDEX) == before
 
 
-def test_a_store_of_format_1_still_opens_and_takes_more(tmp_path):
-    """Never make these two files again. If the index has changed, write a migration that calls `reindex`."""
-    with closing(sqlite3.connect(tmp_path / "s.db")) as connection:
-        connection.executescript(FORMAT_1.with_suffix(".sql").read_text())
-    store, events = Store(tmp_path / "s.db"), FORMAT_1.with_suffix(".jsonl").read_text().splitlines()
+def test_what_is_derived_from_events_changes_only_with_the_format(tmp_path):
+    """If this fails, add a format whose migration calls `reindex`, and run `python -m tests.store.freezing`."""
+    frozen, new = freezing.thawed(FORMATS[-1], tmp_path / "frozen.db"), Store(tmp_path / "new.db")
+    new.add(freezing.EVENTS)
+    assert rows(new, *INDEX) == rows(frozen, *INDEX)
+    assert {role for role, _, _ in rows(new, "ol_ext_keys")[0]} == set(_index.Role)
+
+
+@pytest.mark.parametrize("version", FORMATS)
+def test_a_store_of_any_format_still_opens_and_takes_more(tmp_path, version):
+    store, events = freezing.thawed(version, tmp_path / "s.db"), freezing.EVENTS
     assert list(store.events()) == list(map(json.loads, events))
     new = event("new", "z.x <- c.v IDENTITY", at=999)
     assert store.add([*events, new]) == 1
@@ -203,14 +207,49 @@ def test_load_says_what_it_skipped_and_export_gives_the_rest_back(command, tmp_p
     assert (status, output) == (1, f"Added {len(shop.EVENTS)} events to {tmp_path / 's.db'}.\n")
     assert "skipped 2 damaged pieces" in error
     (tmp_path / "again").write_text(command("export", "--store", "s.db")[1])
-    assert sorted((tmp_path / "again").read_text().splitlines()) == sorted(
+    assert sorted((tmp_path / "again").read_text().splitlines()[:-2]) == sorted(
         json.dumps(each, separators=(",", ":")) for each in shop.EVENTS
     )
     assert command("load", "--store", "s.db", "--events", "again")[:2] == (
-        0,
+        1,
         f"Added 0 events to {tmp_path / 's.db'}; it had the other {len(shop.EVENTS)}.\n",
     )
     assert command("prune", "--store", "s.db", "--older-than", "90d")[1].startswith("Removed 0 runs")
+
+
+def test_damage_is_a_blind_spot_until_its_file_is_mended_or_it_is_given_up(command, tmp_path, url):
+    def load(*events, torn=0):
+        file = save(tmp_path / "events", events)
+        file.write_text(file.read_text() + '{"eventTime": "2026\n' * torn)
+        command("load", "--store", url, "--events", file)
+        return said("--store", url)
+
+    def said(*source):
+        return json.loads(command("impact", "a.x", "--format", "json", *source)[1])
+
+    first, second, next_day = (event(f"job{at}", "t.x <- a.x IDENTITY", at=at) for at in (1, 2, 30))
+    found = load(first, second | {"eventTime": "soon"}, torn=1)
+    assert found == said("--events", tmp_path / "events") == load(first, second | {"eventTime": "soon"}, torn=1)
+    assert (found["complete"], found["blind_spots"][0]["message"]) == (False, "2 damaged events were skipped")
+    assert "prune --damaged" in command("coverage", "--store", url)[2]
+    (tmp_path / "exported").write_text(command("export", "--store", url)[1])
+    assert said("--events", "exported")["blind_spots"] == found["blind_spots"]
+    assert Store(url).graph().whole.impact("a.x").to_dict()["blind_spots"] == found["blind_spots"]
+    assert load(first, second)["complete"]
+    load(first, second, torn=1)
+    assert load(next_day)["skipped"]["damaged"] == 1  # The file was rotated.
+    assert command("prune", "--store", url, "--damaged")[1].startswith("Forgot 1 damaged event in")
+    assert said("--store", url)["complete"]
+
+
+@pytest.mark.server
+def test_a_connection_that_was_cut_while_idle_costs_no_event(postgres):
+    store = Store(postgres.uri)
+    store.add([event("before")])
+    others = "pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+    assert (True,) in postgres.run(f"SELECT pg_terminate_backend(pid, 5000) FROM {others}")
+    assert store.add([event("after")]) == 1
+    store.close()
 
 
 def test_with_no_url_it_is_the_setting_or_a_file_in_airflows_home(monkeypatch, tmp_path):

@@ -1,6 +1,8 @@
 """The API, which reads of a store only what a question needs, against a graph of all the events."""
 
+import itertools
 import json
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,6 +11,7 @@ from airflow_ol_ext.store import Store, _excerpt
 from airflow_ol_ext.web.answers import Question, Reply
 from airflow_ol_ext.web.records import Records
 from airflow_ol_ext.web.viewer import Viewer
+from tests.catalog.conftest import NAMES, catalog
 from tests.graph.making import event
 from tests.store.histories import history
 from tests.web import firm
@@ -63,6 +66,53 @@ def test_a_large_store_is_not_read_whole_to_open_the_page(served, monkeypatch):
         read.clear()
         assert len(client.get("/api/page/answer", params=question).json()["tables"]) == 24
         assert len(read) < most
+
+
+def test_a_whole_name_is_found_without_reading_every_job(served):
+    client = served(event(f"job{n}", f"t{n + 1}.x <- t{n}.x IDENTITY") for n in range(50))
+    for name, tables in {"T7.x": ["t6", "t7", "t8"], "job:job7": ["t7", "t8"], "t*": [], "": []}.items():
+        assert [
+            each["name"] for each in client.get("/api/page/names", params={"name": name}).json()["tables"]
+        ] == tables
+
+
+def test_a_slow_index_is_given_at_once_and_made_again_behind_it(served, tmp_path, monkeypatch):
+    from airflow_ol_ext.web import api
+
+    def jobs():
+        return [each["job"] for each in client.get("/api/page/index").json()["jobs"]]
+
+    clock = itertools.count(step=api._SLOW_SECONDS + 1)
+    monkeypatch.setattr(api, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    client = served([event("old", "t.x <- a.x IDENTITY")])
+    assert jobs() == ["old"]
+    Store(tmp_path / "store.db").add([event("new", "u.x <- t.x IDENTITY")])
+    seen = list(itertools.takewhile(["new", "old"].__ne__, (jobs() for _ in range(2_000))))
+    assert 9 <= len(seen) < 2_000  # It rests ten times as long as it worked.
+    assert all(each == ["old"] for each in seen)
+
+
+def test_a_user_sees_the_definitions_that_their_dags_use_and_no_others(tmp_path):
+    (tmp_path / "ddl.sql").write_text("""
+        CREATE TABLE t (a int); CREATE TABLE u (x int); CREATE TABLE log (x int); CREATE TABLE secret (x int);
+        CREATE VIEW inner_view AS SELECT a FROM t; CREATE VIEW outer_view AS SELECT a FROM inner_view;
+        CREATE VIEW unread AS SELECT a FROM t;
+        CREATE PROCEDURE public.called() LANGUAGE sql AS $$ INSERT INTO u SELECT a FROM outer_view $$;
+        CREATE PROCEDURE uncalled() LANGUAGE sql AS $$ INSERT INTO u SELECT a FROM outer_view $$;
+        CREATE PROCEDURE hr.called() LANGUAGE sql AS $$ INSERT INTO secret SELECT a FROM t $$;
+        CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO log VALUES (NEW.x); END $$;
+        CREATE TRIGGER fired AFTER INSERT ON u FOR EACH ROW EXECUTE FUNCTION note();
+        CREATE TRIGGER unfired AFTER INSERT ON secret FOR EACH ROW EXECUTE FUNCTION note();
+    """)
+    task = firm.ran("shop.load", "shop.public.u.x <- shop.public.outer_view.a IDENTITY", at=1, sql="CALL called()")
+    graph = LineageGraph.from_events([task, *catalog(tmp_path, "--ddl", tmp_path / "ddl.sql", *NAMES)])
+    viewer = Viewer(frozenset({"shop"}), task["job"]["namespace"])
+    seen = {job.name.removeprefix("shop.public.") for job in Records(graph, viewer).jobs} - {"note.routine"}
+    assert seen == {"shop.load", "inner_view", "outer_view", "called.routine", "u.fired"}
+    assert Records(graph, viewer._replace(dags=frozenset({"other"}))).jobs == []
+    reply = Reply(viewer, Question(table="shop.public.outer_view", column="a"))
+    reply.look(graph)
+    assert reply.to_dict()["answer"]["trails"][0]["complete"]
 
 
 def test_the_commands_answers_and_their_faults(served):

@@ -1,7 +1,7 @@
 """The saved page, in real browsers. In Chromium, every test also fails on a script error, a dialog or a request."""
 
 import json
-from itertools import pairwise
+from itertools import pairwise, product
 from urllib.parse import urlencode
 
 import pytest
@@ -197,6 +197,32 @@ def test_search_puts_first_what_the_commands_would_take(show, names):
         page.locator("#result-0").get_by_text(first, exact=True).wait_for(timeout=10_000)
 
 
+def test_search_shows_long_names_whole(show, tab):
+    names = [f"warehouse.{'very_long_' * 14}{end}" for end in ("eu", "us")]
+    page = show(graph_of(*(event(name, f"{name}.amount <- a.x IDENTITY") for name in names)))
+    page.fill("#search", "long amount")
+    page.wait_for_selector("#result-1")
+    assert page.locator("#results [role=option] span").all_inner_texts() == [f"{name}.amount" for name in names]
+    overflows = (
+        "all => all.filter(each => each.scrollWidth > each.clientWidth || each.scrollHeight > each.clientHeight)"
+    )
+    assert page.locator("#results, #results *").evaluate_all(overflows) == []
+
+
+def test_a_search_finds_whole_names_while_the_others_are_being_read(show):
+    page = show()
+    page.evaluate("""async () => {
+        const index = await source.index();
+        source.named = async () => ({ ...index, tables: index.tables.filter((each) => each.name === "orders") });
+        source.index = () => new Promise((resolve) => (window.arrive = () => resolve(index), window.late && arrive()));
+    }""")
+    page.fill("#search", "orders.price")
+    page.get_by_text("Only whole names are found").wait_for()
+    assert page.locator("#results [role=option] span").all_inner_texts() == ["orders.price"]
+    page.evaluate("window.late = true, arrive()")
+    page.locator("#results").get_by_text("archived_orders.price").wait_for()
+
+
 def test_by_keyboard_alone(show):
     page = show()
 
@@ -326,8 +352,26 @@ def test_a_large_graph_opens_on_a_neighbourhood_and_says_which_trails_it_lacks(s
     assert settled(page).locator(".current .row").count() == 30
     page.get_by_role("button", name="Show more").click()
     assert settled(page).locator(".card").count() > 24
-    page.goto(page.url.partition("#")[0] + "#table=dw.metrics.orders_0&column=order_id&panel=upstream")
-    page.get_by_text("joins, filters and the jobs that only name the column are left out").wait_for()
     page.goto(page.url.partition("#")[0] + "#table=dw.exports.orders_0&column=order_id")
-    page.get_by_text("only its own edges are in this file").wait_for()
+    page.get_by_text("Incomplete upstream: not joined by time").wait_for()
     assert page.locator(".wire.lit").count() > 0
+
+
+def test_a_trail_that_a_file_has_no_room_for_is_followed_along_its_edges_to_the_end(show, tmp_path):
+    write_events(tmp_path / "events", tables=32, events=56)
+    graph, names = LineageGraph.load(tmp_path / "events"), ("raw.orders_0", "core.orders_0", "exports.orders_0")
+    page = show(graph, max_hops=-1)
+    for table, column in product(names, ("order_id", "tax_amount")):
+        page.evaluate("link => (app.state = readLink(link), app.show())", f"#table=dw.{table}&column={column}")
+        found = page.evaluate(
+            "app.answer.trails.map(each => distinct(each.hops.map(hop => nameOf(hop.table, hop.column) + hop.kind)))"
+        )
+        for places, ask in zip(found, (graph.trace, graph.impact), strict=True):
+            hops = ask(f"{table}.{column}").hops
+            assert set(places) == {f"{hop.column}{hop.flow.type.lower()}" for hop in hops if hop.column}
+    exact = json.loads(show().evaluate(READ_TRAILS, LINKS))
+    rough = json.loads(show(max_hops=-1).evaluate(READ_TRAILS, LINKS))
+    assert not any(each["complete"] for each in rough)
+    for one, other in zip(exact, rough, strict=True):
+        assert set(one.get("direct", ())) <= set(other.get("direct", ()))
+    assert rough[2 * list(SELECTIONS).index("out_b.x")]["direct"] == ["a.x", "b.x", "work.x"]

@@ -29,7 +29,7 @@ _ORDER = (DECLARED, UNFINISHED, SUSPENDED, RUNNING, SUCCEEDED, SKIPPED, SKIPPED_
 
 
 class History:
-    def __init__(self, as_of: datetime | None = None) -> None:
+    def __init__(self, as_of: datetime | None = None, reader: DatasetReader | None = None) -> None:
         self.events = 0
         self.later_events = 0
         """How many of the events came after ``as_of``, and were left out."""
@@ -39,7 +39,7 @@ class History:
         self.schemas: dict[Name, list[Record]] = defaultdict(list)
         self._definitions: dict[Name, list[Record]] = defaultdict(list)
         self._until = as_of.timestamp() if as_of else math.inf
-        self._reader = DatasetReader()
+        self._reader = reader or DatasetReader()
         self._records: dict[tuple[Name, str], list[Record]] = defaultdict(list)
         self._skipped_tasks: set[tuple[str, str]] = set()
 
@@ -98,7 +98,7 @@ class History:
             record = attempt.record
             # A DAG run gives one state for all instances of a mapped task, so it says nothing sure about any of them.
             is_skipped = (record.batch.parent, job[1]) in self._skipped_tasks and record.map_index in (None, -1)
-            if record.state == SUCCEEDED and is_skipped and not record.task.has_steps:
+            if record.state == SUCCEEDED and is_skipped and record.may_hide_skip:
                 attempt = attempt._replace(record=record._replace(state=SKIPPED))
             yield attempt
 

@@ -116,6 +116,11 @@ class Record(NamedTuple):
     listed: frozenset[str] = frozenset()
     """A schema's definitions."""
 
+    @property
+    def may_hide_skip(self) -> bool:
+        """Whether its DAG run's word counts above its own, though the task may have been cleared and run since."""
+        return not self.task.has_steps and (self.task.witness == STOCK or any(self.shape))
+
 
 class TaskList(NamedTuple):
     """What an event of a DAG run says of the DAG's tasks."""

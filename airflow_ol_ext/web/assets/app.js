@@ -154,7 +154,6 @@ class App {
     redraw(
       "notice",
       trails?.filter((trail) => !trail.complete).map(doubt),
-      !trails && (kind === "column" || kind === "job") && warning("Incomplete: only its own edges are in this file"),
       notes.map((note) => warning(note)),
       !tables.length && element("p", {}, NO_TABLES[kind] ?? "It reports no tables."),
       records.size < tables.length && element("p", {}, `The nearest ${records.size}${total} tables`, more),

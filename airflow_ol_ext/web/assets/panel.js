@@ -86,7 +86,7 @@ function diffPanel({ summary, sections, remarks }) {
 }
 
 function selectionPanel(answer, head, details) {
-  const sides = (answer.trails ?? []).map((trail) => ({
+  const sides = answer.trails.map((trail) => ({
     name: trail.upstream ? "upstream" : "downstream",
     mark:
       !trail.complete && element("b", { class: "incomplete", title: "Incomplete", "aria-label": "incomplete" }, "!"),
@@ -99,26 +99,13 @@ function selectionPanel(answer, head, details) {
   );
   return [
     head,
-    answer.trails
-      ? element("nav", { class: "tabs", "aria-label": "Panel" }, buttons)
-      : section(null, unsavedWarning(answer)),
+    element("nav", { class: "tabs", "aria-label": "Panel" }, buttons),
     element("div", { id: shown.name }, shown.content()),
   ];
 }
 
 function tabButton(name, isShown, onclick, mark) {
   return button({ id: `tab ${name}`, "aria-pressed": isShown, onclick }, name[0].toUpperCase() + name.slice(1), mark);
-}
-
-function unsavedWarning(answer) {
-  const name = answer.job ?? nameOf(answer.table, answer.column);
-  return warning(
-    "This file is too large to hold every trail, and shows only the first edges of this one. To see all of it, use ",
-    element("code", {}, "serve"),
-    ", or make a report with ",
-    element("code", {}, `--column ${name}`),
-    ".",
-  );
 }
 
 function columnHeading({ table, name, type, isGone }) {
@@ -144,7 +131,7 @@ function columnDetails(answer, { table, name }) {
   const exposure = ([label, column, how]) =>
     label ? columnEntry(label, column, how) : remark(`A job fetches it: ${how}`);
   return [
-    answer.trails && section(null, answer.trails.map(verdictButton)),
+    section(null, answer.trails.map(verdictButton)),
     section("Written by", writers.length ? list("writers", writers, writer) : remark("No known write.")),
     others.length &&
       section(

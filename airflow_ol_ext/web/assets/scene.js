@@ -65,11 +65,8 @@ class Scene {
       if (weight) this.needed.add(source).add(kind === "direct" ? target : source);
     };
     for (const table of this.tables) {
-      for (const [from, field, name, filter, job] of table.edges) {
-        const [source, target] = [columnAt(from, field), table.named.get(name)];
-        const isOwn = !answer.trails && (answer.job ? job === answer.job : [source, target].includes(this.selected));
-        addEdge(filter, source, target, kindOf(filter), Number(isOwn));
-      }
+      for (const [from, field, name, filter] of table.edges)
+        addEdge(filter, columnAt(from, field), table.named.get(name), kindOf(filter), 0);
     }
     for (const hop of answer.marks ?? answer.trails?.flatMap((trail) => trail.hops) ?? []) {
       const isRough = hop.kind === "table-level";

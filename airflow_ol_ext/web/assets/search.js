@@ -19,20 +19,32 @@ class Search {
   }
 
   async find() {
-    let matches = [];
-    let note = "Nothing matches.";
-    if (this.input.value.trim() && !this.results.length) this.show([], "Searching…");
+    const typed = this.input.value;
+    let [matches, note] = [[], ""];
+    if (typed.trim() && !this.results.length) this.show([], "Searching…");
     try {
-      const index = await (this.loading ??= source.index().finally(() => (this.loading = null)));
-      matches = ranked((index.items ??= searchItems(index)), this.input.value);
+      const patience = new Promise((resolve) => source.named && setTimeout(resolve, 300));
+      let index = await Promise.race([(this.loading ??= this.load()), patience]);
+      if (typed !== this.input.value) return;
+      this.isWaiting = !index;
+      if (!index) [index, note] = [await source.named(typed), "Only whole names are found until all have been read…"];
+      if (note && !this.isWaiting) return this.find();
+      matches = ranked((index.items ??= searchItems(index)), typed);
     } catch (error) {
       note = error.message;
     }
+    if (typed !== this.input.value) return;
     const hidden = matches.length - MOST_RESULTS;
-    this.show(
-      matches.slice(0, MOST_RESULTS),
-      matches.length ? hidden > 0 && `${digits(hidden)} more; type more of the name` : note,
-    );
+    note ||= matches.length ? hidden > 0 && `${digits(hidden)} more; type more of the name` : "Nothing matches.";
+    this.show(matches.slice(0, MOST_RESULTS), note);
+  }
+
+  load() {
+    return source.index().finally(() => {
+      const isWanted = this.isWaiting && document.activeElement === this.input;
+      [this.loading, this.isWaiting] = [null, false];
+      if (isWanted) this.update();
+    });
   }
 
   show(results, note) {

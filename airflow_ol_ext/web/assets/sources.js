@@ -1,4 +1,4 @@
-// Where answers come from: the API, or the parts of a saved file. Python has made them; none is worked out here.
+// Where answers come from: the API, or the parts of a saved file. Python has made them.
 
 class ServedSource {
   reply(state) {
@@ -8,6 +8,11 @@ class ServedSource {
   async index() {
     if (!(Date.now() - this.indexed < 60_000)) [this.known, this.indexed] = [await this.get("index"), Date.now()];
     return this.known;
+  }
+
+  /** What has this very name. It comes at once, however long the whole index takes. */
+  named(name) {
+    return this.get(`names?${new URLSearchParams({ name })}`);
   }
 
   async get(path) {
@@ -41,18 +46,21 @@ class SavedSource {
     return { answer, tables, jobs: await parts("job", jobs) };
   }
 
-  /** A large file lacks the trails of what is far from its opening. Such an answer has only the next tables. */
+  /** A large file lacks the trails of what is far from its opening. */
   async answer({ table, column = null, job, dag }) {
     if (table == null && job == null) return this.part(dag ? `dag ${dag}` : "overview");
     const record = await (table == null ? this.record("job", job) : this.record("table", table));
     if (!record || (table != null && column && !record.columns.some(([name]) => name === column))) return null;
     const saved = await this.part(`answer ${[record.key ?? record.label, table && column].filter(Boolean).join("\n")}`);
     if (saved) return saved;
-    if (table != null) return { kind: "column", table: record.label, column, tables: [record.label, ...record.near] };
+    const own = record.writes?.length ? record.writes.map(([each]) => each) : record.reads;
+    const starts = table == null ? own.map((each) => [each, null]) : [[record.label, column]];
+    const { trails, tables } = await answerFromEdges(this, starts);
     return {
-      kind: "job",
-      job: record.key,
-      tables: distinct([...record.writes.map(([each]) => each), ...record.reads]),
+      ...(table == null ? { kind: "job", job: record.key } : { kind: "column", table: record.label, column }),
+      tables: distinct([...starts.map(([each]) => each), ...(record.reads ?? []), ...tables, ...(record.near ?? [])]),
+      trails,
+      notes: (await this.part("overview")).notes,
     };
   }
 
@@ -63,6 +71,6 @@ class SavedSource {
   }
 }
 
-const unpacked = ({ words, rows }) => rows.map((row) => row.map((number) => words[number]));
+const unpacked = ({ words, rows }) => (words ? rows.map((row) => row.map((number) => words[number])) : rows);
 const limitOf = (state) => Number(state.limit) || 24;
 const source = boot.parts ? new SavedSource() : new ServedSource();

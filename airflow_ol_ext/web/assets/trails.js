@@ -60,6 +60,7 @@ function gapText([table, job, reason]) {
 }
 
 function doubtsOf(trail) {
+  if (trail.doubt) return trail.doubt;
   const doubts = [
     trail.blind_spots.length && counted(trail.blind_spots.length, "blind spot"),
     trail.gaps.length && `${counted(trail.gaps.length, "step")} at table level`,

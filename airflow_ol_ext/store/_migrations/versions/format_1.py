@@ -1,4 +1,4 @@
-"""Format 1. Events and parts hold all that was sent; the rest is an index, which `_index.reindex` can make again."""
+"""Format 1. Events, parts and damage hold all that was sent. The rest is an index, which `reindex` can make again."""
 
 from alembic import op
 from sqlalchemy import BigInteger, Column, Integer, String, Text, text
@@ -32,6 +32,11 @@ def upgrade() -> None:
         "ol_ext_keys",
         Column("role", Integer, primary_key=True),
         *(Column(name, BigInteger, primary_key=True) for name in ("subject", "job")),
+    )
+    op.create_table(
+        "ol_ext_damage",
+        *(Column(name, BigInteger, primary_key=True) for name in ("file", "began", "ended", "number")),
+        Column("body", Text, nullable=False),
     )
     op.create_table(
         "ol_ext_changes",
