@@ -96,6 +96,8 @@ class LiveCatalog:
                 paths = [TablePath(name, schema, "") for schema in chosen[done : done + step]]
                 found += platform.catalog(client, Paths(paths, paths))
             progress(len(chosen), len(chosen))
+            for schema, why in platform.hidden(client, chosen):
+                self.failures[TablePath(name, schema, "")] = PermissionError(why)
             return self._snapshot_of(found)
 
     def _session(self) -> Database:

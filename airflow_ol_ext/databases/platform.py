@@ -187,6 +187,8 @@ class Platform(NamedTuple):
     catalog: Callable[[Client, Paths], Found] | None = None
     schemas: Callable[[Client], Iterable[str]] | None = None
     """Lists those of the session's database."""
+    hidden: Callable[[Client, Sequence[str]], Iterable[tuple[str, str]]] = lambda client, schemas: ()
+    """Those of the schemas in which the server would not even list something, each with why."""
     system_schemas: str = "information_schema"
     """A regular expression, in any case."""
     has_databases: bool = True

@@ -139,6 +139,27 @@ def test_what_a_user_may_not_read_is_a_blind_spot_until_catalog_has_read_it(shop
     assert failing(later) == {"unread", "uncalled"}
 
 
+@pytest.mark.parametrize(
+    ("grants", "hidden"),
+    [
+        (["SELECT, SHOW VIEW ON {db}.*"], "triggers or routines"),
+        (["SELECT, SHOW VIEW, TRIGGER ON {db}.*"], "routines"),
+        (["SELECT, SHOW VIEW ON {db}.*", "SELECT ON mysql.proc"], "triggers"),
+        (["SELECT, SHOW VIEW, TRIGGER ON `{db}%`.*", "SELECT ON mysql.proc"], None),
+    ],
+)
+def test_what_mysql_hides_is_not_taken_for_dropped(shop, tmp_path, capsys, grants, hidden):
+    user, database = f"u{len(''.join(grants))}", shop.my.database
+    shop.my.run(f"CREATE USER {user}@'{HOST}' IDENTIFIED BY '{PASSWORD}'")
+    for grant in grants:
+        shop.my.run(f"GRANT {grant.format(db=database)} TO {user}@'{HOST}'")
+    login = json.dumps(shop.connections["my"] | {"login": user})
+    events = catalog(tmp_path, login, "--schema", database, status=1 if hidden else 0)
+    assert (f"no privilege to list its {hidden}" in capsys.readouterr().err) == bool(hidden)
+    later = LineageGraph.from_events([*shop.catalogs["my"], *events]).impact("orders.note")
+    assert failing(later) == {"unread", "uncalled"}
+
+
 def test_a_store_answers_as_the_files_do(shop, tmp_path):
     events = [*shop.run.events, *shop.catalogs["pg"], *shop.catalogs["my"]]
     assert_answers_as_files_do(Store(tmp_path / "store.db"), events, 1, 150 if LONG else 8)

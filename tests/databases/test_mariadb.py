@@ -29,7 +29,8 @@ def test_names_and_types_are_stocks(shop, monkeypatch, table, client):
     hook, sql = hook_to(monkeypatch, shop, extra={"client": client}), f"SELECT * FROM {table}"
     ours = described(catalog_of(hook), sql)
     assert len(ours) == 1
-    assert ours == described_by_stock(hook, sql)
+    # Stock also takes the tables of that name in the server's other databases.
+    assert ours == {name: it for name, it in described_by_stock(hook, sql).items() if name[1].startswith(shop.database)}
 
 
 def test_views_comments_and_invisible_columns(shop, monkeypatch):

@@ -1,5 +1,9 @@
 """MySQL and MariaDB."""
 
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+
 from airflow_ol_ext.databases.definitions import StoredSql
 from airflow_ol_ext.databases.platform import Client, Platform, Start
 from airflow_ol_ext.databases.queries import CatalogQuery, Quoting, Texts, first_column, text_of
@@ -36,6 +40,9 @@ FROM information_schema.routines WHERE {schemas:routine_schema} AND {routines:ro
 _VIEWS = """ table_schema, table_name, '' AS own_name, view_definition
 FROM information_schema.views WHERE {schemas:table_schema} AND {tables:table_name}"""
 _QUOTING = Quoting("``", backslash_escapes=True)
+_GRANT = re.compile(r"GRANT (.+?) ON (\*|`.+?`)\.(\*|`proc`) TO ")
+_LISTING = {"triggers": {"TRIGGER"}, "routines": {"EXECUTE", "ALTER ROUTINE", "CREATE ROUTINE", "SHOW_ROUTINE"}}
+_WILDCARDS = {"%": "*", "_": "?"}
 
 
 def _show_create(client: Client, source: StoredSql) -> str:
@@ -43,6 +50,24 @@ def _show_create(client: Client, source: StoredSql) -> str:
     kind, name = (source.name, source.path.table) if source.kind == "routine" else ("TRIGGER", source.name)
     show = f"SHOW CREATE {kind} {_QUOTING.name(source.path.schema)}.{_QUOTING.name(name)}"
     return text_of(client.fetch(client.with_limit(_LIMIT) + show)[0][2])
+
+
+def _hidden(client: Client, schemas: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Without a privilege on them, a schema seems to have no triggers or routines."""
+    lines = first_column("SHOW GRANTS")(client)
+    grants = [(set(re.split(", ?", each[1])), each[2], each[3]) for each in map(_GRANT.match, lines) if each]
+    reads_routines = any(on in ("*", "`mysql`") and given & {"SELECT", "ALL PRIVILEGES"} for given, on, _ in grants)
+    for schema in schemas:
+        held = {each for given, on, table in grants if table == "*" and _covers(on, schema) for each in given}
+        held |= {"SHOW_ROUTINE"} if reads_routines else set()
+        if "ALL PRIVILEGES" not in held and (kinds := [kind for kind, needs in _LISTING.items() if not held & needs]):
+            yield schema, f"the user has no privilege to list its {' or '.join(kinds)}"
+
+
+def _covers(granted: str, schema: str) -> bool:
+    """A grant names its schemas as LIKE does."""
+    pattern = re.sub(r"\\(.)|[%_]", lambda each: each[1] or _WILDCARDS[each[0]], granted.strip("`"))
+    return fnmatchcase(schema, pattern)
 
 
 def _start(client: Client) -> Start:
@@ -58,6 +83,7 @@ MYSQL = Platform(
     start=_start,
     catalog=CatalogQuery(_SELECT + _COLUMNS, _QUOTING, _SOURCES, _TEXTS),
     schemas=first_column("SHOW DATABASES"),
+    hidden=_hidden,
     system_schemas="information_schema|performance_schema|mysql|sys",
     has_databases=False,
     ignores_case=True,
