@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -125,7 +125,8 @@ class CatalogTable(NamedTuple):
 
     def as_known(self) -> KnownTable:
         names, inner_workings = tuple(column.name for column in self.columns), self[-3:]
-        return KnownTable(self.parts, names, self.hidden, self.generated, True, *inner_workings)
+        types = tuple(column.type for column in self.columns)
+        return KnownTable(self.parts, names, self.hidden, self.generated, True, *inner_workings, types)
 
 
 class Snapshot:
@@ -151,6 +152,10 @@ class Snapshot:
     def routines(self) -> tuple[Definition, ...]:
         """Several may share a name, and differ in their parameters."""
         return tuple(routine for named in self._routines.values() for routine in named)
+
+    @property
+    def routine_names(self) -> Set[str]:
+        return self._routines.keys()
 
     def put_routines(self, routines: Iterable[Definition]) -> None:
         """In place of all that have their names."""

@@ -14,6 +14,7 @@ from functools import partial
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from airflow_ol_ext.databases.definitions import quoted_name
 from airflow_ol_ext.databases.names import DatasetName
 from airflow_ol_ext.databases.snapshot import Database, Snapshot, TablePath
 from airflow_ol_ext.lineage import steps
@@ -43,7 +44,8 @@ class _Source(NamedTuple):
     """What a script is made from: all that is declared for a database, all that was captured there, or one step."""
 
     database: Database
-    part: str | steps.Query | steps.DbtModel
+    part: str | steps.Query | steps.DbtModel | TablePath
+    """A table's path stands for what rows set off that reach it without SQL."""
 
 
 class Builder:
@@ -94,7 +96,9 @@ class Builder:
                     yield database, database.name_parts(rendered(place.name, "a table's name"))
 
     def scripts(self) -> list[tuple[Database, Script]]:
-        return [(source.database, script) for source, script in self._scripts.items()]
+        return [
+            (source.database, script) for source, script in self._scripts.items() if type(source.part) is not TablePath
+        ]
 
     def resolve(self, snapshots: Mapping[Database, Snapshot], run: Run) -> dict[Database, list[Wanted]]:
         """Returns the further names that are needed."""
@@ -105,6 +109,7 @@ class Builder:
             for each, name in self._declared_tables()
             for view in views_among([name], self.snapshot_of(each))
         ]
+        self._gather_loads()
         for source, script in self._scripts.items():
             snapshot = self.snapshot_of(source.database)
             if source not in self._settled:
@@ -118,6 +123,30 @@ class Builder:
             for database, names in self._wanted.items()
             if (more := names - earlier.get(database, set()))
         }
+
+    def _gather_loads(self) -> None:
+        """A table's triggers and generated columns take a transfer's rows as they would an INSERT's."""
+        for position, step in enumerate(self._steps):
+            if not isinstance(place := _filled_by(step), steps.Table):
+                continue
+            with suppress(steps.DescriptionError):  # It comes up again when the step is followed.
+                database = database_of(place.connection)
+                table = self.snapshot_of(database).table(database.name_parts(rendered(place.name, "a table's name")))
+                if table and (table.triggers or table.computed) and _Source(database, table.path) not in self._scripts:
+                    from airflow_ol_ext.lineage.scripts import Script
+
+                    name, source = quoted_name(table.parts, database), _Source(database, table.path)
+                    self._scripts[source] = Script([f"INSERT INTO {name} SELECT * FROM {name}"], database.dialect)
+                    self._positions[source] = [position]
+
+    def _add_load(self, source: _Source, lineage: Lineage) -> None:
+        """Only what the INSERT sets off: the step itself says where its rows are from."""
+        nodes, position = self._places.nodes_of(source.database), self._positions[source][0]
+        inner = replace(lineage, statements=tuple(each for each in lineage.statements if each.within))
+        moments = {each.index: (position, each.index + 1) for each in inner.statements}
+        nodes.add(inner)
+        nodes.add_actions(inner, moments, self._declared.action((position, 1)).thread)
+        nodes.report(inner, moments, {})
 
     def _resolve_views(self, views: list[tuple[Database, Definition]], run: Run, earlier: _Names) -> None:
         seen = set(views)
@@ -251,6 +280,9 @@ class Builder:
             action = self._declared.action((self._positions[source][0], 0))
             add_model(source.part, lineage, nodes.snapshot, self._graph, action)
             return
+        if isinstance(source.part, TablePath):
+            self._add_load(source, lineage)
+            return
         nodes.add(lineage)
         moments = self._add_actions(source, lineage)
         failed = {error.statement for error in lineage.errors}
@@ -383,6 +415,12 @@ def _reach_of(step: steps.Step) -> steps.Scope:
     place = step.destination if isinstance(step, steps.Copy) else step.place if isinstance(step, steps.Access) else None
     connection = getattr(place, "connection", None)
     return within(connection) if isinstance(connection, Database) else steps.ANYWHERE
+
+
+def _filled_by(step: steps.Step) -> steps.Place | None:
+    if isinstance(step, steps.Access):
+        return step.place if step.writes and (step.is_captured or not (step.lifecycle or step.facets)) else None
+    return step.destination if isinstance(step, steps.Copy) else None
 
 
 def _places_of(step: steps.Step) -> Sequence[steps.Place]:

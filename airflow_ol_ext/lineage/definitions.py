@@ -79,7 +79,8 @@ def resolved(definition: Definition, snapshot: Snapshot) -> Resolved:
 def all_in(snapshot: Snapshot) -> list[Definition]:
     found = list(snapshot.routines)
     for table in snapshot.tables.values():
-        found += [*filter(None, [table.definition]), *table.triggers]
+        triggers = (each for each in table.triggers if not each.parts[-1].endswith(" on truncate"))  # A foreign key's
+        found += [*filter(None, [table.definition]), *triggers]
         found += [Definition(table.parts, "generated")] if table.computed else []
     return found
 

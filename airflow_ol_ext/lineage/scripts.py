@@ -20,6 +20,7 @@ from airflow_ol_ext.sql._parsing.parse import dialect_name, parse
 from airflow_ol_ext.sql._parsing.room import with_room
 from airflow_ol_ext.sql._parsing.script import Open, Statement
 from airflow_ol_ext.sql._parsing.script import Script as Parsed
+from airflow_ol_ext.sql._parsing.trees.built_ins import borrowable
 from airflow_ol_ext.sql._quirks import quirks_of
 from airflow_ol_ext.sql._resolve import interleaved, resolve, spelt
 
@@ -50,6 +51,7 @@ class Script:
         self.first_lines = first_lines
         self.undone = set(undone)
         """The statements that receipts show to have left nothing."""
+        self._functions: frozenset[str] = frozenset()
         self.has_failed_at_once = False
         """Its one statement was refused. As in the provider's event, the datasets then say what was tried."""
 
@@ -76,13 +78,13 @@ class Script:
         if self.definition:
             return Parsed((Statement(0, 1, "", (Open(self.definition),)),), dialect_name(self.dialect))
         if not self.sent:
-            return parse(self.texts, self.dialect)
+            return parse(self.texts, self.dialect, self._functions)
         sessions: dict[int, list[int]] = defaultdict(list)
         for position, sent in enumerate(self.sent):
             sessions[sent.session].append(position)
         statements: list[Statement] = []
         for positions in sessions.values():
-            script = parse([self.texts[position] for position in positions], self.dialect)
+            script = parse([self.texts[position] for position in positions], self.dialect, self._functions)
             statements += (self._placed(each, positions[each.script]) for each in script.statements)
         in_order = enumerate(sorted(statements, key=attrgetter("script")))
         return script._replace(statements=tuple(each._replace(number=number) for number, each in in_order))
@@ -111,6 +113,7 @@ class Script:
         return {number for number, text in found if text in whole and not any(text in each for each in kept)}
 
     def _lineage(self, snapshot: Snapshot, has_run: bool | None, only_running: bool) -> Lineage:
+        self._parse_again_for(snapshot)
         script, undone = self._parsed, self._all_undone()
         is_in_memory = bool(self.sent) and snapshot.database.namespace.endswith("://:memory:")
         script = script._replace(is_in_memory=is_in_memory)
@@ -122,6 +125,14 @@ class Script:
         kept = tuple(each for each in script.statements if each.number not in undone)
         rest = _resolved(script._replace(statements=kept), snapshot, has_run, only_running)
         return _beside(rest, {each.index: each for each in whole.statements if each.origin in undone}, whole)
+
+    def _parse_again_for(self, snapshot: Snapshot) -> None:
+        """If it may call one of the database's functions, which sqlglot took for a built-in one."""
+        names = snapshot.routine_names and snapshot.routine_names & borrowable(dialect_name(self.dialect))
+        called = frozenset(name for name in names if any(name in str(text).lower() for text in self.texts))
+        if called != self._functions:
+            self._functions = called
+            vars(self).pop("_parsed", None)
 
     def _all_undone(self) -> set[int]:
         """A captured session's transactions are known, but for those that begin and end within one text."""

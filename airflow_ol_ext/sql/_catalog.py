@@ -1,7 +1,7 @@
 """What the resolver may ask about the tables that a script did not make itself."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import Literal, NamedTuple, Protocol
 
 from airflow_ol_ext.sql._case import CaseRule
@@ -62,9 +62,15 @@ class KnownTable(NamedTuple):
     triggers: tuple[Definition, ...] = ()
     computed: tuple[tuple[str, str], ...] = ()
     """Each generated column with its expression."""
+    types: tuple[str | None, ...] = ()
+    """Of ``columns``, where the catalog has them."""
 
 
 class Catalog(Protocol):
+    @property
+    def routine_names(self) -> Set[str]:
+        """Without their schemas, in lower case."""
+
     def find(self, name: TableName) -> KnownTable | None:
         """The table that the database would take ``name`` for, or None if that is not known."""
 
@@ -90,6 +96,8 @@ class MappingCatalog:
 
     It lends a table its columns, and never changes its name.
     """
+
+    routine_names: Set[str] = frozenset()
 
     def __init__(self, tables: Iterable[KnownTable], case: CaseRule) -> None:
         """A part of a table's name may be in quotes, as in SQL."""

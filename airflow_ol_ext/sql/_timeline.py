@@ -32,9 +32,11 @@ from airflow_ol_ext.sql._parsing.script import (
     MoveRows,
     Open,
     Read,
+    Record,
     Refresh,
     Rename,
     Return,
+    RowType,
     Statement,
     Swap,
     Switch,
@@ -45,7 +47,7 @@ from airflow_ol_ext.sql._queries.query import query, with_ctes
 from airflow_ol_ext.sql._queries.select_list import with_unique_names
 from airflow_ol_ext.sql._report import Report
 from airflow_ol_ext.sql._statements import dynamic, maintenance, routines
-from airflow_ol_ext.sql._statements.assignments import assign
+from airflow_ol_ext.sql._statements.assignments import assign, declare_record
 from airflow_ol_ext.sql._statements.clearing import in_doubt
 from airflow_ol_ext.sql._statements.create import create, select_into_table
 from airflow_ol_ext.sql._statements.definitions import open_definition
@@ -59,7 +61,7 @@ from airflow_ol_ext.sql._statements.writing import fill
 log = logging.getLogger(__name__)
 
 _MAX_TURNS = 8
-_MAX_FOLLOWED = 100_000
+_MAX_FOLLOWED = 20_000
 _CHANGES: dict[type, tuple[StatementKind, Callable[[exp.Expr, Scope], Relation]]] = {
     exp.Insert: ("insert", insert),
     exp.MultitableInserts: ("insert", multi_table_insert),
@@ -79,6 +81,8 @@ _OTHERS: dict[type, tuple[StatementKind, Callable[[Any, Scope], object]]] = {
     MoveRows: ("alter", maintenance.move_rows),
     Load: ("copy", maintenance.load),
     Assign: ("other", assign),
+    Record: ("other", declare_record),
+    RowType: ("other", routines.row_type),
     Refresh: ("insert", refresh),
     Read: ("other", routines.read),
     Return: ("other", routines.return_),
@@ -227,9 +231,10 @@ def _report(context: Context, report: Report) -> None:
         turn.note_reads(holders, context.statement.branches)
     frames = context.session.frames
     for write, stores in zip(context.writes, sources, strict=True):
-        if frames and frames[-1].facts and write.events:
+        if frames and write.events:
+            deciding = frames[-1].deciding(context.statement.branches) if frames[-1].facts else ()
             write.rows = Relation(write.rows.items, Pile(write.rows.influences))
-            write.rows.influences.add(through(Step.FILTER, frames[-1].deciding(context.statement.branches)))
+            write.rows.influences.add(through(Step.FILTER, frames[-1].chosen_by.union(deciding)))
         if write.store.transient:
             fill(write, stores | {store for store, _, _ in write.rows.origins()} if frames else stores, context)
         else:

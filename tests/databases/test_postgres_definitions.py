@@ -69,7 +69,9 @@ def test_enabled_triggers_rules_and_generated_columns(catalog, shop):
         ("kept", "CREATE RULE kept AS ON DELETE TO public.prices DO INSTEAD NOTHING;")
     ]
     assert snapshot.table(["orders"]).computed == (("gross", "(price * 2)"),)
-    assert snapshot.table(["plain"])[-3:] == (None, (), ())
+    definition, [foreign_key], computed = snapshot.table(["plain"])[-3:]
+    assert (definition, computed) == (None, ())
+    assert foreign_key.sql.endswith("ON TRUNCATE TO public.plain DO ALSO TRUNCATE public.orders CASCADE")
 
 
 def test_partitions_and_children(catalog):

@@ -134,6 +134,42 @@ POSTGRES = {
         "ALTER TABLE t ATTACH PARTITION u DEFAULT",
         "INSERT INTO u SELECT a, b FROM s",
     ),
+    "records that are filled by position, and field by field": (
+        "CREATE TYPE pair AS (x text, y text)",
+        "CREATE FUNCTION pairs() RETURNS SETOF pair LANGUAGE sql AS 'SELECT a AS y, b AS x FROM s'",
+        plpgsql(
+            "PROCEDURE load()",
+            "DECLARE r t%ROWTYPE; o u; BEGIN SELECT y, x INTO r FROM pairs(); o.b := r.a;"
+            " INSERT INTO u SELECT o.*; END",
+        ),
+        "CALL load()",
+    ),
+    "functions with the names of built-in ones, and overloads for a column's type": (
+        "ALTER TABLE s ADD n int DEFAULT 1",
+        "CREATE FUNCTION log(m text) RETURNS text LANGUAGE sql AS 'INSERT INTO log (a) VALUES (m); SELECT 0'",
+        "CREATE FUNCTION year(text) RETURNS text LANGUAGE sql AS 'SELECT a FROM ref'",
+        "CREATE FUNCTION year(int) RETURNS text LANGUAGE sql AS 'DELETE FROM ref; SELECT 0'",
+        "INSERT INTO t SELECT log(a), year(b) FROM s WHERE log(n) = 0",
+    ),
+    "a trigger that sends every row elsewhere": (
+        plpgsql("FUNCTION route() RETURNS trigger", "BEGIN INSERT INTO u VALUES (NEW.*); RETURN NULL; END"),
+        "CREATE TRIGGER fires BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION route()",
+        COPY,
+    ),
+    **{
+        f"foreign keys, on {statement}": (
+            "ALTER TABLE ref ADD UNIQUE (b); INSERT INTO t VALUES ('', 'key'); INSERT INTO u VALUES ('key', '')",
+            "ALTER TABLE t ADD FOREIGN KEY (b) REFERENCES ref (b) ON DELETE CASCADE ON UPDATE CASCADE",
+            "ALTER TABLE u ADD FOREIGN KEY (a) REFERENCES ref (b) ON DELETE SET NULL ON UPDATE SET NULL",
+            statement,
+        )
+        for statement in (
+            "UPDATE ref SET b = s.b FROM s",
+            "UPDATE ref SET a = a || '!'",
+            "DELETE FROM ref; INSERT INTO ref VALUES ('<ref>')",
+            "TRUNCATE ref CASCADE; INSERT INTO ref VALUES ('<ref>')",
+        )
+    },
     "a refresh": (
         "DROP TABLE t; CREATE MATERIALIZED VIEW t (a, b) AS SELECT s.b, ref.a FROM s, ref WHERE s.b = '<b>'",
         "DELETE FROM s; REFRESH MATERIALIZED VIEW t; INSERT INTO s VALUES ('<a>', '<b>')",

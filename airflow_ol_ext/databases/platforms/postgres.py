@@ -11,6 +11,7 @@ from airflow_ol_ext.databases.queries import CatalogQuery, Quoting, first_column
 from airflow_ol_ext.sql._quirks import quirks_of
 
 # information_schema leaves out materialized views. A domain has its base type there, and so it does here.
+# A composite type is given like a table, but only where it is asked for by name.
 _COLUMNS = """
 SELECT '' AS db, n.nspname::text AS nsp, c.relname::text AS rel, a.attname::text AS col,
        a.attnum::int AS pos, COALESCE(base.typname, t.typname)::text AS typ,
@@ -21,7 +22,8 @@ JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
 JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
 JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
 LEFT JOIN pg_catalog.pg_type base ON base.oid = t.typbasetype
-WHERE c.relkind IN ('r', 'p', 'f', 'v', 'm') AND {tables:c.relname} AND {schemas:n.nspname}
+WHERE (c.relkind IN ('r', 'p', 'f', 'v', 'm') OR c.relkind = 'c' AND NOT {tables:''})
+  AND {tables:c.relname} AND {schemas:n.nspname}
 """
 # Before 12 there is no attgenerated, and the name then means that of the last join.
 # A row that is written to a partitioned table sets off the triggers of its partition too.
@@ -43,10 +45,30 @@ JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace AND {tables:c.relname} 
 _ROUTINES = """pg_catalog.pg_proc p
 JOIN pg_catalog.pg_namespace n ON n.oid = p.pronamespace AND {routines:p.proname} AND {schemas:n.nspname}
 LEFT JOIN pg_catalog.pg_aggregate a ON a.aggfnoid = p.oid"""
+# What a foreign key does to its own table is written as the rule, on the other table, that would do the same.
+_CASCADES = f"""
+SELECT '', n.nspname::text, c.relname::text, f.relname || '.' || k.conname || ' on ' || lower(e.event), 0, '', '',
+  'trigger', format('CREATE RULE %I AS ON %s TO %I.%I DO ALSO ', k.conname,
+    e.event || CASE e.event WHEN 'UPDATE' THEN ' OF ' || p.keys ELSE '' END, n.nspname, c.relname) || CASE
+    WHEN e.event = 'TRUNCATE' THEN format('TRUNCATE %I.%I CASCADE', s.nspname, f.relname)
+    WHEN e.event = 'DELETE' AND e.action = 'c' THEN format('DELETE FROM %I.%I WHERE %s', s.nspname, f.relname, p.tests)
+    ELSE format('UPDATE %I.%I SET %s WHERE %s', s.nspname, f.relname, p.changes, p.tests) END
+FROM {_TABLES} JOIN pg_catalog.pg_constraint k ON k.confrelid = c.oid AND k.contype = 'f'
+JOIN pg_catalog.pg_class f ON f.oid = k.conrelid JOIN pg_catalog.pg_namespace s ON s.oid = f.relnamespace,
+LATERAL (VALUES ('DELETE', k.confdeltype::text), ('UPDATE', k.confupdtype::text), ('TRUNCATE', 'c')) e (event, action),
+LATERAL (SELECT string_agg(format('%I = OLD.%I', a.attname, b.attname), ' AND ') AS tests,
+    string_agg(format('%I = %s', a.attname,
+      CASE e.action WHEN 'c' THEN format('NEW.%I', b.attname) ELSE 'NULL' END), ', ') AS changes,
+    string_agg(quote_ident(b.attname), ', ') AS keys
+  FROM generate_subscripts(k.conkey, 1) i
+  JOIN pg_catalog.pg_attribute a ON a.attrelid = k.conrelid AND a.attnum = k.conkey[i]
+  JOIN pg_catalog.pg_attribute b ON b.attrelid = k.confrelid AND b.attnum = k.confkey[i]) p
+WHERE e.action IN ('c', 'n', 'd')"""
 _SOURCES = f"""
 SELECT '', n.nspname::text, c.relname::text, '', 0, '', '', 'materialized view', '' FROM {_TABLES} WHERE c.relkind = 'm'
 UNION ALL SELECT '', n.nspname::text, c.relname::text, g.own_name, 0, '', '', 'trigger', ''
 FROM {_TABLES} JOIN {_TRIGGERS}
+UNION ALL {_CASCADES}
 UNION ALL SELECT '', n.nspname::text, c.relname::text, a.attname::text, 0, '', '', 'computed', ''
 FROM {_TABLES} JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.atthasdef
 CROSS JOIN (SELECT ''::text AS attgenerated) older

@@ -12,7 +12,7 @@ from sqlglot import exp
 
 from airflow_ol_ext.sql._core.mentions import Mentions
 from airflow_ol_ext.sql._core.names import Name
-from airflow_ol_ext.sql._core.relations import Column, Pile, Relation, among_unknown, renamed, without
+from airflow_ol_ext.sql._core.relations import Column, Pile, Relation, Rest, among_unknown, renamed, without
 from airflow_ol_ext.sql._core.session import Session
 from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import CONSTANT, Step, Value, merge, through
@@ -165,8 +165,10 @@ class Context:
         earlier, branches = session.variables.get(key, ()), self.statement.branches
         if session.frames and (session.frames[-1].is_function or session.frames[-1].facts):
             value = merge([value, Value(through(Step.CONDITIONAL, session.frames[-1].deciding(branches)))])
+        for frame in session.frames if not field else ():
+            frame.assigned_fields.add((variable, ""))
         if field:
-            value, texts = self._with_field(variable, self.spell(field), value), UNKNOWN_TEXT
+            value, texts = self._with_field(variable, field, value), UNKNOWN_TEXT
         if session.turn:
             session.turn.note_reads(self.recalled, branches)
             self.recalled.clear()
@@ -174,12 +176,21 @@ class Context:
         held = Held(branches, value, texts, self.set_aside(store for store, _, _ in value.origins))
         session.variables[key] = with_one_more(earlier if branches[base:] else (), held)
 
-    def _with_field(self, variable: str, name: Name, value: Value) -> Value:
-        record, field = self.recall(variable) or CONSTANT, Column(name, value)
+    def field_name(self, record: Value, text: str) -> Name:
+        """A variable's name is in lower case by now, though ``NEW."fullName"`` was not."""
+        name, rows = self.spell(text), [shape.fields for shape in record.shapes]
+        if any(row.known(name.key) for row in rows):
+            return name
+        names = (column.name for row in rows for column in row.columns if column.name)
+        return next((each for each in names if each.text.lower() == text), name)
+
+    def _with_field(self, variable: str, text: str, value: Value) -> Value:
+        record = self.recall(variable) or CONSTANT
+        field = Column(name := self.field_name(record, text), value)
         for frame in self.session.frames:
-            frame.assigned_fields.add((variable, name.text))
+            frame.assigned_fields.add((variable, text))
         rows = [Value(record.shared)]
-        for row in [shape.fields for shape in record.shapes] or [Relation(())]:
+        for row in [shape.fields for shape in record.shapes] or [Relation([Rest(variable)])]:
             old = row.known(name.key)
             items = [field if item in old else item for item in row.items]
             rows.append(Relation(items if old else among_unknown(without(items, [name]), [field])).as_struct())

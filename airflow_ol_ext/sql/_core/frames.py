@@ -20,6 +20,10 @@ class Frame:
         self.at_returns: dict[str, list[Value]] = {}
         """For the key of each variable that outlives the call, what it held wherever the body may have ended."""
         self.results: list[Relation] = []
+        self.statuses: list[Value] = []
+        """What a procedure's RETURN gives."""
+        self.chosen_by: Origins = NO_ORIGINS
+        """What picks the rows for which a query calls it."""
         self.is_function = False
         self.takes_rows = False
         """What it selects stays inside the database."""

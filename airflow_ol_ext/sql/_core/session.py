@@ -1,17 +1,19 @@
 """What a name means at each point of a script."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, NamedTuple
 
 from airflow_ol_ext.sql._catalog import Catalog, Defaults, Definition, DefinitionKind, KnownTable, TableName
 from airflow_ol_ext.sql._core.frames import Frame
 from airflow_ol_ext.sql._core.library import Library
-from airflow_ol_ext.sql._core.names import names_under
+from airflow_ol_ext.sql._core.names import Name, names_under
 from airflow_ol_ext.sql._core.stores import CataloguedColumns, Store
 from airflow_ol_ext.sql._core.turns import Turn
 from airflow_ol_ext.sql._core.variables import History
 from airflow_ol_ext.sql._model import Dataset
-from airflow_ol_ext.sql._parsing.script import NamePart, SearchPath
+from airflow_ol_ext.sql._parsing.script import OF_SESSION, NamePart, SearchPath
 from airflow_ol_ext.sql._quirks import Quirks, quirks_of, quirks_resembling
 
 if TYPE_CHECKING:
@@ -85,6 +87,8 @@ class Session:
         self.passing: set[int] = set()
         """The ``id`` of each action on a table that will not outlast the script."""
         self.variables: dict[str, History] = {}
+        self.records: dict[str, list[Name]] = {}
+        """The declared fields of variables, by the same keys."""
         self.live_views: dict[Store, Callable[[Context], None]] = {}
         """For each view that must follow its tables' changes, what brings it up to date."""
         self.turn: Turn | None = None
@@ -141,6 +145,8 @@ class Session:
 
     def variable(self, name: str) -> tuple[str, int]:
         """A variable's key, and how many branches were open before it came into being."""
+        if name.startswith(OF_SESSION):
+            return name.removeprefix(OF_SESSION), 0
         for depth, frame in reversed(list(enumerate(self.frames))):
             if name in frame.variables:
                 return f"{depth}:{name}", frame.base
@@ -151,6 +157,18 @@ class Session:
             return None
         by_short_name = self._temporary.get(self._temporary_key(parts, path))
         return by_short_name or self._temporary.get(self.address(parts, path).key)
+
+    @contextmanager
+    def with_own_tables(self, given: Mapping[str, Store]) -> Iterator[None]:
+        """For a body. These, and the ``#t`` and ``@t`` that it makes, hide its caller's only until it ends."""
+        keys = {self._temporary_key((NamePart(name),), SearchPath()): store for name, store in given.items()}
+        before, self._temporary = self._temporary, self._temporary | keys
+        try:
+            yield
+        finally:
+            own = {key for key in self._temporary if key in keys or re.match("@|#[^#]", key[-1])}
+            self._temporary = {key: store for key, store in self._temporary.items() if key not in own}
+            self._temporary |= {key: before[key] for key in own if key in before}
 
     def location(self, text: str) -> Store:
         if text not in self._locations:
@@ -222,7 +240,7 @@ class Session:
             store.declare(self._tables[twin.key].relation.items)
         elif (known := address.known) and known.columns:
             store.relation = CataloguedColumns(store, known, self.quirks.columns)
-            store.generated = known.generated
+            store.generated, store.known = known.generated, known
         if known := address.known:
             store.definition, store.triggers, store.computed = known.definition, known.triggers, known.computed
         return store

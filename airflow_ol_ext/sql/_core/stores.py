@@ -29,6 +29,7 @@ class Store:
         "filled_from",
         "generated",
         "is_one_piece",
+        "known",
         "made_in",
         "models",
         "relation",
@@ -56,6 +57,8 @@ class Store:
         self.computed: tuple[tuple[str, str], ...] = ()
         self.structs: dict[str, Value] = {}
         """By the key of each column of a transient one that is declared as a struct, a constant with its fields."""
+        self.known: KnownTable | None = None
+        """What the catalog said of it."""
         self.made_in: Branches = ()
         self.is_one_piece = False
         """Whether it is known to have no partitions."""

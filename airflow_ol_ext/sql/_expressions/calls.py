@@ -1,5 +1,6 @@
 """What a routine's body makes of the arguments of a call."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -10,9 +11,10 @@ from airflow_ol_ext.sql._core.context import Context
 from airflow_ol_ext.sql._core.frames import Frame
 from airflow_ol_ext.sql._core.relations import Column, Pile, Relation, Rest, by_position, renamed
 from airflow_ol_ext.sql._core.scopes import Scope
-from airflow_ol_ext.sql._core.values import CONSTANT, Value, merge
+from airflow_ol_ext.sql._core.stores import Store
+from airflow_ol_ext.sql._core.values import CONSTANT, NO_ORIGINS, Origins, Step, Value, merge
 from airflow_ol_ext.sql._core.variables import UNKNOWN_TEXT, Held
-from airflow_ol_ext.sql._expressions.evaluate import value_of
+from airflow_ol_ext.sql._expressions.evaluate import influence, value_of
 from airflow_ol_ext.sql._expressions.overloads import Routine, choose, paired
 from airflow_ol_ext.sql._expressions.subqueries import shaped_by
 from airflow_ol_ext.sql._expressions.texts import Texts, texts_of, without_names
@@ -20,7 +22,9 @@ from airflow_ol_ext.sql._parsing.script import (
     Branch,
     Define,
     Execute,
+    NamePart,
     Return,
+    SearchPath,
     Statement,
     Unknown,
     called_name,
@@ -34,6 +38,8 @@ MAX_DEPTH = 40
 class Argument(NamedTuple):
     value: Value
     texts: Texts = UNKNOWN_TEXT
+    table: Store | None = None
+    """For a parameter that is read like one, as T-SQL's ``@rows`` and a trigger's ``inserted`` are."""
 
 
 def function_value(call: exp.Expr, scope: Scope) -> Value | None:
@@ -48,7 +54,7 @@ def function_value(call: exp.Expr, scope: Scope) -> Value | None:
 def function_rows(call: exp.Func, scope: Scope) -> Relation | None:
     context, name = scope.context, called_name(call)
     given = call.expressions if type(call) is exp.Anonymous else list(call.iter_expressions())
-    routine = choose(name, given, context, FUNCTION_CALL if call.meta.get("for_effect") else "")
+    routine = choose(name, given, scope, FUNCTION_CALL if call.meta.get("for_effect") else "")
     if routine is None:
         return None
     if routine.define.kind == "AGGREGATE":
@@ -59,11 +65,24 @@ def function_rows(call: exp.Func, scope: Scope) -> Relation | None:
     if key not in context.called:
         query = call.parent_select
         is_sure = query is not None and not (query.args.get("from_") and not call.find_ancestor(exp.From))
-        with context.noting(Pile()) as notes, calling(routine, arguments, context, is_sure=is_sure) as frame:
+        chosen_by = NO_ORIGINS if is_sure else _choosing_rows(call, routine.define, scope)
+        with (
+            context.noting(Pile()) as notes,
+            calling(routine, arguments, context, is_sure=is_sure, chosen_by=chosen_by) as frame,
+        ):
             context.called[key] = _result(routine, frame, context) if frame else Relation([Rest(name[-1].text)]), notes
     rows, notes = context.called[key]
     context.notes.include(notes)
     return rows
+
+
+def _choosing_rows(call: exp.Func, define: Define, scope: Scope) -> Origins:
+    """A function that writes does so for each row that its query keeps, whose WHERE is otherwise read later."""
+    if not re.search(r"(?i)\b(?:INSERT|UPDATE|DELETE|MERGE|CALL|PERFORM|EXECUTE)\b", define.text):
+        return NO_ORIGINS
+    if isinstance(query := call.find_ancestor(exp.Select, exp.From, exp.Join, exp.Where), exp.Select):
+        influence(query.args.get("where"), Step.FILTER, scope)
+    return scope.influences.flatten()
 
 
 def bind(define: Define, arguments: Sequence[exp.Expr], scope: Scope) -> dict[str, Argument]:
@@ -74,6 +93,9 @@ def bind(define: Define, arguments: Sequence[exp.Expr], scope: Scope) -> dict[st
         value, is_plain = merge([value_of(each, scope) for each in nodes]), not nodes[0].find(exp.Column, exp.Query)
         texts = texts_of(nodes[0], scope) if is_plain and len(nodes) == 1 else UNKNOWN_TEXT
         bound[f"_{number}"] = bound[parameter.name] = Argument(value, texts)
+        if parameter.is_table:
+            table = (NamePart("@" + nodes[0].unnest().name.lstrip("@")),)
+            bound[f"@{parameter.name}"] = Argument(CONSTANT, table=scope.context.session.temporary(table, SearchPath()))
     scope.in_predicate = usual
     return bound
 
@@ -86,6 +108,7 @@ def calling(
     *,
     is_sure: bool = True,
     takes_rows: bool = False,
+    chosen_by: Origins = NO_ORIGINS,
 ) -> Iterator[Frame | None]:
     """Resolve the body, and leave its variables in reach for a while. None where a cycle is ended."""
     define, library = routine.define, context.session.library
@@ -98,6 +121,7 @@ def calling(
     identity = id(define), *((each.value.origins, without_names(each.texts)) for each in arguments.values())
     with framed(identity, arguments, body.variables, context, is_sure=is_sure) as frame:
         if frame:
+            frame.chosen_by |= chosen_by
             frame.is_function = define.kind in ("FUNCTION", "MACRO")
             frame.takes_rows |= takes_rows or frame.is_function
             outputs = [each.name for each in define.parameters if each.is_out and frame.is_function]
@@ -125,14 +149,17 @@ def framed(
     frame = Frame(identity, variables.union(arguments), len(branches))
     if session.frames and (outer := session.frames[-1]).facts:
         frame.facts, frame.around = outer.facts, outer.deciding(usual.branches)
-    frame.takes_rows = any(outer.takes_rows for outer in session.frames)
+    for outer in session.frames[-1:]:
+        frame.takes_rows, frame.chosen_by = outer.takes_rows, outer.chosen_by
     session.frames.append(frame)
     context.statement = usual._replace(branches=branches)
     try:
         for name in frame.variables:
             key, argument = session.variable(name)[0], arguments.get(name, Argument(CONSTANT, ()))
-            session.variables[key] = (Held(branches, *argument, dict(context.since)),)
-        yield frame
+            session.variables[key] = (Held(branches, argument.value, argument.texts, dict(context.since)),)
+            session.records.pop(key, None)
+        with session.with_own_tables({name: each.table for name, each in arguments.items() if each.table}):
+            yield frame
     finally:
         session.frames.pop()
         context.statement = usual

@@ -1,21 +1,36 @@
 """Which routine a call means, and which argument is for which parameter."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from sqlglot import exp
 
 from airflow_ol_ext.sql._core.context import Context
 from airflow_ol_ext.sql._core.library import Parts, path_inside
+from airflow_ol_ext.sql._core.scopes import Scope
+from airflow_ol_ext.sql._core.values import Step
+from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._parsing.script import (
     Define,
     Parameter,
     SearchPath,
 )
+from airflow_ol_ext.sql._parsing.statements.calls import PROCEDURE_CALL
+from airflow_ol_ext.sql._parsing.trees.built_ins import borrowable
 
 _MAY_USE_TABLES = r"(?i)\b(?:FROM|INTO|UPDATE|TRUNCATE|EXECUTE|CALL|PERFORM)\b"
-_HOLDS_TEXT = r"CHAR|TEXT|STRING|DATE|TIME|JSON|UUID|NAME|REGCLASS"
+_FAMILIES = (
+    r"(?:BIG|SMALL)?INT(?!ERV)",
+    "NUM|DEC|FLOAT|DOUBLE|REAL",
+    r"\w*CHAR|TEXT|STRING",
+    "TIME|DATET",
+    "DATE",
+    "BOOL",
+    "JSON",
+    "UUID",
+)
+"""How a word of a type's name starts. The first two are numbers."""
 
 
 class Routine(NamedTuple):
@@ -24,13 +39,22 @@ class Routine(NamedTuple):
     package: Define | None = None
 
 
-def choose(name: Parts, arguments: Sequence[exp.Expr], context: Context, if_unknown: str) -> Routine | None:
+def choose(name: Parts, arguments: Sequence[exp.Expr], scope: Scope, if_unknown: str) -> Routine | None:
     """A function that nobody knows is taken to be built in, unless ``if_unknown`` has a doubt to raise."""
+    context = scope.context
     found = routines_named(name, context) if name else []
     known = [each for each in found if isinstance(each, Routine)]
+    may_be_built_in = known and len(name) == 1 and name[0].text.lower() in borrowable(context.session.dialect)
+    types = [_type_of(each, scope) for each in arguments] if known[1:] or may_be_built_in else []
+    if may_be_built_in and if_unknown != PROCEDURE_CALL:
+        known = [
+            each for each in known if _fits(each.define, arguments) and _fits_types(each.define, types, _is_number)
+        ]
+        if not known:
+            return None
     fitting = [each for each in known if _fits(each.define, arguments)] or known[: len(known) == 1 and bool(if_unknown)]
-    if len(fitting) > 1:
-        fitting = [each for each in fitting if _fits_literals(each.define, arguments)] or fitting
+    for measure in (_is_number, _family):
+        fitting = [each for each in fitting if _fits_types(each.define, types, measure)] or fitting
     if len(fitting) == 1 or (fitting and all(each.define.kind == "AGGREGATE" for each in fitting)):
         return fitting[0]
     if any(re.search(_MAY_USE_TABLES, each.define.text) for each in fitting or known):
@@ -48,7 +72,7 @@ def routines_named(name: Parts, context: Context) -> list[Routine | str]:
         if local := [each for each in frame.routines if each.name[-1].text.lower() == own]:
             return [Routine(each, path) for each in local]
     library, found = session.library, list[Routine | str]()
-    for define, place in library.defined(name):
+    for define, place in library.defined(name, path):
         found.append(Routine(define, place if place != SearchPath() else path))
     for definition in () if found else library.catalogued(name, path):
         read = library.define(definition)
@@ -75,10 +99,31 @@ def _fits(define: Define, arguments: Sequence[exp.Expr]) -> bool:
     return needed <= len(arguments) <= len(passed) and names <= {each.name for each in passed}
 
 
-def _fits_literals(define: Define, arguments: Sequence[exp.Expr]) -> bool:
-    passed = (each for each in define.parameters if each.is_passed)
-    pairs = [pair for pair in zip(passed, arguments, strict=False) if isinstance(pair[1], exp.Literal)]
-    return all(literal.is_string == bool(re.search(_HOLDS_TEXT, each.type)) for each, literal in pairs)
+def _fits_types(define: Define, types: Sequence[str], measure: Callable[[str], object]) -> bool:
+    passed = (each.type for each in define.parameters if each.is_passed)
+    pairs = (pair for pair in zip(passed, types, strict=False) if _family(pair[1]) and "ANY" not in pair[0])
+    return all(measure(ours) == measure(theirs) for ours, theirs in pairs if ours)
+
+
+def _family(type_name: str) -> str:
+    return next((family for family in _FAMILIES if re.search(rf"(?i)\b(?:{family})", type_name)), "")
+
+
+def _is_number(type_name: str) -> bool:
+    return _family(type_name) in _FAMILIES[:2]
+
+
+def _type_of(argument: exp.Expr, scope: Scope) -> str:
+    """Empty unless it is plain to see, or is a column's in the catalog."""
+    if isinstance(argument, exp.Literal):
+        return "TEXT" if argument.is_string else "INT" if argument.is_int else "NUMERIC"
+    if isinstance(argument, exp.Cast | exp.Mul | exp.Div):
+        return argument.to.sql() if isinstance(argument, exp.Cast) else "NUMERIC"
+    with scope.only_naming():
+        origins = value_of(argument, scope).origins if isinstance(argument, exp.Column) else ()
+    tables = ((store.known, field) for store, field, step in origins if store.known and step is Step.IDENTITY)
+    found = {dict(zip(table.columns, table.types, strict=False)).get(field or "") for table, field in tables}
+    return (found.pop() if len(found) == 1 else None) or ""
 
 
 def _name_of(argument: exp.Expr) -> str:

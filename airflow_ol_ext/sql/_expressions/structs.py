@@ -52,6 +52,8 @@ def named_field(struct: Value, path: Sequence[Name], context: Context) -> Value:
 def record_field(record: Value, name: Name, context: Context) -> Value:
     """The row of ``FOR r IN SELECT ...`` is no struct: ``r.total`` is that column, unchanged."""
     columns = [column_in([shape.fields], name, context) for shape in record.shapes]
+    if not any(columns) and any(shape.fields.origins() for shape in record.shapes):
+        context.doubt(name.text, "the record is not known to have this field")
     return merge([*(column.value for column in columns if column), Value(record.shared)])
 
 

@@ -74,7 +74,7 @@ def _variable(node: exp.Expr, scope: Scope) -> Value:
     name, *fields = node.name.lower().split(".")
     value = merge([scope.context.recall(name) or CONSTANT, *_from_row_before(name, node, scope)])
     for field in fields:
-        value = record_field(value, scope.context.spell(field), scope.context)
+        value = record_field(value, scope.context.field_name(value, field), scope.context)
     return value
 
 

@@ -12,6 +12,7 @@ from airflow_ol_ext.sql._parsing.script import Script, SearchPath, Statement
 from airflow_ol_ext.sql._parsing.scripts.walker import Place, Transcript, walk
 from airflow_ol_ext.sql._parsing.statements.clause import Context, ScriptState
 from airflow_ol_ext.sql._parsing.syntax import COMMON, SYNTAXES, Syntax
+from airflow_ol_ext.sql._parsing.trees.built_ins import borrowed_in
 from airflow_ol_ext.sql._parsing.trees.grammar import Grammar, quiet_sqlglot
 
 _ALIASES = {
@@ -58,10 +59,11 @@ _WORD_OR_MARK = re.compile(r"\w+|\S")
 _STRING_AND_NEXT = re.compile(r"--[^\n]*|'(?:[^']*')?(\w?)")
 
 
-def parse(sql: str | Sequence[str], dialect: str | None = None) -> Script:
+def parse(sql: str | Sequence[str], dialect: str | None = None, functions: frozenset[str] = frozenset()) -> Script:
     """Split SQL into statements, and read each. Several strings are one session, and none runs into the next.
 
     A statement that cannot be read has an error. An unknown dialect raises. Call it, and `resolve`, `with_room`.
+    ``functions`` are a user's, although sqlglot knows their names.
 
     >>> script = parse("USE shop; SELEC 1; SELECT * FROM orders", "mariadb")
     >>> [statement.error for statement in script.statements]
@@ -72,8 +74,10 @@ def parse(sql: str | Sequence[str], dialect: str | None = None) -> Script:
     name = dialect_name(dialect)
     transcript, state = Transcript(), ScriptState()
     resembled: set[str] = set()
+    texts = [sql] if isinstance(sql, str) else list(sql)
+    functions |= borrowed_in(texts, name)
     with quiet_sqlglot():
-        for position, text in enumerate([sql] if isinstance(sql, str) else sql):
+        for position, text in enumerate(texts):
             transcript.script = position
             if not isinstance(text, str):
                 transcript.add_error(f"the SQL is not text, but {type(text).__name__}")
@@ -83,17 +87,19 @@ def parse(sql: str | Sequence[str], dialect: str | None = None) -> Script:
                 source, syntax = Source(text), syntax_for(name, text)
                 if name is None and syntax.name != COMMON.name:
                     resembled.add(syntax.name)
-                grammar = Grammar(source, syntax)
+                grammar = Grammar(source, syntax, functions)
                 walk(Context(source, syntax, grammar, state), transcript, Place())
     return Script(tuple(transcript.statements), name, resembled.pop() if len(resembled) == 1 else None)
 
 
-def parse_dynamic(text: str, dialect: str | None, path: SearchPath, binds_by_position: bool) -> tuple[Statement, ...]:
+def parse_dynamic(
+    text: str, dialect: str | None, path: SearchPath, binds_by_position: bool, functions: frozenset[str]
+) -> tuple[Statement, ...]:
     """SQL that a script has put together. No error quotes it, as it was made of literals."""
     transcript, state = Transcript(), ScriptState()
     state.search_path, state.routine, state.binds_by_position = path, "", binds_by_position
     source, syntax = Source(text, is_literal=True), syntax_for(dialect, text)
-    walk(Context(source, syntax, Grammar(source, syntax), state), transcript, Place())
+    walk(Context(source, syntax, Grammar(source, syntax, functions), state), transcript, Place())
     return tuple(transcript.statements)
 
 

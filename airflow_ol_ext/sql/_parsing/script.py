@@ -6,9 +6,13 @@ from typing import TYPE_CHECKING, NamedTuple, TypeGuard
 from sqlglot import exp
 
 from airflow_ol_ext.sql._catalog import Definition
+from airflow_ol_ext.sql._parsing.trees.built_ins import to_ask_about
 
 if TYPE_CHECKING:
     from airflow_ol_ext.sql._parsing.statements.clause import Clause
+
+OF_SESSION = "_session_"
+"""In a MySQL routine it starts the name of ``@a``, which is not the routine's own ``a``."""
 
 
 class Load(NamedTuple):
@@ -68,6 +72,22 @@ class Assign(NamedTuple):
     """Whether the one variable takes the whole row, as in ``FOR r IN ...``. Its field is then used as ``r.total``."""
     returned: bool = False
     """Whether the rows are those that RETURNING hands back. Their table is an input only if the values are used."""
+
+
+class Record(NamedTuple):
+    """A variable takes the fields of a table or a type, in their order: ``r orders%ROWTYPE``."""
+
+    name: str
+    model: exp.Table | None = None
+    fields: tuple[exp.Identifier, ...] = ()
+    """With neither, it takes those of whatever is put in it."""
+
+
+class RowType(NamedTuple):
+    """``CREATE TYPE pair AS (a int, b int)``."""
+
+    name: tuple["NamePart", ...]
+    fields: tuple[exp.Identifier, ...]
 
 
 class Mention(NamedTuple):
@@ -131,6 +151,8 @@ class Call(NamedTuple):
     arguments: exp.Tuple
     into: exp.Insert | None = None
     """The INSERT that takes the rows which it selects. It has no query."""
+    status: tuple[str, ...] = ()
+    """The variable, if any, that takes what its RETURN gives."""
 
 
 class Execute(NamedTuple):
@@ -152,6 +174,7 @@ class Parameter(NamedTuple):
     """False for a function's OUT parameter, which is a column of its result."""
     default: exp.Expr | None = None
     is_variadic: bool = False
+    is_table: bool = False
 
 
 class Trigger(NamedTuple):
@@ -206,7 +229,7 @@ class Open(NamedTuple):
 
 Action = (
     exp.Expr | Load | Rename | Swap | MoveRows | Refresh | Read | Assign | Mention | Unknown
-    | Return | Call | Execute | Define | Synonym | Switch | Open
+    | Return | Call | Execute | Define | Synonym | Switch | Open | Record | RowType
 )  # fmt: skip
 
 
@@ -332,11 +355,13 @@ class Script(NamedTuple):
     @property
     def tables(self) -> tuple[TableReference, ...]:
         """Every name that a catalog may have to be asked about, routines' too, once each, in order of appearance."""
-        return tuple(dict.fromkeys(references_of(self.statements)))
+        return tuple(dict.fromkeys(references_of(self.statements, self.dialect)))
 
 
-def references_of(statements: Iterable[Statement]) -> Iterator[TableReference]:
+def references_of(statements: Iterable[Statement], dialect: str | None) -> Iterator[TableReference]:
     for statement in statements:
+        for name in to_ask_about(statement.text, dialect) if statement.actions else ():
+            yield from _routine_references((NamePart(name),), statement.search_path)
         for action in statement.actions:
             if isinstance(action, Call):
                 yield from _routine_references(action.name, statement.search_path)

@@ -160,7 +160,8 @@ def _unnested(arrays: Sequence[Value], wanted: int, scope: Scope) -> list[Item]:
     spreads = scope.context.quirks.unnest_spreads_structs and wanted != len(arrays)
     items: list[Item] = []
     for array in arrays:
-        if spreads and (array.shapes or not wanted):
+        has_rows = scope.context.session.dialect == "postgres" and any(shape.fields.base for shape in array.shapes)
+        if has_rows or (spreads and (array.shapes or not wanted)):
             items += fields_of(array, "UNNEST")
         else:
             items.append(Column(scope.context.spell("unnest"), array))

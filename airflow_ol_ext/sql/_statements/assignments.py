@@ -6,10 +6,10 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from airflow_ol_ext.sql._core.names import Name
-from airflow_ol_ext.sql._core.relations import Column, Pile, Relation, by_position
+from airflow_ol_ext.sql._core.relations import Column, Pile, Relation, by_position, renamed
 from airflow_ol_ext.sql._core.scopes import Scope, Source
 from airflow_ol_ext.sql._core.stores import Store
-from airflow_ol_ext.sql._core.values import Step, Value, merge
+from airflow_ol_ext.sql._core.values import CONSTANT, Step, Value, merge
 from airflow_ol_ext.sql._core.variables import UNKNOWN_TEXT
 from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._expressions.owners import is_known
@@ -17,7 +17,7 @@ from airflow_ol_ext.sql._expressions.references import path_of
 from airflow_ol_ext.sql._expressions.subqueries import shaped_by
 from airflow_ol_ext.sql._expressions.terms import is_substituted
 from airflow_ol_ext.sql._expressions.texts import Texts, texts_of
-from airflow_ol_ext.sql._parsing.script import Assign
+from airflow_ol_ext.sql._parsing.script import Assign, Record, name_parts
 from airflow_ol_ext.sql._statements.writing import column_behind
 
 
@@ -140,9 +140,21 @@ def assign(action: Assign, scope: Scope) -> None:
     )
 
 
+def declare_record(action: Record, scope: Scope) -> None:
+    context = scope.context
+    model = action.model and context.session.table(name_parts(action.model), context.statement.search_path)
+    names = model.names if model and model.complete else [context.name(field) for field in action.fields]
+    context.session.records[context.session.variable(action.name)[0]] = names
+    if names:
+        context.assign(action.name, Relation([Column(name, CONSTANT) for name in names]).as_struct())
+
+
 def take(action: Assign, rows: Relation, scope: Scope, texts: Sequence[Texts] = ()) -> None:
     context = scope.context
     context.mentions.add(() if action.row else rows.items)
+    fields = context.session.records.get(context.session.variable(action.names[0])[0])
+    if fields and len(action.names) == 1 and (action.row or len(rows.items) > 1):  # They are filled by position.
+        action, rows = action._replace(row=True), renamed(rows, fields)
     values = [rows.as_struct()] if action.row else by_position(rows.items, len(action.names))
     texts = texts if len(texts) == len(values) else [UNKNOWN_TEXT] * len(values)
     for name, value, text in zip(action.names, values, texts, strict=False):

@@ -3,9 +3,10 @@
 from sqlglot import exp
 
 from airflow_ol_ext.sql._core.frames import Frame
-from airflow_ol_ext.sql._core.relations import Pile, Relation, Rest
+from airflow_ol_ext.sql._core.relations import Column, Pile, Relation, Rest
 from airflow_ol_ext.sql._core.scopes import Scope
-from airflow_ol_ext.sql._core.values import CONSTANT, Step, through
+from airflow_ol_ext.sql._core.stores import Store
+from airflow_ol_ext.sql._core.values import CONSTANT, Step, merge, through
 from airflow_ol_ext.sql._expressions.calls import (
     bind,
     calling,
@@ -15,12 +16,15 @@ from airflow_ol_ext.sql._expressions.calls import (
 from airflow_ol_ext.sql._expressions.evaluate import value_of
 from airflow_ol_ext.sql._expressions.overloads import choose, paired
 from airflow_ol_ext.sql._expressions.structs import record_columns
+from airflow_ol_ext.sql._expressions.subqueries import shaped_by
+from airflow_ol_ext.sql._model import Dataset
 from airflow_ol_ext.sql._parsing.script import (
     Assign,
     Call,
     Define,
     Read,
     Return,
+    RowType,
     Switch,
     Synonym,
 )
@@ -35,7 +39,7 @@ from airflow_ol_ext.sql._statements.views import definition_of
 
 def call(action: Call, scope: Scope) -> None:
     context, arguments = scope.context, action.arguments.expressions
-    routine = choose(action.name, arguments, context, PROCEDURE_CALL)
+    routine = choose(action.name, arguments, scope, PROCEDURE_CALL)
     if routine is None:
         value_of(action.arguments, scope)
         for each in action.arguments.find_all(exp.Parameter):  # It may have been set.
@@ -48,6 +52,8 @@ def call(action: Call, scope: Scope) -> None:
     for node, value in outs:
         if isinstance(node, exp.Parameter):
             context.assign(node.name, value)
+    for name in action.status:
+        context.assign(name, merge(frame.statuses if frame else []))
     hand_over(frame, action.into, scope)
 
 
@@ -80,6 +86,8 @@ def return_(action: Return, scope: Scope) -> None:
         _give(rows, scope, Step.FILTER if action.is_rows else Step.CONDITIONAL)
     elif action.is_rows:
         context.result = rows.with_items(with_unique_names(rows.items, context))
+    elif frames:
+        frames[-1].statuses += [shaped_by(rows, item.value, scope) for item in rows.items]
     for frame in frames if not action.goes_on else ():
         for key, values in frame.at_returns.items() if frame is frames[-1] or frame.facts else ():
             values += (each.value for each in context.held(key))
@@ -137,6 +145,14 @@ def define(action: Define, scope: Scope) -> None:
         session.library.add(action, path)
 
 
+def row_type(action: RowType, scope: Scope) -> None:
+    """As in PostgreSQL's catalog, it is kept like a table that has no rows."""
+    context, path = scope.context, scope.context.statement.search_path
+    store = Store(Dataset(context.session.address(action.name, path, new=True).parts))
+    store.declare([Column(context.name(field), CONSTANT) for field in action.fields])
+    context.session.add(action.name, path, store, temporary=False)
+
+
 def switch(action: Switch, scope: Scope) -> None:
     session, statement = scope.context.session, scope.context.statement
     store = session.table(parts, statement.search_path) if action.table and (parts := parts_of(action.table)) else None
@@ -151,7 +167,7 @@ def switch(action: Switch, scope: Scope) -> None:
             if store in (None, table):
                 table.triggers = tuple(each for each in table.triggers if each.parts[-1].lower() != trigger[1])
     elif not statement.conditional:
-        session.library.drop(action.name)
+        session.library.drop(action.name, statement.search_path)
 
 
 def synonym(action: Synonym, scope: Scope) -> None:

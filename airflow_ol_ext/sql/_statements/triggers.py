@@ -1,5 +1,6 @@
 """What a write sets off: triggers, writes through views, and generated columns."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -12,13 +13,14 @@ from airflow_ol_ext.sql._core.library import path_inside
 from airflow_ol_ext.sql._core.relations import Column, Item, Relation, Rest, without
 from airflow_ol_ext.sql._core.scopes import Scope, Source
 from airflow_ol_ext.sql._core.stores import Store
-from airflow_ol_ext.sql._core.values import CONSTANT, Origins, Value, merge, through
+from airflow_ol_ext.sql._core.values import CONSTANT, DIRECT, NO_ORIGINS, Origins, Value, merge, through
 from airflow_ol_ext.sql._core.variables import Held
 from airflow_ol_ext.sql._expressions.calls import Argument, framed, run
 from airflow_ol_ext.sql._expressions.evaluate import value_of
+from airflow_ol_ext.sql._expressions.overloads import Routine, routines_named
 from airflow_ol_ext.sql._expressions.structs import record_field
 from airflow_ol_ext.sql._model import Dataset
-from airflow_ol_ext.sql._parsing.script import Call, Define, NamePart, SearchPath, Statement, Trigger
+from airflow_ol_ext.sql._parsing.script import Call, Define, Statement, Trigger
 from airflow_ol_ext.sql._statements.views import behind_view
 
 
@@ -66,16 +68,33 @@ def _firings(write: Write, fired: Collection[str], context: Context) -> Iterator
 def firings_of(definition: Definition, context: Context) -> list[Firing]:
     """One for each event that it is for."""
     define = context.session.library.define(definition)
-    if define and define.trigger:
-        return [Firing(definition, define, define.trigger, event) for event in sorted(define.trigger.events)]
+    if define and (trigger := define.trigger):
+        if trigger.timing == "BEFORE" and _turns_rows_away(define, definition, context):
+            trigger = trigger._replace(timing="INSTEAD")
+        return [Firing(definition, define, trigger, event) for event in sorted(trigger.events)]
     problem = definition.problem or "its definition cannot be parsed"
     context.doubt(".".join(definition.parts[-2:]), f"this trigger is not followed: {problem}", hides_tables=True)
     return []
 
 
+def _turns_rows_away(define: Define, definition: Definition, context: Context) -> bool:
+    """Whether it is for every row, and its function can only RETURN NULL, as one that sends rows elsewhere does."""
+    if not re.search(r"(?i)\bROW\s+EXECUTE\b", define.text):
+        return False
+    path = path_inside(definition, context.statement.search_path)
+    actions = (action for each in context.session.library.body(define, path).statements for action in each.actions)
+    called = (
+        each for call in actions if isinstance(call, Call) for each in routines_named(call.name, context.at(path))
+    )
+    texts = "".join(each.define.text for each in called if isinstance(each, Routine))
+    return set(re.findall(r"\bRETURN\b\s*(\w*)", texts.upper())) == {"NULL"}
+
+
 def _fires(firing: Firing, write: Write, context: Context) -> bool:
     columns = firing.trigger.columns if firing.event == "UPDATE" and not write.rows.rests else ()
     is_set = (write.rows.known(context.spell(text, quoted=quoted).key) for text, quoted in columns)
+    if firing.event == "TRUNCATE" and firing.define.kind == "RULE" and "CASCADE" not in context.statement.text.upper():
+        return False  # Only a foreign key is such a rule.
     return firing.event in write.events and (not columns or any(is_set))
 
 
@@ -105,25 +124,33 @@ def fire(firing: Firing, write: Write, context: Context) -> None:
     arguments |= {
         name: Argument(each.as_struct() if each else CONSTANT) for name, each in zip(trigger.rows, rows, strict=True)
     }
+    tables = zip(trigger.tables, rows, strict=True)
+    arguments |= {name: Argument(CONSTANT, table=_table_of(name, each, store)) for name, each in tables if name}
     with framed((definition, event), arguments, body.variables, context, is_sure=False) as frame:
         if frame is None:
             return
         frame.facts, frame.at_returns = facts, {session.variable(trigger.rows[0])[0]: []}
+        frame.chosen_by = NO_ORIGINS  # The table's rows stand for that.
         if trigger.timing == "INSTEAD":
             frame.around |= write.rows.influences.flatten()
         _tell_arguments(body.statements, context)
-        for name, each in zip(trigger.tables, rows, strict=True):
-            _add_table(name, each, store, context)
+        session.records[session.variable(trigger.rows[0])[0]] = store.names if store.complete else []
         run(body.statements, definition.parts[-1], context)
-        for name in filter(None, trigger.tables):
-            session.remove((NamePart(name),), SearchPath())
-        fields = sorted(field for variable, field in frame.assigned_fields if variable == trigger.rows[0])
-        row = context.at_the_end(trigger.rows[0])
-        changed = [
-            Column(store.own_name(name), record_field(row, name, context)) for name in map(context.spell, fields)
-        ]
-    if changed and trigger.timing == "BEFORE" and event != "DELETE":
-        _store_changed(changed, write, f"the trigger {definition.parts[-1]}", context)
+        fields = {field for variable, field in frame.assigned_fields if variable == trigger.rows[0]}
+        new = context.at_the_end(trigger.rows[0])
+    if fields and trigger.timing == "BEFORE" and event != "DELETE":
+        _store_changed(_changed(new, fields, store, context), write, f"the trigger {definition.parts[-1]}", context)
+
+
+def _changed(new: Value, fields: set[str], store: Store, context: Context) -> list[Column]:
+    """An empty name among ``fields`` says that the whole row was assigned."""
+    if "" in fields and store.complete and not any(step in DIRECT for _, _, step in new.shared):
+        fields = {name.text.lower() for name in store.names}
+    elif "" in fields:
+        context.doubt("NEW", "a trigger replaces the whole row, and which value goes into which column is not known")
+        return []
+    names = (context.field_name(new, field) for field in sorted(fields))
+    return [Column(store.own_name(name), record_field(new, name, context)) for name in names]
 
 
 def _in_order_of(store: Store, rows: Relation) -> Relation:
@@ -139,15 +166,14 @@ def _tell_arguments(statements: tuple[Statement, ...], context: Context) -> None
             context.session.variables[f"tg_argv[{position}]"] = (Held((), CONSTANT, (argument.name,)),)
 
 
-def _add_table(name: str, rows: Relation | None, of: Store, context: Context) -> None:
+def _table_of(name: str, rows: Relation | None, of: Store) -> Store:
     """``inserted``, ``deleted``, or a table of REFERENCING."""
-    if name:
-        table = Store(Dataset((name,)), transient=True)
-        table.declare(of.relation.items)
-        if rows:
-            table.relation = Relation(rows.items, rows.influences, table)
-            table.filled_from = frozenset(store for store, _, _ in rows.origins())
-        context.session.add((NamePart(name),), SearchPath(), table, temporary=True)
+    table = Store(Dataset((name,)), transient=True)
+    table.declare(of.relation.items)
+    if rows:
+        table.relation = Relation(rows.items, rows.influences, table)
+        table.filled_from = frozenset(store for store, _, _ in rows.origins())
+    return table
 
 
 def _store_changed(changed: list[Column], write: Write, within: str, context: Context) -> None:

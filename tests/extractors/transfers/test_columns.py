@@ -37,6 +37,18 @@ def test_a_querys_typed_edges_land_by_position():
     assert event["job"]["facets"]["sql"]["query"] == TOTALS
 
 
+def test_a_copy_sets_off_triggers_and_generated_columns(shop):
+    with closing(sqlite3.connect(shop)) as database:
+        database.executescript(
+            "CREATE TABLE t (a, twice AS (a * 2)); CREATE TABLE log (seen);"
+            "CREATE TRIGGER noted AFTER INSERT ON t BEGIN INSERT INTO log VALUES (new.a); END;"
+            "CREATE TRIGGER idle AFTER DELETE ON t BEGIN DELETE FROM orders; END"
+        )
+    event = event_at("complete", generic("SELECT name FROM customer", destination_table="t"))
+    assert (errors(event), dangling_edges(event), len(event["outputs"])) == ([], set(), 2)
+    assert edges(event) == {"a <- name", "twice <- a TRANSFORMATION", "seen <- a"}
+
+
 def test_target_fields_choose_the_columns_in_any_spelling():
     event = event_at(
         "start", generic("SELECT * FROM customer", insert_args={"target_fields": ['"Total"', "NOTE", "custkey"]})
@@ -75,7 +87,7 @@ def test_a_generated_column_takes_no_value(shop):
         connection.execute("CREATE TABLE sized (a, twice AS (a * 2), b)")
     operator = generic("SELECT custkey, name FROM customer", destination_table="sized")
     operator.execute({})
-    assert edges(event_at("complete", operator)) == {"a <- custkey", "b <- name"}
+    assert edges(event_at("complete", operator)) == {"a <- custkey", "b <- name", "twice <- a TRANSFORMATION"}
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,9 @@ def body_of(define: Define, path: SearchPath) -> Body:
         syntax = syntax._replace(bare_variables=True)
     if syntax.name == "postgres":
         syntax = syntax._replace(columns_hide_variables=True)
-    cursor = Clause(bound(whole.tokens, state), whole.context._replace(state=state, syntax=syntax, in_routine=True))
+    cursor = Clause(
+        bound(whole.tokens, state, syntax), whole.context._replace(state=state, syntax=syntax, in_routine=True)
+    )
     cursor.position = whole.position
     own = set(state.declared), dict(state.variables)
     form = read_heading(cursor, define.kind)
@@ -55,6 +57,7 @@ def _state_inside(define: Define, path: SearchPath) -> ScriptState:
         state.variables |= dict.fromkeys((*rows, *_TOLD_TO_TRIGGERS))
     is_procedural = language_of(whole.tokens) != "sql"
     state.declare(*(each.name for each in define.parameters if each.name and (each.is_passed or is_procedural)))
+    state.table_variables = {f"@{each.name}" for each in define.parameters if each.is_table}
     if re.search(_RETURNS_COLUMNS, define.text):
         state.declare(*(each.text.lower() for each in define.columns))
     return state

@@ -79,6 +79,7 @@ def _parameter(item: Clause, kind: str, has_types: bool) -> Parameter:
         is_passed=not (kind == "FUNCTION" and before == {"OUT"}),
         default=_default(item, default),
         is_variadic="VARIADIC" in before,
+        is_table=item.tokens[-1].key == "READONLY",
     )
 
 
@@ -101,7 +102,7 @@ def _trigger(heading: Clause, kind: str) -> Trigger:
 
     table = next((name_parts(rest.table()) for rest in after("TO" if kind == "RULE" else "ON")), ())
     columns = [
-        _part(heading.over(item)) for rest in after("UPDATE OF") for item in split_at_commas(rest.until("ON|OR"))
+        _part(heading.over(item)) for rest in after("UPDATE OF") for item in split_at_commas(rest.until("ON|OR|TO"))
     ]
 
     def called(pattern: str, usual: str) -> str:

@@ -12,7 +12,7 @@ from airflow_ol_ext.sql._parsing.lexing.patterns import ENDS, Tokens, filled
 from airflow_ol_ext.sql._parsing.lexing.tokens import BREAK, CLIENT, PARAMETER, TEMPLATE, Source, Token, Unreadable
 from airflow_ol_ext.sql._parsing.limits import MAX_EMBEDDING
 from airflow_ol_ext.sql._parsing.room import need_room
-from airflow_ol_ext.sql._parsing.script import Action, Branch, Branches, Statement, Unknown
+from airflow_ol_ext.sql._parsing.script import OF_SESSION, Action, Branch, Branches, Statement, Unknown
 from airflow_ol_ext.sql._parsing.scripts import routines
 from airflow_ol_ext.sql._parsing.scripts.blocks import Blocks
 from airflow_ol_ext.sql._parsing.scripts.control import (
@@ -41,6 +41,7 @@ from airflow_ol_ext.sql._parsing.statements.variables import (
     read_declaration,
     read_loop_head,
 )
+from airflow_ol_ext.sql._parsing.syntax import Syntax
 
 _MAX_QUOTED = 60
 
@@ -102,10 +103,10 @@ class Place(NamedTuple):
 def walk(context: Context, transcript: Transcript, place: Place) -> None:
     tokens = tokenize(context.source.text, context.syntax, transcript.tokens_left)
     transcript.tokens_left -= len(tokens)
-    Walker(Clause(bound(tokens, context.state), context), transcript, place).walk()
+    Walker(Clause(bound(tokens, context.state, context.syntax), context), transcript, place).walk()
 
 
-def bound(tokens: Tokens, state: ScriptState) -> Tokens:
+def bound(tokens: Tokens, state: ScriptState, syntax: Syntax) -> Tokens:
     """``$1`` becomes the variable ``_1``. So does the first placeholder of dynamic SQL that has USING."""
     if state.routine is None:
         return tokens
@@ -115,6 +116,8 @@ def bound(tokens: Tokens, state: ScriptState) -> Tokens:
             bound[position] = replace(token, text=f":_{token.text[1:]}")
         elif token.key == PARAMETER and state.binds_by_position and token.text[0] in "?:":
             bound[position] = replace(token, text=f":_{next(count)}")
+        elif token.key == PARAMETER and syntax.name == "mysql" and token.text[1:].isidentifier():
+            bound[position] = replace(token, text=token.text.replace("@", f"@{OF_SESSION}"))
     return bound
 
 
@@ -264,7 +267,7 @@ class Walker:
             return True
         state = cursor.state
         paths, variables = (state.search_path, state.after_commit, dict(state.savepoints)), len(state.variables)
-        declared, state.declared = state.declared, set()
+        declared, tables, state.declared = state.declared, set(state.table_variables), set()
         body = routines.read_heading(cursor, routine.kind)
         heading = cursor.tokens[start : cursor.position]
         is_member = self._blocks.declaring
@@ -286,7 +289,7 @@ class Walker:
         cursor.position = inner.position
         state.search_path, state.after_commit, state.savepoints = paths
         state.forget_variables_since(variables)
-        state.declared = declared
+        state.declared, state.table_variables = declared, tables
         whole = Clause(cursor.tokens[start : cursor.position], self._context._replace(state=state.inside()))
         has_body = body is not Form.NONE or not (is_member or whole.key == "ALTER")
         if self._place.has_lineage and has_body and (routine.kind != "PACKAGE" or whole.has("PACKAGE BODY")):

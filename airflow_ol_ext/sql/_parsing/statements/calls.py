@@ -8,7 +8,7 @@ from airflow_ol_ext.sql._parsing.lexing.lexer import tokenize
 from airflow_ol_ext.sql._parsing.lexing.tokens import STRING, UNRENDERED
 from airflow_ol_ext.sql._parsing.script import Action, Call, Refresh, Rename, Unknown, name_parts
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, table_of
-from airflow_ol_ext.sql._parsing.statements.expressions import arguments_of
+from airflow_ol_ext.sql._parsing.statements.expressions import arguments_of, name_of
 
 PROCEDURE_CALL = "calls a procedure, whose tables the script does not show"
 FUNCTION_CALL = "calls a function, whose tables the script does not show"
@@ -39,7 +39,7 @@ _RUNS_MORE = r"""(?ix)
 def read_call(clause: Clause) -> list[Action]:
     """``CALL p(1)``, ``EXEC @status = p 1``, or PL/SQL's bare ``p(1)``."""
     verb = clause.accept("CALL|EXEC|EXECUTE")
-    clause.accept("<parameter> =", "<parameter> : =")
+    status = clause.accept("<parameter> =", "<parameter> : =")[:1]
     if not clause.at("<name>"):
         raise clause.error("expected a procedure's name")
     start, parts = clause.position, name_parts(clause.table())
@@ -54,7 +54,7 @@ def read_call(clause: Clause) -> list[Action]:
     views = next((each.expression if type(each) is exp.Kwarg else each for each in arguments.expressions), None)
     if name.lower() in _REFRESHING and views and views.is_string:
         return [Refresh(table) for table in clause.over(tokenize(views.name, clause.syntax)).tables()]
-    return [Call(parts, arguments)]
+    return [Call(parts, arguments, status=tuple(map(name_of, status or clause.accept("INTO <any>")[1:])))]
 
 
 def note_calls_for_effect(query: exp.Expr) -> None:

@@ -19,7 +19,7 @@ from airflow_ol_ext.sql._parsing.lexing.tokens import (
     Token,
     Unreadable,
 )
-from airflow_ol_ext.sql._parsing.script import SearchPath
+from airflow_ol_ext.sql._parsing.script import Record, SearchPath
 from airflow_ol_ext.sql._parsing.syntax import Syntax
 from airflow_ol_ext.sql._parsing.trees.grammar import Grammar
 
@@ -44,8 +44,11 @@ class ScriptState:
         """In the order of their declaration."""
         self.records: set[str] = set()
         """The variables that hold a whole row."""
+        self.row_types: dict[str, Record] = {}
+        """PL/SQL's, of a record or of a collection of them."""
         self.table_variables: set[str] = set()
         self.cursors: dict[str, exp.Expr] = {}
+        self.cursor_parameters: dict[str, list[str]] = {}
         self.branch_numbers = count()
         self.prepared: dict[str, Source] = {}
         self.declared: set[str] = set()
@@ -58,7 +61,8 @@ class ScriptState:
         """For the body of a routine that is defined here, and so sees these variables."""
         state = ScriptState()
         state.search_path, state.variables, state.cursors = self.search_path, dict(self.variables), dict(self.cursors)
-        state.records, state.table_variables = set(self.records), set(self.table_variables)
+        state.records = set(self.records)
+        state.cursor_parameters, state.row_types = dict(self.cursor_parameters), dict(self.row_types)
         return state
 
     def declare(self, *variables: str) -> None:

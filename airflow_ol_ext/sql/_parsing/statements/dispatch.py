@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from airflow_ol_ext.sql._parsing.lexing.tokens import added_tokens
-from airflow_ol_ext.sql._parsing.script import Action, Read, Unknown
+from airflow_ol_ext.sql._parsing.script import Action, Read, RowType, Unknown, name_parts
 from airflow_ol_ext.sql._parsing.statements import (
     alter,
     calls,
@@ -26,9 +26,9 @@ Reader = Callable[[Clause], list[Action]]
 
 _NO_DATA = """
     ABORT ADD ANALYSE ANALYZE ATTACH AUDIT BACKUP BEGIN BREAK BT CANCEL CHECK CHECKPOINT CHECKSUM CLEAR CLOSE CLUSTER
-    COLLECT COMMENT COMMIT COMPUTE CONTINUE CONVERT DBCC DEALLOCATE DENY DESC DESCRIBE DETACH DIAGNOSTIC DISABLE
-    DISCARD ENABLE END ET EXISTS EXIT FLUSH FORCE FSCK GENERATE GET GOTO GRANT HELP INSTALL INVALIDATE ITERATE KILL
-    LIST LISTEN MOVE MSCK NOAUDIT NOTIFY NULL OPTIMIZE PRAGMA PREPARE PRINT PURGE QUIT RAISE RAISERROR REASSIGN
+    COLLECT COMMENT COMMIT COMPUTE CONVERT DBCC DEALLOCATE DENY DESC DESCRIBE DETACH DIAGNOSTIC DISABLE
+    DISCARD ENABLE END ET EXISTS FLUSH FORCE FSCK GENERATE GOTO GRANT HELP INSTALL INVALIDATE ITERATE KILL
+    LIST LISTEN MOVE MSCK NOAUDIT NOTIFY NULL OPTIMIZE PRAGMA PREPARE PRINT PURGE QUIT RAISERROR REASSIGN
     RECONFIGURE REINDEX RELEASE RELOAD REMOVE REORG REPAIR RESIGNAL REVERT REVOKE ROLLBACK SAVE SAVEPOINT SECURITY
     SHOW SIGNAL START SUMMARIZE SYNC SYSTEM THROW UNCACHE UNLISTEN UNLOCK UNSET VACUUM WAITFOR XA
     ASSOCIATE AWAIT CHANGE DISASSOCIATE SETUSER SHUTDOWN STARTUP STOP UNINSTALL
@@ -43,6 +43,7 @@ _ANOTHER_STATEMENT = (
     "TRUNCATE|DROP TABLE <name> <end>",
     "CREATE [OR] [REPLACE] [TEMP|TEMPORARY] TABLE|VIEW <name> AS|(",
 )
+_BARE_CALL = ("<any> . <name> <end>|<number>|<string>", "<name> <parameter> =|,|<end>")
 
 
 def read_statement(clause: Clause) -> list[Action]:
@@ -55,8 +56,10 @@ def read_statement(clause: Clause) -> list[Action]:
     if reader := _READERS.get(clause.key):
         return reader(clause)
     # The first statement of a T-SQL batch needs no EXEC.
-    if clause.syntax.semicolons == "optional" and clause.key.startswith(("SP_", "XP_")):
+    if clause.syntax.semicolons == "optional" and (clause.key.startswith(("SP_", "XP_")) or clause.at(*_BARE_CALL)):
         return calls.read_call(clause.over([*added_tokens("EXEC", clause.tokens[0]), *clause.tokens]))
+    if clause.accept("{ [<parameter>] [=]") and clause.key == "CALL":  # ODBC's and JDBC's
+        return calls.read_call(clause.over(clause.until("} <end>")))
     if clause.key in clause.syntax.client_words:
         return _nothing(clause)
     raise clause.error("this is not the start of a known statement")
@@ -115,6 +118,8 @@ def _definition(clause: Clause) -> list[Action]:
         return alter.read_drop(clause, head._replace(kind="TABLE")) if verb == "DROP" else read_dictionary(clause, head)
     if head.kind == "SYNONYM" and verb == "CREATE":
         return read_synonym(clause)
+    if (verb, head.kind) == ("CREATE", "TYPE") and clause.at("<name> AS (...) <end>"):
+        return [RowType(name_parts(clause.table()), clause.over(clause.rest()[1:]).column_list())]
     if verb == "DROP" and head.kind in PROCEDURES | FUNCTIONS:
         return read_drop(clause, head.kind)
     if (verb, head.kind) == ("CREATE", "FLOW"):
@@ -213,6 +218,10 @@ _READERS: dict[str, Reader] = {
     **dict.fromkeys(_WITH_ROWS, read_query_or_write),
     **dict.fromkeys(("ABORT", "BEGIN", "COMMIT", "END", "ROLLBACK", "SAVEPOINT", "START"), _transaction),
     **dict.fromkeys(("DISABLE", "ENABLE"), read_switch),
+    **dict.fromkeys(
+        ("CONTINUE", "EXIT", "RAISE"),
+        lambda clause: _nothing(clause.over(clause.tokens)) or variables.read_aside(clause),
+    ),
     "DISCARD": _reset,
     "SS": _session,
     "ALTER": _definition,
@@ -236,6 +245,7 @@ _READERS: dict[str, Reader] = {
     "EXPORT": loads.read_export,
     "FETCH": variables.read_fetch,
     "FLASHBACK": alter.read_restore,
+    "GET": lambda clause: variables.read_diagnostics(clause) if clause.has("DIAGNOSTICS") else _nothing(clause),
     "IMPORT": loads.read_import,
     "LEAVE": variables.read_return,
     "LET": variables.read_declaration,

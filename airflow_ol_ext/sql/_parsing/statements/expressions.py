@@ -48,6 +48,8 @@ def arguments_of(clause: Clause, listed: Tokens) -> exp.Tuple:
         tokens = item.until("OUT|OUTPUT <end>", "AS <name> <end>")
         name = item.accept("AS <name>")[1:] or name
         value = expression_of(clause, tokens) if tokens else exp.Null()
+        if clause.syntax.semicolons == "optional" and item.done:  # Without OUTPUT, T-SQL hands nothing back.
+            value = exp.Paren(this=value)
         arguments.append(exp.Kwarg(this=exp.var(name_of(name[0])), expression=value) if name else value)
     return exp.Tuple(expressions=arguments)
 

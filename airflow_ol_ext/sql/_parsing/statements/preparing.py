@@ -69,6 +69,8 @@ def prepare(tokens: Tokens, context: Context) -> Tokens:
         tokens = _without_own_schema(tokens, context.state)
         tokens = _with_patterns_as_stars(tokens, context.state) if QUOTED in keys else tokens
     if PARAMETER in keys:
+        if match("DECLARE <parameter>", tokens, 0):  # An earlier batch may have had a table of this name.
+            context.state.table_variables.discard(tokens[1].text.lower())
         has_positions = context.syntax.stages and (STAGE in keys or _reads_unnamed_columns(tokens, context))
         tokens = [_as_name(token) if _is_name(token, has_positions, context) else token for token in tokens]
     return tokens

@@ -16,6 +16,7 @@ from airflow_ol_ext.sql._parsing.lexing.tokens import PARAMETER, Token, Unreadab
 from airflow_ol_ext.sql._parsing.script import Action, Assign, Call, Load
 from airflow_ol_ext.sql._parsing.statements.calls import note_calls_for_effect, read_call
 from airflow_ol_ext.sql._parsing.statements.clause import Clause
+from airflow_ol_ext.sql._parsing.statements.expressions import name_of
 from airflow_ol_ext.sql._parsing.statements.loads import export, read_insert_directory
 from airflow_ol_ext.sql._parsing.statements.search_path import read_set_config
 from airflow_ol_ext.sql._parsing.statements.variables import RUNS_TEXT, assign_row, read_execute, variable_names
@@ -46,6 +47,12 @@ def read_query_or_write(clause: Clause) -> list[Action]:
         return [_insert_replacing(clause)]
     if clause.at("UPDATE ( SELECT"):
         return [_update_of_query(clause)]
+    if "CURRENT" in keys and (at := find("WHERE CURRENT OF <any>", tokens)):
+        cursor = clause.state.cursors.get(name_of(tokens[at + 3]), exp.Select(expressions=[exp.Null()]))
+        changes = read_query_or_write(clause.over([*tokens[:at], *tokens[at + 4 :]]))
+        for change in (each for each in changes if isinstance(each, exp.Update | exp.Delete)):
+            change.set("where", exp.Where(this=exp.Exists(this=cursor.copy())))
+        return changes
     trees = [_statement(clause, statement) for statement in _plain_statements(tokens, keys)]
     may_assign = clause.syntax.semicolons != "required" and any(token.text.startswith("@") for token in tokens)
     actions: list[Action] = [(_select_into_variables(tree) if may_assign else None) or tree for tree in trees]

@@ -2,11 +2,12 @@
 
 import re
 
-from sqlglot import exp
+from sqlglot import Dialect, exp
 
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, find, match, split_at_commas
 from airflow_ol_ext.sql._parsing.lexing.tokens import PARAMETER
-from airflow_ol_ext.sql._parsing.script import Action, Assign, Execute, Read, Return
+from airflow_ol_ext.sql._parsing.script import Action, Assign, Call, Execute, Read, Record, Return
+from airflow_ol_ext.sql._parsing.statements.calls import read_call
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, variable
 from airflow_ol_ext.sql._parsing.statements.columns import column_definitions
 from airflow_ol_ext.sql._parsing.statements.expressions import (
@@ -32,7 +33,8 @@ _CURSOR_QUERY = "FOR|IS SELECT|SEL|WITH|("
 def read_declaration(clause: Clause) -> list[Action]:
     """``DECLARE a, b INT DEFAULT 0``, ``DECLARE @a INT = 0, @b TABLE (...)``, ``a INT := 0``, ``CURSOR c IS ...``."""
     clause.accept("DECLARE [OR] [REPLACE] [VARIABLE]", "LET")
-    if clause.at("TYPE|SUBTYPE <name> IS", "PRAGMA <name>"):
+    if head := clause.accept("TYPE|SUBTYPE <name> IS [TABLE] [OF]", "PRAGMA <name>"):
+        clause.state.row_types |= {each.name: each for each in _records(clause, name_of(head[1]))}
         return []
     if clause.has("CURSOR"):
         clause.accept("CURSOR")
@@ -43,67 +45,123 @@ def read_declaration(clause: Clause) -> list[Action]:
 
 
 def _declare(clause: Clause) -> list[Action]:
-    if clause.at("<parameter> [AS] TABLE (...)"):
-        name = clause.accept("<parameter> [AS] TABLE")[0].text
+    if clause.at("<parameter> [AS] TABLE (...)") or _has_table_type(clause):
+        name = clause.accept("<parameter> [AS] [TABLE]")[0].text
         clause.state.table_variables.add(name.lower())
-        table = exp.Schema(this=exp.Table(this=exp.Identifier(this=name)), expressions=column_definitions(clause))
+        table: exp.Expr = exp.Table(this=exp.Identifier(this=name))
+        table = exp.Schema(this=table, expressions=column_definitions(clause)) if clause.key == "(" else table
         return [exp.Create(this=table, kind="TABLE", properties=exp.Properties(expressions=[exp.TemporaryProperty()]))]
     names = variable_names(clause)
     clause.state.declare(*names)
     if clause.has("RECORD|ROWTYPE"):
         clause.state.records.update(names)
+    records: list[Action] = [*_records(clause, names[0])]
     if not clause.seek("DEFAULT|=") and not clause.accept("ALIAS FOR"):
-        return []
+        return records
     value = clause.rest()
-    return [_assign(clause, (name,), value) for name in names]
+    return [*records, *(_assign(clause, (name,), value) for name in names)]
+
+
+def _has_table_type(clause: Clause) -> bool:
+    """Only its use tells that the ``@rows`` of ``DECLARE @rows dbo.Lines`` is a table."""
+    if not clause.at("<parameter> [AS] <name> <end>") or (len(clause.tokens) < 4 and _is_own_type(clause, -1)):
+        return False
+    filled = rf"(?i)\b(?:INSERT|MERGE)\s+(?:INTO\s+)?{re.escape(clause.tokens[0].text)}\b"
+    return bool(re.search(filled, clause.context.source.text))
+
+
+def _records(clause: Clause, name: str) -> list[Record]:
+    """One if the type that comes next is a row's. In PL/pgSQL, a table's name is such a type as it is."""
+    word = clause.key.lower()
+    if clause.accept("RECORD") or (word in clause.state.cursors and clause.at("<name> % ROWTYPE")):
+        return [Record(name, fields=clause.column_list())]
+    if word in clause.state.row_types:
+        return [clause.state.row_types[word]._replace(name=name)]
+    is_named = clause.syntax.name == "postgres" and clause.at("<name> <end>|=", "<name> : =")
+    is_row = clause.at("<name> % ROWTYPE") or (is_named and not _is_own_type(clause, clause.position))
+    return [Record(name, clause.table())] if is_row else []
+
+
+def _is_own_type(clause: Clause, position: int) -> bool:
+    word = clause.tokens[position].key
+    return word == "REFCURSOR" or word in Dialect[clause.syntax.grammars[0]].tokenizer_class.KEYWORDS
 
 
 def read_cursor(clause: Clause) -> list[Action]:
     """What follows DECLARE, CURSOR or OPEN: a cursor's name, and perhaps its query."""
     name = name_of(clause.skip())
+    if clause.at("(...) <end>"):
+        return _cursor_arguments(clause, name)
+    is_variable = clause.key == "FOR" and clause.tokens[0].key == "OPEN"
     if clause.seek("CURSOR") or clause.key == "(":
-        declare_parameters(clause)
+        clause.state.cursor_parameters[name] = declare_parameters(clause)
     start = find(_CURSOR_QUERY, clause.tokens, clause.position)
     if start is None:
         if not clause.seek("FOR [EXECUTE]"):
             return []
-        clause.state.cursors[name] = exp.Select(expressions=[exp.Dot(this=variable(name), expression=exp.Star())])
+        clause.state.cursors[name] = _fields_of(name)
         return [read_execute(clause, "OPEN", Assign((name,), exp.Null(), row=True))]
     clause.position = start + 1
-    query = clause.state.cursors[name] = clause.query(clause.until("FOR UPDATE|READ"))
-    return [Read(query)]
+    query = clause.query(clause.until("FOR UPDATE|READ"))
+    # What OPEN ... FOR gives it may differ by branch, and may be handed to a caller.
+    clause.state.cursors[name] = _fields_of(name) if is_variable else query
+    return [Assign((name,), query, row=True) if is_variable else Read(query)]
 
 
-def declare_parameters(clause: Clause) -> None:
+def _fields_of(name: str) -> exp.Expr:
+    return exp.Select(expressions=[exp.Dot(this=variable(name), expression=exp.Star())])
+
+
+def _cursor_arguments(clause: Clause, cursor: str) -> list[Action]:
+    given = arguments_of(clause, clause.group()).expressions if clause.at("(...)") else []
+    pairs = zip(clause.state.cursor_parameters.get(cursor, ()), given, strict=False)
+    named = ((each.name, each.expression) if type(each) is exp.Kwarg else (name, each) for name, each in pairs)
+    return [Assign((name,), exp.Select(expressions=[value])) for name, value in named]
+
+
+def declare_parameters(clause: Clause) -> list[str]:
     """Those of a routine or a cursor: ``(IN day DATE, total OUT NUMBER)``."""
+    names = []
     for parameter in clause.items() if clause.at("(...)") else ():
         parameter.accept("IN|OUT|INOUT|VARIADIC")
-        if parameter.at("<name> <any>"):
-            clause.state.declare(name_of(parameter.skip()))
+        names += [name_of(parameter.skip())] if parameter.at("<name> <any>") else []
+    clause.state.declare(*names)
+    return names
+
+
+def read_diagnostics(clause: Clause) -> list[Action]:
+    """After ``GET DIAGNOSTICS n = ROW_COUNT``, ``n`` has nothing of what it held."""
+    clause.accept("GET [CURRENT|STACKED] DIAGNOSTICS CONDITION <any>", "GET [CURRENT|STACKED] DIAGNOSTICS")
+    names = tuple(name_of(item[0]) for item in split_at_commas(clause.rest()) if match("<name> [:] =", item, 0))
+    return [_to_unknown(names)] if names else []
 
 
 def read_fetch(clause: Clause) -> list[Action]:
     clause.skip()
-    cursor = [token for token in clause.until("INTO") if name_of(token) in clause.state.cursors]
-    if not clause.accept("INTO"):
+    before = clause.until("INTO|BULK")
+    if not (before and clause.seek("INTO")):
         return []
-    if not cursor:
-        return [_to_unknown(variable_names(clause))]
-    return [assign_row(clause, variable_names(clause), clause.state.cursors[name_of(cursor[-1])].copy())]
+    cursor = name_of(before[-1])
+    return [assign_row(clause, variable_names(clause), clause.state.cursors.get(cursor, _fields_of(cursor)).copy())]
 
 
 def read_loop_head(clause: Clause) -> list[Action]:
     """What is between FOR and the body: ``r IN (SELECT ...)``, ``r IN some_cursor``, ``i IN 1 .. 10``."""
     clause.skip()
     names = variable_names(clause)
+    hides_record = clause.syntax.called_subscripts and names[0] in clause.state.variables  # PL/SQL declares it anew.
     clause.state.declare(*names)
     clause.accept("AS <name> CURSOR FOR", "IN|AS")
+    return [*([Record(names[0])] if hides_record else []), *_loop_over(clause, names)]
+
+
+def _loop_over(clause: Clause, names: tuple[str, ...]) -> list[Action]:
     if clause.key == "EXECUTE":
         return [read_execute(clause, clause.skip().key, Assign(names, exp.Null(), row=len(names) == 1))]
     if (clause.starts_query() or clause.at(_WRITES)) and not clause.has(". ."):
         return [Assign(names, clause.query(clause.rest()), row=len(names) == 1)]
     if not clause.done and (cursor := clause.state.cursors.get(name_of(clause.tokens[clause.position]))):
-        return [Assign(names, cursor.copy(), row=len(names) == 1)]
+        return [*_cursor_arguments(clause, name_of(clause.skip())), Assign(names, cursor.copy(), row=len(names) == 1)]
     if clause.accept("[SLICE] [<number>] [IN] ARRAY"):
         return [Assign(names, exp.Select(expressions=[exp.Explode(this=expression_of(clause, clause.rest()))]))]
     return [*read_subqueries(clause), *([_to_unknown(names)] if clause.state.routine else [])]
@@ -174,6 +232,12 @@ def read_condition(clause: Clause, branch: int | None) -> list[Action]:
     return [Read(test, branch)] if clause.state.routine or test.find(exp.Query, exp.Anonymous) else []
 
 
+def read_aside(clause: Clause) -> list[Action]:
+    """``EXIT WHEN ...`` and ``RAISE NOTICE '%', ...`` matter only for what their expressions read and call."""
+    listed = clause.until("USING") if clause.seek("WHEN|,") and clause.has("(") else ()
+    return [Read(each) for each in arguments_of(clause, listed).expressions if each.find(exp.Query, exp.Anonymous)]
+
+
 def read_return(clause: Clause) -> list[Action]:
     """``RETURN a``, ``RETURN QUERY SELECT ...``, ``RETURN NEXT r``, and Oracle's ``PIPE ROW (r)``."""
     goes_on = len(clause.accept("RETURN QUERY|NEXT", "PIPE ROW", "RETURN")) > 1
@@ -185,7 +249,13 @@ def read_return(clause: Clause) -> list[Action]:
         return [Return(clause.query(clause.rest()), is_rows=True, goes_on=goes_on)]
     if clause.at("TABLE ( <name> )"):  # Snowflake's result set
         clause.skip()
-    return [Return(query_of(clause, clause.rest()), goes_on=goes_on)]
+    is_other_row = "tg_op" in clause.state.variables and clause.key.lower() in clause.state.declared
+    query = query_of(clause, clause.rest())
+    if is_other_row and clause.syntax.name == "postgres":  # What a trigger returns is written in place of NEW.
+        return [Assign(("new",), query), Return(None)]
+    if clause.tokens[0].key == "PIPE" and type(row := query.expressions[0]) is exp.Anonymous and row.expressions[1:]:
+        query = exp.Select(expressions=row.expressions)  # An object's constructor
+    return [Return(query, goes_on=goes_on)]
 
 
 def read_execute(clause: Clause, word: str, into: Assign | Return | exp.Insert | None = None) -> Execute:
@@ -226,7 +296,10 @@ def _has_query(value: Tokens) -> bool:
     return any(subqueries(value)) or find("FROM", value) is not None
 
 
-def _assign(clause: Clause, names: tuple[str, ...], value: Tokens) -> Assign:
+def _assign(clause: Clause, names: tuple[str, ...], value: Tokens) -> Action:
+    if match("( CALL", value, 0):  # Snowflake's
+        call = next(iter(read_call(clause.over(value[1:-1]))), _to_unknown(names))
+        return call._replace(status=names) if isinstance(call, Call) else call
     if len(names) == 1 or not value:
         return Assign(names, query_of(clause, value))
     if match("( SELECT AS STRUCT", value, 0):

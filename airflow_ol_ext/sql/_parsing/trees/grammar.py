@@ -114,8 +114,8 @@ def _without_nested_type_words(tokens: Tokens) -> Tokens:
 
 
 def _restore_function_names(tree: exp.Expr) -> exp.Expr:
-    for call in tree.find_all(exp.Anonymous):
-        if isinstance(call.this, str):
+    for call in tree.find_all(exp.Anonymous, exp.Identifier):  # INSERT INTO log (a) looks like a call too.
+        if isinstance(call.this, str) and not call.args.get("quoted"):
             call.set("this", call.this.removesuffix(_DISGUISE))
     return tree
 
@@ -172,13 +172,14 @@ class _Failure(NamedTuple):
 class Grammar:
     """Parses the tokens of one source."""
 
-    def __init__(self, source: Source, syntax: Syntax) -> None:
+    def __init__(self, source: Source, syntax: Syntax, users: frozenset[str] = frozenset()) -> None:
         self._source = source
+        self._unsettled = syntax.unsettled_functions.union(map(str.upper, users))
         self._syntax = syntax
         self.has_arrows = "->" in source.text
 
     def of(self, source: Source) -> Grammar:
-        return Grammar(source, self._syntax)
+        return Grammar(source, self._syntax, self._unsettled)
 
     def parse(self, tokens: Tokens) -> exp.Expr:
         if is_deep(tokens):
@@ -186,7 +187,7 @@ class Grammar:
         if self.has_arrows:
             tokens = with_plain_json_arrows(tokens, self._syntax)
         tokens = rewrite(tokens, ALWAYS, self._syntax)
-        disguised = _disguise_calls(tokens, self._syntax.unsettled_functions)
+        disguised = _disguise_calls(tokens, self._unsettled)
         tree = self._first_success(disguised)
         return tree if disguised is tokens else _restore_function_names(tree)
 

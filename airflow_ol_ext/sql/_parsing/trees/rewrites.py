@@ -154,7 +154,6 @@ IF_REFUSED = (
     Rewrite("IN PARTITION ...", before="WHERE"),
     Rewrite("IF NOT EXISTS", after="PARTITION (...)"),
     Rewrite("+|-|*|/|%|& =", "= {after} {0}", after="<name>"),
-    Rewrite("WHERE CURRENT OF <name>"),
     Rewrite("ON CONFLICT [(...)] DO NOTHING"),
     Rewrite("DELETE WHERE ...", "WHEN MATCHED AND {2:} THEN DELETE", before="WHEN NOT MATCHED", never_after="THEN"),
     Rewrite("REMOVE DUPLICATES", "WHEN NOT MATCHED THEN INSERT ROW"),
