@@ -5,8 +5,8 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache, wraps
-from inspect import getattr_static
+from functools import cache, partial, wraps
+from inspect import getattr_static, iscoroutinefunction
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, ParamSpec, TypeVar
 
@@ -82,18 +82,38 @@ def replace(owner: Any, name: str, make: Callable[[Any], Any], *, only_there: bo
 
 def after(owner: Any, name: str, note: Callable[..., object], *, only_there: bool = False) -> None:
     """Have ``note(result, *arguments, **options)`` called after each call that succeeds while a task is watched."""
-    guarded = never_raising(note)
+    replace(owner, name, partial(reporting_to, note, None), only_there=only_there)
 
-    def make(original: Callable[..., Any]) -> Callable[..., Any]:
-        def call(*arguments: Any, **options: Any) -> Any:
+
+def reporting_to(note: Callable[..., object], failed: Callable[..., object] | None, original: Any) -> Any:
+    """A wrapper that tells ``note`` of each result, or ``failed`` of each error, with the call's arguments."""
+
+    def tell(listener: Any, outcome: object, arguments: tuple[Any, ...], options: dict[str, Any]) -> None:
+        try:
+            if listener and journal.current:
+                listener(outcome, *arguments, **options)
+        except Exception as error:
+            note_fault(error)
+
+    def call(*arguments: Any, **options: Any) -> Any:
+        try:
             result = original(*arguments, **options)
-            if journal.current:
-                guarded(result, *arguments, **options)
-            return result
+        except Exception as error:
+            tell(failed, error, arguments, options)
+            raise
+        tell(note, result, arguments, options)
+        return result
 
-        return call
+    async def call_and_wait(*arguments: Any, **options: Any) -> Any:
+        try:
+            result = await original(*arguments, **options)
+        except Exception as error:
+            tell(failed, error, arguments, options)
+            raise
+        tell(note, result, arguments, options)
+        return result
 
-    replace(owner, name, make, only_there=only_there)
+    return call_and_wait if iscoroutinefunction(original) else call
 
 
 def replace_body(function: FunctionType, make: Callable[[Any], Any]) -> None:

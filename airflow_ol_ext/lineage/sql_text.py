@@ -24,7 +24,6 @@ _STRINGS = {False: r"'[^']*(?:''[^']*)*'", True: r"'[^'\\]*(?:(?:\\.|'')[^'\\]*)
 """By whether a backslash escapes."""
 _LONGEST_SCRIPT = 4
 """In statements. A longer one may be a driver's batch."""
-_BACKSLASH_ESCAPES = frozenset({"bigquery", "clickhouse", "databricks", "hive", "mysql", "redshift", "snowflake"})
 
 
 def joined(texts: Sequence[str]) -> str:
@@ -62,7 +61,7 @@ def shape_of(sql: str, dialect: str | None) -> str:
     >>> shape_of("INSERT INTO t2 VALUES (1, 'a'), (2, NULL)", "postgres")
     'INSERT INTO t2 VALUES (?)'
     """
-    values = _values(dialect in _BACKSLASH_ESCAPES)
+    values = _values(_has_escapes(dialect))
     has_names = '"' in sql or "`" in sql or "[" in sql
     shape = _rows().sub("(?)", values.sub((lambda found: found[1] or "?") if has_names else "?", sql))
     if ";" not in shape:
@@ -90,7 +89,7 @@ def likeness_of(sql: str, dialect: str | None) -> str:
 
 def with_one_row(sql: str, dialect: str | None) -> str:
     """Without the later rows of a list of plain values, or of a batch, which say nothing that the first does not."""
-    blank = _values(dialect in _BACKSLASH_ESCAPES).sub(lambda found: found[1] or "?" * len(found[0]), sql)
+    blank = _values(_has_escapes(dialect)).sub(lambda found: found[1] or "?" * len(found[0]), sql)
     ends = [0, *(found.end() for found in re.finditer(";", blank)), len(sql)]
     if len(ends) > _LONGEST_SCRIPT and all(
         re.match(r"(?i)\s*(?:INSERT|UPDATE|DELETE|$)", blank[at : at + 99]) for at in ends
@@ -124,7 +123,7 @@ def masked_message(message: str) -> str:
 
 def pattern_of(sql: str, dialect: str | None) -> re.Pattern[str]:
     """Matches the texts that differ from this one only in a string for a string, or a number for a number."""
-    escapes, start = dialect in _BACKSLASH_ESCAPES, 0
+    escapes, start = _has_escapes(dialect), 0
     pieces: list[str] = []
     for found in _values(escapes).finditer(sql):
         if found[0][0] in "'0123456789":
@@ -146,3 +145,8 @@ def _rows() -> re.Pattern[str]:
     word = r"(?:\$\d+|::?\w+|(?i:null|true|false|default))\b|(?i:[enx]|_binary ?|array)(?=[?\[])"
     row = rf"\((?:[?,\s+\]\[-]|%s|%\(\w+\)s|{word})+\)"
     return re.compile(rf"({row})(?:\s*,\s*{row})*")
+
+
+@cache
+def _has_escapes(dialect: str | None) -> bool:
+    return syntax_for("", dialect).backslash_escapes

@@ -6,7 +6,7 @@ import inspect
 import re
 from collections.abc import Callable
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
@@ -71,34 +71,12 @@ def after(owner: Any, name: str, note: Note, failed: Note | None = None, *, in_p
         return
 
     def make(original: Any) -> Any:
-        def tell(listener: Note | None, outcome: Any, arguments: tuple[Any, ...], options: Given) -> None:
-            try:
-                if listener and is_the_tasks():
-                    names = _parameters(original)
-                    given = dict(zip(names, arguments, strict=False), args=arguments[len(names) :])
-                    listener(outcome, given | options)
-            except Exception as error:
-                wrapping.note_fault(error)
+        def tell(listener: Note, outcome: Any, /, *arguments: Any, **options: Any) -> None:
+            if is_the_tasks():
+                names = _parameters(original)
+                listener(outcome, dict(zip(names, arguments, strict=False), args=arguments[len(names) :]) | options)
 
-        def call(*arguments: Any, **options: Any) -> Any:
-            try:
-                result = original(*arguments, **options)
-            except Exception as error:
-                tell(failed, error, arguments, options)
-                raise
-            tell(note, result, arguments, options)
-            return result
-
-        async def call_and_wait(*arguments: Any, **options: Any) -> Any:
-            try:
-                result = await original(*arguments, **options)
-            except Exception as error:
-                tell(failed, error, arguments, options)
-                raise
-            tell(note, result, arguments, options)
-            return result
-
-        return call_and_wait if inspect.iscoroutinefunction(original) else call
+        return wrapping.reporting_to(partial(tell, note), partial(tell, failed) if failed else None, original)
 
     if (in_place or isinstance(owner, ModuleType)) and type(found) is FunctionType:
         wrapping.replace_body(found, make)
