@@ -16,6 +16,8 @@ AIRFLOW = (
     Library("hooks", "airflow.providers.common.sql.hooks.lineage", "hooks"),
     Library("connections", "airflow.sdk.definitions.connection", "connections"),
     Library("connections", "airflow.models.connection", "connections"),
+    Library("xcoms", "airflow.sdk.bases.xcom", "xcoms"),
+    Library("xcoms", "airflow.models.xcom", "xcoms"),
 )
 """These only listen to what Airflow says by itself, so the setting does not apply."""
 
@@ -48,6 +50,8 @@ UNFOLLOWED = {
     "vertica_python": "Connection.cursor",
 }
 """Libraries whose work is not followed, with the methods that show that a task uses them."""
+
+_ARROWS_FORMATS = ("csv", "dataset", "feather", "ipc", "json", "orc", "parquet")
 
 LIBRARIES = (
     Library("processes", "multiprocessing.process", "processes"),
@@ -94,6 +98,10 @@ LIBRARIES = (
     Library("google", "googleapiclient.http", "clients.google"),
     Library("pandas", "pandas", "frames.pandas"),
     Library("polars", "polars", "frames.polars"),
+    *(Library("pyarrow", f"pyarrow.{part}", "frames.pyarrow") for part in _ARROWS_FORMATS),
+    # Only that they were used
+    Library("open", "builtins", "plain_files"),
+    *(Library("http", module, "http_calls") for module in ("http.client", "httpx", "aiohttp")),
     # Programs
     Library("programs", "subprocess", "programs"),
     Library("programs", "asyncio.base_subprocess", "programs"),

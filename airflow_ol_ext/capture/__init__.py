@@ -14,7 +14,8 @@ from airflow_ol_ext.capture.journal import Journal
 
 def import_usual_entries() -> None:
     """Those that every task needs, as Airflow imports their libraries. Workers that fork then import them only once."""
-    for entry in ("hooks", "connections", "processes", "programs", "drivers.sqlite3", "clients.fsspec"):
+    usual = ("hooks", "connections", "xcoms", "processes", "programs", "plain_files", "http_calls")
+    for entry in (*usual, "drivers.sqlite3", "clients.fsspec"):
         import_module(f"{__name__}.{entry}")
 
 
@@ -54,5 +55,5 @@ def _take(library: Library, is_on: bool, was_there: bool, module: ModuleType) ->
         reason = str(error)
     except Exception as error:
         reason = f"it could not be wrapped ({type(error).__name__})"
-    if journal.current and library not in AIRFLOW and library.entry != "processes":
+    if journal.current and library not in AIRFLOW and library.entry not in ("processes", "plain_files", "http_calls"):
         journal.current.left_alone.append((library, reason, not was_there or callers.team_refers_to(module)))

@@ -50,6 +50,9 @@ class Journal:
         self.endpoints: dict[Hashable, Endpoint] = {}
         self.fetched: dict[str, Any] = {}
         """The Airflow connections that the task asked for, by id."""
+        self.has_pushed = False
+        self.pulled: set[str] = set()
+        """The ids of the tasks whose XComs it asked for as it ran."""
         self.hook_types: set[type] = set()
         """Those whose calls reach a wrapped driver, so that their own records add nothing."""
         self.session_numbers = count(1)

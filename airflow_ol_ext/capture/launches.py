@@ -1,7 +1,10 @@
 """One program that a running task starts, from its arguments to its exit code, as entries of the journal."""
 
 import os
+import stat
 import subprocess
+import time
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import takewhile
@@ -14,10 +17,11 @@ from airflow_ol_ext.capture.journal import Journal
 from airflow_ol_ext.capture.shell import UNKNOWN, Files, Plan
 from airflow_ol_ext.capture.shell.files import MOST_BYTES
 from airflow_ol_ext.capture.wrapping import never_raising
-from airflow_ol_ext.lineage.steps import RunSql, Step, Unseen
+from airflow_ol_ext.lineage.steps import Access, Copy, RunSql, Step, Unseen, written_by
 
 _MOST_PLACES = 5
 """How many repeats of one command keep their place in the journal."""
+_COARSEST_TICK = 2
 _PARAMETERS = "args bufsize executable stdin stdout stderr preexec_fn close_fds shell cwd env".split()  # noqa: SIM905
 _VIRTUALENV = ("airflow.providers.standard.", "airflow.operators.python", "airflow.utils.python_virtualenv")
 _DATABASES = frozenset({"postgres", "mysql", "mssql", "oracle", "redshift", "snowflake", "trino", "presto", "teradata"})
@@ -56,6 +60,7 @@ class Launch:
         self._is_piped = is_piped
         self._plan = follow()
         self._entry: _Command | None = None
+        self._stamps = {path: stamp for path in self._plan.witnesses() if (stamp := _stamp(path))}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return bool, ()  # It stays behind if its Popen is copied.
@@ -83,8 +88,10 @@ class Launch:
         if files := self._plan.files.after_the_run():
             self._follow_again(files)
         if self._entry:
+            untouched = [path for path in self._plan.witnesses() if self._stamps.get(path, "") == _stamp(path)]
             with self._notes.lock:
                 self._entry.successes += exit_code == 0
+                self._entry.untouched.update(untouched)
 
     def _follow_again(self, files: Files) -> None:
         self._plan = self._follow(files=files)
@@ -96,6 +103,8 @@ class _Command:
 
     def __init__(self, notes: Journal, plan: Plan) -> None:
         self.starts = self.successes = 0
+        self.untouched: Counter[object] = Counter()
+        """For each of its files, how many starts have ended and left it as it was."""
         self.is_in_order = True
         self._plan = Plan(Files(), {}, plan.effects)
         sessions = {step.sent.session for step in plan.effects if isinstance(step, RunSql) and step.sent}
@@ -107,7 +116,21 @@ class _Command:
                 step = step._replace(
                     sent=sent._replace(times=sent.times * self.successes, is_in_order=self.is_in_order)
                 )
+            elif isinstance(step, Access | Copy) and step.outcome == "not known":
+                is_untouched = self.untouched[getattr(written_by(step), "location", None)] == self.starts
+                step = step._replace(outcome="failed") if is_untouched else step
             yield step
+
+
+def _stamp(path: str) -> object:
+    """What any write to a file changes. None where nothing would show, as for a folder."""
+    try:
+        found = Path(path).stat()
+    except OSError as error:
+        return "missing" if isinstance(error, FileNotFoundError) else None
+    # Its times come from a coarse clock, so a second write within one tick could leave them as they are.
+    is_settled = stat.S_ISREG(found.st_mode) and found.st_ctime < time.time() - _COARSEST_TICK
+    return (found.st_ino, found.st_size, found.st_ctime_ns) if is_settled else None
 
 
 def _entry_for(notes: Journal, plan: Plan) -> _Command | None:

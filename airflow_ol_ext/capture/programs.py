@@ -1,10 +1,11 @@
-"""The programs that a task starts through ``subprocess``, ``asyncio`` and ``os.system``."""
+"""The programs that a task starts through ``subprocess``, ``asyncio``, ``os.system`` and ``os.spawn*``."""
 
 import os
+from functools import partial
 from types import ModuleType
 from typing import Any
 
-from airflow_ol_ext.capture import journal, wrapping
+from airflow_ol_ext.capture import callers, journal, wrapping
 
 _ATTRIBUTE = "_ol_ext_launch"
 
@@ -17,7 +18,11 @@ def wrap(module: ModuleType) -> None:
     wrapping.replace(module.Popen, "communicate", _communicating)
     wrapping.after(module.Popen, "wait", _note_end)
     wrapping.after(module.Popen, "poll", _note_end)
-    wrapping.replace(os, "system", _running)
+    wrapping.replace(os, "system", partial(_running, _prepare_system))
+    for name in vars(os).keys() & {"spawnv", "spawnve", "spawnvp", "spawnvpe"}:  # The spawnl forms call these.
+        wrapping.replace(os, name, partial(_running, _prepare_spawn))
+    for name in vars(os).keys() & {"posix_spawn", "posix_spawnp"}:
+        wrapping.replace(os, name, partial(_running, _prepare_posix_spawn))
 
 
 def _starting(original: Any) -> Any:
@@ -40,17 +45,32 @@ def _communicating(original: Any) -> Any:
     return communicate
 
 
-def _running(original: Any) -> Any:
-    def system(*arguments: Any, **options: Any) -> Any:
-        launch = journal.current and _prepare([*arguments, *options.values()][:1], {"shell": True})
+def _running(prepare: Any, original: Any) -> Any:
+    """``prepare`` gives the launch, and whether the call waits for its exit code."""
+
+    def run(*arguments: Any, **options: Any) -> Any:
+        launch, waits = (journal.current and wrapping.never_raising(prepare)(*arguments, **options)) or (None, False)
         if launch:
             launch.started()
         status = original(*arguments, **options)
-        if launch:
+        if launch and waits:
             launch.ended(status)
         return status
 
-    return system
+    return run
+
+
+def _prepare_system(command: Any) -> tuple[Any, bool]:
+    return _prepare([command], {"shell": True}), True
+
+
+def _prepare_spawn(mode: int, file: Any, args: Any, env: Any = None) -> tuple[Any, bool]:
+    return _prepare([args], {"executable": file, "env": env}), mode == os.P_WAIT
+
+
+def _prepare_posix_spawn(file: Any, args: Any, env: Any, **_: object) -> tuple[Any, bool]:
+    is_for_popen = any(callers.module_of(frame) == "subprocess" for frame in callers.frames())
+    return None if is_for_popen else _prepare([args], {"executable": file, "env": env}), False
 
 
 @wrapping.never_raising

@@ -14,10 +14,15 @@ from airflow_ol_ext.capture import journal
 from airflow_ol_ext.compat import provider
 from airflow_ol_ext.extractors._base import LineageExtractor, has_mixin
 from airflow_ol_ext.extractors._built_in import BuiltInExtractor, SqlExtractor
-from airflow_ol_ext.extractors._routing import choose_extractor, have_recording_reported, watch
+from airflow_ol_ext.extractors._routing import (
+    choose_extractor,
+    have_recording_reported,
+    is_known_only_by_its_run,
+    watch,
+)
 from airflow_ol_ext.operators import description, registry
 from airflow_ol_ext.operators.selection import is_selected
-from airflow_ol_ext.runtime.entry import send_through_exit
+from airflow_ol_ext.runtime.entry import exit_of, send_through_exit
 
 _EXIT_MODULES = ("airflow_ol_ext.runtime.exit",)
 _CORE_MODULES = ("airflow_ol_ext.runtime.extraction", "airflow_ol_ext.runtime.descriptions")
@@ -48,6 +53,8 @@ class RoutingListener:
             if is_ours:
                 import_for_forks(*_EXIT_MODULES, *_modules_for(task_instance.task, extractor))
                 self.starting = task_instance, extractor
+                if is_known_only_by_its_run(task_instance.task, extractor, provider.listed_extractors()):
+                    exit_of(task_instance.task).is_provisional = True
 
     @hookimpl(tryfirst=True)
     def on_task_instance_failed(self, task_instance: Any) -> None:

@@ -14,7 +14,8 @@ from collections.abc import Collection
 from functools import cache
 from typing import Any
 
-from airflow_ol_ext import capture
+from airflow_ol_ext import capture, settings
+from airflow_ol_ext._libraries import LIBRARIES
 from airflow_ol_ext.compat import provider
 from airflow_ol_ext.compat.provider_lineage import has_providers_methods, has_users_methods, provider_modules
 from airflow_ol_ext.compat.running_task import NO_DATA, is_marked
@@ -59,6 +60,12 @@ def is_watched(operator: Any, chosen: type[Any] | None, listed: Collection[type[
     takes_all = any(issubclass(extractor, AutoExtractor) for extractor in listed)
     is_ours = is_described or (is_providers and takes_all and not has_users_methods(type(operator)))
     return is_ours and is_selected(operator) and all(provider.policy_for(operator))
+
+
+def is_known_only_by_its_run(operator: Any, chosen: type[Any] | None, listed: Collection[type[Any]]) -> bool:
+    """If its process is killed, START is then not enough."""
+    is_on, is_foretold = settings.capture(), nearest(operator, [*SQL, *TRANSFERS]) or is_marked(operator, NO_DATA)
+    return not is_foretold and is_watched(operator, chosen, listed) and any(is_on(each.name) for each in LIBRARIES)
 
 
 def watch(operator: Any, chosen: type[Any] | None, listed: Collection[type[Any]]) -> None:

@@ -12,7 +12,18 @@ from airflow_ol_ext.graph._fixes import UNSEEN, fix_of
 from airflow_ol_ext.graph._folds import folds_in, need
 from airflow_ol_ext.graph._loading.definitions import tasks_show
 from airflow_ol_ext.graph._loading.sql_words import words_in
-from airflow_ol_ext.graph._model import ROUTINES, WITHOUT_EFFECT, Change, Column, Hidden, Lineage, Run, Step, Table
+from airflow_ol_ext.graph._model import (
+    NARROW,
+    ROUTINES,
+    WITHOUT_EFFECT,
+    Change,
+    Column,
+    Hidden,
+    Lineage,
+    Run,
+    Step,
+    Table,
+)
 from airflow_ol_ext.graph._walk import Hop
 
 _CATALOGS = frozenset({"information_schema", "pg_catalog", "sys"})
@@ -123,11 +134,15 @@ def _hidden_work(lineage: Lineage, touched: dict[Table, _Period], course: Past |
         if (part.job, part.message) in said:
             continue
         near = by_word[None] if part.words is None else [each for word in sorted(part.words) for each in by_word[word]]
+        if part.like is not None:  # Its code is known, so only what happened is in doubt.
+            used = {table for step in part.like for table in ([step.target] if course.upstream else step.reads)}
+            near = [table for table in near if table in used and isinstance(course, Past)]
         found = (table.label for table in near if _could_name(part, table) and bears_on(part, table, runs))
         if first := next(found, None):
             said.add((part.job, part.message))
-            what = first if part.words else f"any table of {part.database or ', '.join(sorted(part.namespaces))}"
-            what = what if part.words or part.namespaces else "any table"
+            places = part.database or ", ".join(sorted(part.namespaces))
+            is_one = part.words or part.like or part.cause in NARROW
+            what = first if is_one else f"any table of {places}" if places else "any table"
             why = f"{part.message.rstrip('.')}. Fix: {fix_of(part)}" if part.cause in UNSEEN else part.message
             yield BlindSpot(part.cause, f"{part.job.name} may {verb} {what}: {why}", part.job.name)
 

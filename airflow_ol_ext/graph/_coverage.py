@@ -9,16 +9,26 @@ from typing import Any, NamedTuple
 from airflow_ol_ext.graph._blind_spots import BlindSpot
 from airflow_ol_ext.graph._fixes import FIXES, UNSEEN, fix_of
 from airflow_ol_ext.graph._flows import GAP_REASONS
-from airflow_ol_ext.graph._model import DECLARED, SCANNED, STOCK, SUCCEEDED, WATCHED, Hidden, Job, Lineage, Run, Step
+from airflow_ol_ext.graph._loading.records import ONLY_STEERS
+from airflow_ol_ext.graph._model import (
+    DECLARED,
+    KILLED,
+    NARROW,
+    SCANNED,
+    STOCK,
+    SUCCEEDED,
+    WATCHED,
+    Hidden,
+    Job,
+    Lineage,
+    Run,
+    Step,
+)
 from airflow_ol_ext.graph._names import Patterns
 
 UNKNOWN, TABLE, COLUMN, NO_DATA = LEVELS = "unknown", "table", "column", "no_data"
 """From the worst up."""
 
-_ONLY_STEERS = re.compile(
-    r"(?:Empty|Dummy|Smooth|LatestOnly|TriggerDagRun|Email|BranchDateTime|BranchDayOfWeek)Operator"
-    r"|(?:Time|TimeDelta|DateTime|DayOfWeek|Wait|ExternalTask)Sensor(?:Async)?|ExternalTaskMarker"
-)
 _RUNS_A_FUNCTION = re.compile("Python|Decorated")
 _FROM_PYTHON = frozenset({"python", "xcom", "no_inputs"})
 _GAPS = (
@@ -94,7 +104,7 @@ class Coverage:
 def coverage_of(lineage: Lineage, wanted: Patterns, blind_spots: list[BlindSpot]) -> Coverage:
     hidden: dict[Job, dict[Hidden, list[Run]]] = defaultdict(dict)
     for part, runs in lineage.hidden.items():
-        hidden[part.job][part] = runs
+        hidden[part.job] |= {} if part.cause == KILLED else {part: runs}
     tasks = [_judged(job, hidden) for job in lineage.jobs if job.exists and job.operator is not None]
     tasks += [_because(job, UNKNOWN, "idle_job") for job in lineage.idle]
     tasks += [_because(job, UNKNOWN, "no_events") for job in lineage.mute]
@@ -112,11 +122,14 @@ def _judged(job: Job, hidden: dict[Job, dict[Hidden, list[Run]]]) -> TaskCoverag
     family = (job, *job.children)
     parts = [part for each in family for part, its in hidden[each].items() if not runs.isdisjoint(its)]
     steps = [step for each in family for step in each.steps if not runs.isdisjoint(step.runs)]
-    if part := max(parts, key=lambda each: each.cause in UNSEEN, default=None):
+    if part := max(parts, key=lambda each: (each.cause not in NARROW, each.cause in UNSEEN), default=None):
         found = TaskCoverage(job, UNKNOWN, part.cause, part.message, fix_of(part))
+        if part.cause in NARROW and steps:  # A call to Slack takes nothing from what is known of its tables.
+            known = _by_its_steps(job, steps, witness)
+            found = found._replace(level=known.level) if known.cause in (None, "no_inputs") else known
     elif steps:
         found = _by_its_steps(job, steps, witness)
-    elif _ONLY_STEERS.fullmatch(job.operator or ""):
+    elif ONLY_STEERS.fullmatch(job.operator or ""):
         found = TaskCoverage(job, NO_DATA)
     elif not any(run.state in (SUCCEEDED, DECLARED, SCANNED) for run in runs):
         return _because(job, UNKNOWN, "no_success")

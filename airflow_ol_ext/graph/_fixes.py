@@ -2,9 +2,9 @@
 
 import re
 
-from airflow_ol_ext.graph._model import Hidden
+from airflow_ol_ext.graph._model import NARROW, Hidden
 
-UNSEEN = ("program", "container", "process", "driver", "limit", "code", "value", "import", "catalog")
+UNSEEN = ("program", "container", "process", "driver", "limit", "code", "value", "import", "catalog", *NARROW)
 """The causes that `olExtTask.unseen` gives."""
 
 _DECLARE = "declare its inlets and outlets, or mark it with touches_no_data()"
@@ -15,6 +15,8 @@ FIXES = {
     "container": _DECLARE,
     "process": "give it Python 3.10 or later, or declare its inlets and outlets",
     "driver": _DECLARE,
+    "file": _DECLARE,
+    "http": _DECLARE,
     "limit": "bind values as parameters, so that its statements repeat, or split the task",
     "code": f"give the scan --history, or {_DECLARE}",
     "value": "give the scan --variables, --connections or --history",

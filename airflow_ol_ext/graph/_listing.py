@@ -45,7 +45,7 @@ class Lister:
         self._lineage = lineage
         self._contents = contents
         self._code = Code(contents)
-        self._hiding = {part.job for part in lineage.hidden}
+        self._hiding = {part.job for part in lineage.hidden if part.like is None}
         self._spots_on = cache(lambda table: spots.around([table.whole], [], self._code))
 
     def listing(self, kind: str, pattern: str, *, unused: bool) -> Listing:

@@ -37,6 +37,10 @@ ROUTINES = ("routine", "trigger")
 UP, DOWN = "up", "down"
 """From a partition to its parent, and the other way."""
 
+NARROW = ("file", "http")
+"""The causes of unseen work that can have used no table."""
+KILLED = "killed"
+
 _FILE_STORES = ("s3", "s3a", "gs", "abfs", "abfss", "wasbs", "hdfs", "dbfs", "sftp", "ftp", "file")
 
 
@@ -312,6 +316,8 @@ class Run:
     verdicts: tuple[tuple[Table | None, str, bool], ...] = field(default=(), repr=False)
     witness: int = STOCK
     code: TaskCode = field(default=TaskCode(), repr=False)
+    is_provisional: bool = False
+    """Only its last event could say what it did, and its own process has sent none."""
     is_current: bool = False
     """It ran the code that the job has now, or may have."""
     may_be_edited: bool = False
@@ -471,6 +477,8 @@ class Hidden(NamedTuple):
     words: frozenset[str] | None = None
     """Those of its SQL, if it can only have used a table that is named there."""
     cause: str = "extraction_error"
+    like: frozenset[Step] | None = None
+    """The steps that other runs of the same code had, if it can only have done as they did."""
 
 
 class Lineage(NamedTuple):

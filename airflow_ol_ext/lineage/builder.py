@@ -26,6 +26,7 @@ from airflow_ol_ext.lineage.places import Places, database_of, rendered
 from airflow_ol_ext.lineage.row_counts import rows_written
 from airflow_ol_ext.lineage.sql_edges import graph_edges
 from airflow_ol_ext.lineage.sql_text import first_lines, masked, masked_message
+from airflow_ol_ext.lineage.transactions import was_never_filled
 from airflow_ol_ext.sql import Lineage, StatementLineage
 from airflow_ol_ext.sql._catalog import Definition
 from airflow_ol_ext.sql._model import Wanted
@@ -51,6 +52,7 @@ class _Source(NamedTuple):
 class Builder:
     def __init__(self, described: Sequence[steps.Step], graph: TaskGraph) -> None:
         self._steps = described
+        self._all_receipts = [step for step in described if isinstance(step, steps.Receipt)]
         self._graph = graph
         self._scripts: dict[_Source, Script] = {}
         self._lineages: dict[_Source, Lineage] = {}
@@ -260,8 +262,8 @@ class Builder:
         shown = self._shown[text] = text if step.sent and step.sent.is_in_code else masked(text, dialect)
         return [] if shown in self._graph.sql else [shown]
 
-    def _receipts(self, database: Database) -> list[steps.Receipt]:
-        return [step for step in self._steps if isinstance(step, steps.Receipt) and step.connection == database]
+    def _receipts(self, database: object) -> list[steps.Receipt]:
+        return [step for step in self._all_receipts if step.connection == database]
 
     def _reporting(self, source: _Source) -> AbstractContextManager[None]:
         if isinstance(source.part, steps.DbtModel):
@@ -347,7 +349,10 @@ class Builder:
         return moments
 
     def _follow(self, step: steps.Step, moment: steps.Moment) -> None:
-        if isinstance(step, steps.Access):
+        if isinstance(step, steps.Access | steps.Copy) and self._is_undone(step):
+            source = self._source(step.source) if isinstance(step, steps.Copy) else None
+            self._declared.undo(moment, source, self._places.stored(_places_of(step)[-1], writes=True))
+        elif isinstance(step, steps.Access):
             self._access(step, moment)
         elif isinstance(step, steps.Copy):
             self._copy(step, moment)
@@ -360,7 +365,18 @@ class Builder:
             self._graph.problems.append(step)
         elif isinstance(step, steps.Unseen):
             scope = within(step.connection) if isinstance(step.connection, Database) else steps.ANYWHERE
+            scope = steps.Scope("namespace", namespace=step.namespace) if step.namespace else scope
             self._graph.limits.append(steps.Problem(step.message, hides=scope._replace(cause=step.cause)))
+
+    def _is_undone(self, step: steps.Access | steps.Copy) -> bool:
+        """A transfer's own statements show whether its query was refused, or its rows were rolled back."""
+        source, target = _places_of(step)[0], steps.written_by(step)
+        if step.outcome != "committed" or step.is_captured or not (target and self._all_receipts):
+            return step.outcome in steps.UNDONE
+        asked = self._receipts(source.connection) if isinstance(source, steps.Query) else []
+        if {receipt.sent.outcome for receipt in asked} == {"failed"}:
+            return True
+        return isinstance(target, steps.Table) and was_never_filled(target.name, self._receipts(target.connection))
 
     def _copy(self, step: steps.Copy, moment: steps.Moment) -> None:
         source = None

@@ -62,6 +62,7 @@ class Declarations:
         self._graph = graph
         self._filled_by_sql: set[DatasetName] = set()
         self._copied: set[tuple[DatasetName, bool]] = set()
+        self._undone: set[DatasetName] = set()
         self._accesses: list[tuple[steps.Moment, steps.Access, Stored]] = []
 
     def moments(self) -> Iterator[tuple[steps.Moment, steps.Step]]:
@@ -97,12 +98,27 @@ class Declarations:
         if isinstance(source, Stored):
             self._copied.add((source.node.name, False))
         action.reads = {name: read._replace(returned=()) for name, read in action.reads.items()}
+        edges, known = destination.node.edges, len(destination.node.edges)
         with graph.reporting(hides=scope):
             if not copy(source, destination, step.columns, action):
                 graph.cannot_follow(destination.node.name, scope)
+        if step.outcome == "not known":
+            edges[known:] = map(Edge.if_it_ran, edges[known:])
+            _doubt(action, destination.node.name)
         # Some releases of an operator fetch the rows before its preoperator runs, and some after.
         earlier = (each for at, each in graph.actions.items() if at[0] < moment[0]) if self.is_placed else ()
         graph.is_unordered |= any(each.written() & action.reads.keys() for each in earlier)
+
+    def undo(self, moment: steps.Moment, source: Stored | Result | None, destination: Stored) -> None:
+        """No row arrived. The source is still named, as a change to it would break the task."""
+        self._undone.add(name := destination.node.name)
+        self._copied.add((name, True))
+        self._graph.undone.setdefault(name, set()).update(destination.columns or () if destination.as_given else ())
+        action = self.action(moment)
+        if isinstance(source, Stored):
+            action.read(source.node.name, Read(tuple(source.columns or ()) if source.as_given else (), idle=True))
+        elif source:
+            action.reads = {name: read._replace(returned=()) for name, read in action.reads.items()}
 
     def access(self, moment: steps.Moment, step: steps.Access, found: Stored) -> None:
         self._accesses.append((moment, step, found))
@@ -125,8 +141,12 @@ class Declarations:
                 self.accesses_at(moment).writes.append((name, Write(str(step.lifecycle).lower())))
             elif step.lifecycle != "DROP" and not (name in self._filled_by_sql and (step.facets or step.lifecycle)):
                 self.accesses_at(moment).insert(name, columns, unknown=not columns)
+                if step.outcome == "not known":
+                    _doubt(self.action(moment), name)
                 if not found.node.edges and len(graph.inputs) > (name in graph.inputs):
                     graph.cannot_follow(name, steps.OWN_DATASETS)
+        for name in self._undone.difference(*(action.written() for action in graph.actions.values())):
+            del graph.outputs[name]
         self._settle_drops()
         self._leave_out_explained()
 
@@ -163,6 +183,12 @@ class Declarations:
             is_plain = step.lifecycle in ("TRUNCATE", "ALTER") and not (step.rows or found.as_given)
             (maintained if is_plain else others).add(found.node.name)
         return set() if self._graph.inputs else maintained - others
+
+
+def _doubt(action: Action, name: DatasetName) -> None:
+    action.writes = [
+        (each, write._replace(conditional=True) if each == name else write) for each, write in action.writes
+    ]
 
 
 def is_captured(step: steps.Step) -> bool:

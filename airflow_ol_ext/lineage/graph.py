@@ -24,6 +24,9 @@ class Edge(NamedTuple):
     """The columns that a whole-dataset edge is copied onto; ``None`` for all of them."""
     keeps_values: bool = False
 
+    def if_it_ran(self) -> "Edge":
+        return self._replace(note=f"{self.note}, if it ran".removeprefix(", "))
+
 
 class Read(NamedTuple):
     """How one step uses an input. The fields are those of the facet."""
@@ -47,6 +50,7 @@ class Write(NamedTuple):
     clears: str | None = None
     renamed: tuple[tuple[str, str], ...] = ()
     dropped: tuple[str, ...] = ()
+    conditional: bool = False
 
 
 class Action:

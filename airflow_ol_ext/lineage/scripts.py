@@ -11,7 +11,7 @@ from typing import Any
 from airflow_ol_ext.databases.snapshot import Snapshot
 from airflow_ol_ext.lineage.catalog_changes import as_the_script_found_it
 from airflow_ol_ext.lineage.sql_text import likeness_of
-from airflow_ol_ext.lineage.steps import Receipt, Sent
+from airflow_ol_ext.lineage.steps import UNDONE, Receipt, Sent
 from airflow_ol_ext.lineage.transactions import rolled_back
 from airflow_ol_ext.sql import Lineage, StatementLineage
 from airflow_ol_ext.sql._catalog import Definition
@@ -23,8 +23,6 @@ from airflow_ol_ext.sql._parsing.script import Script as Parsed
 from airflow_ol_ext.sql._parsing.trees.built_ins import borrowable
 from airflow_ol_ext.sql._quirks import quirks_of
 from airflow_ol_ext.sql._resolve import interleaved, resolve, spelt
-
-_UNDONE = ("rolled back", "failed")
 
 
 class Script:
@@ -62,7 +60,7 @@ class Script:
     def note_receipts(self, receipts: Sequence[Receipt]) -> None:
         outcomes = {receipt.sent.outcome for receipt in receipts}
         self.has_failed_at_once = outcomes == {"failed"} and len(self._parsed.statements) == 1
-        if not (self.has_failed_at_once or outcomes.isdisjoint(_UNDONE)):
+        if not (self.has_failed_at_once or outcomes.isdisjoint(UNDONE)):
             self.undone = with_room(self._left_out_of, [(each.sql, each.sent.outcome) for each in receipts])
 
     def lineage(self, snapshot: Snapshot, *, has_run: bool | None = False, only_running: bool = True) -> Lineage:
@@ -105,7 +103,7 @@ class Script:
         """None, unless each text that was kept can be found among ours: a hook may have rewritten them."""
         like = partial(likeness_of, dialect=self.dialect)
         whole = ";".join(map(like, self.texts))
-        kept = [like(text) for text, outcome in receipts if outcome not in _UNDONE]
+        kept = [like(text) for text, outcome in receipts if outcome not in UNDONE]
         writing = [text for text in kept if not text.startswith(("select", "set", "show", "altersession"))]
         if not (all(text in whole for text in writing) and any(like(text) in whole for text, _ in receipts)):
             return set()
@@ -138,7 +136,7 @@ class Script:
         """A captured session's transactions are known, but for those that begin and end within one text."""
         statements = [each for each in self._parsed.statements if each.runs]
         undone = self.undone | {
-            each.number for each in statements if self.sent and self.sent[each.script].outcome in _UNDONE
+            each.number for each in statements if self.sent and self.sent[each.script].outcome in UNDONE
         }
         for _, group in groupby(statements, key=lambda each: each.script if self.sent else 0):
             undone |= rolled_back(((each.number, each.text, each.conditional) for each in group), self._parsed.dialect)

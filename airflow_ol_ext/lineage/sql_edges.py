@@ -75,7 +75,7 @@ class DatabaseNodes:
             # A DELETE writes no column, and shapes them all.
             edges = graph_edges(found, self.name_of, output.columns or None, in_script=len(script) > 1)
             if statement.conditional or output.if_missing:
-                edges = (edge._replace(note=f"{edge.note}, if it ran".removeprefix(", ")) for edge in edges)
+                edges = map(Edge.if_it_ran, edges)
             graph.writes(self.name_of(output.dataset)).add_edges(edges)
 
     def report(self, lineage: sql.Lineage, moments: Mapping[int, Moment], shown: Mapping[int, str]) -> None:
@@ -212,6 +212,7 @@ def _write(output: sql.Output, statement: sql.StatementLineage, action: Action, 
         output.clears,
         output.renamed_columns,
         output.dropped_columns,
+        statement.conditional,
     )
 
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 Lifecycle: TypeAlias = Literal["CREATE", "OVERWRITE", "TRUNCATE", "ALTER", "RENAME", "DROP"]
 DirectSubtype: TypeAlias = Literal["IDENTITY", "TRANSFORMATION", "AGGREGATION"]
 IndirectSubtype: TypeAlias = Literal["CONDITIONAL", "WINDOW", "SORT", "JOIN", "FILTER", "GROUP_BY"]
+Outcome: TypeAlias = Literal["committed", "rolled back", "failed", "not known"]
+UNDONE = ("rolled back", "failed")
 ColumnMatch: TypeAlias = Literal["position", "name"] | Mapping[str, str] | None
 """How a copy fills its destination's columns. A mapping is ``{destination: source}``; ``None`` is not known."""
 
@@ -106,13 +108,12 @@ class Access(NamedTuple):
     """It was seen to happen, at this place among all else that was captured."""
     takes_all: bool = False
     """It reads whatever columns there are, and those of ``place`` are the ones that it found."""
+    outcome: Outcome = "committed"
+    """Of a write. One in a shell's branch is not known, or has failed if its file shows that."""
 
 
 COUNTS = ("rows", "size", "files")
 """The fields of an ``Access`` that add up."""
-
-
-Outcome: TypeAlias = Literal["committed", "rolled back", "failed", "not known"]
 
 
 class Sent(NamedTuple):
@@ -161,6 +162,7 @@ class Copy(NamedTuple):
     """The last is by position, from a source that gives the chosen columns in its own order."""
     is_captured: bool = False
     """As for an ``Access``. A query's text may then hold row data."""
+    outcome: Outcome = "committed"
 
 
 class ColumnEdge(NamedTuple):
@@ -201,7 +203,7 @@ Moment: TypeAlias = tuple[int, int]
 class Scope(NamedTuple):
     """How far the effects of something that is not known may reach."""
 
-    kind: Literal["step", "datasets", "statement", "database", "anywhere"]
+    kind: Literal["step", "datasets", "statement", "database", "namespace", "anywhere"]
     moment: Moment | None = None
     namespace: str = ""
     database: str = ""
@@ -228,8 +230,10 @@ class Unseen(NamedTuple):
     """Work that cannot be followed, although nothing went wrong. With a ``connection`` it stays on that database."""
 
     message: str
-    cause: Literal["program", "container", "process", "driver", "limit", "code", "value"]
+    cause: Literal["program", "container", "process", "driver", "limit", "code", "value", "file", "http"]
     connection: object = None
+    namespace: str = ""
+    """Of the files or the server to which it keeps, where that is no database."""
 
 
 class NoData(NamedTuple):
@@ -268,3 +272,9 @@ def kind_of(value: object) -> str:
 
 def is_unrendered(text: str) -> bool:
     return "{{" in text or "{%" in text
+
+
+def written_by(step: Step) -> Place | None:
+    if isinstance(step, Copy):
+        return step.destination
+    return step.place if isinstance(step, Access) and step.writes else None

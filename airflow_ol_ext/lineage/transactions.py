@@ -1,10 +1,11 @@
-"""Statements that begin and end transactions, and what a script's own ROLLBACK undoes."""
+"""Statements that begin and end transactions, and what a ROLLBACK undoes of a script or of a transfer."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from airflow_ol_ext.lineage.sql_text import on_one_line
+from airflow_ol_ext.lineage.steps import UNDONE, Receipt
 
 _FIRST_WORD = re.compile(r"(?is)(?:\s|--[^\n]*\n|/\*.*?\*/)*(?:BEGIN|START|COMMIT|END|ROLLBACK|ABORT|SAVE|RELEASE)")
 _NAME = r"""(?P<name>\w+|"[^"]+"|`[^`]+`|\[[^]]+])"""
@@ -82,3 +83,11 @@ def rolled_back(statements: Iterable[tuple[int, str, bool]], dialect: str | None
             undone.update(waiting[since:])
             waiting = waiting[:since] if control.name else None
     return undone
+
+
+def was_never_filled(table: str, receipts: Sequence[Receipt]) -> bool:
+    """Whether a driver was sent rows for the table, and kept none of them."""
+    name = re.escape(table.rpartition(".")[2].strip('"`[]'))
+    filling = re.compile(rf"(?is)\b(?:INSERT|REPLACE|UPSERT|MERGE|COPY|LOAD)\b.*?(?<!\w){name}(?!\w)")
+    outcomes = {receipt.sent.outcome for receipt in receipts if filling.search(receipt.sql)}
+    return bool(outcomes) and outcomes.issubset(UNDONE)

@@ -28,7 +28,7 @@ _STEPS: dict[str, Any] = {
 }
 _PLACES: dict[str, Any] = {"File": steps.File, "Query": steps.Query, "Table": steps.Table}
 _KINDS = {kind: word for word, kind in (_STEPS | _PLACES).items()}
-_UNSAVED_FIELDS = frozenset({"sent", "is_placed", "replaces", "is_captured", "takes_all", "statement", "hides"})
+_UNSAVED_FIELDS = {"sent", "is_placed", "replaces", "is_captured", "takes_all", "outcome", "statement", "hides"}
 _PLACE_FIELDS = frozenset({"place", "source", "destination", "target"})
 
 

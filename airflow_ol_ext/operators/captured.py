@@ -1,12 +1,12 @@
 """From a task's journal to steps. What its description has already counts once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from airflow_ol_ext.capture import journal
 from airflow_ol_ext.capture.endpoints import Endpoint
 from airflow_ol_ext.lineage.sql_text import likeness_of
-from airflow_ol_ext.lineage.steps import Access, Copy, Problem, Query, Receipt, RunSql, Step
+from airflow_ol_ext.lineage.steps import Access, Copy, Problem, Query, Receipt, RunSql, Step, written_by
 from airflow_ol_ext.operators import registry
 from airflow_ol_ext.operators.declarations import without_answered
 from airflow_ol_ext.operators.description import recorded_steps
@@ -23,6 +23,8 @@ def with_captured(operator: Any, described: Sequence[Step]) -> list[Step]:
     says_nothing = not any(isinstance(step, RunSql | Copy | Access | Problem) for step in described)
     is_believed = not (says_nothing and registry.nearest(operator, registry.SQL))
     found = [*captured(notes, declared, is_believed=is_believed), *notes.known_ahead]
+    if not (declared or any(map(written_by, described))):
+        found = _without_receipts(found)
     kept = without_answered(operator, [*described, *notes.known_ahead], found)
     notes.is_declared = len(kept) < len(found)
     return [*described, *kept]
@@ -33,7 +35,13 @@ def captured_so_far(operator: Any) -> list[Step]:
     notes = journal.of(operator)
     if notes is None:
         return []
-    return without_answered(operator, [*recorded_steps(operator), *notes.known_ahead], list(captured(notes)))
+    return without_answered(
+        operator, [*recorded_steps(operator), *notes.known_ahead], _without_receipts(captured(notes))
+    )
+
+
+def _without_receipts(steps: Iterable[Step]) -> list[Step]:
+    return [step for step in steps if not isinstance(step, Receipt)]
 
 
 def captured(notes: journal.Journal, declared: Sequence[str] = (), *, is_believed: bool = True) -> Iterator[Step]:
@@ -51,7 +59,7 @@ def captured(notes: journal.Journal, declared: Sequence[str] = (), *, is_believe
         if dialect not in likenesses:
             likenesses[dialect] = ";" + ";".join(likeness_of(each, dialect) for each in declared) + ";"
         if is_described or (declared and f";{likeness_of(text, dialect)};" in likenesses[dialect]):
-            yield from [Receipt(step.connection, text, step.sent)] if declared else ()
+            yield Receipt(step.connection, text, step.sent)
         elif step.sent.outcome != "failed" and text.strip() and not is_housekeeping(text, dialect):
             yield step._replace(sql=(text,))
 

@@ -15,7 +15,7 @@ from openlineage.client.facet_v2 import RunFacet
 
 from airflow_ol_ext import settings
 from airflow_ol_ext._producer import PRODUCER, READS_FACET, TASK_FACET, UNKNOWN_TYPE, WRITES_FACET, own_facet
-from airflow_ol_ext.capture import journal
+from airflow_ol_ext.capture import journal, xcoms
 from airflow_ol_ext.compat import hook_lineage, masking
 from airflow_ol_ext.compat.task_events import Lineage
 from airflow_ol_ext.databases.names import has_missing_part
@@ -48,6 +48,8 @@ class Exit:
     def __init__(self, operator: Any) -> None:
         self.operator = operator
         self.datasets: list[tuple[str, str]] = []
+        self.is_provisional = False
+        """Whether only the task's last event will say all that it does."""
         self.afterwards: Callable[[], None] | None = None
         """Sends what follows the task's own event."""
         self._secrets: set[str] = set()
@@ -107,11 +109,17 @@ class Exit:
 
     def _with_code(self, event: Any) -> Any:
         notes = journal.of(self.operator)
-        known = {"code": self.code(), "watched": bool(notes and notes.libraries and notes.is_reported_whole)}
-        if not any(known.values()):
+        said: dict[str, object] = {
+            "code": self.code(),
+            "provisional": self.is_provisional and wire_form(event.eventType) == "START",
+        }
+        said |= {"pushed": notes.has_pushed, "pulled": xcoms.pulled_by(notes)} if notes else {}
+        known = {key: value for key, value in said.items() if value}
+        known |= {"watched": notes.is_reported_whole} if notes and notes.libraries else {}
+        if not known:
             return event
         facets = event.run.facets or {}
-        ours = own_facet(TASK_FACET) | (wire_form(facets.get(TASK_FACET)) or {}) | {k: v for k, v in known.items() if v}
+        ours = own_facet(TASK_FACET) | (wire_form(facets.get(TASK_FACET)) or {}) | known
         run = attrs.evolve(event.run, facets=facets | facet_map(RunFacet, {TASK_FACET: ours}))
         return attrs.evolve(event, run=run)
 

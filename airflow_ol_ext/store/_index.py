@@ -25,10 +25,11 @@ from airflow_ol_ext.graph._loading.definitions import schema_of
 from airflow_ol_ext.graph._loading.folders import folders_of
 from airflow_ol_ext.graph._loading.handovers import may_give
 from airflow_ol_ext.graph._loading.history import History
+from airflow_ol_ext.graph._loading.kills import shows_all
 from airflow_ol_ext.graph._loading.plain import Json, Name
 from airflow_ol_ext.graph._loading.records import Record, job_and_run, record_of, task_list
 from airflow_ol_ext.graph._loading.steps import traits_of
-from airflow_ol_ext.graph._model import DECLARED, ROUTINES, SUCCEEDED, UNFINISHED, Lineage, Table
+from airflow_ol_ext.graph._model import DECLARED, KILLED, ROUTINES, SUCCEEDED, UNFINISHED, Lineage, Table
 from airflow_ol_ext.graph._names import Patterns, endings_of, without_date
 from airflow_ol_ext.graph._times import aware, parse_time
 from airflow_ol_ext.store._database import Transaction, listed
@@ -73,6 +74,10 @@ class Role(IntEnum):
     """Its own events do not show when it is skipped (its name)."""
     NEEDED = 12
     """It may say, as a DAG or a schema does, whether another job still exists (that job)."""
+    BEGINS = 13
+    """It has begun a run of which only the end says what it did (the job with its code)."""
+    SHOWS = 14
+    """It has ended such a run well (the same)."""
 
 
 class Entry(NamedTuple):
@@ -82,7 +87,8 @@ class Entry(NamedTuple):
     split: Split
     record: Record
     kind: int
-    """Below 0 if it cannot make its run like another: that of a query, a stream, or a program that a task started."""
+    """Below 0 if it cannot make its run like another: that of a query, a stream, a program that a task started, or a
+    START that needs its end."""
     run: dict[str, Any]
 
 
@@ -127,7 +133,7 @@ def entry_of(event: Json, reader: DatasetReader) -> Entry:
     with suppress(ValueError, OverflowError):
         run["logical_day"] = day_of(parse_time(batch.logical_date)) if batch.logical_date else None
     kind = key(job, json.dumps([*_likeness(event, record, reader)], default=_plain, check_circular=False))
-    return Entry(event, parts, record, kind if is_foldable else -kind, run)
+    return Entry(event, parts, record, kind if is_foldable and not task.is_provisional else -kind, run)
 
 
 def _likeness(event: Json, record: Record, reader: DatasetReader) -> Iterator[object]:
@@ -251,6 +257,8 @@ def _keys(entry: Entry) -> Iterator[tuple[Role, int, int]]:
     yield from ((role, subject, job) for role, subject in _subjects(lineage, entry.record))
     names = {name, *(each.name for each in lineage.jobs), job_and_run(entry.event)[0][1]}
     yield from ((Role.NAMED, name_key(end), job) for each in names for end in endings_of(Table(namespace, each)))
+    if task.is_provisional or shows_all(entry.record):
+        yield Role.BEGINS if task.is_provisional else Role.SHOWS, key(job, task.code), job
     if task.dag:
         roles = (Role.TASK, Role.GIVES) if may_give(entry.record) else (Role.TASK,)
         yield from ((role, key(namespace, task.dag), job) for role in roles)
@@ -287,6 +295,6 @@ def _subjects(lineage: Lineage, record: Record) -> Iterator[tuple[Role, int]]:
             yield from ((role, key(*name)) for name in names_of(table) if applies)
     if record.verdicts and not lineage.tables:
         yield Role.CHECKS, key()
-    for part in lineage.hidden:
+    for part in (part for part in lineage.hidden if part.cause != KILLED):
         subjects = [key(each) for each in part.words or part.namespaces]
         yield from ((Role.HIDES, subject) for subject in subjects or [key()])

@@ -15,7 +15,7 @@ from airflow_ol_ext.graph._folds import folds_in, folds_on, need
 from airflow_ol_ext.graph._loading.folders import folders_of
 from airflow_ol_ext.graph._loading.handovers import gives, takes
 from airflow_ol_ext.graph._loading.sql_words import words_in
-from airflow_ol_ext.graph._model import Job, Table
+from airflow_ol_ext.graph._model import UNFINISHED, Job, Table
 from airflow_ol_ext.graph._names import UnknownNameError, full_name, is_glob, names_within
 from airflow_ol_ext.graph._walk import Hop
 from airflow_ol_ext.store._excerpt import Excerpt
@@ -63,10 +63,11 @@ class Neighbourhood:
         keys = "SELECT DISTINCT job FROM ol_ext_keys k WHERE role = {:d} AND NOT EXISTS (SELECT 1 FROM {})".format
         has_run = f"ol_ext_runs WHERE job = k.subject AND began <= {excerpt.until} AND is_own = 1"
         jobs |= self._tasks_of(excerpt.select(keys(Role.EXPECTS, has_run)))
+        has_key = "ol_ext_keys WHERE role = {:d} AND subject = k.subject"
+        has_key += " AND 1 = 0" if excerpt.as_of else ""  # It may have come only later.
+        jobs |= excerpt.select(keys(Role.BEGINS, has_key.format(Role.SHOWS)))
         if not upstream:
-            is_defined = f"ol_ext_keys WHERE role = {Role.DEFINES:d} AND subject = k.subject"
-            is_defined += " AND 1 = 0" if excerpt.as_of else ""  # It may have been defined only later.
-            jobs |= excerpt.select(keys(Role.VIEW, is_defined))
+            jobs |= excerpt.select(keys(Role.VIEW, has_key.format(Role.DEFINES)))
         excerpt.add(jobs)
         if run is not None or logical_date is not None:
             self._chosen = excerpt.add_chosen(run, logical_date)
@@ -127,6 +128,7 @@ class Neighbourhood:
             return True
         self._need_whole_histories(graph, reached)
         _need_every_run(filter(_is_view, reached))  # Its definition has a run for each read.
+        self._need_ends_of_lost_runs(graph, reached)
         for job, times in (self._chosen or {}).items():
             excerpt.need_all([job], *times)
         for hop in hops:
@@ -180,6 +182,14 @@ class Neighbourhood:
             for each in (each for each in lists if each.run_id not in starts):
                 if not any(time > each.time and version >= each.dag_version for time, version in starts.values()):
                     yield key(*dag)
+
+    def _need_ends_of_lost_runs(self, graph: LineageGraph, reached: set[Table]) -> None:
+        """A later try, or the end of its DAG run, shows that one with no last event is over."""
+        jobs = {step.job for table in reached for step in (*table.readers, *table.writers)}
+        for job in jobs.union(part.job for part in graph._lineage.hidden):
+            if lost := [run for run in job.runs if run.state == UNFINISHED and run.is_provisional]:
+                self._excerpt.need_beside(lost)
+                self._excerpt.need_all([_dag_of(job)], lost[0].began)
 
     def _need_whole_histories(self, graph: LineageGraph, reached: set[Table]) -> None:
         """Whether one task hands values to another is told run by run."""

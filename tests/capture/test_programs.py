@@ -246,3 +246,42 @@ def same_as_operator(event, server, monkeypatch):
     monkeypatch.setenv(*server.env("shop").popitem())
     [theirs] = event_at("start", sql_task("INSERT INTO b SELECT * FROM a"))["outputs"]
     assert (theirs["namespace"], theirs["name"]) in [(each["namespace"], each["name"]) for each in event["outputs"]]
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        lambda file: os.spawnlp(os.P_WAIT, "sqlite3", "sqlite3", file, COPY),
+        lambda file: os.waitpid(os.posix_spawnp("sqlite3", ["sqlite3", file, COPY], os.environ), 0),
+    ],
+    ids=["spawnlp", "posix_spawnp"],
+)
+def test_a_spawned_program_is_followed(database, start):
+    assert direct_edges(event_of(lambda: start(database))) == EDGE
+
+
+@pytest.mark.parametrize(
+    ("command", "conditional"),
+    [
+        ("cp a.csv b.csv", [None]),
+        ("if test -f a.csv; then cp a.csv b.csv; fi", [True]),
+        ("if test -f none; then cp a.csv b.csv; fi", None),
+        ("test -f none && sort a.csv > b.csv", None),
+        ("cp none.csv b.csv", None),
+        ("if test -f a.csv; then cp a.csv b.csv; mv b.csv c.csv; fi", [True]),
+    ],
+)
+def test_a_copy_that_may_not_have_run_says_so_and_one_that_did_not_is_no_write(tmp_path, command, conditional):
+    (tmp_path / "a.csv").write_text("x\n")
+    event, name = event_of(lambda: subprocess.call(command, shell=True, cwd=tmp_path)), str(tmp_path / "b.csv")
+    if conditional:
+        assert [step.get("conditional") for step in writes(event, name)] == conditional
+    else:
+        assert (event["outputs"], names(task_facet(event)["undone"])) == ([], [name])
+
+
+def test_the_edges_of_a_load_in_a_branch_say_if_it_ran(database):
+    command = f"if test -f none; then sqlite3 {database} '.import /data/a.csv totals'; fi"
+    (output,) = event_of(lambda: os.system(command))["outputs"]
+    (source,) = output["facets"]["columnLineage"]["fields"]["custkey"]["inputFields"]
+    assert source["transformations"][0]["description"].endswith(", if it ran)")

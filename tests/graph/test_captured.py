@@ -297,3 +297,43 @@ def test_a_programs_events_do_not_answer_for_a_second_program():
         own["unseen"] = [*unseen("program", "it ran dbt-ol"), *unseen("program", "it ran python")]
     [spot] = graph_of(*events).impact("a.x").blind_spots
     assert "it ran python" in spot.message
+
+
+def relay(task, source, target, *, at=1, after=(), **own):
+    parts = {"reads": [fetches(source, "x")], "writes": [inserts(target, "v", step=1)]}
+    return ran(task, at=at, after=after, own=own, **parts)
+
+
+@pytest.mark.parametrize(
+    ("first", "between", "last", "is_reached"),
+    [
+        ({"pushed": True}, {}, {"pulled": ["one"]}, True),
+        ({"pushed": True}, {}, {"pulled": ["*"]}, True),
+        ({"pushed": True}, {"pulled": ["one"], "pushed": True}, {"pulled": ["two"]}, True),
+        ({"pushed": True}, None, {"pulled": ["two"]}, True),
+        ({"pushed": True}, {"pushed": True}, {"pulled": ["two"]}, False),
+        ({"pushed": True}, {"pulled": ["one"]}, {"pulled": ["two"]}, False),
+        ({"pushed": True}, {}, {}, False),
+        ({}, {}, {"pulled": ["one"]}, False),
+    ],
+)
+def test_two_tasks_that_each_fetch_and_write_are_joined_by_their_xcoms(first, between, last, is_reached):
+    events = [
+        relay("one", "a", "u", **first),
+        ran("two", at=2, after=["one"], own=between),
+        relay("three", "b", "t", at=3, after=["two"], **last),
+    ]
+    assert arrivals(graph_of(*events), "a.x") == {"u": "unknown"} | ({"t": "unknown"} if is_reached else {})
+
+
+def test_a_call_or_an_open_file_is_a_blind_spot_only_where_it_could_reach():
+    narrow = [
+        {"message": "it called Slack", "cause": "http", "scope": "namespace", "namespace": "https://slack.com"},
+        {"message": "it used open()", "cause": "file", "scope": "namespace", "namespace": "file"},
+    ]
+    export = event("export", "rows.x <- b.x IDENTITY", writes=[dataset("rows", "file", ["x"])])
+    graph = graph_of(
+        export, ran("tell", own={"unseen": narrow}), ran("load", COPY, own={"unseen": narrow}, **copying())
+    )
+    assert (reasons(graph.impact("a.x")), reasons(graph.impact("rows.x"))) == ([], ["file", "file"])
+    assert [(each.level, each.cause) for each in graph.coverage().tasks] == [("unknown", "http"), ("column", "http")]

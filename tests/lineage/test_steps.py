@@ -1,8 +1,14 @@
 """What our own facets say of each step of a task."""
 
+import sqlite3
+from contextlib import closing, suppress
+
 import pytest
 from airflow.models import BaseOperator
 
+from airflow_ol_ext import capture
+from airflow_ol_ext.extractors import AutoExtractor
+from airflow_ol_ext.extractors._routing import watch
 from airflow_ol_ext.mixins import File, LineageMixin, Query, Table
 from airflow_ol_ext.testing import lineage_of
 from tests.support.events import dataset, event_at, names, reads, task_facet, unseen, writes
@@ -151,6 +157,28 @@ def test_a_transfers_preoperator_comes_before_its_copy():
     assert effects(event, "totals") == [("delete", "rows"), ("insert", None)]
     assert reads(event, "customer") == [{"step": 1, "unnamed": ["custkey", "email", "name"]}]
     assert task_facet(event).keys().isdisjoint({"unordered", "unseen"})
+
+
+@pytest.mark.parametrize(
+    ("sql", "is_written"),
+    [
+        ("SELECT custkey AS id FROM customer", True),
+        ("SELECT custkey * 0 AS id FROM customer", False),
+        ("SELECT abs(custkey, 1) AS id FROM customer", False),
+    ],
+    ids=["committed", "rolled back", "its query is refused"],
+)
+def test_a_transfer_whose_rows_never_stayed_is_no_write(shop, sql, is_written):
+    with closing(sqlite3.connect(shop)) as connection:
+        connection.executescript("CREATE TABLE ids (id int UNIQUE); INSERT INTO customer (custkey) VALUES (8), (9)")
+    ends = {"source_conn_id": "shop", "destination_conn_id": "shop", "destination_table": "ids"}
+    task = transfer("GenericTransfer", sql=sql, **ends)
+    watch(task, AutoExtractor, [AutoExtractor])
+    with suppress(sqlite3.Error):
+        task.execute({})
+    capture.stop()
+    event = event_at("complete" if is_written else "fail", task)
+    assert (bool(event["outputs"]), bool(task_facet(event).get("undone"))) == (is_written, not is_written)
 
 
 @pytest.mark.server

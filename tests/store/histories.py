@@ -7,7 +7,7 @@ from tests.graph.watched import QUERY, fetches, inserts, names, unseen
 
 TABLES = [*(f"dw.t{number}" for number in range(9)), "old.dw.t1"]
 KINDS = ["append"] * 4 + ["replace"] * 4 + ["update", "empty", "check", "fetch", "constant", "view", "dated"]
-KINDS += ["export", "import", "stock", "stock", "program", "dynamic", "query"]
+KINDS += ["export", "import", "stock", "stock", "program", "dynamic", "query", "relay", "relay", "relay"]
 VIEW = {"datasetType": {"datasetType": "VIEW"}}
 
 
@@ -64,16 +64,21 @@ def _run(dag, task, recipe, dag_run, run, at, chance, noise):
     airflow = {
         "dag": {"dag_id": dag},
         "dagRun": {"run_id": f"day_{day}", "logical_date": hour(24 * day).isoformat()},
-        "task": {"operator_class": "PythonOperator" if kind in ("fetch", "constant") else "SQLOperator"},
+        "task": {"operator_class": "PythonOperator" if kind in ("fetch", "constant", "relay") else "SQLOperator"},
         "taskInstance": {"try_number": attempt + 1, "map_index": instance if recipe["instances"] > 1 else -1},
     }
     facets = {"airflow": airflow, "parent": child_of(dag_run)}
     if kind not in ("stock", "query"):
         facets["olExtTask"] = {"code": repr(recipe), "watched": True, "steps": 1, **own}
+    is_python, is_killed = kind in ("fetch", "constant", "relay"), chance.random() < 2 * noise
     ending = chance.choices(["COMPLETE", "FAIL", None], [1, noise, noise / 2])[0]
     ended = at + recipe["hours"] * (0.5 + chance.random())
     for state, time in filter(all, (("START", at + 1e-3), (ending, ended))):
         made = event(f"{dag}.{task}", *edges, at=time, run=repr(run), state=state, rows=day, **parts, **facets)
+        if is_python and (state == "START" or is_killed):
+            made["run"]["facets"]["olExtTask"] = {"code": repr(recipe), "provisional": state == "START"}
+            yield from [made | {"inputs": [], "outputs": []}] if state == "START" or day % 2 else []
+            continue
         yield made | {"inputs": [], "outputs": []} if kind in ("program", "query") else made
     if kind in ("program", "query") and chance.random() > noise:
         name, about = (f"{dag}.{task}.query.1", QUERY) if kind == "query" else (f"model.{recipe['target']}", {})
@@ -87,6 +92,9 @@ def _work(kind, source, other, target, column, day, fails, **_):
     if kind in ("fetch", "constant", "empty"):
         write = inserts(target, does="truncate", clears="rows") if kind == "empty" else inserts(target, "x")
         return [], {"reads": [fetches(source, column)]} if kind == "fetch" else {"writes": [write]}, {}
+    if kind == "relay":
+        xcoms = {"steps": 2, "pushed": day != 5, "pulled": ["task0", "task1"] if column == "x" else []}
+        return [], {"reads": [fetches(source, column)], "writes": [inserts(target, "x", step=1)]}, xcoms
     if kind == "export":
         return [], {"reads": [names(source, column)], "writes": [dataset(f"out/{day % 2}.csv", "s3://lake")]}, {}
     if kind == "import":

@@ -5,7 +5,7 @@ import re
 from itertools import takewhile
 from typing import Any
 
-from airflow_ol_ext.capture import callers
+from airflow_ol_ext.capture import callers, wrapping
 from airflow_ol_ext.capture.clients import files
 from airflow_ol_ext.capture.clients.calls import Given
 
@@ -13,7 +13,7 @@ from airflow_ol_ext.capture.clients.calls import Given
 def is_inner_call() -> bool:
     """Polars' ``read_csv`` calls its ``scan_csv``, and knows more."""
     frames = takewhile(lambda frame: not callers.is_teams(frame), callers.frames())
-    return sum("_ol_ext_call" in frame.f_code.co_varnames for frame in frames) > 1
+    return sum(frame.f_globals is vars(wrapping) and frame.f_code.co_name == "call" for frame in frames) > 1
 
 
 def located(file: Any, given: Given, *, has_patterns: bool = False, is_written: bool = False) -> object:

@@ -12,20 +12,22 @@ from typing import NamedTuple
 from airflow_ol_ext.capture.endpoints import Endpoint
 from airflow_ol_ext.capture.shell.files import OPAQUE, UNKNOWN, Files, Stream, absolute, is_device
 from airflow_ol_ext.capture.shell.variables import State
-from airflow_ol_ext.lineage.steps import Access, Copy, File, RunSql, Step, Unseen, is_unrendered
+from airflow_ol_ext.lineage.steps import Access, Copy, File, RunSql, Step, Unseen, is_unrendered, written_by
 
 _LOG = re.compile(r"(?i)\.(?:log|err)$|/logs?/")
 
 
 @dataclass
 class Plan:
-    """A command's steps. Its SQL counts as committed only where an exit code of 0 would prove that."""
+    """A command's steps. Its SQL and its copies count as done only where an exit code of 0 would prove that."""
 
     files: Files
     endpoints: dict[Hashable, Endpoint]
     effects: list[Step] = field(default_factory=list)
     sessions: Iterator[int] = field(default_factory=lambda: count(1))
     starts: int = 0
+    may_go_on: bool = False
+    """It leaves something running in the background."""
 
     def steps(self, exit_code: int | None = None, session_numbers: Iterator[int] | None = None) -> list[Step]:
         numbers: dict[int, int] = {}
@@ -37,8 +39,21 @@ class Plan:
                 outcome = sent.outcome if exit_code == 0 else "not known"
                 times = int(outcome == "committed")
                 step = step._replace(sent=sent._replace(session=numbers[sent.session], outcome=outcome, times=times))
-            steps.append(step)
+            steps.append(step if exit_code == 0 else _in_doubt(step))
         return steps
+
+    def doubt_since(self, count: int) -> None:
+        self.effects[count:] = map(_in_doubt, self.effects[count:])
+
+    def witnesses(self) -> list[str]:
+        """The local files that it may write, and that nothing else in it could read and remove again."""
+        places = () if self.may_go_on else (written_by(step) for step in self.effects)
+        paths = [
+            path for place in places if isinstance(place, File) and re.fullmatch(r"/[^*]+", path := str(place.location))
+        ]
+        uses = (getattr(step, "source", None) if written_by(step) else step for step in self.effects)
+        read = "\n".join(str(getattr(each, "sql", each)) for each in uses) if paths else ""
+        return [path for path in dict.fromkeys(paths) if posixpath.basename(path) not in read]
 
     def unseen(self, message: str, endpoint: Endpoint | None = None) -> None:
         if (step := Unseen(message, "program", endpoint)) not in self.effects:
@@ -73,6 +88,10 @@ class Plan:
                 self.effects.append(Copy(place, target, None) if target else Access(place, writes=False))
         if target and (has_more or not all(places)):
             self.effects.append(Access(target, writes=True))
+
+
+def _in_doubt(step: Step) -> Step:
+    return step._replace(outcome="not known") if isinstance(step, Access | Copy) and written_by(step) else step
 
 
 class Options(NamedTuple):

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -79,7 +80,15 @@ class Shell:
             flags = re.match(r"#!\S*sh +(-[a-z]+)", text)
             call.arguments = [*(flags.groups() if flags else ()), *words]
             return self._child_shell(call, at)
-        return programs.follow(call)
+        with self._doubting(at):
+            return programs.follow(call)
+
+    @contextmanager
+    def _doubting(self, at: Position) -> Iterator[None]:
+        count = len(self._plan.effects)
+        yield
+        if at.is_conditional or not at.is_sure:
+            self._plan.doubt_since(count)
 
     def _child_shell(self, call: Call, at: Position) -> Stream:
         options = options_in(call.arguments, "o O rcfile", stops=True)
@@ -155,7 +164,8 @@ class Shell:
         if target is None:
             return output
         text = joined([self._plan.files.stream(target), output] if appends else [output]).text
-        self._plan.write(output._replace(text=OPAQUE.text if at.is_conditional else text), target)
+        with self._doubting(self._in_child(at)):
+            self._plan.write(output._replace(text=OPAQUE.text if at.is_conditional else text), target)
         return SILENT
 
     def _assignment(self, node: Node, at: Position) -> tuple[str, str]:
@@ -210,6 +220,7 @@ class Shell:
             if self._state.has_ended:
                 break
             if text_of(node.next_sibling) == "&":
+                self._plan.may_go_on = True
                 outputs.append(self._subshell()._run(node, at.unchecked()))
             else:
                 outputs.append(self._run(node, at._replace(decides=at.decides and node is statements[-1])))

@@ -11,6 +11,8 @@ from airflow_ol_ext.graph._loading.plain import Name
 from airflow_ol_ext.graph._loading.records import RUNNING, SUSPENDED, Batch, Record, Shape, Task
 from airflow_ol_ext.graph._model import FAILED, SKIPPED, SKIPPED_LATE, SUCCEEDED, UNDONE, UNFINISHED, WATCHED
 
+_SAID_AT_THE_END = ("witness", "declared", "is_from_capture", "has_pushed", "pulled")
+
 
 class Attempt(NamedTuple):
     """One run, from all of its events, or a part of one."""
@@ -27,6 +29,9 @@ def attempts_of(job: Name, run_id: str, in_order: list[Record]) -> Iterator[Atte
         own = [each for each in records if each.state != SUSPENDED]
         start, began, ended = (own or records)[0], records[0].time, records[-1].time
         whole = _settled(own) if own else start._replace(state=UNFINISHED, shape=Shape())
+        has_ended = any(each.task.is_from_capture and each.state != UNFINISHED for each in own)
+        if (is_provisional := start.task.is_provisional and not has_ended) != whole.task.is_provisional:
+            whole = whole._replace(task=whole.task._replace(is_provisional=is_provisional))
         if len(own) < len(records):
             parts = [Attempt(job, run_id, *each) for each in _parts(records, whole)]
             yield from parts
@@ -34,7 +39,13 @@ def attempts_of(job: Name, run_id: str, in_order: list[Record]) -> Iterator[Atte
                 began = _after(max(part.ended for part in parts))
         if whole.state == FAILED and whole.task.undone and start.shape.outputs:
             # The edges of a write that was rolled back are in START alone, and `impact` asks what the code would do.
-            yield Attempt(job, run_id, start.time, start.time, start._replace(state=UNDONE))
+            yield Attempt(
+                job,
+                run_id,
+                start.time,
+                start.time,
+                start._replace(state=UNDONE, task=start.task._replace(is_provisional=False)),
+            )
         goes_on = whole.task.is_stream and records[-1].state in (RUNNING, UNFINISHED)
         yield Attempt(job, run_id, began, math.inf if goes_on else max(began, ended), whole)
 
@@ -89,7 +100,7 @@ def _settled(records: list[Record]) -> Record:
         last = last._replace(state=state, task=last.task._replace(is_python=True))
     elif start is not last and not last.task.undone and _says_more(start, last):
         unseen = (*start.task.unseen, *(each for each in last.task.unseen if each.cause))
-        task = start.task._replace(witness=last.task.witness, declared=last.task.declared, unseen=unseen)
+        task = start.task._replace(unseen=unseen, **{name: getattr(last.task, name) for name in _SAID_AT_THE_END})
         last = start._replace(time=last.time, state=state, task=task, rows=last.rows, verdicts=last.verdicts)
     code = last.task.code or next((each.task.code for each in records if each.task.code), "")
     return last if code == last.task.code else last._replace(task=last.task._replace(code=code))

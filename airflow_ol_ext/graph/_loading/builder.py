@@ -15,6 +15,7 @@ from airflow_ol_ext.graph._loading.handovers import Handovers
 from airflow_ol_ext.graph._loading.hidden import hidden_in, hidden_in_idle
 from airflow_ol_ext.graph._loading.history import History
 from airflow_ol_ext.graph._loading.jobs import TaskLists, by_job, mark_current
+from airflow_ol_ext.graph._loading.kills import lost_in
 from airflow_ol_ext.graph._loading.records import Shape
 from airflow_ol_ext.graph._loading.steps import Traits, steps_of, traits_of
 from airflow_ol_ext.graph._model import (
@@ -53,7 +54,11 @@ def build(history: History, retired: Patterns) -> Lineage:
         mark_current(job, attempts)
         _add_steps(job, attempts, catalog)
         handovers.note(job, attempts)
-        for part, run in hidden_in(job, attempts):
+        parts = list(hidden_in(job, attempts))
+        for part, run in (
+            *parts,
+            *lost_in(job, attempts, history.task_lists.get((job.namespace, dag or ""), ()), parts),
+        ):
             hidden[part].append(run)
         is_dataset = last.record.state == DECLARED and job.operator is None and not job.kind
         is_no_work = last.job in history.task_lists or is_dataset
@@ -94,6 +99,7 @@ def _run(attempt: Attempt, catalog: Catalog) -> Run:
         tuple([(catalog.table(on) if on and on[1] else None, test, passed) for on, test, passed in record.verdicts]),
         WATCHED if record.task.declared == "nothing" else record.task.witness,
         record.task.details,
+        record.task.is_provisional,
     )
 
 

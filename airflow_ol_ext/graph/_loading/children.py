@@ -7,7 +7,7 @@ from airflow_ol_ext.graph._loading import sql_words
 from airflow_ol_ext.graph._loading.attempts import Attempt, as_part_of
 from airflow_ol_ext.graph._loading.plain import Name
 from airflow_ol_ext.graph._loading.records import Record
-from airflow_ol_ext.graph._model import UNDONE, WATCHED, Job
+from airflow_ol_ext.graph._model import NARROW, UNDONE, WATCHED, Job
 
 PROGRAMS = ("program", "container")
 """The causes of unseen work that may send events of its own."""
@@ -78,7 +78,7 @@ class _TaskAccount:
     def covers(self, child: Record) -> bool:
         own, outputs = self.attempt.record, {output.name for output in child.shape.outputs}
         is_watched = own.task.witness == WATCHED and own.task.step_count > 0
-        if is_watched and not own.task.unseen:
+        if is_watched and all(each.cause in NARROW for each in own.task.unseen):
             return True
         known = self._typed if child.shape.inputs and not is_watched else self._outputs
         if outputs and outputs <= known.union(name for name, _ in own.task.undone):

@@ -1,13 +1,14 @@
-"""Values that one task fetches and a later one writes, as by XCom. No event says that they were handed on.
+"""Values that one task fetches and a later one writes, as by XCom. No event says which were handed on.
 
 So they may have been, wherever a task downstream in the same DAG run writes values that its SQL gives no source for.
-Only where each of the two both fetches and writes are they taken to have worked alone.
+Where each of the two both fetches and writes, they worked alone unless XComs were pushed and pulled between them.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 from airflow_ol_ext.graph._flows import READ, TABLE_LEVEL, TABLE_LEVEL_INFLUENCE
 from airflow_ol_ext.graph._loading.attempts import Attempt
@@ -26,6 +27,11 @@ class Handovers:
         self._giving: dict[Name, list[Step]] = defaultdict(list)
         self._taking: list[Step] = []
         self._working_alone: set[Step] = set()
+        self._pulled: dict[Name, set[str]] = {}
+        """For each task that was watched, the ids of those whose XComs it asks for."""
+        self._pushing: dict[Name, set[str | None]] = defaultdict(set)
+        self._pulling: dict[Name, set[str | None]] = defaultdict(set)
+        """Both have the ids of the runs that did."""
         self._by_dag_run: dict[Step, dict[str, list[Run]]] = {}
         for dag, lists in task_lists.items():  # Only these have the tasks that send no events.
             for earlier, later in frozenset().union(*{each.dependencies for each in lists}):
@@ -42,6 +48,7 @@ class Handovers:
                 self._depend(dag, own, later)
         if any(each.record.task.is_part for each in attempts):  # A trigger carries values to the next process.
             self._depend(dag, own, own)
+        self._note_xcoms((job.namespace, job.name), attempts)
         is_python = any(each.record.task.is_python for each in attempts)
         giving = [step for step in job.steps if gives(step) and not _KEEPS_ITS_RESULT.search(job.operator or "")]
         taking = [step for step in job.steps if takes(step, is_python)]
@@ -52,37 +59,64 @@ class Handovers:
 
     def steps(self) -> Iterator[Step]:
         """Each is added to the task that writes, beside the statement that it repeats."""
-        givers: dict[Job, list[Step]] = {}
+        givers: dict[Job, list[tuple[Step, bool]]] = {}
         for taker in self._taking if any(self._giving.values()) else ():
             if taker.job not in givers:
-                givers[taker.job] = [step for name in self._ancestors(taker.job) for step in self._giving[name]]
-            for giver in givers[taker.job]:
-                if not {giver, taker} <= self._working_alone and any(fetches := self._fetches(giver, taker)):
+                name = taker.job.namespace, taker.job.name
+                pulled = _reached(name, partial(self._pulled_by, taker.job.dag))
+                names = sorted(pulled | _reached(name, self._upstream.__getitem__))
+                givers[taker.job] = [(step, each in pulled) for each in names for step in self._giving[each]]
+            for giver, is_pulled in givers[taker.job]:
+                is_alone = {giver, taker} <= self._working_alone
+                fetches = self._fetches(giver, taker, by_xcom=is_alone) if is_pulled or not is_alone else []
+                if any(fetches):
                     yield _handover(giver, taker, fetches)
+
+    def _note_xcoms(self, name: Name, attempts: list[Attempt]) -> None:
+        for attempt in attempts:
+            task = attempt.record.task
+            if task.is_from_capture:
+                self._pulled.setdefault(name, set()).update(task.pulled)
+                self._pushing[name].update([attempt.run_id] * task.has_pushed)
+                self._pulling[name].update([attempt.run_id] * bool(task.pulled))
+
+    def _pulled_by(self, dag: str | None, name: Name) -> set[Name]:
+        """A task that was not watched, or did not say whose it wanted, may have those of any earlier task."""
+        ids = self._pulled.get(name, {"*"})
+        names = {(name[0], f"{dag}.{each}") for each in ids - {"*"}}
+        names |= _reached(name, self._upstream.__getitem__) if "*" in ids else set()
+        return {each for each in names if self._pushing[each] or each not in self._pulled}
 
     def _depend(self, dag: Name, earlier: str, later: str) -> None:
         self._upstream[dag[0], f"{dag[1]}.{later}"].add((dag[0], f"{dag[1]}.{earlier}"))
 
-    def _ancestors(self, job: Job) -> list[Name]:
-        found: set[Name] = set()
-        waiting = [(job.namespace, job.name)]
-        while waiting:
-            new = self._upstream[waiting.pop()] - found
-            found |= new
-            waiting += new
-        return sorted(found)
-
-    def _fetches(self, giver: Step, taker: Step) -> list[Run | None]:
+    def _fetches(self, giver: Step, taker: Step, *, by_xcom: bool) -> list[Run | None]:
         if giver not in self._by_dag_run:
             self._by_dag_run[giver] = defaultdict(list)
             for run in giver.runs:
                 if run.parent and (run.state not in WITHOUT_EFFECT or run.state == SCANNED):
                     self._by_dag_run[giver][run.parent].append(run)
         runs = self._by_dag_run[giver]
-        return [
-            _as_one([each for each in runs.get(run.parent, ()) if each.began < run.ended and each is not run])
-            for run in taker.runs
-        ]
+        pushing, pulling = (
+            self._pushing[giver.job.namespace, giver.job.name],
+            self._pulling[taker.job.namespace, taker.job.name],
+        )
+
+        def hands_on(fetch: Run, run: Run) -> bool:
+            is_linked = not by_xcom or (fetch.run_id in pushing and run.run_id in pulling)
+            return is_linked and fetch.began < run.ended and fetch is not run
+
+        return [_as_one([each for each in runs.get(run.parent, ()) if hands_on(each, run)]) for run in taker.runs]
+
+
+def _reached(start: Name, neighbours: Callable[[Name], set[Name]]) -> set[Name]:
+    found: set[Name] = set()
+    waiting = [start]
+    while waiting:
+        new = neighbours(waiting.pop()) - found
+        found |= new
+        waiting += new
+    return found
 
 
 def may_give(record: Record) -> bool:

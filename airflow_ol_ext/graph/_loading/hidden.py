@@ -10,7 +10,7 @@ from airflow_ol_ext.graph._loading.attempts import Attempt
 from airflow_ol_ext.graph._loading.children import PROGRAMS
 from airflow_ol_ext.graph._loading.plain import Name
 from airflow_ol_ext.graph._loading.records import Record
-from airflow_ol_ext.graph._model import SUCCEEDED, WATCHED, Hidden, Job, Run, Unseen
+from airflow_ol_ext.graph._model import NARROW, SUCCEEDED, WATCHED, Hidden, Job, Run, Unseen
 
 _SENDS_EVENTS = re.compile(r"(?i)\bran dbt-ol\b|spark")
 """Of several programs, only these are taken to be the ones whose events came."""
@@ -24,8 +24,7 @@ def hidden_in(job: Job, attempts: list[Attempt]) -> Iterator[tuple[Hidden, Run]]
     for attempt in attempts:
         if attempt.record.task.started_job and any(attempt.record.shape):
             told[attempt.run_id] |= {"", *_namespaces(attempt.record)}
-    answers = (each for each in attempts if _is_declared(each.record) and _has_seen_all(each.record))
-    declared = max((each.began for each in answers), default=-math.inf)
+    declared = last_declared(attempts)
     shown = {each.record.task.code for each in attempts if _has_seen_all(each.record)} - {""}
     read_all = {each.record.task.code: each.began for each in attempts if _has_read_catalog(each.record)}
     for attempt, run in zip(attempts, job.runs, strict=True):
@@ -45,6 +44,11 @@ def hidden_in(job: Job, attempts: list[Attempt]) -> Iterator[tuple[Hidden, Run]]
                 yield _hidden(job, unseen, attempt.record), run
 
 
+def last_declared(attempts: list[Attempt]) -> float:
+    answers = (each for each in attempts if _is_declared(each.record) and _has_seen_all(each.record))
+    return max((each.began for each in answers), default=-math.inf)
+
+
 def _is_declared(record: Record) -> bool:
     """A description is known before the task runs. Of an inlet or an outlet, no step says what is done with it."""
     task, datasets = record.task, (dataset for side in record.shape for dataset in side)
@@ -61,7 +65,7 @@ def _has_seen_all(record: Record) -> bool:
     task = record.task
     is_own = not (task.is_query or task.is_part or task.started_job)
     is_whole = is_own and record.state == SUCCEEDED and task.witness == WATCHED
-    return is_whole and not any(each.cause for each in task.unseen)
+    return is_whole and all(each.cause in ("", *NARROW) for each in task.unseen)
 
 
 def _hidden(job: Job, unseen: Unseen, record: Record) -> Hidden:

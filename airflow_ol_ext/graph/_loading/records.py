@@ -36,6 +36,10 @@ _NEWEST_VERSION = sys.maxsize
 """A scan's code counts as current even beside later runs, which may be of what is still deployed."""
 _YEAR_9999 = 253_370_764_800
 _YEAR_2 = -62_104_060_800
+ONLY_STEERS = re.compile(
+    r"(?:Empty|Dummy|Smooth|LatestOnly|TriggerDagRun|Email|BranchDateTime|BranchDayOfWeek)Operator"
+    r"|(?:Time|TimeDelta|DateTime|DayOfWeek|Wait|ExternalTask)Sensor(?:Async)?|ExternalTaskMarker"
+)
 _SILENT_OPERATOR = re.compile(r"\b(?:Empty|Dummy)Operator$")
 
 
@@ -82,6 +86,11 @@ class Task(NamedTuple):
     scanned_file: str = ""
     """The DAG file, in an event that a scan made."""
     details: TaskCode = TaskCode()
+    is_provisional: bool = False
+    """Of START: only an end from the task's own process will say what it did. Of a whole run: none came."""
+    is_from_capture: bool = False
+    has_pushed: bool = False
+    pulled: tuple[str, ...] = ()
     definition: str = ""
     """The kind of thing that a database keeps, if the event is of one. A ``schema`` only lists the others."""
     is_whole_database: bool = False
@@ -306,6 +315,10 @@ def _task(run_facets: Json, job_facets: Json, airflow: Json, own: Json) -> Task:
         operator=text(task.get("operator_class")) if is_task else None,
         neighbours=(str(task.get("upstream_task_ids", "")), str(task.get("downstream_task_ids", ""))) if task else (),
         witness=WATCHED if own.get("watched") is True else UNWATCHED if own else STOCK,
+        is_provisional=own.get("provisional") is True and not ONLY_STEERS.fullmatch(text(task.get("operator_class"))),
+        is_from_capture="watched" in own,
+        has_pushed=own.get("pushed") is True,
+        pulled=texts(own.get("pulled")),
         declared=text(own.get("declared")),
         is_python=is_python,
         is_stream=job_type.get("processingType") == "STREAMING",

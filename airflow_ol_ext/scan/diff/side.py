@@ -134,7 +134,11 @@ class Side:
         self.code = _NewestCode(graph._contents, self.versions.values())
         self.is_scan = any(version.code.is_scanned for version in self.versions.values())
         for part, runs in lineage.hidden.items():
-            if part.job in self.versions and not set(runs).isdisjoint(self.versions[part.job].runs):
+            if (
+                part.job in self.versions
+                and part.like is None
+                and not set(runs).isdisjoint(self.versions[part.job].runs)
+            ):
                 self.versions[part.job].why_unknown = part.message
         for task in (each for each in graph.coverage().tasks if each.job in self.versions):
             version = self.versions[task.job]
