@@ -18,6 +18,7 @@ from airflow_ol_ext.graph._loading.sql_words import words_in
 from airflow_ol_ext.graph._model import (
     DECLARED,
     DEFINED,
+    NARROW,
     ROUTINES,
     SCANNED,
     SUCCEEDED,
@@ -134,11 +135,8 @@ class Side:
         self.code = _NewestCode(graph._contents, self.versions.values())
         self.is_scan = any(version.code.is_scanned for version in self.versions.values())
         for part, runs in lineage.hidden.items():
-            if (
-                part.job in self.versions
-                and part.like is None
-                and not set(runs).isdisjoint(self.versions[part.job].runs)
-            ):
+            is_doubt = part.job in self.versions and part.like is None and part.cause not in NARROW
+            if is_doubt and not set(runs).isdisjoint(self.versions[part.job].runs):
                 self.versions[part.job].why_unknown = part.message
         for task in (each for each in graph.coverage().tasks if each.job in self.versions):
             version = self.versions[task.job]
