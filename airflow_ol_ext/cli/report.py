@@ -7,7 +7,7 @@ from pathlib import Path
 from airflow_ol_ext._terminal import printable
 from airflow_ol_ext._text import STDIN
 from airflow_ol_ext.cli import CommandError
-from airflow_ol_ext.cli.asking import add_event_arguments, asking, show_json, show_lines
+from airflow_ol_ext.cli.asking import add_event_arguments, asking, opened_store, show_json, show_lines
 from airflow_ol_ext.graph._graph import MAX_HOPS
 from airflow_ol_ext.graph._rendering.lines import BOLD, PLAIN
 
@@ -28,9 +28,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _sources(arguments: argparse.Namespace) -> list[str]:
+    if arguments.events:
+        return list(arguments.events)
+    with opened_store(arguments) as store:
+        return [store.label]
+
+
 def run(arguments: argparse.Namespace) -> int:
     output: Path = arguments.output.resolve()
-    if any(output == Path(path).resolve() for path in arguments.events if path != STDIN):
+    if any(output == Path(path).resolve() for path in _sources(arguments) if path != STDIN):
         raise CommandError(f"{printable(arguments.output)} holds the events; give -o another file")
     with asking(arguments) as graph:
         try:

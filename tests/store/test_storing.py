@@ -252,6 +252,12 @@ def test_a_connection_that_was_cut_while_idle_costs_no_event(postgres):
     store.close()
 
 
+def test_a_report_is_never_written_over_its_store(command):
+    Store("s.db").add(shop.EVENTS)
+    status, _, error = command("report", "--store", "sqlite:///s.db", "-o", "s.db")
+    assert (status, "holds the events" in error, len(list(Store("s.db").events()))) == (2, True, len(shop.EVENTS))
+
+
 def test_with_no_url_it_is_the_setting_or_a_file_in_airflows_home(monkeypatch, tmp_path):
     monkeypatch.setenv("AIRFLOW_HOME", str(tmp_path))
     assert Store().label == str(tmp_path / "ol_ext_store.db")
