@@ -4,7 +4,7 @@ import os
 import re
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -23,6 +23,7 @@ _VERSION_TABLE = "ol_ext_version"
 _WRITERS_LOCK = 0x6F6C5F657874
 _WAIT_SECONDS = 30
 _alembic_lock = threading.Lock()  # Its `op` and `context` are global.
+_PARAMETER = re.compile(r":(\w+)")
 _statement = lru_cache(maxsize=64)(text)
 
 
@@ -31,18 +32,31 @@ class StoreError(RuntimeError):
 
 
 class Transaction:
-    """Both databases take the same SQL, and SQLAlchemy 1.4 would compile its own upserts anew each time."""
+    """Both databases take the same SQL, and SQLAlchemy 1.4 would compile its own upserts anew each time.
+
+    Round trips are half of what an event costs. So with psycopg2, what has no result goes with the next that has one.
+    """
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self.is_postgres = connection.dialect.name == "postgresql"
+        self._waiting: list[str] = []
 
     def run(self, sql: str) -> Any:
-        return self.connection.exec_driver_sql(sql)
+        statements, self._waiting = [*self._waiting, sql], []
+        return self.connection.exec_driver_sql(";".join(statements), execution_options={"no_parameters": True})
 
     def each(self, sql: str, rows: list[dict[str, Any]]) -> None:
-        if rows:
+        if self.connection.dialect.driver == "psycopg2":
+            cursor: Any = self.connection.connection.cursor()
+            template = _PARAMETER.sub(r"%(\1)s", sql)
+            self._waiting += [cursor.mogrify(template, row).decode() for row in rows]
+        elif rows:
             self.connection.execute(_statement(sql), rows)
+
+    def flush(self) -> None:
+        if self._waiting:
+            self.run(self._waiting.pop())
 
 
 def listed(keys: Iterable[int | str]) -> str:
@@ -79,15 +93,16 @@ class Database:
         try:
             if not self._is_ready:
                 self._prepare(may_create=writes)
-            with ExitStack() as stack:
+            for may_be_stale in (True, False):  # A connection may have been cut while it was idle.
                 try:
-                    transaction = stack.enter_context(self._begun(writes=writes, alone=alone))
+                    with self._begun(writes=writes, alone=alone) as transaction:
+                        self._format(transaction)  # A newer release may have migrated it since.
+                        may_be_stale = False
+                        yield transaction
+                    return
                 except exc.DBAPIError as error:
-                    if not error.connection_invalidated:
+                    if not (may_be_stale and error.connection_invalidated):
                         raise
-                    transaction = stack.enter_context(self._begun(writes=writes, alone=alone))  # It was idle, and cut.
-                self._format(transaction)  # A newer release may have migrated it since.
-                yield transaction
         except (exc.SQLAlchemyError, OSError, ImportError) as error:
             self._is_ready = False
             reason = " ".join(str(getattr(error, "orig", None) or error).split("\n")[0].split())
@@ -101,11 +116,14 @@ class Database:
             transaction = Transaction(connection)
             if self._is_file:
                 transaction.run("BEGIN IMMEDIATE" if writes else "BEGIN")
+            elif alone:
+                transaction.run(f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})")
             elif writes:
-                transaction.run(f"SELECT pg_advisory_xact_lock{'' if alone else '_shared'}({_WRITERS_LOCK})")
+                transaction.each(f"SELECT pg_advisory_xact_lock_shared({_WRITERS_LOCK})", [{}])
             else:
                 transaction.run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET LOCAL jit = off")
             yield transaction
+            transaction.flush()
 
     def _engine(self) -> Engine:
         """A fork makes its own, and keeps its parent's: closing that would end the parent's sessions."""

@@ -162,9 +162,11 @@ def write(transaction: Transaction, entries: list[Entry]) -> int:
     """Return how many were new. Each table's rows are written in order, so that writers never deadlock."""
     by_id = {entry.split.id: entry for entry in entries}
     parts = {digest: body for entry in entries for digest, body in entry.split.parts.items()}
+    kinds = listed({entry.kind for entry in entries})
     known = transaction.run(
         f"SELECT id FROM ol_ext_events WHERE id IN {listed(by_id)} "
-        f"UNION ALL SELECT id FROM ol_ext_parts WHERE id IN {listed(parts)}"
+        f"UNION ALL SELECT id FROM ol_ext_parts WHERE id IN {listed(parts)} UNION ALL "
+        f"SELECT CAST(subject AS TEXT) FROM ol_ext_keys WHERE role = 0 AND subject IN {kinds}"
     )
     known = set(known.scalars())
     entries = [by_id[each] for each in sorted(by_id.keys() - known)]
@@ -176,7 +178,7 @@ def write(transaction: Transaction, entries: list[Entry]) -> int:
         [_event_row(entry) for entry in entries],
     )
     if entries:
-        _index(transaction, entries)
+        _index(transaction, entries, known)
     return len(entries)
 
 
@@ -189,7 +191,8 @@ def reindex(transaction: Transaction) -> None:
         batch = [entry_of(event, reader) for event in events]
         sql = "UPDATE ol_ext_events SET run = :run, moment = :moment, kind = :kind WHERE id = :id"
         transaction.each(sql, [_event_row(entry) for entry in batch])
-        _index(transaction, batch)
+        _index(transaction, batch, set())
+    transaction.flush()
 
 
 def note_change(transaction: Transaction, slot: int = 0) -> None:
@@ -218,18 +221,17 @@ _ADD_TO_RUN = f"""
     ON CONFLICT (id) DO UPDATE SET {", ".join(_MERGED)}"""
 
 
-def _add_keys(transaction: Transaction, entries: list[Entry]) -> None:
-    by_kind = {entry.kind: entry for entry in entries}
-    known = transaction.run(f"SELECT subject FROM ol_ext_keys WHERE role = 0 AND subject IN {listed(by_kind)}")
-    keys = {each for kind in by_kind.keys() - set(known.scalars()) for each in _keys(by_kind[kind])}
+def _add_keys(transaction: Transaction, entries: list[Entry], known_kinds: set[str]) -> None:
+    by_kind = {entry.kind: entry for entry in entries if str(entry.kind) not in known_kinds}
+    keys = {each for entry in by_kind.values() for each in _keys(entry)}
     values = [listed((int(role), subject, job)) for role, subject, job in sorted(keys)]
     for start in range(0, len(values), _KEYS_AT_ONCE):
         some = ", ".join(values[start : start + _KEYS_AT_ONCE])
         transaction.run(f"INSERT INTO ol_ext_keys VALUES {some} ON CONFLICT DO NOTHING")
 
 
-def _index(transaction: Transaction, entries: list[Entry]) -> None:
-    _add_keys(transaction, entries)
+def _index(transaction: Transaction, entries: list[Entry], known_kinds: set[str]) -> None:
+    _add_keys(transaction, entries, known_kinds)
     runs = sorted((entry.run for entry in entries), key=lambda run: run["id"])
     transaction.each(_ADD_TO_RUN, runs)  # This locks them, so each writer sees the events of those before it.
     stories: dict[int, list[tuple[int, int]]] = defaultdict(list)

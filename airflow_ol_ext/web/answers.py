@@ -154,6 +154,8 @@ def job_answer(records: Records, job: Job, map_index: int | None = None) -> Json
         trails = [records.graph.trace(job, run=run), records.graph.impact(job, run=run)]
     records.asked = [*trails]
     answer = _answer(records, "job", [*_tables_of(records, job), *_nearest(trails)])
+    if records.summary(job)["level"] == UNKNOWN and all(trail.is_complete for trail in trails):
+        answer["notes"].append("Incomplete: it may use tables that are not shown")
     return answer | {"job": records.key(job), "trails": [_trail(records, trail) for trail in trails]}
 
 

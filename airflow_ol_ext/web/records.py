@@ -55,7 +55,7 @@ class Records:
         }
 
     def job(self, job: Job, map_index: int | None = None) -> Json:
-        steps, runs = self.steps(job), self.instances(job, map_index)
+        steps, runs = self.steps(job), job.runs[-1:] if job.kind else self.instances(job, map_index)
         queries: dict[str, list[Run]] = defaultdict(list)
         for run in (run for run in runs if run.sql):
             queries[str(run.sql)].append(run)

@@ -14,6 +14,7 @@ from tests.store import freezing
 from tests.store.comparing import what_holds
 from tests.store.histories import history
 from tests.support.forks import in_fork
+from tests.support.needs import need_module
 
 INDEX = ("ol_ext_runs", "ol_ext_keys", "ol_ext_events")
 
@@ -263,3 +264,16 @@ def test_with_no_url_it_is_the_setting_or_a_file_in_airflows_home(monkeypatch, t
     assert Store().label == str(tmp_path / "ol_ext_store.db")
     monkeypatch.setenv("AIRFLOW__OL_EXT__STORE", "postgresql://ada:hunter2@127.0.0.1:1/db")
     assert repr(Store()) == "Store('postgresql://127.0.0.1:1/db')"
+
+
+@pytest.mark.server
+def test_psycopg_3_stores_the_same(postgres, tmp_path):
+    if need_module("sqlalchemy").__version__.startswith("1."):
+        pytest.skip("it needs SQLAlchemy 2")
+    need_module("psycopg")
+    stores = Store("postgresql+psycopg:" + postgres.uri.partition(":")[2]), Store(tmp_path / "s.db")
+    for store in stores:
+        store.add(shop.EVENTS)
+    assert rows(stores[0], *INDEX) == rows(stores[1], *INDEX)
+    assert stores[0].graph().impact("orders.price").to_dict() == stores[1].graph().impact("orders.price").to_dict()
+    stores[0].close()

@@ -13,6 +13,7 @@ from airflow_ol_ext.web.records import Records
 from airflow_ol_ext.web.viewer import Viewer
 from tests.catalog.conftest import NAMES, catalog
 from tests.graph.making import event
+from tests.graph.watched import unseen
 from tests.store.histories import history
 from tests.web import firm
 
@@ -113,6 +114,13 @@ def test_a_user_sees_the_definitions_that_their_dags_use_and_no_others(tmp_path)
     reply = Reply(viewer, Question(table="shop.public.outer_view", column="a"))
     reply.look(graph)
     assert reply.to_dict()["answer"]["trails"][0]["complete"]
+    assert reply.to_dict()["jobs"][0]["queries"][0][0].startswith("CREATE VIEW outer_view")
+
+
+def test_a_task_that_reports_no_tables_is_not_shown_as_using_none(served):
+    client = served([firm.ran("shop.script", at=1, own={"unseen": unseen("program")}), *firm.EVENTS])
+    found = (client.get("/api/page/answer", params={"job": job}).json() for job in ("shop.script", "shop.notify"))
+    assert [each["answer"]["notes"] for each in found] == [["Incomplete: it may use tables that are not shown"], []]
 
 
 def test_the_commands_answers_and_their_faults(served):

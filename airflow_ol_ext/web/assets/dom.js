@@ -41,7 +41,7 @@ const breakable = (name) =>
   element(
     "span",
     {},
-    name.split(/(?<=[./])/).map((part) => [part, element("wbr")]),
+    name.split(/(?<=[./_])/).map((part) => [part, element("wbr")]),
   );
 
 function grouped(items, keyOf) {

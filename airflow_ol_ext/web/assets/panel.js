@@ -31,7 +31,7 @@ function heading(name, ...rest) {
   const copy = button({ id: "copy", class: "control", onclick: copyLink }, "Copy link");
   return section(
     null,
-    element("div", { class: "title" }, element("h2", { id: "heading", tabindex: -1 }, name), copy),
+    element("div", { class: "title" }, element("h2", { id: "heading", tabindex: -1 }, breakable(name)), copy),
     rest,
   );
 }
