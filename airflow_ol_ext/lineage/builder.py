@@ -435,7 +435,8 @@ def _reach_of(step: steps.Step) -> steps.Scope:
 
 def _filled_by(step: steps.Step) -> steps.Place | None:
     if isinstance(step, steps.Access):
-        return step.place if step.writes and (step.is_captured or not (step.lifecycle or step.facets)) else None
+        adds_rows = step.is_captured or step.rows or (step.lifecycle in (None, "OVERWRITE") and not step.facets)
+        return step.place if step.writes and adds_rows else None
     return step.destination if isinstance(step, steps.Copy) else None
 
 

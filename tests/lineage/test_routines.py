@@ -5,6 +5,8 @@ from contextlib import closing
 
 import pytest
 
+from airflow_ol_ext.capture.drivers.dbapi import procedure
+from airflow_ol_ext.sql import analyze
 from tests.support.databases import CONN_ID, hook_to
 from tests.support.events import errors, event_at, unseen
 from tests.support.shop import sql_task
@@ -267,3 +269,12 @@ def test_on_sqlite(tmp_path, monkeypatch, case):
     with closing(sqlite3.connect(tmp_path / "shop.db", isolation_level=None)) as database:
         database.executescript(";".join([SEED, *case[:-1]]))
         check(lambda sql: database.execute(sql).fetchall(), case[-1])
+
+
+@pytest.mark.parametrize("values", [["u"], {"target": "u"}])
+def test_a_callprocs_values_are_not_taken_for_the_defaults(values):
+    fill = plpgsql("PROCEDURE fill(target text = 't')", "BEGIN EXECUTE 'TRUNCATE ' || target; END")
+    given, usual = (analyze([fill, procedure(None, "fill", each)], "postgres") for each in (values, []))
+    assert [table.name for table in usual.outputs] == ["t"]
+    assert (given.outputs, given.errors) == ((), ())
+    assert any(each.statement == given.statements[-1].index for each in given.unresolved)

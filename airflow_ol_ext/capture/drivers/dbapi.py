@@ -45,7 +45,12 @@ def batch(owner: Any, /, *arguments: Any, **options: Any) -> str:
 
 
 def procedure(owner: Any, /, *arguments: Any, **options: Any) -> str:
-    return f"CALL {statement(owner, *arguments, **options)}()"
+    """With a placeholder for each value, or the routine's defaults would be taken for them."""
+    marks = []
+    for given in (*arguments, *options.values()):
+        if isinstance(given, dict | list | tuple):
+            marks += [f"{name} => ?" for name in given] if isinstance(given, dict) else ["?"] * len(given)
+    return f"CALL {statement(owner, *arguments, **options)}({', '.join(marks)})"
 
 
 def insert(table: str, columns: Any) -> str:

@@ -5,6 +5,7 @@ from types import ModuleType
 from typing import Any
 
 from airflow_ol_ext.capture import callers, journal, wrapping
+from airflow_ol_ext.capture.drivers import dbapi
 from airflow_ol_ext.capture.journal import LONGEST_QUEUED, MOST_QUEUED
 
 
@@ -135,7 +136,7 @@ def _recorder(module: ModuleType) -> type:
             return result
 
         executemany = sending("executemany", lambda query, *_, **__: query, is_many=True)
-        callproc = sending("callproc", lambda procname, *_, **__: f"CALL {procname}()")
+        callproc = sending("callproc", partial(dbapi.procedure, None))
         copy_from = sending("copy_from", partial(copy, "FROM STDIN"))
         copy_to = sending("copy_to", partial(copy, "TO STDOUT"))
 

@@ -62,7 +62,7 @@ def wrap(module: ModuleType) -> None:
     driver.connects_through(module)
     driver.sends(cursor, "execute")
     driver.sends(cursor, "executemany", dbapi.batch, in_parts=True)
-    driver.sends(cursor, "callproc", lambda _, procname, *__, **___: f"EXEC {procname}")
+    driver.sends(cursor, "callproc", dbapi.procedure)
     driver.sends(connection, "bulk_copy", _bulk_copy, via=dbapi.itself, in_parts=True)
     driver.ends(connection, "commit", partial(driver.unless_autocommit, "committed"))
     driver.ends(connection, "rollback", partial(driver.unless_autocommit, "rolled_back"))
