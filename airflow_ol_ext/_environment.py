@@ -56,7 +56,7 @@ def lineage_settings(events_file: Path, *, stock: bool) -> dict[str, str]:
         "AIRFLOW__OPENLINEAGE__TRANSPORT": json.dumps(
             {"type": "file", "log_file_path": str(events_file), "append": True}
         ),
-        EXTRACTORS: "" if stock else _with_ours(os.environ.get(EXTRACTORS, "")),
+        EXTRACTORS: "" if stock else with_ours(os.environ.get(EXTRACTORS, "")),
         # An event that takes longer is lost, and a laptop may be slow.
         "AIRFLOW__OPENLINEAGE__EXECUTION_TIMEOUT": "60",
         # Airflow 3 serves dag.test() from a thread. A fork has no such thread, and would wait for it for ever.
@@ -72,7 +72,7 @@ def connection_variables(connections: Mapping[str, str | Mapping[str, Any]]) -> 
     }
 
 
-def _with_ours(extractors: str) -> str:
+def with_ours(extractors: str) -> str:
     if "airflow_ol_ext.extractors." in extractors:
         return extractors
     return ";".join(filter(None, [extractors.strip("; "), AUTO_EXTRACTOR]))

@@ -40,13 +40,13 @@ def run(arguments: argparse.Namespace) -> int:
         raise CommandError(f"there is no DAG in {arguments.folder}")
     if events:
         _write(result, events)
-    for line in (*result.warnings, *(f"{file} was not scanned: {message}" for file, message in result.failed)):
+    for line in result.remarks():
         print(printable(line), file=sys.stderr)
-    print(summary(result), file=sys.stderr if events == "-" else sys.stdout)
+    print(summary(result, has_schemas=bool(options.schemas)), file=sys.stderr if events == "-" else sys.stdout)
     return int(bool(result.failed))
 
 
-def summary(result: ScanResult) -> str:
+def summary(result: ScanResult, *, has_schemas: bool) -> str:
     coverage = LineageGraph.from_events(result.events).coverage()
     levels = [task.level for task in coverage.tasks if task.job.dag]
     dags = sum(event["job"]["facets"]["jobType"]["jobType"] == "DAG" for event in result.events)
@@ -57,6 +57,7 @@ def summary(result: ScanResult) -> str:
             f"{levels.count('table'):,} by table, {levels.count('unknown'):,} not at all or only in part, ",
             f"{levels.count('no_data'):,} with no data.",
             f" {recalled:,} from their last runs." * bool(recalled),
+            " With --schemas, more may be known by column." * ("table" in levels and not has_schemas),
             f" {counted(len(result.failed), 'file')} failed." * bool(result.failed),
         ]
     )

@@ -124,6 +124,8 @@ class TaskCode(NamedTuple):
     """It stands for a DAG file that could not be imported."""
     arguments: str = ""
     """A hash of its arguments and Python code, without the SQL."""
+    constraints: tuple[str, ...] = ()
+    """Of the tables that it writes: each is the last word of a table's name, and a hash."""
     upstream: tuple[str, ...] = ()
     file: str = ""
     line: int | None = None

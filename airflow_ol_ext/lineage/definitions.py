@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -48,7 +49,8 @@ def graph_of(alike: Sequence[Resolved]) -> TaskGraph:
     """As if they were one task, though nothing is changed. A view is its one output, which it creates."""
     graph = TaskGraph(has_run=True)
     for position, (definition, snapshot, lineage) in enumerate(alike):
-        graph.sql += filter(None, [definition.sql])
+        # What dynamic SQL has made names its unknown values anew in each process.
+        graph.sql += filter(None, [re.sub(r"%\(_hole\d+\)s", "%s", definition.sql or "")])
         graph.dialects.add(snapshot.database.dialect)
         nodes, moments = (
             DatabaseNodes(graph, snapshot),

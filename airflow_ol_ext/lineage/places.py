@@ -50,6 +50,10 @@ class Places:
             return found
         case = quirks_of(database_of(place.connection).dialect if isinstance(place, steps.Table) else None).columns
         columns = [found.node.spelling_of(case.cut(name)) for name in given]
+        if self._graph.is_scanned and isinstance(place, steps.Table) and found.node.has_all_columns:
+            is_fixed = database_of(place.connection).dialect != "bigquery"  # There a load may bring its own columns.
+            lacking = (name for name in columns if is_fixed and name.partition(".")[0] not in found.node.columns)
+            self._graph.faults += [f"line 1: {name}: {found.node.name.name} has no such column" for name in lacking]
         found.node.add_columns(map(Column, columns))
         return Stored(found.node, columns, given)
 

@@ -39,15 +39,15 @@ class Arguments:
         self._sources: Collection[str] = ()
         self._seen: set[object] = set()
 
-    def of_task(self, task: Any, sql: Collection[str], sources: Collection[str]) -> str:
+    def of_task(self, task: Any, sql: Collection[str], sources: Collection[str], callbacks: object = ()) -> str:
         """``sql`` has the texts that the scan has read, as the DAG file gives them."""
-        self._sql, self._sources, self._seen = {text.strip() for text in sql}, sources, set()
+        self._sql, self._sources, self._seen = sorted({text.strip() for text in sql}), sources, set()
         given = getattr(task, "partial_kwargs", None) or vars(task)
         mapped = [getattr(getattr(task, name, None), "value", None) for name in _MAPPED]
         kind = task.operator_class if isinstance(task.operator_class, type) else type(task)
         own = {name: value for name, value in given.items() if _is_argument(name)}
         try:
-            parts = repr(self._plain([kind, own, mapped, getattr(task, "python_callable", None)], 0))
+            parts = repr(self._plain([kind, own, mapped, getattr(task, "python_callable", None), callbacks], 0))
             return _digest(parts + repr(self._plain(task.params.dump(), 0) if "params" in parts else ""))
         except Exception:  # A team's object may do anything when it is read.
             return self.of_file(task.dag.fileloc)
@@ -106,8 +106,10 @@ class Arguments:
 
     def _text(self, text: str) -> object:
         """With what is in the scripts and dbt projects that it names."""
-        if text.strip() in self._sql:
-            return None
+        if (piece := text.strip()) in self._sql or (" " in piece and any(piece in sql for sql in self._sql)):
+            return None  # Its SQL, or a piece of an f-string that gives it.
+        for sql in (each for each in self._sql if " " in each):  # In a command.
+            text = text.replace(sql, "")
         places = (
             base / word for word in _WORD_WITH_PATH.findall(text)[:50] for base in (self._folder, self._folder.parent)
         )
@@ -124,7 +126,7 @@ _COUNTED = frozenset(dis.opmap.values()) - {*dis.hasconst, *dis.hasname}
 @cache
 def _common_names() -> frozenset[str]:
     """Those of every operator: retries, owners, callbacks."""
-    return frozenset({*vars(BaseOperator(task_id="any")), "dag", "task_group", "default_args"})
+    return frozenset({*vars(BaseOperator(task_id="any")), "dag", "task_group", "default_args"}) - {"trigger_rule"}
 
 
 def _is_argument(name: str) -> bool:

@@ -1,9 +1,13 @@
 """Imports DAG files one after another, each as if it were the only one, and answers what they ask of Airflow."""
 
+import base64
+import hashlib
 import json
 import os
 import re
 import sys
+import uuid
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial, wraps
@@ -24,6 +28,7 @@ from airflow_ol_ext.scan.stand_ins import TEXT, Unknown
 _USUAL_TYPES = {entry.partition(".")[0] for entry in ENTRY_BY_HOOK.values()} - {"sqlserver", "hive"} | {"mssql", "aws"}
 _SOURCE = re.compile(r"[^<].*\.(?:py|[hp]?sql|hql|ya?ml|json|sh|j2|jinja2?|tm?pl|txt)")
 _MAKES_DAGS = re.compile(r"(?i)dag|factory|workflow|pipeline|build|generate")
+_DISGUISES = {hashlib: "md5 sha1 sha256 sha512", zlib: "crc32 adler32", uuid: "uuid3 uuid5", base64: "b64encode"}
 _OURS = str(Path(__file__).parents[1])
 
 
@@ -52,6 +57,8 @@ class Importer:
         google = "airflow.providers.google.common.hooks.base_google"
         wrapping.when_imported(google, partial(dag_reading.serve_google_project, missing=TEXT))
         json.loads = _passing_stand_ins(json.loads)
+        for module, name in ((module, name) for module, names in _DISGUISES.items() for name in names.split()):
+            setattr(module, name, _keeping_marks(getattr(module, name)))
         sys.addaudithook(self._note_file)
         if options.stub_missing:
             stubs.install()
@@ -140,6 +147,17 @@ def _connection(default_type: str | None, conn_id: str, hooks_type: str | None) 
 
 def _passing_stand_ins(loads: Any) -> Any:
     return wraps(loads)(lambda s, **options: s if isinstance(s, Unknown) else loads(s, **options))
+
+
+def _keeping_marks(function: Any) -> Any:
+    """No stand-in could be recognised in what it gives."""
+
+    @wraps(function)
+    def keeping(*arguments: Any, **options: Any) -> Any:
+        is_lost = callers.is_teams(sys._getframe(1)) and stand_ins.is_marked(arguments)
+        return stand_ins.UNKNOWN if is_lost else function(*arguments, **options)
+
+    return keeping
 
 
 def _cause(traceback: str) -> str:

@@ -1,5 +1,6 @@
 """The parent's side of a scan: it starts the child, and starts it anew without any file that ends or holds it."""
 
+import configparser
 import json
 import os
 import pickle
@@ -16,8 +17,8 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
-from airflow_ol_ext._environment import lineage_settings, prepare_home
-from airflow_ol_ext._text import TextError
+from airflow_ol_ext._environment import EXTRACTORS, lineage_settings, prepare_home, with_ours, without_deployment
+from airflow_ol_ext._text import TextError, read_text
 from airflow_ol_ext.scan.exports import connections_in, variables_in
 from airflow_ol_ext.scan.options import ScanError, ScanOptions
 
@@ -45,6 +46,9 @@ class ScanResult:
     warnings: list[str]
     sources: Sequence[str] = ()
     """The team's files that were read, relative to the folder."""
+
+    def remarks(self) -> list[str]:
+        return [*self.warnings, *(f"{file} was not scanned: {message}" for file, message in self.failed)]
 
 
 class Request(NamedTuple):
@@ -88,7 +92,9 @@ def _prepare(request: Request) -> dict[str, str]:
             (home / name).symlink_to(folder.parent / name)
     if not (home / "dags").exists():
         (home / "dags").symlink_to(folder)
-    environment = prepare_home(home) | lineage_settings(home / "unused.jsonl", stock=False)
+    environment = _configured(folder) | prepare_home(home)
+    extractors = with_ours(";".join(filter(None, [environment.get(EXTRACTORS), *request.options.extractors])))
+    environment |= lineage_settings(home / "unused.jsonl", stock=False) | {EXTRACTORS: extractors}
     paths: Iterator[str] = filter(None, environment.get("PYTHONPATH", "").split(os.pathsep))
     if request.options.copy_of:
         paths = iter([*_in_copy(*request.options.copy_of), *paths])
@@ -104,6 +110,24 @@ def _prepare(request: Request) -> dict[str, str]:
         "AWS_EC2_METADATA_DISABLED": "true",
         "SNOWFLAKE_DISABLE_PLATFORM_DETECTION": "true",
     }
+
+
+def _configured(folder: Path) -> dict[str, str]:
+    """What shapes events, from the ``airflow.cfg`` beside the folder, or else from the one that Airflow would read."""
+    own = os.environ.get("AIRFLOW_CONFIG") or f"{os.environ.get('AIRFLOW_HOME', '~/airflow')}/airflow.cfg"
+    files = (folder.parent / "airflow.cfg", folder.parent / "config/airflow.cfg", Path(own).expanduser())
+    if not (file := next(filter(Path.is_file, files), None)):
+        return {}
+    parser = configparser.ConfigParser(strict=False)
+    try:
+        parser.read_string(read_text(file))
+        sections = filter(parser.has_section, ("openlineage", "ol_ext"))
+        names = {
+            f"AIRFLOW__{section}__{key}".upper(): (section, key) for section in sections for key in parser[section]
+        }
+        return {name: parser.get(*names[name]) for name in without_deployment(dict.fromkeys(names, ""))}
+    except (configparser.Error, TextError) as error:  # Its message would quote a line, which may hold a password.
+        raise ScanError(f"{file} cannot be read: {type(error).__name__}") from None
 
 
 def _in_copy(copy: Path, original: Path) -> Iterator[str]:

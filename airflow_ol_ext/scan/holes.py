@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 from airflow_ol_ext.capture.shell.sql_session import statements_in
@@ -102,9 +103,10 @@ def names_in(steps: Sequence[Step]) -> Iterator[str]:
 
 
 def with_placeholders(plain: dict[str, Any], home: str) -> dict[str, Any]:
-    """A worker's home is not known either."""
+    """A worker's home is not known either. A database file's relative path starts beside the DAG folder."""
     text = json.dumps(plain, ensure_ascii=False)
     if is_marked(text) or home in text:
+        text = text.replace(f"://{home}", f"://{Path(home, 'dags').resolve().parent}")
         plain = json.loads(MARK.sub(UNKNOWN_PART, text.replace(home, f"/{UNKNOWN_PART}")))
     return plain
 

@@ -33,6 +33,8 @@ class ScanOptions:
     """It is not today's by default, so that two scans of the same code agree."""
     schemas: tuple[str, ...] = ()
     """Files and folders, each with or without ``CONN_ID=`` in front."""
+    extractors: tuple[str, ...] = ()
+    """Beside those of ``[openlineage] extractors``."""
     stub_missing: bool = False
     history: tuple[Path, ...] = ()
     timeout: float = 60
@@ -47,6 +49,7 @@ def add_scan_arguments(parser: argparse.ArgumentParser) -> None:
     add("--default-connection-type", metavar="TYPE", help="of the connections that are not given, such as postgres")
     add("--logical-date", metavar="DATE", help=f"the templates' time (default: {ScanOptions.logical_date.date()})")
     add("--schemas", metavar="[CONN_ID=]PATH", action="append", help="a snapshot, DDL, JSON, or a folder with DDL")
+    add("--extractors", metavar="CLASS", action="append", help="yours, beside those of [openlineage] extractors")
     add("--stub-missing", action=argparse.BooleanOptionalAction, help="stand in for packages that are not installed")
     add("--history", metavar="EVENTS", action="append", help="take what cannot be read from the tasks' last runs")
     add("--timeout", metavar="SECONDS", help=f"for each file (default: {ScanOptions.timeout})")
@@ -108,6 +111,11 @@ def _schema(value: object, base: Path) -> str:
     return f"{conn_id}={_path(path, base)}"
 
 
+def schema_parts(given: str) -> tuple[str, str, str]:
+    """``CONN_ID=PATH``."""
+    return ("", "", given) if Path(given).exists() else given.partition("=")
+
+
 def _each(convert: Callable[[object, Path], object]) -> Callable[[object, Path], object]:
     return lambda value, base: tuple(convert(each, base) for each in (value if isinstance(value, list) else [value]))
 
@@ -138,6 +146,7 @@ _CONVERSIONS: dict[str, Callable[[Any, Path], Any]] = {
     "default_connection_type": lambda value, _: _text(value).lower().replace("postgresql", "postgres"),
     "logical_date": _date,
     "schemas": _each(_schema),
+    "extractors": _each(lambda value, _: _text(value)),
     "stub_missing": _flag,
     "history": _each(_path),
     "timeout": _seconds,

@@ -49,7 +49,7 @@ def position_of(text: str, files: Collection[str], task: Position) -> Position:
     """Where the text starts, or else where most of its lines agree that it does. Of equals, the nearest to the task."""
     whole = text.strip()
     above = text[: len(text) - len(text.lstrip())].count("\n")
-    votes = Counter({(file, line - above): _LEAST_VOTES for file in files for line in _lines_with(whole, file)})
+    votes = Counter({(file, line - above): _LEAST_VOTES for file, line in places_of(whole, files)})
     lines = [] if votes else [(number, line.strip()) for number, line in enumerate(text.split("\n")) if line.strip()]
     for number, line in lines[:_MOST_PROBES]:
         for probe in {line[:16], line[:40]}:
@@ -57,6 +57,10 @@ def position_of(text: str, files: Collection[str], task: Position) -> Position:
     likely = (each for each in votes if votes[each] >= _LEAST_VOTES)
     file, start = max(likely, key=lambda each: (votes[each], each[0] == task[0], -abs(each[1] - task[1])), default=task)
     return file, max(start, 1)
+
+
+def places_of(text: str, files: Collection[str]) -> Iterator[Position]:
+    return ((file, line) for file in files for line in _lines_with(text, file))
 
 
 def _lines_with(piece: str, file: str) -> Iterator[int]:

@@ -4,8 +4,11 @@ It is text, so that it passes through templates and f-strings, and any piece of 
 no case and counts as a word's, and its middle outlasts code that keeps only ASCII.
 """
 
+import linecache
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dis import opmap
 from types import FrameType
 from typing import Any
@@ -19,6 +22,17 @@ MARK = re.compile(rf"(?:{CORE}\d+{CORE}|{CORE}|{_LETTER}|\\+ua66e|%EA%99%AE)+", 
 
 decisions: list[str] = []
 """What each stand-in was for, whenever a team's code or template has chosen its way by one."""
+_is_contrary = False
+
+
+@contextmanager
+def deciding_otherwise() -> Iterator[None]:
+    global _is_contrary
+    _is_contrary = True
+    try:
+        yield
+    finally:
+        _is_contrary = False
 
 
 def is_marked(value: object) -> bool:
@@ -26,6 +40,8 @@ def is_marked(value: object) -> bool:
         return any(map(is_marked, (*value, *value.values())))
     if isinstance(value, list | tuple | set | frozenset):
         return any(map(is_marked, value))
+    if isinstance(value, bytes):
+        return is_marked(value.decode(errors="ignore"))
     if isinstance(value, str):
         text = str.lower(value)
         return _LETTER in text or CORE in text
@@ -60,6 +76,7 @@ class Unknown(str):
     def _decided(self, outcome: Any, depth: int = 3) -> Any:
         if _is_asked_by_team(depth=depth):
             decisions.append(vars(self)["_what"])
+            return not outcome if _is_contrary and isinstance(outcome, bool) else outcome
         return outcome
 
     def _same(self, *_: object, **__: object) -> Any:
@@ -102,6 +119,14 @@ class Unknown(str):
         frame = sys._getframe(1)
         instruction, size = frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 2]
         return iter([self] * size if instruction == opmap["UNPACK_SEQUENCE"] else self._decided([self]))
+
+    def __len__(self) -> int:
+        """Only a condition may have it. ``list()`` takes a TypeError for an answer."""
+        frame = sys._getframe(1)
+        line = linecache.getline(frame.f_code.co_filename, frame.f_lineno)
+        if callers.is_teams(frame) and re.search(r"\blen\(", re.split(r"\b(?:if|elif|assert)\b", line)[0]):
+            raise TypeError(f"{vars(self)['_what']} is not known, and its length is needed")
+        return int(self._decided(len(TEXT)))
 
     def __int__(self) -> int:
         # No number could be recognised in a name.

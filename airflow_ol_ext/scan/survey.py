@@ -15,12 +15,13 @@ from airflow_ol_ext.events import new_event_time
 from airflow_ol_ext.runtime.definition_events import DefinitionEvents
 from airflow_ol_ext.runtime.entry import exit_of
 from airflow_ol_ext.runtime.trimming import task_facet
-from airflow_ol_ext.scan import history, holes
+from airflow_ol_ext.scan import history, holes, stand_ins
 from airflow_ol_ext.scan.arguments import Arguments
 from airflow_ol_ext.scan.dag_files import DagFile, Importer
 from airflow_ol_ext.scan.events import Json, empty_event, job_event, job_facet, unseen_event
 from airflow_ol_ext.scan.folder import Request
 from airflow_ol_ext.scan.options import ScanError
+from airflow_ol_ext.scan.sources import places_of
 from airflow_ol_ext.scan.tables import Tables
 from airflow_ol_ext.scan.tasks import ScannedTask
 from airflow_ol_ext.scan.templates import Renderer
@@ -50,6 +51,7 @@ class Survey:
         self._arguments = Arguments(request.folder, request.options.copy_of)
         dag_reading.macros()
         gc.freeze()
+        gc.set_threshold(50_000)  # Nearly all that a scan makes, it keeps.
 
     def events(self) -> Iterator[Json]:
         target = self._request.target
@@ -66,6 +68,9 @@ class Survey:
 
     def _definition_events(self) -> Iterator[Json]:
         for event in DefinitionEvents(self._time).of_all(self._tables.definitions()):
+            sql = event["job"]["facets"].get("sql", {}).get("query", "")
+            file, line = next(places_of(sql, self._tables.file_names), ("", 1))
+            task_facet(event).update({"file": self._relative(file), "line": line} if file else {})
             yield holes.without_stand_ins(event, str(self._request.home))
 
     def sources(self) -> list[str]:
@@ -86,6 +91,16 @@ class Survey:
                 for task in _in_order(dag):
                     self._working_on(name)
                     self._tasks.append(ScannedTask(task, file, renderer, self._extractors))
+        if file.doubt and file.dags:
+            self._read_other_branches(file)
+
+    def _read_other_branches(self, file: DagFile) -> None:
+        """A task whose arguments then differ has been read for a deployment that may not be the team's."""
+        with stand_ins.deciding_otherwise(), self._importer.imported(file.path) as other:
+            twins = {_job_of(task): task for dag in other.dags for task in dag.tasks}
+        for task in (each for each in self._tasks if each.file is file and _job_of(each.task) in twins):
+            if len({self._arguments.of_task(each, (), ()) for each in (task.task, twins[_job_of(task.task)])}) > 1:
+                task.faults.append(f"one branch of its file is read, and {file.doubt}")
 
     def _is_new(self, file: DagFile, dag: Any) -> bool:
         """A file that imports another DAG file is given that one's DAGs too."""
@@ -152,6 +167,8 @@ class Survey:
     def _task_event(self, scanned: ScannedTask, event: Json) -> Json:
         task = scanned.task
         positions = scanned.sql_positions() if "sql" in event["job"]["facets"] else ()
+        written = ((each["namespace"], each["name"]) for each in event["outputs"])
+        constraints = sorted(each for name in written for each in self._tables.constraints_of(*name))
         about = {
             "dag": task.dag_id,
             "task": task.task_id,
@@ -159,12 +176,16 @@ class Survey:
             "file": self._relative(scanned.position[0]),
             "line": scanned.position[1],
             "upstream": sorted(task.upstream_task_ids),
-            "arguments": self._arguments.of_task(task, scanned.sql_templates(), scanned.file.sources),
+            "arguments": self._arguments.of_task(
+                task, scanned.sql_templates(), scanned.file.sources, scanned.callbacks
+            ),
             "logical_date": self._request.options.logical_date.isoformat(),
             "sql": [{"file": self._relative(at[0]), "line": at[1], "first_line": first} for at, first in positions],
+            **({"constraints": constraints} if constraints else {}),
             **({"is_code": True} if scanned.is_code else {}),
         }
         owners = str((task if task.owner != "airflow" else task.dag).owner).split(",")
+        owners = [each for each in owners if not stand_ins.is_marked(each)]
         return self._named(job_event(event, _job_of(task), "TASK", self._time, about, owners))
 
     def _named(self, event: Json) -> Json:

@@ -17,7 +17,8 @@ from airflow_ol_ext.lineage.schema_files import SchemaError
 from airflow_ol_ext.lineage.sql_text import joined
 from airflow_ol_ext.lineage.steps import Access, Copy, Query, RunSql, Step, Table
 from airflow_ol_ext.scan.holes import known_part
-from airflow_ol_ext.scan.options import ScanError
+from airflow_ol_ext.scan.options import ScanError, schema_parts
+from airflow_ol_ext.scan.outline import constraints_in
 from airflow_ol_ext.scan.sources import text_of
 from airflow_ol_ext.scan.stand_ins import TEXT, is_marked
 
@@ -45,6 +46,11 @@ class Tables:
         self.readings: dict[object, Known] = {}
         self._before_reading = before_reading
         self._files = [each for entry in schemas for each in _schema_files(entry)]
+        self.file_names = [each.name for each in self._files]
+        self._constraints: dict[tuple[str, str], set[str]] = defaultdict(set)
+        for file in self._files:
+            for word, constraint in constraints_in(file.text):
+                self._constraints[file.connection.namespace if file.connection else "", word].add(constraint)
         self._faults: dict[str, list[str]] = {}
         self._given: dict[Database, Known] = {}
         self._keys: dict[tuple[str, str], dict[Key, None]] = defaultdict(dict)
@@ -54,7 +60,14 @@ class Tables:
 
     def faults(self) -> list[str]:
         """Of the files that were named, and that no database could make sense of."""
+        if self._files and not (self._given or any(each.connection for each in self._files)):
+            return ["no task reaches a database, so they are not read: put a connection's id in front"]
         return [first + f" (and {len(more)} more)" * bool(more) for first, *more in filter(None, self._faults.values())]
+
+    def constraints_of(self, namespace: str, name: str) -> set[str]:
+        """Each is the last word of the table's name, and a hash."""
+        word = name.rpartition(".")[2].casefold()
+        return {f"{word} {each}" for scope in ("", namespace) for each in self._constraints.get((scope, word), ())}
 
     def seen_by(self, task: Any, database: Database, texts: Iterable[str]) -> Known:
         """All that the texts may name, and that its definitions may name in turn."""
@@ -78,7 +91,7 @@ class Tables:
             del self._makers[key][id(task)]
         for steps in instances:
             for database, texts in _scripts_in(steps).items():
-                made = _left_by([joined(texts)], database, self.seen_by(task, database, texts))
+                made = _left_by([joined(texts)] if texts[1:] else texts, database, self.seen_by(task, database, texts))
                 is_alteration = not re.search(r"(?i)\bCREATE\s[\w\s]*?\bTABLE\b", " ".join(texts))
                 self._made_by.setdefault(id(task), {}).update(self._indexed(made))
                 for key, each in made.items():
@@ -225,7 +238,7 @@ class _SchemaFile(NamedTuple):
 
 
 def _schema_files(entry: str) -> Iterator[_SchemaFile]:
-    conn_id, _, name = ("", "", entry) if Path(entry).exists() else entry.partition("=")
+    conn_id, _, name = schema_parts(entry)
     try:
         database = catalog_for(conn_id).database if conn_id else None
         if not Path(name).is_dir():

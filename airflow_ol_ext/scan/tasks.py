@@ -40,14 +40,14 @@ class ScannedTask:
         self.event: Json = {}
         """As a run's, and before the exit."""
         self._parts: list[_Part] = []
-        self._faults = ["it is mapped over arguments from an XCom"] * dag_reading.is_mapped_over_unknown_keys(task)
+        self.faults = ["it is mapped over arguments from an XCom"] * dag_reading.is_mapped_over_unknown_keys(task)
         try:
             if not (is_selected(task) and provider.policy_for(task).extracts):
-                self._faults = ["the settings leave it out"]
-            for instance in () if self._faults else renderer.instances(task):
+                self.faults = ["the settings leave it out"]
+            for instance in () if self.faults else renderer.instances(task):
                 self._parts.append(_Part(instance, extractors, partial(renderer.rendered, instance, {})))
         except Exception as error:
-            self._faults.append(f"it could not be read: {explain(error)}")
+            self.faults.append(f"it could not be read: {explain(error)}")
 
     @property
     def operator(self) -> Any:
@@ -58,12 +58,16 @@ class ScannedTask:
         """Values may pass through it from one statement to another."""
         return any(isinstance(step, RunSql | Access | Copy) for part in self._parts for step in part.foreseen)
 
+    @property
+    def callbacks(self) -> list[Any]:
+        return self._parts[0].instance.callbacks if self._parts else []
+
     def is_outdated(self, tables: Tables) -> bool:
         seen = ((database, part.texts, known) for part in self._parts for database, known in part.seen.items())
         return not self.event or any(tables.seen_by(self.task, each, texts) != known for each, texts, known in seen)
 
     def extract(self, tables: Tables, tick: Callable[[], None]) -> None:
-        events = [unseen_event(fault, "value") for fault in self._faults]
+        events = [unseen_event(fault, "value") for fault in self.faults]
         for part in self._parts:
             tick()
             events.append(part.event(partial(tables.seen_by, self.task)))

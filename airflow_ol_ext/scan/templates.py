@@ -65,6 +65,8 @@ class Instance(NamedTuple):
     """Each rendered text's template."""
     senders: dict[str, tuple[str, int]]
     """For each text that its code sends, the file and line of the call."""
+    callbacks: list[Any]
+    """Those that touch data."""
 
 
 class Renderer:
@@ -77,6 +79,7 @@ class Renderer:
         self._environment = environment = dag.get_template_env()
         environment.filters = {name: _keeping_marks(each) for name, each in environment.filters.items()}
         environment.tests = {name: _deciding(each) for name, each in environment.tests.items()}
+        environment.getattr = partial(self._call, environment.getattr)
         if call := getattr(environment, "call", None):
             environment.call = _keeping_marks(partial(self._call, call))
         else:  # One that renders native objects calls its macros directly.
@@ -85,7 +88,7 @@ class Renderer:
                 environment.globals[name] = _keeping_marks(wraps(macro)(partial(self._call, macro)))
 
     def _call(self, call: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
-        """A macro that fails, as one that asks the metadata database does, costs only its own value."""
+        """A macro or a property that fails, as one that asks the metadata database does, costs only its own value."""
         try:
             return call(*arguments, **options)
         except (TemplateError, RecursionError):
@@ -96,7 +99,7 @@ class Renderer:
 
     def instances(self, task: Any) -> Iterator[Instance]:
         for operator, arguments in dag_reading.expansions(task, UNKNOWN):
-            instance = Instance(operator, self._context(operator), [], [], {}, {})
+            instance = Instance(operator, self._context(operator), [], [], {}, {}, [])
             for name, value in list(vars(operator).items()):
                 if dag_reading.is_xcom(value):
                     vars(operator)[name] = UNKNOWN
@@ -138,8 +141,9 @@ class Renderer:
         try:
             rendered = operator.render_template(text, instance.context, self._environment)
         except Exception as error:
-            is_missing = isinstance(error, TemplateNotFound)
-            instance.faults.append(f"there is no template {error}" if is_missing else explain(error))
+            instance.faults.append(
+                f"there is no template {error.name}" if isinstance(error, TemplateNotFound) else explain(error)
+            )
             return UNKNOWN
         instance.decisions.extend(stand_ins.decisions)
         if isinstance(rendered, str) and "{" in text:

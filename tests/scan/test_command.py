@@ -8,10 +8,12 @@ from datetime import datetime, timezone
 import pytest
 
 from airflow_ol_ext.cli.main import main
-from airflow_ol_ext.scan import ScanError, add_scan_arguments, options_from
+from airflow_ol_ext.graph import LineageGraph
+from airflow_ol_ext.scan import ScanError, ScanOptions, add_scan_arguments, options_from, scan_folder
+from airflow_ol_ext.scan.diff import compare
 from airflow_ol_ext.scan.exports import NO_PASSWORD, connections_in
 from tests.scan.conftest import FOLDER
-from tests.scan.reading import Task
+from tests.scan.reading import Scanned, Task
 from tests.support.dags import EXAMPLES
 
 
@@ -66,6 +68,71 @@ def test_a_bad_connections_file_is_refused_and_not_quoted(tmp_path, capsys, text
     assert main(["scan", str(tmp_path), "--connections", str(tmp_path / "export")]) == 2
     error = capsys.readouterr().err
     assert ("export" in error, "hunter2" in error) == (True, False)
+
+
+def test_a_bad_airflow_cfg_is_refused_and_not_quoted(tmp_path, capsys):
+    (tmp_path / "dags").mkdir()
+    (tmp_path / "airflow.cfg").write_text("password = hunter2")
+    assert main(["scan", str(tmp_path / "dags")]) == 2
+    error = capsys.readouterr().err
+    assert ("airflow.cfg" in error, "hunter2" in error) == (True, False)
+
+
+OWN = """
+from airflow import DAG
+from airflow.models import BaseOperator
+from airflow.providers.common.sql.operators.generic_transfer import GenericTransfer
+from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator
+
+with DAG("own"):
+    for name in ("First", "Second"):
+        type(name, (BaseOperator,), {})(task_id=name)
+    SQLExecuteQueryOperator(task_id="file", conn_id="near", sql="DELETE FROM t")
+    ends = {"source_conn_id": "any", "destination_conn_id": "any", "destination_table": "t"}
+    GenericTransfer(task_id="wide", sql="SELECT 1 a, 2 b", **ends)
+    GenericTransfer(task_id="named", sql="SELECT 1 a", insert_args={"target_fields": ["gone"]}, **ends)
+"""
+EXTRACTOR = """
+from airflow_ol_ext.extractors import LineageExtractor
+from airflow_ol_ext.extractors import Table
+
+class {0}(LineageExtractor):
+    operators = ["{0}"]
+
+    def describe(self, lineage):
+        lineage.writes(Table("any", "{0}"))
+"""
+
+
+@pytest.mark.server
+def test_a_teams_extractors_and_sqlite_files(tmp_path, monkeypatch):
+    files = {
+        "dags/own.py": OWN,
+        "plugins/ours.py": EXTRACTOR.format("First") + EXTRACTOR.format("Second"),
+        "airflow.cfg": "[openlineage]\nextractors = ours.First\nnamespace = prod\ntransport = 100%",
+        "ddl.sql": "CREATE TABLE t (a int)",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setenv("AIRFLOW_CONN_NEAR", '{"conn_type": "sqlite", "host": "data/shop.db"}')
+    options = ScanOptions(
+        default_connection_type="sqlite", extractors=("ours.Second",), schemas=(f"{tmp_path}/ddl.sql",)
+    )
+    result = scan_folder(tmp_path / "dags", options)
+    scanned = Scanned(result)
+    assert [scanned[f"own.{name}"].writes for name in ("First", "Second", "file")] == [
+        {"sqlite:///any/main.First"},
+        {"sqlite:///any/main.Second"},
+        {f"sqlite://{tmp_path}/data/shop.db/main.t"},
+    ]
+    assert scanned["own"].event["job"]["namespace"] == "prod"
+    before = [each for each in result.events if each["job"]["name"] == "own.file"]
+    breaking = compare(*map(LineageGraph.from_events, (before, result.events))).of("breaking")
+    assert [each.message for each in breaking] == [
+        "will be refused: main.t has no such column (gone)",
+        "will be refused: it has 2 values for 1 columns (main.t)",
+    ]
 
 
 @pytest.mark.server

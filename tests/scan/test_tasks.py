@@ -44,6 +44,8 @@ def test_a_task_says_where_it_and_its_sql_stand(scanned):
         ("plain.psql", {"t_20240305"}),
         ("plain.declared", set()),
         ("plain.end", set()),
+        ("branches.always", {"totals"}),
+        ("branches.property", {"totals"}),
         ("north.empty", {"north"}),
         ("south.empty", {"south"}),
         ("python.branches", {"a", "b"}),
@@ -87,7 +89,7 @@ def test_no_task_is_run_and_no_file_is_left(scanned):
 
 def test_no_stand_in_becomes_a_name(scanned):
     tasks = {name: scanned[f"names.{name}"] for name in scanned.names("names")}
-    assert len(tasks) == 18
+    assert len(tasks) == 19
     found = {name: (task.reads, task.writes, task.copies, task.scopes) for name, task in tasks.items()}
     narrower = dict.fromkeys(("connection", "none"), (set(), {"totals"}, set(), {"statement"}))
     assert found == dict.fromkeys(tasks, (set(), {"totals"}, set(), {"database"})) | narrower
@@ -111,6 +113,8 @@ def test_no_stand_in_becomes_a_name(scanned):
         ("unknown.shell", set(), {"database"}),
         ("unknown.no_connection", set(), {"anywhere"}),
         ("unknown.stubbed", set(), {"anywhere"}),
+        ("branches.either", set(), {"anywhere"}),
+        ("branches.callback", set(), {"database"}),
         ("plain.program", set(), {"anywhere"}),
         ("python.uncertain_columns", set(), {"database"}),
         ("python.counted", set(), {"database"}),
@@ -123,13 +127,17 @@ def test_what_is_unknown_has_the_narrowest_true_scope(scanned, task, copies, sco
 
 def test_files_that_fail_are_named_and_leave_an_event(scanned):
     failed = dict(scanned.result.failed)
-    assert failed.keys() == {"connects.py", "connects_natively.py", "exits.py", "raises.py"}
+    assert failed.keys() == {"connects.py", "connects_natively.py", "exits.py", "measures.py", "raises.py"}
+    assert "the variable missing is not known, and its length is needed" in failed["measures.py"]
     assert failed["exits.py"].endswith("SystemExit: 0")
     assert failed["raises.py"].startswith("raises.py, line 3: ValueError: cannot reach")
     assert all(failed[name].endswith("a scan has no network") for name in ("connects.py", "connects_natively.py"))
     for name in (*failed, "doubtful.py"):
         assert (scanned[f"file:{name}"].scopes, scanned[f"file:{name}"].own["scanned"]["file"]) == ({"anywhere"}, name)
-    assert scanned.result.warnings == ["doubtful.py: what it defines depends on the variable tables"]
+    assert scanned.result.warnings == [
+        "branches.py: what it defines depends on the variable env",
+        "doubtful.py: what it defines depends on the variable tables",
+    ]
 
 
 def test_no_secret_of_a_connection_is_in_the_output(scanned):

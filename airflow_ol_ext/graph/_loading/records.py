@@ -182,6 +182,9 @@ def record_of(event: Json, reader: DatasetReader) -> Record:
         task = task._replace(scanned_file=text(scanned.get("file")), is_python=scanned.get("is_code") is True)
         task = task._replace(details=_as_scanned(task.details, scanned))
         batch = Batch(_SCAN, logical_date=text(scanned.get("logical_date")), dag_version=_NEWEST_VERSION)
+    elif file := text(own.get("file")):  # A definition that a scan found among the schemas.
+        line = number(own.get("line")) or 1
+        task = task._replace(details=task.details._replace(file=file, line=line, sql_files=((1, file, line),)))
     if len(shape.inputs) + len(shape.outputs) < len(inputs) + len(outputs):
         lost = Unseen("the event has a dataset without a name", "anywhere")
         task = task._replace(problems=(*task.problems, lost.message), unseen=(*task.unseen, lost))
@@ -208,6 +211,7 @@ def _as_scanned(code: TaskCode, scanned: Json) -> TaskCode:
         is_scanned=True,
         is_file="dag" not in scanned,
         arguments=text(scanned.get("arguments")),
+        constraints=texts(scanned.get("constraints")),
         upstream=texts(scanned.get("upstream")),
         file=text(scanned.get("file")),
         line=number(scanned.get("line")),

@@ -1,10 +1,12 @@
 """What a task's own Python and shell code would do to data. It is read, and none of it is run."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import product
 from typing import Any
 
-from airflow_ol_ext.lineage.steps import Step
+from airflow_ol_ext.lineage.steps import RunSql, Step, Unseen
 from airflow_ol_ext.operators import registry
 from airflow_ol_ext.scan.code.interpreter import Interpreter
 from airflow_ol_ext.scan.code.libraries import Libraries
@@ -13,6 +15,7 @@ from airflow_ol_ext.scan.stand_ins import UNKNOWN
 from airflow_ol_ext.scan.templates import Instance
 
 _METHODS = ("pre_execute", "execute", "post_execute")
+_CALLBACKS = [f"on_{event}_callback" for event in ("execute", "success", "failure", "retry", "skipped")]
 
 
 def read_task(instance: Instance, render: Callable[[Any], Any], parents_work: Callable[[], list[Step]]) -> list[Step]:
@@ -45,7 +48,26 @@ def read_task(instance: Instance, render: Callable[[Any], Any], parents_work: Ca
             if closure_of(given := vars(operator).get(f"_{name}_hook")):
                 python.call(given, [context], {})
     instance.senders.update(libraries.senders)
-    return libraries.steps
+    return [*libraries.steps, *_of_callbacks(instance)]
+
+
+def _of_callbacks(instance: Instance) -> Iterator[Unseen]:
+    """No task's event has what they do. Most only send a message. A DAG's own count for its last tasks."""
+    operator = instance.operator
+    for owner, name in product([operator] if operator.downstream_task_ids else [operator, operator.dag], _CALLBACKS):
+        given = getattr(owner, name, None)
+        for callback in given if isinstance(given, list | tuple) else [given]:
+            if not closure_of(callback.func if isinstance(callback, partial) else callback):
+                continue
+            libraries = Libraries(operator, instance.context, lambda: None)
+            python = libraries.python = Interpreter(libraries.call, libraries.unseen, keeps=operator)
+            with python.reading():
+                python.call(callback, [instance.context], {})
+            steps = [each for each in libraries.steps if not isinstance(each, Unseen) or each.connection]
+            instance.callbacks.extend([callback] if steps else [])
+            for step in steps:
+                database = step.connection if isinstance(step, RunSql | Unseen) else None
+                yield Unseen(f"its {name} reads or writes data", "code", database)
 
 
 def _call_function(python: Interpreter, function: Any, operator: Any, context: dict[str, Any]) -> Any:

@@ -11,13 +11,17 @@ from typing import NamedTuple
 from airflow_ol_ext.graph._failures import NOT_KNOWN, failures_of
 from airflow_ol_ext.graph._model import FILLING, Column, Job, Step, Table
 from airflow_ol_ext.graph._names import without_date
+from airflow_ol_ext.lineage.sql_text import on_one_line
 from airflow_ol_ext.scan.diff.findings import BREAKING, UNCHECKED, Finding
 from airflow_ol_ext.scan.diff.pairing import Pairing
-from airflow_ol_ext.scan.diff.side import Family, Version, family_of, folded
+from airflow_ol_ext.scan.diff.side import MAKING, Family, Version, family_of, folded
+from airflow_ol_ext.scan.outline import calls_in, stray_commas
 
-_MAKING = ("create", "define", "alter")
 _NOT_WRITTEN = "is no longer written"
 _FAULT = re.compile(r"line (\d+): (.*?): (.*)")
+_OF_THE_ROW = re.compile(r'(?i)\b(?:new|old)\."?(\w+)')
+_MISFIT = re.compile(r"the copy to (\S+) goes by position.*(it has \d+ values for \d+ columns)")
+_BAD_TEMPLATE = re.compile(r"TemplateSyntaxError: .*(?=\))|there is no template [^\s)]+")
 
 
 class _Loss(NamedTuple):
@@ -31,14 +35,26 @@ class Breaks:
         old, new = self._old, self._new = pairing.old, pairing.new
         self._unknown = pairing.unknown.keys()
         self._edits = {edit.new.job: edit for edit in pairing.edits}
+        known = (*pairing.gone, *(edit.old for edit in pairing.edits))
+        self._judged = [each for each in known if each.job not in self._unknown]
         self._losses = {family: self._lost_in(family) for family in new.tables if family in old.tables}
 
     def findings(self) -> list[Finding]:
         found: dict[tuple[Job, str], Finding] = {}
         by_faults = (each for version in self._new.versions.values() for each in self._faults(version))
-        for name, finding in (*by_faults, *self._users_of_losses(), *self._misfits()):
+        for name, finding in (
+            *by_faults,
+            *self._users_of_losses(),
+            *self._misfits(),
+            *self._calls(),
+            *self._triggers(),
+        ):
             found.setdefault((finding.job, name), finding)
         return list(found.values())
+
+    def diminished(self) -> list[Table]:
+        """Those that have lost something, though no known job may miss it."""
+        return [table for family, losses in self._losses.items() if losses for table in self._new.tables[family]]
 
     def _is_edited(self, job: Job) -> bool:
         return job not in self._edits or not self._edits[job].has_same_sql
@@ -47,7 +63,7 @@ class Breaks:
         """Its columns differ, and did not merely become known."""
         family = family_of(table)
         old, new = self._old.columns_of(family), self._new.columns_of(family)
-        makers = (step.job for step in self._new.writes.get(family, ()) if step.write.does in _MAKING)
+        makers = (step.job for step in self._new.writes.get(family, ()) if step.write.does in MAKING)
         return old != new if old and new else any(map(self._is_edited, makers))
 
     def _lost_in(self, family: Family) -> dict[str | None, _Loss]:
@@ -68,9 +84,9 @@ class Breaks:
             found |= {
                 name: _Loss(_NOT_WRITTEN, job) for name, job in _written(old, FILLING).items() if name not in filled
             }
-        if _makes(new) and not any(step.write.unknown for step in new if step.write.does in _MAKING):
-            made = _written(new, _MAKING)
-            found |= {name: _Loss("is gone", job) for name, job in _written(old, _MAKING).items() if name not in made}
+        if _makes(new) and not any(step.write.unknown for step in new if step.write.does in MAKING):
+            made = _written(new, MAKING)
+            found |= {name: _Loss("is gone", job) for name, job in _written(old, MAKING).items() if name not in made}
         return found
 
     def _unlisted(self, family: Family) -> dict[str | None, _Loss]:
@@ -78,7 +94,7 @@ class Breaks:
         was, now, steps = self._old.columns_of(family), self._new.columns_of(family), self._new.writes.get(family, [])
         if now and self._is_reshaped(self._new.tables[family][-1]):
             had = was or sorted(folded(name for each in self._old.tables[family] for name in each.columns))
-            maker = next((step.job for step in steps if step.write.does in _MAKING and self._is_edited(step.job)), None)
+            maker = next((step.job for step in steps if step.write.does in MAKING and self._is_edited(step.job)), None)
             return {name: _Loss("is gone", maker) for name in had if name not in now}
         is_given = self._old.is_scan and self._new.is_scan and family[0] in self._new.with_schemas
         is_made = _makes(steps) or _makes(self._old.writes.get(family, []))
@@ -94,7 +110,8 @@ class Breaks:
     def _users_of(self, column: Column, loss: _Loss) -> Iterator[tuple[str, Finding]]:
         for failure in failures_of([column], self._new.code):
             is_own, is_table = failure.column is column, column.name is None
-            is_harmless = loss.what == _NOT_WRITTEN and not (is_own and (failure.is_sure or is_table))
+            is_read = is_own and (failure.step.target is not column.table if is_table else failure.is_sure)
+            is_harmless = loss.what == _NOT_WRITTEN and not is_read
             if is_harmless or (failure.job is loss.cause and failure.step.target is column.table):
                 continue
             message = f"{failure.reason}: {column} {loss.what}"
@@ -111,6 +128,9 @@ class Breaks:
         edit = self._edits.get(version.job)
         known = {name for _, name, _ in _faults_of(edit.old)} if edit else set()
         fresh = [fault for fault in _faults_of(version) if fault[1] not in known]
+        was_rendered = edit and not _BAD_TEMPLATE.search("\n".join(edit.old.unseen))
+        if was_rendered and (found := _BAD_TEMPLATE.search("\n".join(version.unseen))):
+            yield "", Finding(BREAKING, version.job, f"cannot be rendered: {found[0]}", version.place_of())
         for line, name, reason in fresh if fresh and self._may_newly_fail(version) else ():
             finding = Finding(BREAKING, version.job, f"will be refused: {reason}", version.place_of(name, line))
             for table in (each for its in version.tables for each in self._old.tables.get(family_of(its), ())):
@@ -118,6 +138,31 @@ class Breaks:
                     message = f"names {table.column(name)}, which {loss.what}"
                     finding = finding._replace(message=message, columns=[table.column(name)], cause=loss.cause)
             yield name, finding
+
+    def _calls(self) -> Iterator[tuple[str, Finding]]:
+        """Those that fitted a routine, and no longer fit any."""
+        now = [each for version in self._new.versions.values() for each in version.routines]
+        for owner in self._judged if self._old.is_scan and self._new.is_scan else ():
+            lost = [each for each in owner.routines if each not in now]
+            for version, call in self._new.calls_of(lost):
+                if any(map(call.fits, lost)) and not any(map(call.fits, now)):
+                    why = "takes other arguments" if any(map(call.is_named_like, now)) else "is no longer defined"
+                    message, place = f"calls {call.name}, which {why}", version.place_of(call.name)
+                    yield call.name, Finding(BREAKING, version.job, message, place, cause=owner.job)
+
+    def _triggers(self) -> Iterator[tuple[str, Finding]]:
+        """One that names a column of NEW or OLD that its table lacks has no fault, and does not read the table."""
+        versions = self._new.versions.values()
+        for trigger in (each for each in versions if each.job.kind == "trigger"):
+            family = trigger.job.namespace, without_date(trigger.job.name.rpartition(".")[0])
+            was, now = self._old.columns_of(family), self._new.columns_of(family)
+            if was and was != now and (now or family not in self._new.tables):
+                called = (each for each in versions if any(calls_in(trigger.sql, {its.name for its in each.routines})))
+                named = _OF_THE_ROW.findall(on_one_line("\n".join(each.sql for each in (trigger, *called))))
+                for name in sorted(folded(named).intersection(was).difference(now or ())):
+                    column = self._old.tables[family][-1].column(name)
+                    message = f"names {column}, which is gone"
+                    yield name, Finding(BREAKING, trigger.job, message, trigger.place_of(), [column])
 
     def _may_newly_fail(self, version: Version) -> bool:
         """False where the old side could not have shown the fault."""
@@ -145,7 +190,7 @@ class Breaks:
                 yield _last_word(target.name), finding
 
     def _kept_as_it_is(self, family: Family, gained: list[str]) -> Iterator[tuple[str, Finding]]:
-        steps = [step for step in self._new.writes.get(family, ()) if step.write.does in (*_MAKING, "drop")]
+        steps = [step for step in self._new.writes.get(family, ()) if step.write.does in (*MAKING, "drop")]
         for step in steps if all(step.write.does == "define" and not step.write.clears for step in steps) else ():
             version = self._new.versions[step.job]
             if step.target and self._is_edited(step.job) and re.search(r"(?i)\bif\s+not\s+exists\b", version.sql):
@@ -169,7 +214,7 @@ def _removed(steps: list[Step]) -> dict[str | None, _Loss]:
         found |= {name.casefold(): _Loss("is dropped", step.job) for name in write.dropped}
         found |= {old.casefold(): _Loss(f"is renamed to {new}", step.job) for old, new in write.renamed}
         found |= {None: _Loss("is dropped", step.job)} if write.does == "drop" and not _makes(steps) else {}
-        made = folded((*(write.columns if write.does in _MAKING else ()), *(new for _, new in write.renamed)))
+        made = folded((*(write.columns if write.does in MAKING else ()), *(new for _, new in write.renamed)))
         found = {name: loss for name, loss in found.items() if name not in made or loss.cause is not step.job}
     return found
 
@@ -178,6 +223,10 @@ def _faults_of(version: Version) -> Iterator[tuple[int, str, str]]:
     """Each with its line, and the name that it is about, which no alias or date changes."""
     for fault in filter(None, (_FAULT.fullmatch(fault) for run in version.runs for fault in run.code.faults)):
         yield int(fault[1]), _last_word(fault[2]), f"{fault[3]} ({fault[2]})"
+    for misfit in filter(None, (_MISFIT.search(problem) for run in version.runs for problem in run.problems)):
+        yield 1, _last_word(misfit[1]), f"{misfit[2]} ({misfit[1]})"
+    for line in stray_commas(version.sql, version.code.dialect):
+        yield line, ",", "a comma has nothing after it"
 
 
 def _last_word(name: str) -> str:

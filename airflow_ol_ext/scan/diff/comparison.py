@@ -1,6 +1,6 @@
 """From two graphs to their findings, and to all that is downstream of those."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from airflow_ol_ext._garbage import collector_paused
@@ -29,16 +29,16 @@ from airflow_ol_ext.scan.diff.values import Values
 
 
 def compare(
-    old: LineageGraph, new: LineageGraph, options: DiffOptions | None = None, unread: Sequence[str] = ()
+    old: LineageGraph, new: LineageGraph, options: DiffOptions | None = None, unread: Mapping[str, bool] | None = None
 ) -> Diff:
-    """``unread`` has the files that differ, and of which neither graph shows anything."""
+    """``unread`` has the files that differ, and of which neither graph shows anything, as `Revisions` has them."""
     options = options or DiffOptions()
     with collector_paused():
         pairing = Pairing(Side(old), Side(new))
-        values = Values(pairing)
-        findings = _beside(Breaks(pairing).findings(), [*values.findings, *doubts_in(pairing)], pairing)
+        values, breaks = Values(pairing), Breaks(pairing)
+        findings = _beside(breaks.findings(), [*values.findings, *doubts_in(pairing)], pairing)
         findings += _exposures(findings, pairing, options)
-        spots = [*_unread(unread, pairing.new), *_blind_spots(findings, pairing)]
+        spots = [*_unread(unread or {}, pairing.new), *_blind_spots(findings, breaks.diminished(), pairing)]
     findings.sort(key=lambda each: (KINDS.index(each.kind), each.job.name))
     waivers = options.waivers
     return Diff(
@@ -47,6 +47,7 @@ def compare(
         {spot: next((one for one in waivers if one.covers_spot(spot)), None) for spot in spots},
         pairing.to_dict(),
         [waiver for waiver in waivers if not any([*map(waiver.covers, findings), *map(waiver.covers_spot, spots)])],
+        pairing.new.is_scan and not all(each.has_all_columns or each.is_file for each in _tables_of(findings, CHANGED)),
     )
 
 
@@ -89,15 +90,17 @@ def _raw_in(side: Side, options: DiffOptions) -> Iterator[tuple[object, Arrival]
                     yield (family_of(column.table), str(column.name).casefold(), *patterns, *tags), arrival
 
 
-def _unread(files: Sequence[str], side: Side) -> Iterator[BlindSpot]:
-    """SQL may also be run by hand. Other code can be used only by a task that is not known."""
+def _unread(files: Mapping[str, bool], side: Side) -> Iterator[BlindSpot]:
     has_unknown = any(version.why_unknown for version in side.versions.values())
-    for file in (each for each in files if has_unknown or each.endswith(".sql")):
+    for file in (each for each in files if has_unknown or files[each]):
         yield BlindSpot("unread_file", f"{file} changed, and the scan does not show what uses it")
 
 
-def _blind_spots(findings: list[Finding], pairing: Pairing) -> list[BlindSpot]:
+def _blind_spots(findings: list[Finding], diminished: list[Table], pairing: Pairing) -> list[BlindSpot]:
     """Less those of a job that has a finding of its own."""
-    spots = [*pairing.old.blind_spots([]), *pairing.new.blind_spots(_tables_of(findings, BREAKING, CHANGED))]
+    spots = [
+        *pairing.old.blind_spots([]),
+        *pairing.new.blind_spots([*_tables_of(findings, BREAKING, CHANGED), *diminished]),
+    ]
     said = {each.job.name for each in findings if each.kind in (BREAKING, LOST, UNCHECKED)}
     return [spot for spot in dict.fromkeys(spots) if spot.job not in said]

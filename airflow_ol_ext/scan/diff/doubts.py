@@ -1,15 +1,19 @@
 """What could not be checked."""
 
+import re
 from collections.abc import Iterator
 
 from airflow_ol_ext.graph._model import Table
-from airflow_ol_ext.scan.diff.findings import LOST, UNCHECKED, Finding
+from airflow_ol_ext.scan.diff.findings import BREAKING, LOST, UNCHECKED, Finding
 from airflow_ol_ext.scan.diff.pairing import Pairing
 from airflow_ol_ext.scan.diff.side import family_of, in_doubt
 
+_MISTAKE = re.compile(r"^(?:\S+, line \d+: )?(?:Syntax|Indentation|Tab|Name)Error: ")
+"""No package or variable that a CI job lacks causes these."""
+
 
 def doubts_in(pairing: Pairing) -> list[Finding]:
-    kinds = (_lost, _hidden_edits, _unknown_jobs, _unheard_of_tables, _lost_orders)
+    kinds = (_lost, _hidden_edits, _unknown_jobs, _unheard_of_tables, _constraints, _lost_orders)
     return [finding for kind in kinds for finding in kind(pairing)]
 
 
@@ -18,7 +22,9 @@ def _lost(pairing: Pairing) -> Iterator[Finding]:
         why = pairing.unknown.get(old.job)
         if not why and in_doubt(new.steps) and not (in_doubt(old.steps) or new.code.faults):
             why = next(iter(new.runs[-1].problems), "its columns are not known")
-        if why:
+        if why and _MISTAKE.search(why):
+            yield Finding(BREAKING, new.job, f"is in a file that cannot be imported: {why}", new.place_of())
+        elif why:
             message = f"was known, and no longer is: {why}"
             yield Finding(LOST, new.job, message, new.place_of(), pairing.new.wholes_like(old.writes))
 
@@ -56,6 +62,15 @@ def _unheard_of_tables(pairing: Pairing) -> Iterator[Finding]:
         for table in filter(is_unheard_of, version.reads):
             message = f"now reads {table.label}, which is in no schema and which no task writes"
             yield Finding(UNCHECKED, version.job, message, version.place_of(table.name))
+
+
+def _constraints(pairing: Pairing) -> Iterator[Finding]:
+    for edit in pairing.edits if pairing.old.is_scan and pairing.new.is_scan else ():
+        words = {each.partition(" ")[0] for each in {*edit.old.code.constraints} ^ {*edit.new.code.constraints}}
+        for old in (each for each in edit.old.writes if each.name.rpartition(".")[2].casefold() in words):
+            if (table := edit.counterpart(old)) and old.has_all_columns and table.has_all_columns:
+                message = f"writes {table.label}, whose constraints or defaults changed"
+                yield Finding(UNCHECKED, edit.new.job, message, edit.new.place_of(table.name))
 
 
 def _lost_orders(pairing: Pairing) -> Iterator[Finding]:

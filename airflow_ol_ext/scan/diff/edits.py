@@ -57,6 +57,12 @@ class Edit:
         return self._compares and bool(_changed_in([each.result for each in self._fingerprints], set()))
 
     @property
+    def redefines_routine(self) -> bool:
+        """In more than what it writes."""
+        is_compared = bool(self.new.routines) and self._compares
+        return is_compared and (self.has_other_result or self._fingerprints[0].rest != self._fingerprints[1].rest)
+
+    @property
     def is_transfer(self) -> bool:
         """It writes something that no statement does."""
         return any(table.name not in self._fingerprints[1].tables for table in self.new.writes)
@@ -75,16 +81,22 @@ class Edit:
                 return "its Python code or its arguments changed"
         elif new.is_python and (is_edited or _differ(_tree_of(old.function), _tree_of(new.function))):
             return "its Python code changed"
-        if is_edited and self.has_same_sql and not new.is_python:
+        if is_edited and self.has_same_sql and not (new.is_python or self.new.job.kind):
             return "its code changed in a way that its lineage and SQL do not show"
         is_hidden = any(mark in each.sql for each in (self.old, self.new) for mark in (MASK, CUT_MARK))
         if is_hidden and (is_edited or (not (old.hash and new.hash) and not new.is_scanned)):
             return "its SQL may have changed where it is masked or cut"
         if not self.has_same_sql and not self._is_comparable:
             return "its SQL cannot be compared: " + ("it is cut" if is_hidden else "only one side has it")
-        if self._compares and not self.new.writes and self._fingerprints[0].rest != self._fingerprints[1].rest:
-            return "a statement changed whose effect is not known"
-        return None
+        return self._what_sql_leaves_open() if self._compares else None
+
+    def _what_sql_leaves_open(self) -> str | None:
+        old, new = self._fingerprints
+        for table in (each for each in self.new.writes if each.name in old.widths.keys() & new.widths.keys()):
+            if others := set(new.widths[table.name]) - set(was := old.widths[table.name]):
+                return f"inserts {min(others)} values into {table.label} in place of {was[0]}, which may not fit"
+        is_open = not (self.new.writes or self.new.routines) and old.rest != new.rest
+        return "a statement changed whose effect is not known" if is_open else None
 
     def difference(self, old_table: Table, new_table: Table) -> Difference:
         steps = self.old.writes[old_table], self.new.writes[new_table]

@@ -100,6 +100,8 @@ class Diff:
     """The blind spots that bear on what changed."""
     tasks: dict[str, list[Any]]
     stale_waivers: list[Waiver]
+    lacks_schemas: bool = False
+    """A scan did not know the columns of a table that the change reaches."""
 
     def of(self, *kinds: str) -> list[Finding]:
         return [each for each in self.findings if each.kind in kinds and not each.waiver]
@@ -137,6 +139,7 @@ class Diff:
             f"{counted(len(self.blind_spots), 'blind spot')} may hide more.": self.blind_spots,
             "The change is not known to be safe.": not (failing or self.is_complete),
             f"{waived:,} waived.": waived,
+            "Some tables' columns are not known: give --schemas.": self.lacks_schemas,
         }
         return " ".join(sentence for sentence, holds in sentences.items() if holds) or "Nothing is affected."
 

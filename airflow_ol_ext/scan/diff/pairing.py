@@ -19,6 +19,8 @@ def _work_of(version: Version) -> Hashable:
 _LIKENESSES: tuple[Callable[[Version], Hashable], ...] = (
     lambda version: (version.job.namespace, version.job.name),
     lambda version: version.job.name,
+)
+_OF_RENAMED_TASKS: tuple[Callable[[Version], Hashable], ...] = (
     _work_of,
     lambda version: version.job.dag and (version.job.dag, version.job.name.rpartition(".")[2]),  # In another group.
     lambda version: frozenset(map(family_of, version.writes)),
@@ -33,8 +35,16 @@ class Pairing:
         self.gone, self.fresh = list(old.versions.values()), list(new.versions.values())
         for key_of in _LIKENESSES:
             self._pair_by(key_of)
-        if not (old.is_scan and new.is_scan):  # Runs tell of a view only while some task reads it.
-            self.gone, self.fresh = ([each for each in left if not each.job.kind] for left in (self.gone, self.fresh))
+        for key_of in _OF_RENAMED_TASKS:  # SQL knows a view or a routine by its name.
+            self._pair_by(key_of, only_tasks=True)
+        # Runs tell of a view only while some task reads it, and a scan only while some task reaches its database.
+        shared = (
+            {each[0] for each in old.tables} & {each[0] for each in new.tables} if old.is_scan and new.is_scan else ()
+        )
+        self.gone, self.fresh = (
+            [each for each in left if not each.job.kind or each.job.namespace in shared]
+            for left in (self.gone, self.fresh)
+        )
         self.unknown: dict[Job, str] = {each.job: why for each in self.gone if (why := self._why_not_seen(each))}
         """The old side's jobs of which the new side does not say what they write, each with the reason."""
         self.unknown |= {edit.old.job: edit.new.why_unknown for edit in self.edits if _is_hidden(edit)}
@@ -47,11 +57,12 @@ class Pairing:
             "renamed": [{"from": old, "to": new} for old, new in names if old != new],
         }
 
-    def _pair_by(self, key_of: Callable[[Version], Hashable]) -> None:
+    def _pair_by(self, key_of: Callable[[Version], Hashable], *, only_tasks: bool = False) -> None:
         waiting: dict[Hashable, list[Version]] = defaultdict(list)
-        for version in self.gone:
+        for version in (each for each in self.gone if not (only_tasks and each.job.kind)):
             waiting[key_of(version)].append(version)
-        found = [Edit(waiting[key].pop(0), each) for each in self.fresh if (key := key_of(each)) and waiting[key]]
+        fresh = (each for each in self.fresh if not (only_tasks and each.job.kind))
+        found = [Edit(waiting[key].pop(0), each) for each in fresh if (key := key_of(each)) and waiting[key]]
         paired = {version for edit in found for version in (edit.old, edit.new)}
         self.edits += found
         self.gone, self.fresh = ([each for each in left if each not in paired] for left in (self.gone, self.fresh))

@@ -5,29 +5,34 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from airflow_ol_ext._text import TextError, read_text
 from airflow_ol_ext.graph import LineageGraph
 from airflow_ol_ext.lineage.sql_text import on_one_line
 from airflow_ol_ext.scan.folder import ScanResult, scan_folder
-from airflow_ol_ext.scan.options import ScanError, ScanOptions
+from airflow_ol_ext.scan.options import ScanError, ScanOptions, schema_parts
+from airflow_ol_ext.scan.outline import may_take_away
+from airflow_ol_ext.scan.sources import text_of
 
 _DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`"
 _CODE = (".py", ".sh", ".json", ".yml", ".yaml", ".hql", ".j2", ".jinja")
+_DEFINES = re.compile(rb"(?i)\bcreate\s+(?:\w+\s+){0,3}(?:view|function|procedure|trigger)\b")
+_IS_DDL = re.compile(rb"(?i)\b(?:create|alter)\s")
 _SUBMODULE = "160000"
 
 
 class Revisions(NamedTuple):
     old: LineageGraph
     new: LineageGraph
-    unread: Sequence[str] = ()
-    """The files that differ, that tasks may use, and of which the events show nothing."""
+    unread: Mapping[str, bool] | None = None
+    """The files that differ, that tasks may use, and of which the events show nothing.
+
+    True for SQL that may be run by hand. The others matter only if some task is not known.
+    """
     warnings: Sequence[str] = ()
 
 
@@ -48,51 +53,43 @@ def scan_both(base: str, folder: str | Path, options: ScanOptions) -> Revisions:
             raise ScanError(f"there is no DAG in {folder}")
         names = _git(root, "diff", "--name-only", "--no-renames", "-z", commit, "--").split("\0")
         home = target if target.is_dir() else target.parent
-        unread = [
-            name
-            for name in _unread(filter(None, names), root, home, (old, new), options)
-            if _differs(copy / name, root / name)
-        ]
-    return Revisions(LineageGraph.from_events(old.events), LineageGraph.from_events(new.events), unread, new.warnings)
+        found = _unread(filter(None, names), root, home, (old, new), options)
+        unread = {
+            name: by_hand for name, by_hand in found if _differs(copy / name, root / name, only_tables=not by_hand)
+        }
+    return Revisions(LineageGraph.from_events(old.events), LineageGraph.from_events(new.events), unread, new.remarks())
 
 
 def _unread(
     names: Iterable[str], root: Path, home: Path, scans: Sequence[ScanResult], options: ScanOptions
-) -> Iterator[str]:
-    """SQL anywhere that is neither a task's nor a schema's, and other code beside the DAGs that was never opened."""
+) -> Iterator[tuple[str, bool]]:
+    """SQL anywhere that is not a task's, and other code beside the DAGs that was never opened."""
     facets = (event["job"]["facets"].get("olExtTask", {}) for scan in scans for event in scan.events)
     in_tasks = {each["file"] for facet in facets for each in facet.get("scanned", {}).get("sql", ())}
-    job_types = {event["job"]["facets"]["jobType"]["jobType"] for scan in scans for event in scan.events}
+    defining = {
+        event["run"]["facets"]["olExtTask"].get("file") for scan in scans for event in scan.events if "run" in event
+    }
     opened = {name for scan in scans for name in scan.sources}
-    given = [Path(path).resolve() for *_, path in map(_schema_parts, options.schemas)]
+    given = [Path(path).resolve() for *_, path in map(schema_parts, options.schemas)]
     given += [each.resolve() for each in (options.variables, options.connections) if each]
     near = [home, home.parent / "include", home.parent / "plugins"]
     for name in names:
         file = root / name
         own, is_given = Path(os.path.relpath(file, home)).as_posix(), any(map(file.is_relative_to, given))
-        if file.suffix == ".sql":
-            yield from [name] * (own not in in_tasks and not (is_given and _shows_all_of(file, job_types)))
+        if file.suffix == ".sql" and own not in in_tasks:
+            content = file.read_bytes() if file.exists() else b"create table"
+            is_shown = is_given and (own in defining if _DEFINES.search(content) else _IS_DDL.search(content))
+            yield name, not is_shown
         elif file.suffix in _CODE and any(map(file.is_relative_to, near)) and own not in opened and not is_given:
-            yield name
+            yield name, False
 
 
-def _shows_all_of(file: Path, job_types: set[str]) -> bool:
-    """Of a file among the schemas. The text of a view or a routine is compared only where it has an event."""
-    content = file.read_bytes() if file.exists() else b"create table"
-    defines = re.search(rb"(?i)\bcreate\s+(?:\w+\s+){0,3}(?:view|function|procedure|trigger)\b", content)
-    is_ddl = bool(re.search(rb"(?i)\b(?:create|alter)\s", content))
-    return is_ddl and not (defines and job_types.isdisjoint(("VIEW", "ROUTINE", "TRIGGER")))
-
-
-def _differs(old: Path, new: Path) -> bool:
-    with suppress(TextError):
-        return old.suffix != ".sql" or on_one_line(read_text(old)) != on_one_line(read_text(new))
-    return True
-
-
-def _schema_parts(given: str) -> tuple[str, str, str]:
-    """``CONN_ID=PATH``."""
-    return ("", "", given) if Path(given).exists() else given.partition("=")
+def _differs(old: Path, new: Path, *, only_tables: bool) -> bool:
+    """A view or a routine among the schemas is compared by its event, and a table only if a known job uses it."""
+    if old.suffix != ".sql":
+        return True
+    was, now = text_of(str(old)), text_of(str(new))
+    return may_take_away(was, now) if only_tables else on_one_line(was) != on_one_line(now) or not was
 
 
 def _scan_copy(folder: Path, options: ScanOptions, root: Path, copy: Path) -> ScanResult:
@@ -103,7 +100,7 @@ def _scan_copy(folder: Path, options: ScanOptions, root: Path, copy: Path) -> Sc
 
     if not folder.exists():
         return ScanResult([], [], [])
-    schemas = map(_schema_parts, options.schemas)
+    schemas = map(schema_parts, options.schemas)
     options = replace(
         options,
         variables=options.variables and then(options.variables),

@@ -14,7 +14,6 @@ from airflow_ol_ext.graph._blind_spots import BlindSpot
 from airflow_ol_ext.graph._contents import Contents, Visits
 from airflow_ol_ext.graph._courses import Code
 from airflow_ol_ext.graph._coverage import NO_DATA, UNKNOWN
-from airflow_ol_ext.graph._loading.sql_words import words_in
 from airflow_ol_ext.graph._model import (
     DECLARED,
     DEFINED,
@@ -33,12 +32,13 @@ from airflow_ol_ext.graph._model import (
 from airflow_ol_ext.graph._names import without_date
 from airflow_ol_ext.graph._times import from_seconds, parse_time
 from airflow_ol_ext.graph._walk import Hop, Walk
+from airflow_ol_ext.scan.outline import Routine, calls_in, routines_in
 
 Family = tuple[str, str]
 """A table's namespace, and its name without any date."""
 
+MAKING = ("create", "define", "alter")
 _WHOLE = (SUCCEEDED, DECLARED, SCANNED, DEFINED)
-_ROUTINE = re.compile(r"(?i)\bcreate\s+(?:\w+\s+){0,4}?(?:function|procedure|proc|macro)\s+[^\s(]*?(\w+)\W?(?:\(|\s)")
 _NO_DOUBT = (None, "rows_only", "folder")
 
 
@@ -77,7 +77,13 @@ class Version:
             "its last run ended early" if self.code.is_python and self.runs[-1].state not in _WHOLE else ""
         )
         """Why it may use tables that are not among these."""
+        self.unseen: list[str] = []
         self.touches_no_data = False
+
+    @cached_property
+    def routines(self) -> list[Routine]:
+        """Those that its SQL defines."""
+        return list(routines_in(self.sql))
 
     @cached_property
     def day(self) -> datetime:
@@ -137,7 +143,8 @@ class Side:
         for part, runs in lineage.hidden.items():
             is_doubt = part.job in self.versions and part.like is None and part.cause not in NARROW
             if is_doubt and not set(runs).isdisjoint(self.versions[part.job].runs):
-                self.versions[part.job].why_unknown = part.message
+                self.versions[part.job].unseen.append(part.message)
+                self.versions[part.job].why_unknown = self.versions[part.job].unseen[0]
         for task in (each for each in graph.coverage().tasks if each.job in self.versions):
             version = self.versions[task.job]
             version.touches_no_data = task.level == NO_DATA and not version.sql
@@ -180,11 +187,22 @@ class Side:
         found = (each for table in tables for each in self.tables.get(family_of(table)) or [table])
         return [table.whole for table in dict.fromkeys(found)]
 
+    def calls_of(self, routines: list[Routine]) -> list[tuple[Version, Routine]]:
+        """They may be the other side's."""
+        names = {each.name for each in routines}
+        likely = (each for each in self.versions.values() if any(name in each.sql.casefold() for name in names))
+        calls = ((version, call) for version in likely for call in calls_in(version.sql, names))
+        return [(version, call) for version, call in calls if any(map(call.is_named_like, routines))]
+
+    def callers(self, version: Version) -> list[Version]:
+        """Of the routines that its SQL defines, also through other routines."""
+        found = [version]
+        for each in found:  # It grows.
+            found += dict.fromkeys(caller for caller, _ in self.calls_of(each.routines) if caller not in found)
+        return found[1:]
+
     def written_by_callers(self, version: Version) -> list[Table]:
-        """Of the routines that its SQL defines."""
-        names = folded(_ROUTINE.findall(version.sql))
-        callers = (each for each in self.versions.values() if names and not names.isdisjoint(words_in(each.sql)))
-        return [table for each in callers for table in each.writes]
+        return [table for each in self.callers(version) for table in each.writes]
 
     def downstream(self, columns: Iterable[Column]) -> list[Hop]:
         """They may be the other side's."""

@@ -4,18 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from airflow_ol_ext._producer import UNKNOWN_TYPE
+from airflow_ol_ext.graph._failures import failures_of
 from airflow_ol_ext.graph._model import Access, Table
 from airflow_ol_ext.scan.diff.edits import Edit, edges_of
 from airflow_ol_ext.scan.diff.findings import ADDED, CHANGED, Finding, listed
 from airflow_ol_ext.scan.diff.pairing import Pairing
-from airflow_ol_ext.scan.diff.side import Family, Version, family_of, folded
+from airflow_ol_ext.scan.diff.side import MAKING, Family, Version, family_of, folded
 
 
 class Values:
     def __init__(self, pairing: Pairing) -> None:
         self._pairing = pairing
         self.edges: dict[str, list[dict[str, Any]]] = {"added": [], "removed": [], "changed": []}
-        self.findings = [*self._writes(), *self._results(), *self._new_readers()]
+        self.findings = [*self._writes(), *self._results(), *self._types(), *self._new_readers()]
 
     def _writes(self) -> Iterator[Finding]:
         pairing = self._pairing
@@ -85,14 +87,35 @@ class Values:
                 yield Finding(ADDED, version.job, message, version.place_of())
 
     def _results(self) -> Iterator[Finding]:
-        """Of a check, of a function, or of a query whose rows a later task may take."""
+        """Of a routine, of a check, or of a query whose rows a later task may take."""
         side = self._pairing.new
-        for edit in self._pairing.edits:
-            if edit.old.job not in self._pairing.unknown and edit.has_other_result and not edit.is_transfer:
+        for edit in (each for each in self._pairing.edits if each.old.job not in self._pairing.unknown):
+            new = edit.new
+            if edit.redefines_routine:
+                callers = ", ".join(each.job.name for each in side.callers(new)) or "nothing in the events"
+                message = f"defines {new.routines[0].name} differently, which is called by {callers}"
+                yield Finding(CHANGED, new.job, message, new.place_of(), side.wholes_like(side.written_by_callers(new)))
+            elif edit.has_other_result and not edit.is_transfer:
                 steps = (step for each in side.versions.values() for step in each.steps)
-                takers = (step.target for step in steps if not set(edit.new.runs).isdisjoint(step.fetches or ()))
-                columns = side.wholes_like([*filter(None, takers), *side.written_by_callers(edit.new)])
-                yield Finding(CHANGED, edit.new.job, "has a query with another result", edit.new.place_of(), columns)
+                takers = (step.target for step in steps if not set(new.runs).isdisjoint(step.fetches or ()))
+                columns = side.wholes_like(filter(None, takers))
+                yield Finding(CHANGED, new.job, "has a query with another result", new.place_of(), columns)
+
+    def _types(self) -> Iterator[Finding]:
+        """Those that the schemas give. A task that declares one has a finding of its own."""
+        old, new = self._pairing.old, self._pairing.new
+        for family in new.tables if old.is_scan and new.is_scan else ():
+            if family not in old.tables or any(step.write.does in MAKING for step in new.writes.get(family, ())):
+                continue
+            was, table = {each.name: each.type for each in old.tables[family][-1].fields}, new.tables[family][-1]
+            for name, kind, _ in table.fields:
+                if {kind, was.get(name, "")}.isdisjoint(("", UNKNOWN_TYPE)) and kind.lower() != was[name].lower():
+                    column = table.column(name)
+                    message = f"uses {column}, whose type changes from {was[name]} to {kind}"
+                    for version in filter(
+                        None, (new.versions.get(each.job) for each in failures_of([column], new.code))
+                    ):
+                        yield Finding(CHANGED, version.job, message, version.place_of(name), [column])
 
 
 def _taken_away(write: Access) -> tuple[str, ...]:

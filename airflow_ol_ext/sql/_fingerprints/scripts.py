@@ -47,6 +47,8 @@ class Fingerprints(NamedTuple):
     """Of what may bear on any of them: settings, conditions, calls."""
     others: list[str]
     """Of the tables that are not known: temporary ones, or those that an event leaves out."""
+    widths: dict[str, list[int]]
+    """How many values each INSERT gives, by position, to a table whose columns are not known."""
 
 
 def fingerprints(sql: str, dialect: str | None, tables: Mapping[str, Known]) -> Fingerprints:
@@ -80,6 +82,7 @@ class _Script:
         self._last_writes: dict[str, int] = {}
         self._results: list[Rows] = []
         self._rest: list[object] = []
+        self._widths: dict[str, list[int]] = {}
         self._now = 0
 
     def follow(self, sql: str, statements: tuple[Statement, ...]) -> Fingerprints:
@@ -95,7 +98,7 @@ class _Script:
         result = self._results[0] if len(self._results) == 1 else Rows(digest([each.whole for each in self._results]))
         lasting = {key: rows._replace(shown=()) for key, rows in self._held.items() if key in self._known}
         others = sorted(digest(key, rows[:2]) for key, rows in self._held.items() if key not in lasting)
-        return Fingerprints(lasting, result._replace(shown=()), digest(self._rest), others)
+        return Fingerprints(lasting, result._replace(shown=()), digest(self._rest), others, self._widths)
 
     def _statement(self, statement: Statement) -> None:
         targets, actions = self._targets(statement), statement.actions
@@ -195,6 +198,8 @@ class _Script:
         names = list(map(queries.name, listed)) or [name for name, _ in self._state(key).columns]
         if node.args.get("by_name"):
             names = [name for name, _ in rows.columns]
+        if REST in names and REST not in dict(rows.columns):
+            self._widths.setdefault(key, []).append(len(rows.columns))
         if REST in (*names, *dict(rows.columns)) or len(names) < len(rows.columns):
             rows = Rows(digest(rows.whole, names))
         else:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from sqlglot import Dialect, Dialects
 
@@ -71,10 +71,13 @@ def parse(sql: str | Sequence[str], dialect: str | None = None, functions: froze
     >>> [str(table) for table in script.tables]
     ['shop.orders']
     """
-    name = dialect_name(dialect)
+    texts, name = (sql,) if isinstance(sql, str) else tuple(sql), dialect_name(dialect)
+    return (_parse_again if all(type(text) is str for text in texts) else _parse)(texts, name, functions)
+
+
+def _parse(texts: tuple[str, ...], name: str | None, functions: frozenset[str]) -> Script:
     transcript, state = Transcript(), ScriptState()
     resembled: set[str] = set()
-    texts = [sql] if isinstance(sql, str) else list(sql)
     functions |= borrowed_in(texts, name)
     with quiet_sqlglot():
         for position, text in enumerate(texts):
@@ -90,6 +93,10 @@ def parse(sql: str | Sequence[str], dialect: str | None = None, functions: froze
                 grammar = Grammar(source, syntax, functions)
                 walk(Context(source, syntax, grammar, state), transcript, Place())
     return Script(tuple(transcript.statements), name, resembled.pop() if len(resembled) == 1 else None)
+
+
+_parse_again = lru_cache(maxsize=1)(_parse)
+"""A scan reads a task's SQL for its lineage, and at once again for the tables that it leaves."""
 
 
 def parse_dynamic(

@@ -23,6 +23,13 @@ VAT = "CREATE FUNCTION vat(a int) RETURNS int AS $$ SELECT a * {} $$ LANGUAGE sq
 KEPT = """; CREATE VIEW high AS SELECT rate * 2 AS twice FROM rates;
     CREATE PROCEDURE clear() LANGUAGE sql AS $$ DELETE FROM rates WHERE rate < 0 $$"""
 OF_MART = "; CREATE VIEW best AS SELECT max(revenue) AS most FROM mart"
+ROUTINES = f"""; {VAT.format(2)};
+    CREATE PROCEDURE clear(below int) LANGUAGE sql AS $$ DELETE FROM rates WHERE rate < below $$;
+    CREATE TABLE notes (id int, note text); CREATE TABLE told (note text);
+    CREATE FUNCTION tell() RETURNS trigger LANGUAGE plpgsql AS
+    $$ BEGIN INSERT INTO told VALUES (NEW.note); RETURN NEW; END $$;
+    CREATE TRIGGER telling AFTER INSERT ON notes FOR EACH ROW EXECUTE FUNCTION tell();
+    DO $$ BEGIN EXECUTE 'CREATE VIEW low AS SELECT rate FROM rates WHERE rate < ' || random(); END $$"""
 BROKEN = {"broken": "SELECT o.nothing FROM stage o"}
 
 
@@ -37,6 +44,17 @@ def without(task, **more):
 
 def with_ddl(old, new):
     return Pipeline(TASKS, DDL.replace(old, new))
+
+
+def with_routines(old, new):
+    assert old in ROUTINES
+    tasks = {"log": TASKS["log"].replace("price", "vat(price)"), "call": "CALL clear(1)"}
+    return Pipeline(tasks, DDL + ROUTINES), Pipeline(tasks, DDL + ROUTINES.replace(old, new))
+
+
+def without_schemas(old, new):
+    tasks = {"fill": "INSERT INTO s (a, b) SELECT a, b FROM r", "copy": "INSERT INTO t SELECT a, b FROM s WHERE a > 0"}
+    return Pipeline(tasks), Pipeline({name: sql.replace(old, new) for name, sql in tasks.items()})
 
 
 BASE = Pipeline(TASKS, DDL)
@@ -148,11 +166,37 @@ CASES = {
     "new type": (Pipeline(TASKS | {"cast": "ALTER TABLE log ALTER total TYPE text"}, DDL), ["changed cast log"]),
     "function": (
         tuple(edited("log", "price", "vat(price)", define=VAT.format(rate)) for rate in (2, 3)),
-        ["unchecked define"],
+        ["changed define which is called by shop.log"],
     ),
     "if missing": (
         tuple(Pipeline({"make": f"CREATE TABLE IF NOT EXISTS t ({columns})"}) for columns in ("a int", "a int, b int")),
         ["added make t.b", "unchecked make one that is there lacks b"],
+    ),
+    "edited function": (with_routines("* 2", "* 3"), ["changed db.public.vat.routine called by shop.log"]),
+    "reworded function": (with_routines("SELECT a * 2", "select a*2"), []),
+    "renamed function": (with_routines("vat(", "tax("), ["breaking log calls vat, which is no longer defined"]),
+    "another signature": (
+        with_routines("below int", "below int, above int"),
+        ["breaking call takes other arguments", *["changed db.public.clear.routine"] * 2],
+    ),
+    "column that a trigger names": (
+        with_routines("(id int, note text)", "(id int)"),
+        ["breaking db.public.notes.telling notes.note, which is gone"],
+    ),
+    "type in the schemas": (with_ddl("email text", "email bytea"), ["changed stage orders.email, whose type changes"]),
+    "constraint in the schemas": (
+        with_ddl("log (id int,", "log (day date NOT NULL, id int,"),
+        ["unchecked log constraints or defaults changed"],
+    ),
+    "stray comma": (edited("log", "price FROM", "price, FROM"), ["breaking log a comma"]),
+    "bad template": (edited("log", "orders", "orders {% if 1 %}"), ["breaking log cannot be rendered"]),
+    "no schemas, reworded": (without_schemas("a, b FROM s", "s.a AS x, b FROM s"), []),
+    "no schemas, expression": (without_schemas("b FROM s", "b + 1 FROM s"), ["changed copy db.public.t"]),
+    "no schemas, filter": (without_schemas("> 0", "> 1"), ["changed copy db.public.t"]),
+    "no schemas, width": (without_schemas(", b FROM s", " FROM s"), ["changed copy", "unchecked copy in place of 2"]),
+    "no schemas, source column": (
+        without_schemas("(a, b) SELECT a, b", "(a) SELECT a"),
+        ["breaking copy s.b, which is no longer written", "changed fill no longer writes"],
     ),
     "unmasked": (edited("stage", "md5(email)", "email"), ["changed stage who"]),
 }
@@ -188,6 +232,18 @@ def test_a_changed_value_is_followed_downstream(sides):
 
 def test_an_edited_function_bears_on_what_its_callers_write(sides):
     assert [str(column) for column in compare(*sides["function"]).findings[0].columns] == ["db.public.log"]
+
+
+def test_schemas_are_asked_for_only_where_they_lack(sides):
+    assert ["--schemas" in compare(*sides[name]).summary() for name in ("no schemas, filter", "filter")] == [
+        True,
+        False,
+    ]
+
+
+def test_a_definition_has_its_file_and_line(sides):
+    finding = compare(*sides["column that a trigger names"]).findings[0]
+    assert finding.where.endswith(".sql:6")
 
 
 def test_an_edge_to_the_whole_dataset_counts_once(sides):

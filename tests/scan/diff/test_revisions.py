@@ -63,6 +63,7 @@ FILES = {
 }
 EDITS = [
     ("dags/shop.py", "price = price + 1", "price = (price+1)"),
+    ("dags/shop.py", "AS SELECT 1 AS one", "as select 1 one"),
     ("by_hand.sql", "1", "2"),
     ("ddl.sql", ", email text", ""),
     ("sql/stage.sql", "* 2", "* 3"),
@@ -100,12 +101,12 @@ def test_uncommitted_edits_anywhere_in_the_repository_count(repository, monkeypa
         assert_nothing_breaks(repository / "dags", "main", waivers={"shop.imported": "nothing reads it"})
     report = str(failure.value)
     tasks = [line.split()[0] for line in report.splitlines() if "  owner " in line]
-    assert tasks == ["shop.mart", "shop.stage", "other.fill", "shop.bound", "shop.edited", *["shop.imported"] * 2], (
+    assert tasks == ["other.fill", "shop.mart", "shop.stage", "shop.bound", "shop.edited", *["shop.imported"] * 2], (
         report
     )
     assert "shop.mart  owner ana  ../sql/mart.sql:4\n" in report
-    assert re.findall(r"(\S+) changed, and the scan", report) == ["by_hand.sql"]
-    assert "no longer is: other.py, line 4" in report
+    assert re.findall(r"(\S+) changed, and the scan", report) == ["by_hand.sql", "ddl.sql"]
+    assert "cannot be imported: other.py, line 4" in report
     assert (git(repository, "status", "--porcelain", "--ignored"), git(repository, "diff")) == before
 
 

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 
@@ -25,6 +26,7 @@ NAMES = {
     "slice": f"{MISSING}_t"[2:5],
     "join": "_".join(["t", MISSING.strip()[:4]]),
     "ascii": "t_{}".format(MISSING).encode("ascii", "ignore").decode(),
+    "hash": "t_" + hashlib.md5(f"a{MISSING}".encode()).hexdigest()[:8],
     "json": json.loads(MISSING)["table"],
     "quoted": f'"{MISSING}"',
     "stub": names.table_for("x"),
