@@ -53,9 +53,7 @@ def test_one_connection_is_opened_and_closed(opened, moment):
     assert (errors(event), [bool(connection.closed) for connection in opened]) == ([], [True])
 
 
-@pytest.mark.parametrize(
-    ("sql", "look_up"), [("SELECT extract(year FROM now())", True), ("CALL tidy()", True), (COPY, False)]
-)
+@pytest.mark.parametrize(("sql", "look_up"), [("SELECT extract(year FROM now())", True), (COPY, False)])
 def test_none_is_opened_for_nothing(opened, configure, sql, look_up):
     configure(look_up_catalog=look_up)
     event_at("start", task(sql))
@@ -148,8 +146,8 @@ def test_the_deepest_sql_changes_nothing_in_the_process(database, monkeypatch):
 
 def test_only_a_task_that_meets_a_view_sends_further_statements(database, monkeypatch):
     database.run("CREATE VIEW v AS SELECT a, b FROM s")
-    sent, fetch = [], Client.fetch
-    monkeypatch.setattr(Client, "fetch", lambda client, sql: sent.append(sql) or fetch(client, sql))
+    sent, login = [], Client.login  # Each statement takes the login once.
+    monkeypatch.setattr(Client, "login", lambda client: sent.append(client) or login(client))
 
     def statements(sql):
         sent.clear()

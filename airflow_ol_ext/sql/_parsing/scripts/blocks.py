@@ -17,6 +17,7 @@ class _Block:
     outside: Branches
     branches: Branches
     variables_outside: int
+    hidden_outside: int
     has_arms: bool = False
     declaring: bool = False
 
@@ -26,6 +27,8 @@ class Blocks:
         self._state = state
         self._open: list[_Block] = []
         self._guarded: Branches = ()
+        self.uncovered: list[tuple[str, str]] = []
+        """What the last block to close had hidden."""
 
     def __bool__(self) -> bool:
         return bool(self._open)
@@ -74,12 +77,17 @@ class Blocks:
         return (*outside[:_MAX_BRANCHES], branch)
 
     def _push(self, branches: Branches) -> _Block:
-        self._open.append(_Block(self.branches, branches, len(self._state.variables)))
+        state = self._state
+        state.outside_block = len(state.variables)
+        self._open.append(_Block(self.branches, branches, state.outside_block, len(state.hidden)))
         self._guarded = ()
         return self._open[-1]
 
     def _pop(self) -> None:
-        self._state.forget_variables_since(self._open.pop().variables_outside)
+        state, block = self._state, self._open.pop()
+        state.forget_variables_since(block.variables_outside)
+        state.outside_block = self._open[-1].variables_outside if self._open else 0
+        state.hidden, self.uncovered = state.hidden[: block.hidden_outside], state.hidden[block.hidden_outside :]
 
 
 def _sought(condition: Tokens) -> frozenset[str]:

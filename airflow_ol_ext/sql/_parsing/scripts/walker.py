@@ -37,6 +37,7 @@ from airflow_ol_ext.sql._parsing.statements.clause import Clause, Context, Scrip
 from airflow_ol_ext.sql._parsing.statements.dispatch import Reader, read_statement
 from airflow_ol_ext.sql._parsing.statements.preparing import note_setting, read_prepared
 from airflow_ol_ext.sql._parsing.statements.variables import (
+    copy_variable,
     read_condition,
     read_declaration,
     read_loop_head,
@@ -171,6 +172,9 @@ class Walker:
         if control is None:
             return False
         self._blocks.apply(control)
+        if control.effect is Effect.CLOSES and (uncovered := self._blocks.uncovered):
+            end = self._cursor.tokens[self._cursor.position - 1]
+            self._record([end], Outcome([copy_variable(kept, name) for name, kept in reversed(uncovered)]))
         if control.label:
             self._labels[control.label] = len(self._transcript.statements)
         if control.catches == "earlier":

@@ -42,6 +42,10 @@ class ScriptState:
         self.has_quoted_patterns = False
         self.variables: dict[str, None] = {}
         """In the order of their declaration."""
+        self.outside_block = 0
+        """How many of them are older than the innermost block."""
+        self.hidden: list[tuple[str, str]] = []
+        """Each variable that an open block has declared again, and where its outer value is kept."""
         self.records: set[str] = set()
         """The variables that hold a whole row."""
         self.row_types: dict[str, Record] = {}

@@ -51,15 +51,25 @@ def _declare(clause: Clause) -> list[Action]:
         table: exp.Expr = exp.Table(this=exp.Identifier(this=name))
         table = exp.Schema(this=table, expressions=column_definitions(clause)) if clause.key == "(" else table
         return [exp.Create(this=table, kind="TABLE", properties=exp.Properties(expressions=[exp.TemporaryProperty()]))]
-    names = variable_names(clause)
-    clause.state.declare(*names)
+    state, is_scoped, names = clause.state, clause.key != PARAMETER, variable_names(clause)
+    outer = [name for name in names if is_scoped and name in state.variables]
+    hidden = [
+        (name, f"{name} {len(state.declared)}") for name in outer if name in [*state.variables][: state.outside_block]
+    ]
+    state.hidden += hidden
+    state.declared.update(kept for _, kept in hidden)
+    state.declare(*names)
     if clause.has("RECORD|ROWTYPE"):
-        clause.state.records.update(names)
-    records: list[Action] = [*_records(clause, names[0])]
+        state.records.update(names)
+    first: list[Action] = [*(copy_variable(name, kept) for name, kept in hidden), *_records(clause, names[0])]
     if not clause.seek("DEFAULT|=") and not clause.accept("ALIAS FOR"):
-        return records
+        return [*first, *(_to_unknown((name,)) for name, _ in hidden)]
     value = clause.rest()
-    return [*records, *(_assign(clause, (name,), value) for name in names)]
+    return [*first, *(_assign(clause, (name,), value) for name in names)]
+
+
+def copy_variable(source: str, target: str) -> Assign:
+    return Assign((target,), exp.Select(expressions=[variable(source)]))
 
 
 def _has_table_type(clause: Clause) -> bool:
