@@ -252,9 +252,9 @@ def opaque(w):
     source = w.filled_target()
     statement = w.insert(w.filled_target(), source)
     if w.rng.random() < 0.5:
-        return [w.task("unparsable", f"{statement} WHERE COLLATION FOR (id) <> ''")]
+        return [w.task("unparsable", f"{statement} WHERE xmlroot('<a/>', VERSION NO VALUE) IS DOCUMENT")]
     quoted = statement.removeprefix("INSERT").replace("'", "''")
-    return [w.task("dynamic", f"DO $$ BEGIN EXECUTE concat('INSERT', '{quoted}'); END $$")]
+    return [w.task("dynamic", f"DO $$ BEGIN EXECUTE reverse('TRESNI') || '{quoted}'; END $$")]
 
 
 RECIPES = (
