@@ -42,7 +42,11 @@ def measure(browser, url, column, server_seconds):
         page.fill("#search", text)
         page.locator("#result-0", has_text=text).wait_for()
 
+    def search_everything():
+        page.get_by_text("Only whole names").wait_for(state="detached")
+
     times = {"Opening": timed(lambda: page.goto(url)), "The first search": timed(lambda: search(column))}
+    times["Until it finds parts of names too"] = timed(search_everything)
     page.keyboard.press("Enter")
     page.wait_for_selector(".selected")
     clicks = [timed(page.locator(".current .row").nth(row).click) for row in range(1, 6)]
