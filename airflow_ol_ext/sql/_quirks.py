@@ -28,6 +28,8 @@ class Quirks(NamedTuple):
     # Tables
     default_schema: str | None = None
     """What ``db..t`` leaves out, and where a bare name is unless the session says otherwise."""
+    pg_catalog: frozenset[str] = frozenset()
+    """The usual tables of that schema, which comes before any search path."""
     temporary_schemas: frozenset[str] = frozenset()
     temporary_tables_have_schemas: bool = False
     """A temporary ``t`` is also found as ``schema.t``."""
@@ -142,7 +144,15 @@ class Quirks(NamedTuple):
 
 _JSON_WALKERS = dict.fromkeys(("JSON_EACH", "JSON_TREE"), "key value type atom id parent fullkey path")
 
+_PG_CATALOG = """
+    attrdef attribute class constraint database depend description enum extension index indexes inherits locks
+    matviews namespace partitioned_table proc rewrite roles sequence sequences settings stat_activity stat_all_tables
+    stat_database stat_replication stat_user_indexes stat_user_tables stats tables timezone_names trigger type user
+    views
+"""
+
 _POSTGRES = Quirks(
+    pg_catalog=frozenset(f"pg_{name}" for name in _PG_CATALOG.split()),
     tables=FOLDS_DOWN._replace(most_bytes=63),
     columns=FOLDS_DOWN._replace(most_bytes=63),
     default_schema="public",

@@ -201,6 +201,8 @@ class Session:
         candidates = path.candidates(parts)
         if new:
             return self._book.new(candidates[0])
+        if len(parts) == 1 and parts[0].text.lower() in self.quirks.pg_catalog:
+            return self._book.existing((NamePart("pg_catalog", quoted=True), *parts))
         for candidate in candidates:
             if self._made and (made := self._made_as(self._book.new(candidate))):
                 return made

@@ -47,6 +47,8 @@ def _known(node: exp.Expr, scope: Scope) -> Texts | None:
     if isinstance(node, exp.Bracket) and isinstance(node.this, exp.Parameter):
         index = node.sql("postgres").rpartition("[")[2]  # Some releases of sqlglot count it from 0 in the tree.
         return _held_by(f"{node.this.name}[{index}", scope)
+    if isinstance(node, exp.Coalesce) and _is_one_constant(node.this, scope):
+        return texts_of(node.this, scope)
     if (choices := _choices(node)) is not None:
         return _distinct(text for each in choices if type(each) is not exp.Null for text in texts_of(each, scope))
     function = _OPERATORS.get(type(node)) or _FUNCTIONS.get(function_name(node))
@@ -60,6 +62,14 @@ def _known(node: exp.Expr, scope: Scope) -> Texts | None:
 def _held_by(name: str, scope: Scope) -> Texts:
     context = scope.context
     return _distinct(text for each in context.held(context.session.variable(name)[0]) for text in each.texts)
+
+
+def _is_one_constant(node: exp.Expr, scope: Scope) -> bool:
+    if not isinstance(node, exp.Parameter):
+        return isinstance(node, exp.Literal)
+    held = scope.context.held(scope.context.session.variable(node.name.lower())[0])
+    texts = [text for each in held for text in each.texts]
+    return len(texts) == 1 and HOLE not in texts[0] and not held[0].value.origins
 
 
 def _choices(node: exp.Expr) -> Sequence[exp.Expr] | None:
