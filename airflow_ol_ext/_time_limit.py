@@ -14,6 +14,8 @@ from typing import TypeVar
 T = TypeVar("T")
 
 _end = contextvars.ContextVar("end", default=math.inf)
+IS_WATCHED = contextvars.ContextVar("is_watched", default=False)
+"""Another process ends this one if it hangs, as in a scan, so the work needs no thread."""
 
 
 class OutOfTimeError(TimeoutError):
@@ -37,10 +39,7 @@ def within(seconds: float | None, work: Callable[[], T]) -> T:
         except BaseException as error:
             errors.append(error)
 
-    thread = threading.Thread(target=contextvars.copy_context().run, args=(run,), name="airflow-ol-ext", daemon=True)
-    try:
-        thread.start()
-    except RuntimeError:  # The interpreter is exiting, or the process may have no more threads.
+    if IS_WATCHED.get() or not (thread := _started(run)):
         contextvars.copy_context().run(run)
     else:
         thread.join(seconds)
@@ -50,6 +49,15 @@ def within(seconds: float | None, work: Callable[[], T]) -> T:
     if not results:
         raise OutOfTimeError(f"no answer in {seconds:.3g} s")
     return results[0]
+
+
+def _started(run: Callable[[], None]) -> threading.Thread | None:
+    thread = threading.Thread(target=contextvars.copy_context().run, args=(run,), name="airflow-ol-ext", daemon=True)
+    try:
+        thread.start()
+    except RuntimeError:  # The interpreter is exiting, or the process may have no more threads.
+        return None
+    return thread
 
 
 def seconds_left() -> float | None:

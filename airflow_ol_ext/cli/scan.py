@@ -10,6 +10,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from airflow_ol_ext._garbage import collector_paused
 from airflow_ol_ext._terminal import counted, printable
 from airflow_ol_ext.cli import CommandError
 from airflow_ol_ext.graph import LineageGraph
@@ -33,7 +34,8 @@ def run(arguments: argparse.Namespace) -> int:
         options = options_from(arguments, arguments.folder)
         if events and Path(events).resolve() in map(Path.resolve, options.history):
             raise CommandError("--events would overwrite the --history")
-        result = scan_folder(arguments.folder, options)
+        with collector_paused():
+            result = scan_folder(arguments.folder, options)
     except ScanError as error:
         raise CommandError(printable(error)) from None
     if not result.events:

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from airflow_ol_ext import settings
+from airflow_ol_ext._time_limit import IS_WATCHED
 from airflow_ol_ext.compat import dag_reading, provider
 from airflow_ol_ext.events import new_event_time
 from airflow_ol_ext.runtime.definition_events import DefinitionEvents
@@ -43,6 +44,7 @@ class Survey:
         self._dags: dict[str, tuple[DagFile, Any]] = {}
         self._tasks: list[ScannedTask] = []
         settings.keep_values()
+        IS_WATCHED.set(True)
         self._importer = Importer(request.options)
         self._extractors = provider.listed_extractors()
         if missing := provider.unusable_extractors():

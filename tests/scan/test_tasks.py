@@ -83,6 +83,10 @@ def test_constant_sql_is_found_however_python_sends_it(scanned):
     assert "price * 2" in scanned["fills.file"].sql
 
 
+def test_the_rows_of_execute_values_are_as_wide_as_their_columns(scanned):
+    assert (scanned["branches.rows"].writes, scanned["branches.rows"].own.get("faults")) == ({"totals"}, None)
+
+
 def test_no_task_is_run_and_no_file_is_left(scanned):
     assert [each for each in FOLDER.parent.rglob("*") if each.name in ("was_run", "__pycache__")] == []
 

@@ -174,9 +174,7 @@ class Libraries:
                 )
             case "psycopg2", "execute_values" | "execute_batch":
                 sql = given(1, "sql")
-                return self._sql(
-                    given(0, "cur"), re.sub(r"(?i)(VALUES\s*)%s", r"\1(%s)", sql) if type(sql) is str else sql
-                )
+                return self._sql(given(0, "cur"), _with_one_row(sql) if type(sql) is str else sql)
             case (
                 "pandas" | "geopandas" | "polars",
                 "read_sql" | "read_sql_query" | "read_sql_table" | "read_postgis" | "read_database",
@@ -437,6 +435,17 @@ class Libraries:
         if stand_ins.decisions:
             return UNKNOWN
         return result if _TAKES_WHAT_IT_NEEDS.fullmatch(name) else keeping_marks(result, arguments, options)
+
+
+def _with_one_row(sql: str) -> str:
+    """In place of ``VALUES %s``. It is as wide as the list of columns that stands just before or after it."""
+
+    def row(found: re.Match[str]) -> str:
+        after = re.match(r"(?i)\s*\)\s*(?:AS\s+)?\w+\s*\(([^()]*)\)", sql[found.end() :])
+        listed = after or re.search(r"(?i)\(([^()]*)\)\s*(?:AS\s*\(\s*)?\Z", sql[: found.start()])
+        return f"{found[1]}({', '.join('%s' for _ in (listed[1] if listed else '').split(','))})"
+
+    return re.sub(r"(?i)(VALUES\s*)%s", row, sql)
 
 
 def _is_hook(kind: type) -> bool:

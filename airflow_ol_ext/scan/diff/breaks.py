@@ -140,15 +140,19 @@ class Breaks:
             yield name, finding
 
     def _calls(self) -> Iterator[tuple[str, Finding]]:
-        """Those that fitted a routine, and no longer fit any."""
+        """Those that fit no routine, and did or are new. A bare name may also be that of a built-in function."""
+        was = {each: version.job for version in self._judged for each in version.routines}
         now = [each for version in self._new.versions.values() for each in version.routines]
-        for owner in self._judged if self._old.is_scan and self._new.is_scan else ():
-            lost = [each for each in owner.routines if each not in now]
-            for version, call in self._new.calls_of(lost):
-                if any(map(call.fits, lost)) and not any(map(call.fits, now)):
-                    why = "takes other arguments" if any(map(call.is_named_like, now)) else "is no longer defined"
-                    message, place = f"calls {call.name}, which {why}", version.place_of(call.name)
-                    yield call.name, Finding(BREAKING, version.job, message, place, cause=owner.job)
+        is_given = self._old.is_scan and self._new.is_scan
+        earlier = {call for _, call in self._old.calls_of([*was, *now])} if is_given else set()
+        for version, call in self._new.calls_of([*was, *now]) if is_given else ():
+            fitted, is_defined = next(filter(call.fits, was), None), any(map(call.is_named_like, now))
+            if not any(map(call.fits, now)) and (fitted or (is_defined and call.schema and call not in earlier)):
+                message = (
+                    f"calls {call.name}, which {'takes other arguments' if is_defined else 'is no longer defined'}"
+                )
+                place, cause = version.place_of(call.name), was[fitted] if fitted else None
+                yield call.name, Finding(BREAKING, version.job, message, place, cause=cause)
 
     def _triggers(self) -> Iterator[tuple[str, Finding]]:
         """One that names a column of NEW or OLD that its table lacks has no fault, and does not read the table."""

@@ -20,7 +20,7 @@ def doubts_in(pairing: Pairing) -> list[Finding]:
 def _lost(pairing: Pairing) -> Iterator[Finding]:
     for old, new in (*((each, each) for each in pairing.gone), *((edit.old, edit.new) for edit in pairing.edits)):
         why = pairing.unknown.get(old.job)
-        if not why and in_doubt(new.steps) and not (in_doubt(old.steps) or new.code.faults):
+        if not why and old.steps and in_doubt(new.steps) and not (in_doubt(old.steps) or new.code.faults):
             why = next(iter(new.runs[-1].problems), "its columns are not known")
         if why and _MISTAKE.search(why):
             yield Finding(BREAKING, new.job, f"is in a file that cannot be imported: {why}", new.place_of())

@@ -95,6 +95,9 @@ class Edit:
         for table in (each for each in self.new.writes if each.name in old.widths.keys() & new.widths.keys()):
             if others := set(new.widths[table.name]) - set(was := old.widths[table.name]):
                 return f"inserts {min(others)} values into {table.label} in place of {was[0]}, which may not fit"
+        was_given, given = ([name for name, _ in each.result.columns] for each in (old, new))
+        if was_given != given and sorted(was_given) == sorted(given):
+            return "its query gives its columns in another order"
         is_open = not (self.new.writes or self.new.routines) and old.rest != new.rest
         return "a statement changed whose effect is not known" if is_open else None
 

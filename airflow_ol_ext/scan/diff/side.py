@@ -14,6 +14,7 @@ from airflow_ol_ext.graph._blind_spots import BlindSpot
 from airflow_ol_ext.graph._contents import Contents, Visits
 from airflow_ol_ext.graph._courses import Code
 from airflow_ol_ext.graph._coverage import NO_DATA, UNKNOWN
+from airflow_ol_ext.graph._loading.sql_words import words_in
 from airflow_ol_ext.graph._model import (
     DECLARED,
     DEFINED,
@@ -190,7 +191,7 @@ class Side:
     def calls_of(self, routines: list[Routine]) -> list[tuple[Version, Routine]]:
         """They may be the other side's."""
         names = {each.name for each in routines}
-        likely = (each for each in self.versions.values() if any(name in each.sql.casefold() for name in names))
+        likely = (each for each in self.versions.values() if names and not names.isdisjoint(words_in(each.sql)))
         calls = ((version, call) for version in likely for call in calls_in(version.sql, names))
         return [(version, call) for version, call in calls if any(map(call.is_named_like, routines))]
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import count
 from typing import NamedTuple
 
 import sqlglot
@@ -28,6 +29,7 @@ _MOVES_NO_DATA = re.compile(
 )
 _PARTS_OF_CREATE = ("this", "kind", "expression", "properties", "replace", "exists", "with_")
 _BARE_WORD = re.compile(r"[\w ]+")
+_PARAMETER = re.compile(r"""(?s)('[^']*'|"[^"]*"|--[^\n]*|/\*.*?\*/)|(?<![\w%])%s\b|\?(?![|&]|\s*')""")
 _EMPTY = digest("no rows")
 
 
@@ -126,7 +128,7 @@ class _Script:
         """False for a statement that has to count word for word."""
         held = dict(self._held)
         with suppress(sqlglot.errors.SqlglotError, AttributeError, LookupError, TypeError, ValueError):
-            tree = sqlglot.parse_one(statement.text, self._dialect)
+            tree = sqlglot.parse_one(_numbered(statement.text), self._dialect)
             is_nested = any(isinstance(cte.this, _CHANGES) for cte in tree.find_all(exp.CTE))
             if not is_nested and self._perform(tree, self._queries.with_ctes(tree, Scope())):
                 return True
@@ -328,6 +330,12 @@ def _word(token: Token, written: str) -> str:
     if token.token_type == TokenType.STRING:
         return ascii(token.text)
     return token.text.lower() if _BARE_WORD.fullmatch(written) else written
+
+
+def _numbered(sql: str) -> str:
+    """Each positional parameter becomes a value of its own."""
+    numbers = count()
+    return _PARAMETER.sub(lambda found: found[1] or f"'parameter {next(numbers)}'", sql)
 
 
 def _find(text: str, sql: str, start: int) -> int:

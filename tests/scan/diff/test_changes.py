@@ -179,6 +179,10 @@ CASES = {
         with_routines("below int", "below int, above int"),
         ["breaking call takes other arguments", *["changed db.public.clear.routine"] * 2],
     ),
+    "call with more arguments": (
+        tuple(Pipeline({"call": f"CALL public.clear({given})"}, DDL + ROUTINES) for given in ("1", "1, 2")),
+        ["breaking call takes other arguments", "changed call rates"],
+    ),
     "column that a trigger names": (
         with_routines("(id int, note text)", "(id int)"),
         ["breaking db.public.notes.telling notes.note, which is gone"],
@@ -187,6 +191,16 @@ CASES = {
     "constraint in the schemas": (
         with_ddl("log (id int,", "log (day date NOT NULL, id int,"),
         ["unchecked log constraints or defaults changed"],
+    ),
+    "parameters in another order": (
+        tuple(
+            Pipeline({"put": f"INSERT INTO log ({each}) VALUES (%s, %s)"}, DDL) for each in ("id, total", "total, id")
+        ),
+        ["changed put log.id, total"],
+    ),
+    "results in another order": (
+        tuple(Pipeline({"get": f"SELECT {each} FROM log"}, DDL) for each in ("id, total", "total, id")),
+        ["unchecked get another order"],
     ),
     "stray comma": (edited("log", "price FROM", "price, FROM"), ["breaking log a comma"]),
     "bad template": (edited("log", "orders", "orders {% if 1 %}"), ["breaking log cannot be rendered"]),

@@ -141,6 +141,8 @@ def _with_output(clause: Clause, start: int) -> exp.Expr:
 def _into_clause(tokens: Tokens) -> int | None:
     """The INTO that says where a result goes, as opposed to the one that follows INSERT."""
     into = find("INTO", tokens)
+    while into and tokens[into - 1].key == ".":  # A field of that name.
+        into = find("INTO", tokens, into + 1)
     if into is None or match("INTO NAME <name> VALUE|VALUES", tokens, into):  # DuckDB's UNPIVOT
         return None
     verb = 0 if tokens[0].key != "WITH" else find("SELECT|INSERT|UPDATE|DELETE|MERGE|REPLACE", tokens) or 0

@@ -1,14 +1,23 @@
 from airflow import DAG
 from airflow.models import Variable
 from airflow.providers.postgres.hooks.postgres import PostgresHook
-from team import sql
+from psycopg2.extras import execute_values
+from team import sql, task
 
 
 def count(context):
     PostgresHook("shop").run("INSERT INTO totals SELECT id, price FROM orders")
 
 
+@task
+def rows():
+    cursor = PostgresHook("shop").get_conn().cursor()
+    execute_values(cursor, "WITH v (a, b) AS (VALUES %s) INSERT INTO totals SELECT b, a FROM v", [])
+    execute_values(cursor, "UPDATE totals SET total = v.b FROM (VALUES %s) v (a, b) WHERE id = v.a", [])
+
+
 with DAG("branches"):
+    rows()
     sql("either", "TRUNCATE orders" if Variable.get("env") == "prod" else "TRUNCATE totals")
     sql("always", "TRUNCATE totals" if len(Variable.get("env")) else "TRUNCATE totals", on_failure_callback=print)
     sql("callback", "TRUNCATE totals", on_success_callback=[print, count])
