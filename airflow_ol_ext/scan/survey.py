@@ -69,9 +69,10 @@ class Survey:
         yield from self._definition_events() if self._files else ()
 
     def _definition_events(self) -> Iterator[Json]:
+        place_of = cache(lambda sql: next(places_of(sql, self._tables.file_names), ("", 1)))  # Servers share them.
         for event in DefinitionEvents(self._time).of_all(self._tables.definitions()):
             sql = event["job"]["facets"].get("sql", {}).get("query", "")
-            file, line = next(places_of(sql, self._tables.file_names), ("", 1))
+            file, line = place_of(sql)
             task_facet(event).update({"file": self._relative(file), "line": line} if file else {})
             yield holes.without_stand_ins(event, str(self._request.home))
 

@@ -142,7 +142,7 @@ class Breaks:
     def _calls(self) -> Iterator[tuple[str, Finding]]:
         """Those that fit no routine, and did or are new. A bare name may also be that of a built-in function."""
         was = {each: version.job for version in self._judged for each in version.routines}
-        now = [each for version in self._new.versions.values() for each in version.routines]
+        now = {each for version in self._new.versions.values() for each in version.routines}
         is_given = self._old.is_scan and self._new.is_scan
         earlier = {call for _, call in self._old.calls_of([*was, *now])} if is_given else set()
         for version, call in self._new.calls_of([*was, *now]) if is_given else ():

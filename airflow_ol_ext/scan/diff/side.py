@@ -191,9 +191,12 @@ class Side:
     def calls_of(self, routines: list[Routine]) -> list[tuple[Version, Routine]]:
         """They may be the other side's."""
         names = {each.name for each in routines}
-        likely = (each for each in self.versions.values() if names and not names.isdisjoint(words_in(each.sql)))
-        calls = ((version, call) for version in likely for call in calls_in(version.sql, names))
-        return [(version, call) for version, call in calls if any(map(call.is_named_like, routines))]
+        by_sql = {
+            sql: [call for call in calls_in(sql, names) if any(map(call.is_named_like, routines))]
+            for sql in {each.sql for each in self.versions.values() if names}
+            if not names.isdisjoint(words_in(sql))
+        }
+        return [(version, call) for version in self.versions.values() for call in by_sql.get(version.sql, ())]
 
     def callers(self, version: Version) -> list[Version]:
         """Of the routines that its SQL defines, also through other routines."""
