@@ -7,6 +7,8 @@ TASK_FACET = "olExtTask"
 READS_FACET = "olExtReads"
 WRITES_FACET = "olExtWrites"
 UNKNOWN_TYPE = "unknown"
+UNKNOWN_HOST = ".unknown"
+"""Ends the host that a scan makes up for a connection which it was not given."""
 
 _BASES = {TASK_FACET: "RunFacet", READS_FACET: "InputDatasetFacet", WRITES_FACET: "OutputDatasetFacet"}
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from airflow_ol_ext.graph._contents import NOW, Timeline, ran
 from airflow_ol_ext.graph._courses import Code, Past
-from airflow_ol_ext.graph._fixes import UNSEEN, fix_of
+from airflow_ol_ext.graph._fixes import FIXES, UNSEEN, fix_of
 from airflow_ol_ext.graph._folds import folds_in, need
 from airflow_ol_ext.graph._loading.definitions import tasks_show
 from airflow_ol_ext.graph._loading.sql_words import words_in
@@ -52,7 +52,11 @@ class BlindSpots:
         self._lineage = lineage
         self._spellings: dict[tuple[str, str], list[Table]] = defaultdict(list)
         self._views: dict[str, list[Table]] = defaultdict(list)
+        self._namesakes: dict[str, list[Table]] = defaultdict(list)
+        has_unknown_server = any(table.has_unknown_server for table in lineage.tables)
         for table in lineage.tables:
+            if has_unknown_server:
+                self._namesakes[table.name.rpartition(".")[2]].append(table)
             self._spellings[table.namespace.casefold(), table.name.casefold()].append(table)
             if table.is_undefined_view and _CATALOGS.isdisjoint(table.name.casefold().split(".")[:-1]):
                 self._views[table.namespace].append(table)
@@ -61,6 +65,7 @@ class BlindSpots:
         columns = dict.fromkeys([*starts, *(hop.column for hop in hops if hop.column)])
         tables = dict.fromkeys((column.table for column in columns), _Period(-NOW, NOW))
         spots = [*self.damage(), *self._twins(tables), *(() if course.upstream else self._undefined_views(tables))]
+        spots += self._on_unknown_servers(tables, course)
         if isinstance(course, Past):
             tables = _periods(starts, hops, course)
             spots += [*_possible_renames(columns, course), *_unseen_calls(columns, course)]
@@ -80,12 +85,33 @@ class BlindSpots:
                     "letter_case", f"{names} differ only in letter case, and are taken for different tables"
                 )
 
+    def _on_unknown_servers(self, touched: dict[Table, _Period], course: Past | Code) -> Iterator[BlindSpot]:
+        """Two connections often lead to one server, with a role each. A job that uses both tables tells them apart."""
+
+        def users(table: Table) -> set[str]:
+            steps = [*table.readers, *table.writers]
+            return {step.job.name for step in (course.current(steps) if isinstance(course, Code) else steps)}
+
+        for table in touched:
+            for other in self._namesakes.get(table.name.rpartition(".")[2], ()):
+                if other not in touched and (_may_be(table, other) or _may_be(other, table)):
+                    steps = other.writers if course.upstream else [*other.readers, *other.writers]
+                    for job in sorted({step.job.name for step in steps} & users(other) - users(table)):
+                        what = f"{job} uses {other.label}, which may be {table.label}"
+                        yield BlindSpot("connection", f"{what}. Fix: {FIXES['connection']}", job)
+
     def _undefined_views(self, touched: dict[Table, _Period]) -> Iterator[BlindSpot]:
         for namespace in dict.fromkeys(table.namespace for table in touched):
             for view in (view for view in self._views[namespace] if view not in touched):
                 yield BlindSpot(
                     "view", f"the view {view.label} may read any table: its definition is not in the events"
                 )
+
+
+def _may_be(table: Table, other: Table) -> bool:
+    """Nor is the database of a connection known that was not given."""
+    is_same_kind = table.namespace.partition(":")[0] == other.namespace.partition(":")[0]
+    return table.has_unknown_server and is_same_kind and f".{other.name}".endswith(f".{table.name}")
 
 
 def _periods(starts: list[Column], hops: list[Hop], course: Past) -> dict[Table, _Period]:

@@ -20,6 +20,7 @@ FIXES = {
     "limit": "bind values as parameters, so that its statements repeat, or split the task",
     "code": f"give the scan --history, or {_DECLARE}",
     "value": "give the scan --variables, --connections or --history",
+    "connection": "give the scan --connections, or their one server's URI as --default-connection-type",
     "import": "mend the file, or give the scan --stub-missing or --variables",
     "catalog": "let its database user read the definitions, give [ol_ext] deadline more time, or run catalog",
     "extraction_error": "mend what the error names",

@@ -14,6 +14,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from airflow_ol_ext._producer import UNKNOWN_HOST
 from airflow_ol_ext.graph._flows import AGGREGATION, IDENTITY, KEPT, Flow
 from airflow_ol_ext.graph._times import from_seconds, iso
 
@@ -164,6 +165,10 @@ class Table:
     @property
     def is_file(self) -> bool:
         return self.namespace.partition(":")[0] in _FILE_STORES
+
+    @property
+    def has_unknown_server(self) -> bool:
+        return UNKNOWN_HOST in self.namespace.lower()
 
     @property
     def is_undefined_view(self) -> bool:

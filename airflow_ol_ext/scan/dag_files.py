@@ -15,6 +15,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from airflow_ol_ext._producer import UNKNOWN_HOST
 from airflow_ol_ext.capture import callers, wrapping
 from airflow_ol_ext.compat import dag_reading, dag_test
 from airflow_ol_ext.databases.platforms import ENTRY_BY_HOOK
@@ -125,24 +126,30 @@ def _is_files_own(module: Any) -> bool:
     return isinstance(module, stubs.StubModule) or (type(module) is ModuleType and is_teams_module(module))
 
 
-def _connection(default_type: str | None, conn_id: str, hooks_type: str | None) -> Any:
-    """With a default type, the id of a connection that is not given serves as its host."""
+def _connection(default: str | None, conn_id: str, hooks_type: str | None) -> Any:
+    """``default`` is a type, or a whole URI."""
     if text := os.environ.get(f"AIRFLOW_CONN_{conn_id}".upper()):
-        connection = dag_reading.new_connection(conn_id, text)
-        connection.password = connection.password and NO_PASSWORD
-        return connection
+        return _without_password(conn_id, text)
     askers = (each for each in callers.frames() if not callers.module_of(each).startswith("airflow_ol_ext."))
     if stand_ins.is_teams(next(askers)):
         return Unknown(f"the connection {conn_id}")
-    usual = str(conn_id).removesuffix("_default")
-    kind = hooks_type or (usual if usual in _USUAL_TYPES and default_type else default_type)
+    usual, default_type = str(conn_id).removesuffix("_default"), default and default.partition("://")[0]
+    kind = hooks_type or (usual if usual in _USUAL_TYPES and default else default_type)
     if not kind or (stand_ins.is_marked(conn_id) and not hooks_type):
         raise DescriptionError(
             f"the connection {conn_id} is not known: give --connections or --default-connection-type"
         )
-    host = "/" * (kind in ("sqlite", "duckdb")) + str(conn_id) if default_type else TEXT
+    if default and default.startswith(f"{kind}://") and not stand_ins.is_marked(conn_id):
+        return _without_password(conn_id, default)
+    host = "/" * (kind in ("sqlite", "duckdb")) + f"{conn_id}{UNKNOWN_HOST}" if default else TEXT
     extra = json.dumps({"account": host} if kind == "snowflake" else {})
     return dag_reading.new_connection(str(conn_id), json.dumps({"conn_type": kind, "host": host, "extra": extra}))
+
+
+def _without_password(conn_id: str, text: str) -> Any:
+    connection = dag_reading.new_connection(conn_id, text)
+    connection.password = connection.password and NO_PASSWORD
+    return connection
 
 
 def _passing_stand_ins(loads: Any) -> Any:

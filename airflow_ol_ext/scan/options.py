@@ -46,7 +46,7 @@ def add_scan_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading DAGs", "These can also stand in pyproject.toml.").add_argument
     add("--variables", metavar="FILE", help="what `airflow variables export` writes")
     add("--connections", metavar="FILE", help="what `airflow connections export` writes; passwords are not needed")
-    add("--default-connection-type", metavar="TYPE", help="of the connections that are not given, such as postgres")
+    add("--default-connection-type", metavar="TYPE", help="of all other connections: postgres, or postgres://db/shop")
     add("--logical-date", metavar="DATE", help=f"the templates' time (default: {ScanOptions.logical_date.date()})")
     add("--schemas", metavar="[CONN_ID=]PATH", action="append", help="a snapshot, DDL, JSON, or a folder with DDL")
     add("--extractors", metavar="CLASS", action="append", help="yours, beside those of [openlineage] extractors")
@@ -97,6 +97,11 @@ def _text(value: object) -> str:
     return value.strip()
 
 
+def _type_or_uri(value: object, _: Path) -> str:
+    kind, *rest = _text(value).partition("://")
+    return kind.lower().replace("postgresql", "postgres") + "".join(rest)
+
+
 def _path(value: object, base: Path) -> Path:
     path = base / Path(_text(value)).expanduser()
     if not path.exists():
@@ -143,7 +148,7 @@ def _seconds(value: Any, _: Path) -> float:
 _CONVERSIONS: dict[str, Callable[[Any, Path], Any]] = {
     "variables": _path,
     "connections": _path,
-    "default_connection_type": lambda value, _: _text(value).lower().replace("postgresql", "postgres"),
+    "default_connection_type": _type_or_uri,
     "logical_date": _date,
     "schemas": _each(_schema),
     "extractors": _each(lambda value, _: _text(value)),

@@ -291,6 +291,8 @@ def _subjects(lineage: Lineage, record: Record) -> Iterator[tuple[Role, int]]:
     for table in lineage.tables:
         yield from ((Role.NAMED, name_key(ending)) for ending in endings_of(table))
         yield from ((Role.UNDER, key(*folder)) for folder in (folders_of(table) if table.is_file else ()))
+        if table.has_unknown_server:
+            yield from ((Role.HIDES, key(word)) for word in sql_words.words_in(table.name.rpartition(".")[2]))
         is_view = table.is_view or not views.isdisjoint(names_of(table))
         is_defined = is_sure and any(step.could_define and step.job.kind not in ROUTINES for step in table.writers)
         for role, applies in ((Role.CHECKS, is_check), (Role.VIEW, is_view), (Role.DEFINES, is_defined)):

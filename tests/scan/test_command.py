@@ -163,4 +163,7 @@ def test_the_other_files_are_scanned_when_some_hang_or_end_the_process(tmp_path,
     assert output.out.startswith("4 tasks in 1 DAG: 4 known by column, 0 by table, 0 not at all")
     tasks = {each["job"]["name"]: Task(each) for each in map(json.loads, events.read_text().splitlines())}
     revenue = tasks["customer_revenue.build_revenue"]
-    assert (revenue.event["job"]["namespace"], revenue.reads) == ("prod", {"postgres://warehouse:5432/public.orders"})
+    assert (revenue.event["job"]["namespace"], revenue.reads) == (
+        "prod",
+        {"postgres://warehouse.unknown:5432/public.orders"},
+    )

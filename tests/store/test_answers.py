@@ -7,7 +7,7 @@ import pytest
 from airflow_ol_ext.graph import LineageGraph
 from airflow_ol_ext.store import Store, _excerpt
 from tests.graph import shop, watched
-from tests.graph.making import child_of, event, hour, save
+from tests.graph.making import child_of, dataset, event, hour, save
 from tests.graph.watched import inserts, listed, names, ran
 from tests.store.comparing import answer, assert_answers_as_files_do, what_holds
 from tests.store.histories import history
@@ -53,6 +53,24 @@ def test_a_question_reads_no_more_of_a_longer_history_and_nothing_beside_its_tra
         assert {each["job"]["name"] for each in read} == {"shop", "shop.to_b", "shop.to_c"}
     assert counts[0] == counts[1]
     assert store.graph().impact("a.v").to_dict()["direct"][0]["run_count"] == 30
+
+
+@pytest.mark.parametrize("known", [("postgres://loader.unknown", "s.t"), ("postgres://db", "shop.s.t")])
+def test_a_table_on_an_unknown_server_may_be_any_of_its_name(store, known):
+    loaded, read = dataset(known[1], known[0]), dataset("s.t", "postgres://reporter.unknown")
+    events = [
+        event("load", f"{known[1]}.x <- raw.x IDENTITY", writes=[loaded]),
+        event("report", "sums.x <- s.t.x IDENTITY", reads=[read], at=1),
+        event("other_schema", "a.x <- z.t.x IDENTITY", reads=[dataset("z.t", "postgres://reporter.unknown")]),
+        event("other_kind", "b.x <- s.t.x IDENTITY", reads=[dataset("s.t", "mysql://reporter.unknown")]),
+    ]
+    store.add(events)
+    for graph in (LineageGraph.from_events(events), store.graph()):
+        for trail, job in ((graph.impact("raw.x"), "report"), (graph.trace("sums.x"), "load")):
+            assert (len(trail.hops), [(spot.reason, spot.job) for spot in trail.blind_spots]) == (
+                1,
+                [("connection", job)],
+            )
 
 
 def test_a_task_that_was_skipped_and_then_run_by_hand_has_succeeded(store):

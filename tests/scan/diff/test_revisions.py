@@ -110,6 +110,19 @@ def test_uncommitted_edits_anywhere_in_the_repository_count(repository, monkeypa
     assert (git(repository, "status", "--porcelain", "--ignored"), git(repository, "diff")) == before
 
 
+def test_connections_that_all_lead_to_one_server_share_its_tables(repository, capsys):
+    (repository / "dags/other.py").write_text(
+        OTHER.replace('"db"', '"reader"').replace("id FROM orders", "id FROM mart")
+    )
+    words = ["scan", str(repository / "dags"), "--default-connection-type", "postgresql://me:hunter2@db/shop"]
+    assert main([*words, "--stub-missing", "--events", "-"]) == 0
+    events = capsys.readouterr().out
+    assert set(re.findall(r'"namespace":"(postgres[^"]*)","name":"([^"]*mart)"', events)) == {
+        ("postgres://db:5432", "shop.public.mart")
+    }
+    assert "hunter2" not in events
+
+
 def test_a_shallow_clone_is_told_what_to_do(repository, tmp_path, capsys):
     git(tmp_path, "clone", "--depth=1", "--no-single-branch", repository.as_uri(), "shallow")
     for base in ("origin/main", "HEAD~1"):
