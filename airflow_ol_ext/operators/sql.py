@@ -31,8 +31,9 @@ def threshold_check(operator: Any, lineage: TaskLineage) -> None:
 
 
 def insert_rows(operator: Any, lineage: TaskLineage) -> None:
+    columns = operator.columns if isinstance(operator.columns, list | tuple) and operator.columns else None
     with _between_its_sql(operator, lineage) as hook:
-        lineage.writes(Table(hook, operator.table_name_with_schema))
+        lineage.writes(Table(hook, operator.table_name_with_schema, columns=columns))
 
 
 def bulk_load(operator: Any, lineage: TaskLineage) -> None:

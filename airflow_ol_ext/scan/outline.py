@@ -10,6 +10,14 @@ _NAME = r"(?:(\w+)\.)?(\w+)"
 _ROUTINE = re.compile(
     rf"\bcreate\s+(?:\w+\s+){{0,4}}?(?:function|procedure|proc|macro)\s+(?:if\s+not\s+exists\s+)?(?:[\w-]+\.)??{_NAME}\s*(?![\w.-])"
 )
+_DROPPED_ROUTINE = re.compile(
+    rf"\bdrop\s+(?:function|procedure|proc)\s+(?:if\s+exists\s+)?(?:[\w-]+\.)??{_NAME}(?![\w.-])"
+)
+_OTHER_NAMES = r"(?:[\w.]+\s*,\s*)*"
+_OBJECT = re.compile(
+    r"\b(?:create|alter)\s+(?:or\s+replace\s+)?(?:sequence|type|domain|file\s+format)\s+"
+    r"(?:if\s+(?:not\s+)?exists\s+)?[\w.-]*?(\w+)(?![\w.-])([^;]*)"
+)
 _CALL = re.compile(
     rf"\b(?:(call|exec|\w+\s+(?:function|procedure)|exists|into|table)\s+(?:[\w-]+\.)??)?{_NAME}\b(?!\.)\s*"
 )
@@ -59,6 +67,19 @@ def calls_in(sql: str, names: set[str]) -> Iterator[Routine]:
             yield Routine(found[2] or "", found[3], count)
 
 
+def routines_dropped_in(sql: str) -> Iterator[Routine]:
+    """Whichever arguments they take."""
+    return (Routine(found[1] or "", found[2], _ANY) for found in _DROPPED_ROUTINE.finditer(_bare(sql)))
+
+
+def words_around(verb: str, name: str, sql: str) -> set[str]:
+    """The options of each CREATE or DROP of a table or a view: the words before its name, and a CASCADE after it."""
+    word = re.escape(name.rpartition(".")[2].casefold())
+    pattern = rf"\b({verb}(?:\s+\w+){{0,5}}?\s+(?:table|view)(?:\s+(?:if|not|exists)\b)*)\s+{_OTHER_NAMES}"
+    found = re.finditer(rf"{pattern}(?:[\w-]+\.)*{word}(?![\w.])(?:\s*,\s*[\w.]+)*(\s+cascade)?", _bare(sql))
+    return {word for each in found for word in "".join(each.groups("")).split()}
+
+
 def _table_parts(ddl: str) -> Iterator[tuple[str, str]]:
     """The last word of a table's name, with one of its columns or constraints, or else with the whole statement."""
     for found in _TABLE.finditer(_bare(ddl, with_strings=True)):
@@ -70,7 +91,17 @@ def _table_parts(ddl: str) -> Iterator[tuple[str, str]]:
 def constraints_in(ddl: str) -> Iterator[tuple[str, str]]:
     """Each key, check, default or NOT NULL column as a hash."""
     parts = (each for each in _table_parts(ddl) if _CONSTRAINT.search(each[1]) and not each[1].startswith("as "))
-    return ((table, hashlib.sha256(ascii(part).encode()).hexdigest()[:8]) for table, part in parts)
+    return ((table, _hashed(part)) for table, part in parts)
+
+
+def objects_in(ddl: str) -> Iterator[tuple[str, str]]:
+    """Each sequence, type and file format, which SQL may name and lineage does not show, as a hash."""
+    found = _OBJECT.finditer(_bare(ddl, with_strings=True))
+    return ((each[1], _hashed(" ".join(re.findall(r"\w+|\S", each[2])))) for each in found)
+
+
+def _hashed(text: str) -> str:
+    return hashlib.sha256(ascii(text).encode()).hexdigest()[:8]
 
 
 def may_take_away(old: str, new: str) -> bool:

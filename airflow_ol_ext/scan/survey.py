@@ -15,7 +15,7 @@ from airflow_ol_ext.compat import dag_reading, provider
 from airflow_ol_ext.events import new_event_time
 from airflow_ol_ext.runtime.definition_events import DefinitionEvents
 from airflow_ol_ext.runtime.entry import exit_of
-from airflow_ol_ext.runtime.trimming import task_facet
+from airflow_ol_ext.runtime.trimming import datasets_of, task_facet
 from airflow_ol_ext.scan import history, holes, stand_ins
 from airflow_ol_ext.scan.arguments import Arguments
 from airflow_ol_ext.scan.dag_files import DagFile, Importer
@@ -172,6 +172,8 @@ class Survey:
         positions = scanned.sql_positions() if "sql" in event["job"]["facets"] else ()
         written = ((each["namespace"], each["name"]) for each in event["outputs"])
         constraints = sorted(each for name in written for each in self._tables.constraints_of(*name))
+        sql = event["job"]["facets"].get("sql", {}).get("query", "")
+        constraints += sorted(self._tables.objects_named_in(sql, (each["namespace"] for each in datasets_of(event))))
         about = {
             "dag": task.dag_id,
             "task": task.task_id,

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -18,7 +19,7 @@ from airflow_ol_ext.lineage.sql_text import joined
 from airflow_ol_ext.lineage.steps import Access, Copy, Query, RunSql, Step, Table
 from airflow_ol_ext.scan.holes import known_part
 from airflow_ol_ext.scan.options import ScanError, schema_parts
-from airflow_ol_ext.scan.outline import constraints_in
+from airflow_ol_ext.scan.outline import constraints_in, objects_in
 from airflow_ol_ext.scan.sources import text_of
 from airflow_ol_ext.scan.stand_ins import TEXT, is_marked
 
@@ -48,9 +49,11 @@ class Tables:
         self._files = [each for entry in schemas for each in _schema_files(entry)]
         self.file_names = [each.name for each in self._files]
         self._constraints: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._objects: dict[tuple[str, str], set[str]] = defaultdict(set)
         for file in self._files:
-            for word, constraint in constraints_in(file.text):
-                self._constraints[file.connection.namespace if file.connection else "", word].add(constraint)
+            for index, found in ((self._constraints, constraints_in), (self._objects, objects_in)):
+                for word, hashed in found(file.text):
+                    index[file.connection.namespace if file.connection else "", word].add(hashed)
         self._faults: dict[str, list[str]] = {}
         self._given: dict[Database, Known] = {}
         self._keys: dict[tuple[str, str], dict[Key, None]] = defaultdict(dict)
@@ -68,6 +71,10 @@ class Tables:
         """Each is the last word of the table's name, and a hash."""
         word = name.rpartition(".")[2].casefold()
         return {f"{word} {each}" for scope in ("", namespace) for each in self._constraints.get((scope, word), ())}
+
+    def objects_named_in(self, sql: str, namespaces: Iterable[str]) -> set[str]:
+        keys = product({"", *namespaces}, _WORD.findall(sql.casefold()) if self._objects else ())
+        return {f"{key[1]} {each} named" for key in keys for each in self._objects.get(key, ())}
 
     def seen_by(self, task: Any, database: Database, texts: Iterable[str]) -> Known:
         """All that the texts may name, and that its definitions may name in turn."""

@@ -16,6 +16,7 @@ from airflow_ol_ext.compat.moved import moved_to_sdk
 from airflow_ol_ext.compat.running_task import is_airflow_3
 from airflow_ol_ext.lineage.steps import explain
 from airflow_ol_ext.scan import stand_ins
+from airflow_ol_ext.scan.dated_branches import DatedBranches
 from airflow_ol_ext.scan.stand_ins import UNKNOWN, Unknown, is_marked
 
 _OF_THE_RUN = """
@@ -79,6 +80,7 @@ class Renderer:
         self._environment = environment = dag.get_template_env()
         environment.filters = {name: _keeping_marks(each) for name, each in environment.filters.items()}
         environment.tests = {name: _deciding(each) for name, each in environment.tests.items()}
+        self._branches = DatedBranches(environment)
         environment.getattr = partial(self._call, environment.getattr)
         if call := getattr(environment, "call", None):
             environment.call = _keeping_marks(partial(self._call, call))
@@ -98,8 +100,10 @@ class Renderer:
             return Unknown("a macro that failed")
 
     def instances(self, task: Any) -> Iterator[Instance]:
-        for operator, arguments in dag_reading.expansions(task, UNKNOWN):
-            instance = Instance(operator, self._context(operator), [], [], {}, {}, [])
+        expansions = (each for _ in self._branches.each_way() for each in dag_reading.expansions(task, UNKNOWN))
+        for operator, arguments in expansions:
+            decisions = ["the date, in too many ways"] * self._branches.has_more
+            instance = Instance(operator, self._context(operator), [], decisions, {}, {}, [])
             for name, value in list(vars(operator).items()):
                 if dag_reading.is_xcom(value):
                     vars(operator)[name] = UNKNOWN

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from airflow_ol_ext.sql._catalog import Catalog, Defaults, Definition, KnownTable
 from airflow_ol_ext.sql._core.session import Session
-from airflow_ol_ext.sql._model import Lineage, Wanted
+from airflow_ol_ext.sql._model import Lineage, StatementLineage, Wanted
 from airflow_ol_ext.sql._parsing.script import Script, SearchPath, Statement, TableReference
 from airflow_ol_ext.sql._parsing.trees.grammar import quiet_sqlglot
 from airflow_ol_ext.sql._quirks import Quirks
@@ -41,10 +41,19 @@ def resolve(
         found = [
             (each, origin.number) for origin, report in _followed(timeline, session) for each in report.with_inner()
         ]
-        statements = tuple(report.lineage(origin) for report, origin in found)
+        statements = _without_own_tables([report.lineage(origin) for report, origin in found])
         unresolved = tuple(entry for report, _ in found for entry in report.unresolved())
         parts.append(Lineage(statements, unresolved, tuple(error for report, _ in found for error in report.errors())))
     return replace(interleaved(parts), wanted=tuple(spelt(first.library.wanted, first.quirks)))
+
+
+def _without_own_tables(statements: list[StatementLineage]) -> tuple[StatementLineage, ...]:
+    """A table that the script writes does not become its input for a GRANT or an ANALYZE."""
+    written = {output.dataset for each in statements for output in each.outputs}
+    for at, each in enumerate(statements):
+        if idle := written.intersection(each.also_named).difference(table for table, _ in each.named):
+            statements[at] = replace(each, also_named=tuple(table for table in each.also_named if table not in idle))
+    return tuple(statements)
 
 
 def spelt(references: Iterable[TableReference], quirks: Quirks) -> list[Wanted]:

@@ -25,8 +25,22 @@ SCHEMA = {"s": ["id", "a"], "t": ["id", "b", "c"]}
         ("postgres", "SELECT a AS b FROM s GROUP BY b ORDER BY b", ""),
         ("postgres", "UPDATE t SET b = q.b FROM (SELECT a AS b FROM s WHERE b > 1) q", "b"),
         ("postgres", "SELECT (SELECT a AS b FROM s WHERE b > 1) FROM t", ""),
+        ("postgres", "CREATE TABLE n AS SELECT * FROM s, t", "id"),
+        ("duckdb", "CREATE TABLE n AS SELECT * FROM s, t", ""),
+        ("postgres", "CREATE INDEX ON s (b DESC, lower(c), a) WHERE d IS NULL", "b c d"),
+        ("postgres", "ALTER TABLE s ADD PRIMARY KEY (id, b), ALTER c SET NOT NULL, ALTER COLUMN d TYPE text", "b c d"),
+        ("postgres", "ALTER TABLE s ADD CHECK (extract(year FROM a) > 0 AND current_user = 'x'), ADD z int", ""),
+        ("postgres", "COMMENT ON COLUMN s.b IS ''", "b"),
+        ("mysql", "ALTER TABLE s ADD z int, ADD KEY (z, (convert(a, signed))), MODIFY COLUMN IF EXISTS b int", ""),
+        ("tsql", "CREATE INDEX i ON s (a) WHERE a > 0 WITH (FILLFACTOR = 80, ONLINE = ON)", ""),
     ],
 )
 def test_what_a_database_will_refuse(dialect, sql, names):
     (statement,) = analyze(sql, dialect, SCHEMA).statements
     assert [fault.partition(":")[0] for fault in statement.faults] == names.split()
+
+
+@pytest.mark.parametrize("sql", ["TRUNCATE v", "REFRESH MATERIALIZED VIEW v"])
+def test_a_plain_view_has_no_rows_to_replace(sql):
+    last = analyze(f"CREATE VIEW v AS SELECT a FROM s; {sql}", "postgres", SCHEMA).statements[-1]
+    assert last.faults == ("v: it is a view, which has no rows of its own",)

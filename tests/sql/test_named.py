@@ -138,6 +138,29 @@ def test_names_without_a_schema(dialect, sql, expected):
     assert named(sql, dialect) == set(expected.split())
 
 
+@pytest.mark.parametrize(
+    ("dialect", "sql", "tables", "columns"),
+    [
+        ("postgres", "GRANT SELECT, UPDATE (a) ON s.t, u TO bi; REVOKE ALL ON TABLE v FROM bi", "s.t u v", ""),
+        ("postgres", "VACUUM (VERBOSE) t; VACUUM FULL ANALYZE u (a); ANALYZE v; REINDEX TABLE w", "t u v w", "u.a"),
+        ("postgres", "COMMENT ON COLUMN s.t.a IS 'x'; COMMENT ON VIEW u IS NULL; LOCK TABLE v", "s.t u v", "s.t.a"),
+        ("postgres", "GRANT ALL ON SCHEMA s TO a; GRANT SELECT ON ALL TABLES IN SCHEMA s TO a; VACUUM FULL", "", ""),
+        ("postgres", "GRANT EXECUTE ON FUNCTION f(int) TO a; COMMENT ON SCHEMA s IS ''; GRANT a TO b", "", ""),
+        ("postgres", "INSERT INTO t VALUES (1); GRANT SELECT ON t TO bi; ANALYZE t", "", ""),
+        ("mysql", "GRANT SELECT ON d.* TO a; ANALYZE SELECT 1; OPTIMIZE TABLE t; LOCK TABLES u WRITE", "t u", ""),
+        ("databricks", "OPTIMIZE t ZORDER BY (a); VACUUM u RETAIN 9 HOURS; VACUUM delta.`/p`", "t u", ""),
+        ("snowflake", "GRANT SELECT ON FUTURE TABLES IN SCHEMA s TO r; GRANT OWNERSHIP ON VIEW v TO r", "V", ""),
+        ("tsql", "GRANT EXECUTE ON p TO a; GRANT SELECT ON SCHEMA::s TO a", "", ""),
+        ("sqlite", "ANALYZE main; VACUUM INTO 'f'", "", ""),
+        ("teradata", "GRANT SELECT ON d TO a", "", ""),
+    ],
+)
+def test_grants_comments_and_upkeep_name_their_tables(dialect, sql, tables, columns):
+    lineage = analyze(sql, dialect)
+    assert [table.name for each in lineage.statements for table in each.also_named] == tables.split()
+    assert (named(sql, dialect), lineage.inputs, lineage.errors) == (set(columns.split()), (), ())
+
+
 def test_a_table_of_an_unused_cte_is_named_but_not_read():
     lineage = analyze("WITH one AS (SELECT nope FROM u), two AS (SELECT 1 FROM v) SELECT a FROM t", None, TABLES)
     (statement,) = lineage.statements

@@ -52,17 +52,21 @@ def read_task(instance: Instance, render: Callable[[Any], Any], parents_work: Ca
 
 
 def _of_callbacks(instance: Instance) -> Iterator[Unseen]:
-    """No task's event has what they do. Most only send a message. A DAG's own count for its last tasks."""
+    """No task's event has what they do, nor what a macro does. A DAG's own callbacks count for its last tasks."""
     operator = instance.operator
-    for owner, name in product([operator] if operator.downstream_task_ids else [operator, operator.dag], _CALLBACKS):
-        given = getattr(owner, name, None)
+    owners = [operator] if operator.downstream_task_ids else [operator, operator.dag]
+    templates = " ".join(instance.originals.values())
+    macros = [
+        (f"macro {name}", each) for name, each in (operator.dag.user_defined_macros or {}).items() if name in templates
+    ]
+    for name, given in (*((name, getattr(owner, name, None)) for owner, name in product(owners, _CALLBACKS)), *macros):
         for callback in given if isinstance(given, list | tuple) else [given]:
             if not closure_of(callback.func if isinstance(callback, partial) else callback):
                 continue
             libraries = Libraries(operator, instance.context, lambda: None)
             python = libraries.python = Interpreter(libraries.call, libraries.unseen, keeps=operator)
             with python.reading():
-                python.call(callback, [instance.context], {})
+                python.call(callback, [instance.context] * (name in _CALLBACKS), {}, has_more=name not in _CALLBACKS)
             steps = [each for each in libraries.steps if not isinstance(each, Unseen) or each.connection]
             instance.callbacks.extend([callback] if steps else [])
             for step in steps:

@@ -6,10 +6,12 @@ import copy
 import dataclasses
 import inspect
 import operator
+import re
 import sys
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from datetime import date
 from enum import Enum
 from functools import cached_property, partial
 from importlib import import_module
@@ -63,6 +65,7 @@ _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Mult: lambda a, b: a * b if all(abs(each) < 10_000 for each in (a, b) if isinstance(each, int)) else UNKNOWN,
 }
 _MISSING = object()
+_DAY = re.compile(r"20\d\d-?[01]\d-?[0-3]\d")
 
 End = type[ast.stmt] | None
 """The kind of statement by which a block surely left."""
@@ -82,6 +85,9 @@ class Interpreter:
         self._before: dict[int, tuple[Any, Any]] = {}
         self._modules: dict[str, Any] = {}
         self._stack: list[Function] = []
+        self._dates_seen = 0
+        self._dated_names: set[str] = set()
+        """Those that hold a part of a date, such as its weekday."""
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -246,9 +252,13 @@ class Interpreter:
         value = partial(self._value, scope=scope)
         match node:
             case ast.Assign():
-                result = value(node.value)
+                seen, result = self._dates_seen, value(node.value)
                 for target in node.targets:
                     self._assign(target, result, scope)
+                    names = (each.id for each in ast.walk(target) if isinstance(each, ast.Name))
+                    self._dated_names.update(
+                        n for n in names if seen != self._dates_seen and _is_short(scope.names.get(n))
+                    )
             case ast.AnnAssign(value=ast.expr() as given):
                 self._assign(node.target, value(given), scope)
             case ast.AugAssign():
@@ -260,7 +270,7 @@ class Interpreter:
             case ast.Return():
                 scope.results.append(value(node.value) if node.value else None)
             case ast.If():
-                if (is_true := truth(value(node.test))) is None:
+                if (is_true := self._truth(node.test, scope)) is None:
                     return self._one_of([node.body, node.orelse], scope)
                 return self._block(node.body if is_true else node.orelse, scope)
             case ast.Match():
@@ -414,8 +424,17 @@ class Interpreter:
         if next(self._nodes) > _MOST_NODES:
             raise TimeoutError
         found = self._expression(node, scope)
+        is_date = isinstance(found, date) or (
+            type(found) is str and _DAY.match(found) and type(node) is not ast.Constant
+        )
+        self._dates_seen += bool(is_date or (isinstance(node, ast.Name) and node.id in self._dated_names))
         is_only_named = isinstance(found, Method) and isinstance(found.receiver, Unknown)
         return UNKNOWN if id(found) in self._spoilt or is_only_named else found
+
+    def _truth(self, test: ast.expr, scope: Scope) -> bool | None:
+        """On another day, a number that comes from the date is another."""
+        seen, found = self._dates_seen, self._value(test, scope)
+        return None if seen != self._dates_seen and type(found) is int else truth(found)
 
     def _expression(self, node: ast.expr, scope: Scope) -> Any:
         value = partial(self._value, scope=scope)
@@ -427,7 +446,8 @@ class Interpreter:
             case ast.Attribute():
                 return self.attribute(value(node.value), node.attr)
             case ast.Call():
-                return self._call(node, scope)
+                seen, found = self._dates_seen, self._call(node, scope)
+                return UNKNOWN if type(found) is bool and seen != self._dates_seen else found
             case ast.JoinedStr():
                 return "".join([str.__str__(value(each)) for each in node.values])
             case ast.FormattedValue():
@@ -437,15 +457,16 @@ class Interpreter:
             case ast.BinOp():
                 return self._binary(node.op, value(node.left), value(node.right))
             case ast.Compare(ops=[test], comparators=[right]):
-                return _compared(test, value(node.left), value(right))
+                seen, found = self._dates_seen, _compared(test, value(node.left), value(right))
+                return found if seen == self._dates_seen or isinstance(test, ast.Is | ast.IsNot) else UNKNOWN
             case ast.UnaryOp(op=ast.Not()):
-                return UNKNOWN if (is_true := truth(value(node.operand))) is None else not is_true
+                return UNKNOWN if (is_true := self._truth(node.operand, scope)) is None else not is_true
             case ast.UnaryOp(op=ast.USub()):
                 return self._binary(ast.Sub(), 0, value(node.operand))
             case ast.BoolOp():
                 return self._first_deciding(node.values, isinstance(node.op, ast.Or), scope)
             case ast.IfExp():
-                if (is_true := truth(value(node.test))) is not None:
+                if (is_true := self._truth(node.test, scope)) is not None:
                     return value(node.body if is_true else node.orelse)
                 with self.maybe():
                     return either([value(node.body), value(node.orelse)])
@@ -537,6 +558,10 @@ def _attempt(work: Callable[[], Any]) -> Any:
         return work()
     except Exception:
         return UNKNOWN
+
+
+def _is_short(value: Any) -> bool:
+    return isinstance(value, int | str) and len(str(value)) <= len("Wednesday")
 
 
 def _hashable(key: Any) -> bool:

@@ -12,10 +12,11 @@ from airflow_ol_ext.graph._failures import NOT_KNOWN, failures_of
 from airflow_ol_ext.graph._model import FILLING, Column, Job, Step, Table
 from airflow_ol_ext.graph._names import without_date
 from airflow_ol_ext.lineage.sql_text import on_one_line
+from airflow_ol_ext.scan.diff import quiet_uses
 from airflow_ol_ext.scan.diff.findings import BREAKING, UNCHECKED, Finding
 from airflow_ol_ext.scan.diff.pairing import Pairing
 from airflow_ol_ext.scan.diff.side import MAKING, Family, Version, family_of, folded
-from airflow_ol_ext.scan.outline import calls_in, stray_commas
+from airflow_ol_ext.scan.outline import Routine, calls_in, routines_dropped_in, stray_commas
 
 _NOT_WRITTEN = "is no longer written"
 _FAULT = re.compile(r"line (\d+): (.*?): (.*)")
@@ -50,7 +51,9 @@ class Breaks:
             *self._triggers(),
         ):
             found.setdefault((finding.job, name), finding)
-        return list(found.values())
+        failing = {each.job for each in found.values() if each.kind == BREAKING}
+        quiet = {(each.job, each.message): each for each in self._quiet_uses() if each.job not in failing}
+        return [*found.values(), *quiet.values()]
 
     def diminished(self) -> list[Table]:
         """Those that have lost something, though no known job may miss it."""
@@ -124,6 +127,19 @@ class Breaks:
             place = version.place_of(word) if version else ("", None)
             yield word.casefold(), Finding(kind, failure.job, message, place, [column], loss.cause)
 
+    def _quiet_uses(self) -> Iterator[Finding]:
+        for family, losses in self._losses.items():
+            old = self._old.tables[family][-1]
+            for name, loss in losses.items():
+                if name in folded(old.columns) and loss.what != _NOT_WRITTEN:
+                    others = (edit for job, edit in self._edits.items() if job is not loss.cause)
+                    yield from (each for edit in others for each in quiet_uses.by_name(edit, old, str(name)))
+            was, now = self._old.columns_of(family), self._new.columns_of(family)
+            for table in self._new.tables[family] if was and now and was != now else ():
+                for job in dict.fromkeys(step.job for step in (*table.readers, *table.writers)):
+                    if job in self._edits and not job.kind:
+                        yield from quiet_uses.by_whole_rows(self._edits[job].new, table, was or [], now or [])
+
     def _faults(self, version: Version) -> Iterator[tuple[str, Finding]]:
         edit = self._edits.get(version.job)
         known = {name for _, name, _ in _faults_of(edit.old)} if edit else set()
@@ -142,7 +158,7 @@ class Breaks:
     def _calls(self) -> Iterator[tuple[str, Finding]]:
         """Those that fit no routine, and did or are new. A bare name may also be that of a built-in function."""
         was = {each: version.job for version in self._judged for each in version.routines}
-        now = {each for version in self._new.versions.values() for each in version.routines}
+        now = {each for version in self._new.versions.values() for each in version.routines} - self._dropped_routines()
         is_given = self._old.is_scan and self._new.is_scan
         earlier = {call for _, call in self._old.calls_of([*was, *now])} if is_given else set()
         for version, call in self._new.calls_of([*was, *now]) if is_given else ():
@@ -153,6 +169,15 @@ class Breaks:
                 )
                 place, cause = version.place_of(call.name), was[fitted] if fitted else None
                 yield call.name, Finding(BREAKING, version.job, message, place, cause=cause)
+
+    def _dropped_routines(self) -> set[Routine]:
+        """Those of the schemas that a task now drops. One that a task defines is taken to be made again."""
+        versions = self._new.versions.values()
+        edited = (each for each in versions if not each.job.kind and self._is_edited(each.job))
+        dropped = [routine for each in edited for routine in routines_dropped_in(each.sql)]
+        remade = [routine for each in versions if dropped and not each.job.kind for routine in each.routines]
+        given = (routine for each in versions for routine in each.routines if any(map(routine.is_named_like, dropped)))
+        return {each for each in given if not any(map(each.is_named_like, remade))}
 
     def _triggers(self) -> Iterator[tuple[str, Finding]]:
         """One that names a column of NEW or OLD that its table lacks has no fault, and does not read the table."""
@@ -181,7 +206,6 @@ class Breaks:
             was, now = self._old.columns_of(family), self._new.columns_of(family)
             if was and now and (gained := [name for name in now if name not in was]):
                 yield from (each for table in tables for each in self._stars_over(table, set(was), gained))
-                yield from self._kept_as_it_is(family, gained)
 
     def _stars_over(self, table: Table, was: set[str], gained: list[str]) -> Iterator[tuple[str, Finding]]:
         for step in self._new.code.current(table.readers):
@@ -192,14 +216,6 @@ class Breaks:
                 message = f"inserts * from {table.label}, which has gained {', '.join(gained)}"
                 finding = Finding(BREAKING, step.job, message, version.place_of("*"), [table.whole])
                 yield _last_word(target.name), finding
-
-    def _kept_as_it_is(self, family: Family, gained: list[str]) -> Iterator[tuple[str, Finding]]:
-        steps = [step for step in self._new.writes.get(family, ()) if step.write.does in (*MAKING, "drop")]
-        for step in steps if all(step.write.does == "define" and not step.write.clears for step in steps) else ():
-            version = self._new.versions[step.job]
-            if step.target and self._is_edited(step.job) and re.search(r"(?i)\bif\s+not\s+exists\b", version.sql):
-                message = f"makes {step.target.label} only if it is missing: one that is there lacks {gained[0]}"
-                yield "", Finding(UNCHECKED, step.job, message, version.place_of(gained[0]), [step.target.whole])
 
 
 def _written(steps: list[Step], does: Collection[str]) -> dict[str, Job]:

@@ -24,6 +24,7 @@ from airflow_ol_ext.scan.diff.findings import (
 )
 from airflow_ol_ext.scan.diff.options import DiffOptions
 from airflow_ol_ext.scan.diff.pairing import Pairing
+from airflow_ol_ext.scan.diff.rebuilds import rebuilds_in
 from airflow_ol_ext.scan.diff.side import Side, family_of
 from airflow_ol_ext.scan.diff.values import Values
 
@@ -36,7 +37,9 @@ def compare(
     with collector_paused():
         pairing = Pairing(Side(old), Side(new))
         values, breaks = Values(pairing), Breaks(pairing)
-        findings = _beside(breaks.findings(), [*values.findings, *doubts_in(pairing)], pairing)
+        findings = _beside(
+            [*breaks.findings(), *rebuilds_in(pairing)], [*values.findings, *doubts_in(pairing)], pairing
+        )
         findings += _exposures(findings, pairing, options)
         spots = [*_unread(unread or {}, pairing.new), *_blind_spots(findings, breaks.diminished(), pairing)]
     findings.sort(key=lambda each: (KINDS.index(each.kind), each.job.name))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from airflow_ol_ext.graph._loading.sql_words import words_in
 from airflow_ol_ext.graph._model import Table
 from airflow_ol_ext.scan.diff.findings import BREAKING, LOST, UNCHECKED, Finding
 from airflow_ol_ext.scan.diff.pairing import Pairing
@@ -67,6 +68,10 @@ def _unheard_of_tables(pairing: Pairing) -> Iterator[Finding]:
 def _constraints(pairing: Pairing) -> Iterator[Finding]:
     for edit in pairing.edits if pairing.old.is_scan and pairing.new.is_scan else ():
         words = {each.partition(" ")[0] for each in {*edit.old.code.constraints} ^ {*edit.new.code.constraints}}
+        differing = {*edit.old.code.constraints} - {*edit.new.code.constraints}
+        for word in sorted({each.split()[0] for each in differing if each.endswith(" named")} & words_in(edit.new.sql)):
+            message = f"names {word}, which the schemas define differently or no longer have"
+            yield Finding(UNCHECKED, edit.new.job, message, edit.new.place_of(word))
         for old in (each for each in edit.old.writes if each.name.rpartition(".")[2].casefold() in words):
             if (table := edit.counterpart(old)) and old.has_all_columns and table.has_all_columns:
                 message = f"writes {table.label}, whose constraints or defaults changed"

@@ -87,6 +87,10 @@ class Version:
         return list(routines_in(self.sql))
 
     @cached_property
+    def words(self) -> frozenset[str]:
+        return words_in(self.sql)
+
+    @cached_property
     def day(self) -> datetime:
         run = self.runs[-1]
         with suppress(ValueError):

@@ -25,7 +25,7 @@ from airflow_ol_ext.sql._quirks import quirks_of
 _CHANGES = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
 _MOVES_NO_DATA = re.compile(
     r"(?:grant|revoke|comment|analy[sz]e|vacuum|optimize|lock|explain|show|print|commit|begin|start transaction|end"
-    r"|(?:create|drop) (?:index|schema)|reindex|alter table [^,]* owner to \S+$)\b"
+    r"|(?:create|drop) (?:index|schema)|reindex|msck|(?:check|repair) table|alter table [^,]* owner to \S+$)\b"
 )
 _PARTS_OF_CREATE = ("this", "kind", "expression", "properties", "replace", "exists", "with_")
 _BARE_WORD = re.compile(r"[\w ]+")
@@ -85,10 +85,13 @@ class _Script:
         self._results: list[Rows] = []
         self._rest: list[object] = []
         self._widths: dict[str, list[int]] = {}
+        self._replaced: dict[str, list[Rows]] = {}
+        """The text may hold alternatives, as a task's branches, so what a later statement replaces still counts."""
         self._now = 0
 
     def follow(self, sql: str, statements: tuple[Statement, ...]) -> Fingerprints:
-        self._last_writes = {key: each.number for each in statements for key in self._targets(each)}
+        writing = (each for each in statements if not self._moves_no_data(each))
+        self._last_writes = {key: each.number for each in writing for key in self._targets(each)}
         position = 0
         for statement in statements:
             self._now = statement.number
@@ -98,15 +101,31 @@ class _Script:
             self._statement(statement)
         self._add_rest(sql[position:])
         result = self._results[0] if len(self._results) == 1 else Rows(digest([each.whole for each in self._results]))
-        lasting = {key: rows._replace(shown=()) for key, rows in self._held.items() if key in self._known}
+        lasting = {key: self._with_replaced(key) for key in self._held if key in self._known}
         others = sorted(digest(key, rows[:2]) for key, rows in self._held.items() if key not in lasting)
         return Fingerprints(lasting, result._replace(shown=()), digest(self._rest), others, self._widths)
 
+    def _with_replaced(self, key: str) -> Rows:
+        rows = self._held[key]._replace(shown=())
+        for earlier in self._replaced.get(key, ()):
+            values = dict(earlier.columns)
+            columns = [(name, digest(value, values.pop(name, None))) for name, value in rows.columns]
+            rows = Rows(digest(rows.shape, earlier.shape), (*columns, *values.items()))
+        return rows
+
+    def _replace(self, key: str, rows: Rows) -> None:
+        if (earlier := self._held.get(key)) and {earlier.shape, *earlier.values} != {_EMPTY}:
+            self._replaced.setdefault(key, []).append(earlier)
+        self._held[key] = rows
+
+    def _moves_no_data(self, statement: Statement) -> bool:
+        only_names = not statement.error and all(isinstance(each, Mention) for each in statement.actions)
+        return only_names and bool(_MOVES_NO_DATA.match(" ".join(self._words(statement.text))))
+
     def _statement(self, statement: Statement) -> None:
-        targets, actions = self._targets(statement), statement.actions
-        only_names = not statement.error and all(isinstance(each, Mention) for each in actions)
-        if only_names and _MOVES_NO_DATA.match(" ".join(self._words(statement.text))):
+        if self._moves_no_data(statement):
             return
+        targets, actions = self._targets(statement), statement.actions
         if statement.conditional:  # It may not run, or run again: what was there before it still counts.
             in_loop = any(each.is_loop for each in statement.branches)
             before = [self._state(key)[:2] for key in targets]
@@ -139,7 +158,7 @@ class _Script:
         if isinstance(node, exp.Query):
             rows, into = self._queries.rows(node, Scope()), node.find(exp.Into)
             if into:
-                self._held[self._key(into.this)] = rows
+                self._replace(self._key(into.this), rows)
             else:
                 self._results.append(rows)
         elif isinstance(node, exp.Create) and node.text("kind").upper() in ("TABLE", "VIEW"):
@@ -158,7 +177,7 @@ class _Script:
         return True
 
     def _empty(self, key: str) -> None:
-        self._held[key] = Rows(_EMPTY, tuple((name, _EMPTY) for name, _ in self._state(key).columns))
+        self._replace(key, Rows(_EMPTY, tuple((name, _EMPTY) for name, _ in self._state(key).columns)))
 
     def _create(self, node: exp.Expr, scope: Scope) -> None:
         queries, key = self._queries, self._key(node.this)
@@ -179,7 +198,7 @@ class _Script:
         if node.args.get("exists") and key in self._known and self._state(key).shape != _EMPTY:
             self._write(key, digest("if missing", shape), typed)
         else:
-            self._held[key] = Rows(shape, tuple(typed), rows.shown)
+            self._replace(key, Rows(shape, tuple(typed), rows.shown))
 
     def _definition(self, column: exp.Expr, scope: Scope) -> str:
         constraints = [each for each in column.args.get("constraints") or () if not _is_a_note(each.args.get("kind"))]

@@ -91,10 +91,12 @@ class RowType(NamedTuple):
 
 
 class Mention(NamedTuple):
-    """An index, a constraint or a change of type names columns, and moves no data."""
+    """An index, a constraint, a comment or the like names a table, and moves no data."""
 
     table: exp.Table
-    columns: tuple[exp.Identifier, ...]
+    words: tuple[exp.Identifier, ...]
+    """Each may be one of its columns, or else a keyword or a type."""
+    columns: tuple[exp.Identifier, ...] = ()
 
 
 class Unknown(NamedTuple):

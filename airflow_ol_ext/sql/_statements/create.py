@@ -1,5 +1,6 @@
 """CREATE TABLE, CREATE VIEW and SELECT INTO."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from sqlglot import exp
@@ -98,6 +99,7 @@ def make(
     """Bring the table that ``action`` names into being, holding ``rows``. A short name goes to the schema ``place``."""
     context = scope.context
     session, path = context.session, context.statement.search_path
+    _refuse_repeats(rows, context)
     rows = Relation(with_unique_names(rows.items, context), rows.influences)
     name = made_by(action, session)
     name = (*place, *name) if len(name) == 1 else name
@@ -119,6 +121,12 @@ def make(
         write = Write(store, rows, whole_schema=True)
     context.writes.append(write)
     return write
+
+
+def _refuse_repeats(rows: Relation, context: Context) -> None:
+    counts = Counter(column.name.key for column in rows.columns if column.name)
+    if "{name}" not in context.quirks.repeated_column:  # SQLite and DuckDB rename them.
+        context.faults.update(f"{key}: two of its columns have this name" for key in counts if counts[key] > 1)
 
 
 def _already_there(action: Action, name: Parts, context: Context) -> Store | None:

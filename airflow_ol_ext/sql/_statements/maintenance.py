@@ -16,7 +16,7 @@ from airflow_ol_ext.sql._parsing.script import Load, Mention, MoveRows, NamePart
 from airflow_ol_ext.sql._queries.tables import parts_of, stored_file
 from airflow_ol_ext.sql._statements.create import declared_types, make, note_special_columns
 from airflow_ol_ext.sql._statements.lifetimes import real_branches
-from airflow_ol_ext.sql._statements.views import definition_of
+from airflow_ol_ext.sql._statements.views import definition_of, refuse_plain_view
 from airflow_ol_ext.sql._statements.writing import into_namesakes, may_overwrite_partitions, target_store
 
 
@@ -43,6 +43,7 @@ def truncate(node: exp.Expr, scope: Scope) -> None:
     for table in node.expressions:
         empties = whole and not table.args.get("partition")
         write = Write(target_store(table, scope), lifecycle="TRUNCATE", empties=empties, events=("TRUNCATE",))
+        refuse_plain_view(write.store, scope.context)
         scope.context.writes.append(write)
 
 
@@ -80,11 +81,14 @@ def _note_lost(lost: list[Name], action: exp.Expr, write: Write, context: Contex
 
 
 def mention(action: Mention, scope: Scope) -> None:
-    """A word that is known to be no column of the table is a keyword or a type."""
+    context = scope.context
     with scope.only_naming():
         store = target_store(action.table, scope)
-    names = [scope.context.name(column) for column in action.columns]
-    scope.context.mentions.add_in_table(store, filter(store.may_have, names))
+    context.mentions.add_in_table(store, filter(store.may_have, map(context.name, action.words)))
+    reserved = context.quirks.keywords | context.quirks.pseudo_columns
+    context.name_in(store, [context.name(each) for each in action.columns if each.name.upper() not in reserved])
+    if not (action.words or store.transient):
+        context.mentions.add_table(store)
 
 
 def _altered(store: Store, action: exp.Expr, context: Context) -> list[Item]:

@@ -65,8 +65,14 @@ def _under_own_names(rows: Relation, view: Store, create: object, context: Conte
     return renamed(rows, names)
 
 
+def refuse_plain_view(store: Store, context: Context) -> None:
+    if store.definition and store.definition.kind == "view":
+        context.faults.add(f"{store.dataset.name}: it is a view, which has no rows of its own")
+
+
 def refresh(action: Refresh, scope: Scope) -> None:
     context, view = scope.context, target_store(action.view, scope)
+    refuse_plain_view(view, context)
     rows = defined_rows(view, context)
     context.writes_unknown_columns = not (rows or view.complete)
     write = Write(view, rows or Relation([Column(name, CONSTANT) for name in view.names]), "OVERWRITE", empties=True)

@@ -30,6 +30,15 @@ ROUTINES = f"""; {VAT.format(2)};
     $$ BEGIN INSERT INTO told VALUES (NEW.note); RETURN NEW; END $$;
     CREATE TRIGGER telling AFTER INSERT ON notes FOR EACH ROW EXECUTE FUNCTION tell();
     DO $$ BEGIN EXECUTE 'CREATE VIEW low AS SELECT rate FROM rates WHERE rate < ' || random(); END $$"""
+QUIET = {
+    "rows": "SELECT * FROM orders",
+    "json": "SELECT to_jsonb(o) FROM orders o",
+    "policy": "CREATE POLICY own ON orders USING (email = current_user)",
+    "alias": "SELECT id AS email FROM orders -- no email",
+    "elsewhere": "CREATE POLICY own ON archive.orders USING (email = current_user)",
+}
+MONTHLY = """{% set day = logical_date.day %} CREATE OR REPLACE VIEW v AS SELECT
+    {% if day == 1 %} id {% elif day == 2 %} price {% elif day == 3 %} email {% else %} 0 {% endif %} a FROM orders"""
 BROKEN = {"broken": "SELECT o.nothing FROM stage o"}
 
 
@@ -211,6 +220,91 @@ CASES = {
     "no schemas, source column": (
         without_schemas("(a, b) SELECT a, b", "(a) SELECT a"),
         ["breaking copy s.b, which is no longer written", "changed fill no longer writes"],
+    ),
+    "index and comment": (
+        tuple(
+            edited(
+                "stage",
+                "AS total",
+                name,
+                mart="CREATE INDEX ON stage (total)",
+                check="COMMENT ON COLUMN stage.total IS ''",
+            )
+            for name in ("AS total", "AS amount")
+        ),
+        ["breaking check stage.total", "breaking mart stage.total", "changed copy", "changed stage", "added stage"],
+    ),
+    "grant": (
+        tuple(
+            Pipeline({"make": f"CREATE TABLE {name} AS SELECT 1 a", "give": "GRANT SELECT ON t TO bi"}) for name in "tu"
+        ),
+        ["breaking give public.t, which is no longer written", "changed make", "added make"],
+    ),
+    "upkeep added": (edited("stage", "FROM orders", "FROM orders; ANALYZE stage; GRANT SELECT ON stage TO bi"), []),
+    "no longer dropped first": (edited("stage", "DROP TABLE IF EXISTS stage;", ""), ["breaking stage its last run"]),
+    "replaced in place of dropped": (
+        tuple(Pipeline({"v": f"{how} VIEW v AS SELECT 1 a"}) for how in ("DROP VIEW v; CREATE", "CREATE OR REPLACE")),
+        [],
+    ),
+    "replaced view": (
+        tuple(Pipeline({"v": f"CREATE OR REPLACE VIEW v AS SELECT {each}"}) for each in ("1 b", "2 a, 1 b")),
+        ["breaking v drop it first", "added v"],
+    ),
+    "view over a table that is dropped": (
+        Pipeline(TASKS | {"show": "CREATE OR REPLACE VIEW v AS SELECT id FROM stage"}, DDL),
+        ["breaking stage cannot drop db.public.stage while the view db.public.v", "added show"],
+    ),
+    "cascade": (
+        tuple(
+            Pipeline(
+                {"make": f"{how} SELECT max(price) AS revenue FROM orders"},
+                DDL + "; CREATE TABLE mart (revenue int)" + OF_MART,
+            )
+            for how in ("TRUNCATE mart; INSERT INTO mart", "DROP TABLE mart CASCADE; CREATE TABLE mart AS")
+        ),
+        ["breaking make and with it the view db.public.best", "changed make"],
+    ),
+    "replaced view that a cascade drops": (
+        tuple(
+            Pipeline(
+                {
+                    "stage": STAGE.replace(";", " CASCADE;"),
+                    "v": f"CREATE OR REPLACE VIEW v AS SELECT {each} FROM stage",
+                },
+                DDL,
+            )
+            for each in ("SELECT id FROM stage", "SELECT total, id FROM stage")
+        ),
+        ["added v"],
+    ),
+    "dropped function": (
+        (
+            with_routines("vat", "vat")[0],
+            Pipeline(with_routines("vat", "vat")[0].tasks | {"tidy": "DROP FUNCTION vat"}, DDL + ROUTINES),
+        ),
+        ["breaking log calls vat, which is no longer defined"],
+    ),
+    "sequence gone": (
+        tuple(
+            Pipeline({"next": "SELECT nextval('ids') FROM log"}, DDL + each) for each in ("; CREATE SEQUENCE ids", "")
+        ),
+        ["unchecked next names ids"],
+    ),
+    "a column that only a policy or a JSON key names": (
+        tuple(Pipeline(QUIET, ddl) for ddl in (DDL, DDL.replace(", email text", ""))),
+        [
+            "unchecked json fetches whole rows of db.public.orders, which has lost email",
+            "unchecked policy has email in its SQL",
+            "unchecked rows fetches whole rows",
+        ],
+    ),
+    "a column that is read on other days": (
+        tuple(Pipeline({"monthly": MONTHLY}, ddl) for ddl in (DDL, DDL.replace(", email text", ""))),
+        ["breaking monthly orders.email, which is gone"],
+    ),
+    "an edit for other days": (
+        tuple(Pipeline({"monthly": MONTHLY.replace("price", each)}, DDL) for each in ("price * 2", "price * 3")),
+        ["changed monthly"],
     ),
     "unmasked": (edited("stage", "md5(email)", "email"), ["changed stage who"]),
 }

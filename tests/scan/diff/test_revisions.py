@@ -1,5 +1,6 @@
 """`--base` on a real repository, with many edits in one comparison."""
 
+import json
 import re
 import subprocess
 
@@ -117,9 +118,11 @@ def test_connections_that_all_lead_to_one_server_share_its_tables(repository, ca
     words = ["scan", str(repository / "dags"), "--default-connection-type", "postgresql://me:hunter2@db/shop"]
     assert main([*words, "--stub-missing", "--events", "-"]) == 0
     events = capsys.readouterr().out
-    assert set(re.findall(r'"namespace":"(postgres[^"]*)","name":"([^"]*mart)"', events)) == {
-        ("postgres://db:5432", "shop.public.mart")
-    }
+    datasets = (
+        each for line in events.splitlines() for side in ("inputs", "outputs") for each in json.loads(line)[side]
+    )
+    marts = [(each["namespace"], each["name"]) for each in datasets if each["name"].endswith("mart")]
+    assert marts == [("postgres://db:5432", "shop.public.mart")] * 2
     assert "hunter2" not in events
 
 

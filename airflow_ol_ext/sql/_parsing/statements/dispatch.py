@@ -25,15 +25,15 @@ from airflow_ol_ext.sql._parsing.statements.switches import read_drop, read_swit
 Reader = Callable[[Clause], list[Action]]
 
 _NO_DATA = """
-    ABORT ADD ANALYSE ANALYZE ATTACH AUDIT BACKUP BEGIN BREAK BT CANCEL CHECK CHECKPOINT CHECKSUM CLEAR CLOSE CLUSTER
-    COLLECT COMMENT COMMIT COMPUTE CONVERT DBCC DEALLOCATE DENY DESC DESCRIBE DETACH DIAGNOSTIC DISABLE
-    DISCARD ENABLE END ET EXISTS FLUSH FORCE FSCK GENERATE GOTO GRANT HELP INSTALL INVALIDATE ITERATE KILL
-    LIST LISTEN MOVE MSCK NOAUDIT NOTIFY NULL OPTIMIZE PRAGMA PREPARE PRINT PURGE QUIT RAISERROR REASSIGN
-    RECONFIGURE REINDEX RELEASE RELOAD REMOVE REORG REPAIR RESIGNAL REVERT REVOKE ROLLBACK SAVE SAVEPOINT SECURITY
-    SHOW SIGNAL START SUMMARIZE SYNC SYSTEM THROW UNCACHE UNLISTEN UNLOCK UNSET VACUUM WAITFOR XA
-    ASSOCIATE AWAIT CHANGE DISASSOCIATE SETUSER SHUTDOWN STARTUP STOP UNINSTALL
+    ABORT ADD ASSOCIATE ATTACH AUDIT AWAIT BACKUP BEGIN BREAK BT CANCEL CHANGE CHECKPOINT CHECKSUM CLEAR CLOSE CLUSTER
+    COLLECT COMMIT COMPUTE CONVERT DBCC DEALLOCATE DENY DESC DESCRIBE DETACH DIAGNOSTIC DISABLE DISASSOCIATE DISCARD
+    ENABLE END ET EXISTS FLUSH FORCE FSCK GENERATE GOTO HELP INSTALL INVALIDATE ITERATE KILL LIST LISTEN MOVE NOAUDIT
+    NOTIFY NULL PRAGMA PREPARE PRINT PURGE QUIT RAISERROR REASSIGN RECONFIGURE RELEASE RELOAD REMOVE REORG RESIGNAL
+    REVERT ROLLBACK SAVE SAVEPOINT SECURITY SETUSER SHOW SHUTDOWN SIGNAL START STARTUP STOP SUMMARIZE SYNC SYSTEM
+    THROW UNCACHE UNINSTALL UNLISTEN UNLOCK UNSET WAITFOR XA
 """
-# No statement of the list above has these in it, so a semicolon must be missing.
+_UPKEEP = "ANALYSE ANALYZE CHECK COMMENT GRANT MSCK OPTIMIZE REINDEX REPAIR REVOKE VACUUM"
+# No statement of the lists above has these in it, so a semicolon must be missing.
 _ANOTHER_STATEMENT = (
     "INSERT INTO|OVERWRITE",
     "INSERT <name> [(...)] SELECT|VALUES",
@@ -101,6 +101,10 @@ def _nothing(clause: Clause) -> list[Action]:
         if not clause.done:
             raise clause.error("expected the end of the statement")
     return []
+
+
+def _upkeep(clause: Clause) -> list[Action]:
+    return _nothing(clause.over(clause.tokens)) or keys.read_upkeep(clause)
 
 
 def _definition(clause: Clause) -> list[Action]:
@@ -180,7 +184,7 @@ def _lock(clause: Clause) -> list[Action]:
     while clause.accept(*LOCKING):
         pass
     return (
-        _the_rest(clause) if clause.position and starts_statement(clause.key) else _nothing(clause.over(clause.tokens))
+        _the_rest(clause) if clause.position and starts_statement(clause.key) else _upkeep(clause.over(clause.tokens))
     )
 
 
@@ -215,6 +219,7 @@ _QUERIES = ("(", "SELECT", "SEL", "WITH", "FROM", "VALUES", "TABLE", "PIVOT", "U
 _WITH_ROWS = (*_QUERIES, "INSERT", "INS", "UPSERT", "MERGE", "UPDATE", "UPD", "DELETE", "DEL")
 _READERS: dict[str, Reader] = {
     **dict.fromkeys(_NO_DATA.split(), _nothing),
+    **dict.fromkeys(_UPKEEP.split(), _upkeep),
     **dict.fromkeys(_WITH_ROWS, read_query_or_write),
     **dict.fromkeys(("ABORT", "BEGIN", "COMMIT", "END", "ROLLBACK", "SAVEPOINT", "START"), _transaction),
     **dict.fromkeys(("DISABLE", "ENABLE"), read_switch),

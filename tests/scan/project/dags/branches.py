@@ -16,8 +16,22 @@ def rows():
     execute_values(cursor, "UPDATE totals SET total = v.b FROM (VALUES %s) v (a, b) WHERE id = v.a", [])
 
 
-with DAG("branches"):
-    rows()
+@task
+def dated(ds=None, logical_date=None):
+    run, day = PostgresHook("shop").run, logical_date.strftime("%A")
+    if day == "Sunday":
+        run("TRUNCATE weekly")
+    if not logical_date.weekday():
+        run("TRUNCATE mondays")
+    if ds.endswith("01"):
+        run("TRUNCATE monthly")
+    if ds is None or not ds:
+        run("TRUNCATE never")
+
+
+with DAG("branches", user_defined_macros={"newest": lambda: PostgresHook("shop").get_first("SELECT 1 FROM orders")}):
+    rows(), dated()
+    sql("macro", "DELETE FROM totals WHERE id = {{ newest() }}")
     sql("either", "TRUNCATE orders" if Variable.get("env") == "prod" else "TRUNCATE totals")
     sql("always", "TRUNCATE totals" if len(Variable.get("env")) else "TRUNCATE totals", on_failure_callback=print)
     sql("callback", "TRUNCATE totals", on_success_callback=[print, count])
