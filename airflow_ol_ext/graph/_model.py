@@ -128,6 +128,8 @@ class TaskCode(NamedTuple):
     constraints: tuple[str, ...] = ()
     """Of the tables that it writes: each is the last word of a table's name, and a hash."""
     upstream: tuple[str, ...] = ()
+    names_jobs: tuple[str, ...] = ()
+    """The other tasks and DAGs whose ids it has."""
     file: str = ""
     line: int | None = None
     sql_files: tuple[tuple[int, str, int], ...] = ()

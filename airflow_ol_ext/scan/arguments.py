@@ -38,14 +38,18 @@ class Arguments:
         self._sql: Collection[str] = ()
         self._sources: Collection[str] = ()
         self._seen: set[object] = set()
+        self.texts: set[str] = set()
+        """Those that the last task's hash has covered, and the names in its code."""
 
     def of_task(self, task: Any, sql: Collection[str], sources: Collection[str], callbacks: object = ()) -> str:
         """``sql`` has the texts that the scan has read, as the DAG file gives them."""
         self._sql, self._sources, self._seen = sorted({text.strip() for text in sql}), sources, set()
+        self.texts = set(sql)
         given = getattr(task, "partial_kwargs", None) or vars(task)
         mapped = [getattr(getattr(task, name, None), "value", None) for name in _MAPPED]
         kind = task.operator_class if isinstance(task.operator_class, type) else type(task)
         own = {name: value for name, value in given.items() if _is_argument(name)}
+        own["outlets"] = [getattr(each, "name", None) or getattr(each, "uri", "") for each in task.outlets or ()]
         try:
             parts = repr(self._plain([kind, own, mapped, getattr(task, "python_callable", None), callbacks], 0))
             return _digest(parts + repr(self._plain(task.params.dump(), 0) if "params" in parts else ""))
@@ -106,6 +110,7 @@ class Arguments:
 
     def _text(self, text: str) -> object:
         """With what is in the scripts and dbt projects that it names."""
+        self.texts.add(text)
         if (piece := text.strip()) in self._sql or (" " in piece and any(piece in sql for sql in self._sql)):
             return None  # Its SQL, or a piece of an f-string that gives it.
         for sql in (each for each in self._sql if " " in each):  # In a command.

@@ -24,6 +24,7 @@ from airflow_ol_ext.scan.folder import Request
 from airflow_ol_ext.scan.options import ScanError
 from airflow_ol_ext.scan.sources import places_of
 from airflow_ol_ext.scan.tables import Tables
+from airflow_ol_ext.scan.task_ids import jobs_named_by
 from airflow_ol_ext.scan.tasks import ScannedTask
 from airflow_ol_ext.scan.templates import Renderer
 
@@ -41,7 +42,8 @@ class Survey:
         self._time = new_event_time()
         self._relative = cache(partial(_relative, request.folder))
         self._files: list[DagFile] = []
-        self._dags: dict[str, tuple[DagFile, Any]] = {}
+        self._dags: dict[str, Any] = {}
+        self._file_of: dict[str, DagFile] = {}
         self._tasks: list[ScannedTask] = []
         settings.keep_values()
         IS_WATCHED.set(True)
@@ -64,7 +66,7 @@ class Survey:
         self._working_on(None)
         self._add_history(events)
         yield from (self._file_event(file) for file in self._files if file.error or file.doubt)
-        yield from (self._dag_event(*each) for each in self._dags.values())
+        yield from (self._dag_event(self._file_of[name], dag) for name, dag in self._dags.items())
         yield from (self._task_event(task, event) for task, event in events.items())
         yield from self._definition_events() if self._files else ()
 
@@ -89,7 +91,7 @@ class Survey:
         with self._importer.imported(path) as file:
             self._files.append(file)
             for dag in filter(partial(self._is_new, file), file.dags):
-                self._dags[dag.dag_id] = file, dag
+                self._dags[dag.dag_id], self._file_of[dag.dag_id] = dag, file
                 renderer = Renderer(dag, self._request.options.logical_date)
                 for task in _in_order(dag):
                     self._working_on(name)
@@ -107,11 +109,11 @@ class Survey:
 
     def _is_new(self, file: DagFile, dag: Any) -> bool:
         """A file that imports another DAG file is given that one's DAGs too."""
-        if (earlier := self._dags.get(dag.dag_id)) is None:
+        if (earlier := self._file_of.get(dag.dag_id)) is None:
             return True
-        origins = [each.makers.get(dag.dag_id) or {each.path} for each in (earlier[0], file)]
+        origins = [each.makers.get(dag.dag_id) or {each.path} for each in (earlier, file)]
         if origins[0] != origins[1]:
-            file.error = file.error or f"{self._relative(earlier[0].path)} has a DAG {dag.dag_id} too"
+            file.error = file.error or f"{self._relative(earlier.path)} has a DAG {dag.dag_id} too"
         return False
 
     def _settle(self) -> None:
@@ -189,6 +191,8 @@ class Survey:
             **({"constraints": constraints} if constraints else {}),
             **({"is_code": True} if scanned.is_code else {}),
         }
+        if named := jobs_named_by(task, self._arguments.texts, self._dags):
+            about["names_jobs"] = named
         owners = str((task if task.owner != "airflow" else task.dag).owner).split(",")
         owners = [each for each in owners if not stand_ins.is_marked(each)]
         return self._named(job_event(event, _job_of(task), "TASK", self._time, about, owners))

@@ -213,6 +213,7 @@ def _as_scanned(code: TaskCode, scanned: Json) -> TaskCode:
         arguments=text(scanned.get("arguments")),
         constraints=texts(scanned.get("constraints")),
         upstream=texts(scanned.get("upstream")),
+        names_jobs=texts(scanned.get("names_jobs")),
         file=text(scanned.get("file")),
         line=number(scanned.get("line")),
         sql_files=tuple(

@@ -19,6 +19,7 @@ from airflow_ol_ext.scan.diff.side import MAKING, Family, Version, family_of, fo
 from airflow_ol_ext.scan.outline import Routine, calls_in, routines_dropped_in, stray_commas
 
 _NOT_WRITTEN = "is no longer written"
+_PERHAPS_GONE = "is gone, unless a * gives it"
 _FAULT = re.compile(r"line (\d+): (.*?): (.*)")
 _OF_THE_ROW = re.compile(r'(?i)\b(?:new|old)\."?(\w+)')
 _MISFIT = re.compile(r"the copy to (\S+) goes by position.*(it has \d+ values for \d+ columns)")
@@ -51,8 +52,8 @@ class Breaks:
             *self._triggers(),
         ):
             found.setdefault((finding.job, name), finding)
-        failing = {each.job for each in found.values() if each.kind == BREAKING}
-        quiet = {(each.job, each.message): each for each in self._quiet_uses() if each.job not in failing}
+        said = {each.job for each in found.values()}
+        quiet = {(each.job, each.message): each for each in self._quiet_uses() if each.job not in said}
         return [*found.values(), *quiet.values()]
 
     def diminished(self) -> list[Table]:
@@ -87,9 +88,11 @@ class Breaks:
             found |= {
                 name: _Loss(_NOT_WRITTEN, job) for name, job in _written(old, FILLING).items() if name not in filled
             }
-        if _makes(new) and not any(step.write.unknown for step in new if step.write.does in MAKING):
-            made = _written(new, MAKING)
-            found |= {name: _Loss("is gone", job) for name, job in _written(old, MAKING).items() if name not in made}
+        makers = [step for step in new if step.write.does in MAKING]
+        is_open = any(step.write.unknown for step in makers)
+        if _makes(new) and (not is_open or all(step.write.unknown for step in old if step.write.does in MAKING)):
+            made, what = _written(new, MAKING), _PERHAPS_GONE if is_open else "is gone"
+            found |= {name: _Loss(what, job) for name, job in _written(old, MAKING).items() if name not in made}
         return found
 
     def _unlisted(self, family: Family) -> dict[str | None, _Loss]:
@@ -124,21 +127,28 @@ class Breaks:
             word = failure.column.name or _last_word(failure.column.table.name)
             version = self._new.versions.get(failure.job)
             kind = BREAKING if failure.certainty != NOT_KNOWN or (is_own and is_table) else UNCHECKED
+            kind = UNCHECKED if loss.what == _PERHAPS_GONE else kind
             place = version.place_of(word) if version else ("", None)
             yield word.casefold(), Finding(kind, failure.job, message, place, [column], loss.cause)
 
     def _quiet_uses(self) -> Iterator[Finding]:
         for family, losses in self._losses.items():
-            old = self._old.tables[family][-1]
-            for name, loss in losses.items():
-                if name in folded(old.columns) and loss.what != _NOT_WRITTEN:
-                    others = (edit for job, edit in self._edits.items() if job is not loss.cause)
-                    yield from (each for edit in others for each in quiet_uses.by_name(edit, old, str(name)))
-            was, now = self._old.columns_of(family), self._new.columns_of(family)
-            for table in self._new.tables[family] if was and now and was != now else ():
-                for job in dict.fromkeys(step.job for step in (*table.readers, *table.writers)):
+            old, tables = self._old.tables[family][-1], self._new.tables[family]
+            lost = [name for name, loss in losses.items() if name and (old.is_file or loss.what != _NOT_WRITTEN)]
+            for name in sorted(folded(old.columns).intersection(lost)):
+                yield from (each for edit in self._edits.values() for each in quiet_uses.by_name(edit, old, name))
+            if (gained := self._gained_by(family)) is not None or lost:
+                for job, table in {(step.job, each): 0 for each in tables for step in (*each.readers, *each.writers)}:
                     if job in self._edits and not job.kind:
-                        yield from quiet_uses.by_whole_rows(self._edits[job].new, table, was or [], now or [])
+                        yield from quiet_uses.by_whole_rows(self._edits[job].new, table, lost, gained or [])
+
+    def _gained_by(self, family: Family) -> list[str] | None:
+        """None if its columns are as they were."""
+        was, now = self._old.columns_of(family), self._new.columns_of(family)
+        if was and now:
+            return [name for name in now if name not in was] if was != now else None
+        old, new = (_written(side.writes.get(family, []), MAKING) for side in (self._old, self._new))
+        return [name for name, job in new.items() if name not in old and self._is_edited(job)] or None
 
     def _faults(self, version: Version) -> Iterator[tuple[str, Finding]]:
         edit = self._edits.get(version.job)

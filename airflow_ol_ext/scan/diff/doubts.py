@@ -14,7 +14,7 @@ _MISTAKE = re.compile(r"^(?:\S+, line \d+: )?(?:Syntax|Indentation|Tab|Name)Erro
 
 
 def doubts_in(pairing: Pairing) -> list[Finding]:
-    kinds = (_lost, _hidden_edits, _unknown_jobs, _unheard_of_tables, _constraints, _lost_orders)
+    kinds = (_lost, _hidden_edits, _unknown_jobs, _unheard_of_tables, _constraints, _lost_orders, _old_ids)
     return [finding for kind in kinds for finding in kind(pairing)]
 
 
@@ -90,3 +90,13 @@ def _lost_orders(pairing: Pairing) -> Iterator[Finding]:
                 if shared := [table for table in writer.writes if table in edit.new.tables]:
                     message = f"no longer waits for {writer.job.name}, which writes {shared[0].label}"
                     yield Finding(UNCHECKED, edit.new.job, message, edit.new.place_of())
+
+
+def _old_ids(pairing: Pairing) -> Iterator[Finding]:
+    """Of a sensor, a branch or an ``xcom_pull``. One that was edited has a finding for that."""
+    jobs = {name for job in pairing.new.versions for name in (job.name, job.dag)}
+    jobs |= {name for job in pairing.unknown for name in (job.name, job.dag)}
+    for edit in (each for each in pairing.edits if each.new.code.is_scanned and not each.what_is_not_shown()):
+        for name in (each for each in edit.old.code.names_jobs if each not in jobs):
+            if edit.old.code.hash == edit.new.code.hash:
+                yield Finding(BREAKING, edit.new.job, f"names {name}, which is renamed or gone", edit.new.place_of())

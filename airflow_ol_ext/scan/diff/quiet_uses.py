@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from airflow_ol_ext.graph._loading.sql_words import words_in
-from airflow_ol_ext.graph._model import Access, Table
+from airflow_ol_ext.graph._model import NO_ACCESS, Access, Table
 from airflow_ol_ext.lineage.sql_text import on_one_line
 from airflow_ol_ext.scan.diff.edits import Edit
 from airflow_ol_ext.scan.diff.findings import BREAKING, UNCHECKED, Finding
@@ -25,20 +25,21 @@ def by_name(edit: Edit, table: Table, name: str) -> Iterator[Finding]:
         yield Finding(BREAKING if is_sure else UNCHECKED, new.job, message, new.place_of(name), [column])
 
 
-def by_whole_rows(version: Version, table: Table, was: list[str], now: list[str]) -> Iterator[Finding]:
+def by_whole_rows(version: Version, table: Table, lost: list[str], gained: list[str]) -> Iterator[Finding]:
     """What code does with the rows that it fetches or sends is not known. A query alone minds only a loss."""
-    lost, gained = [name for name in was if name not in now], [name for name in now if name not in was]
-    if not (lost or version.code.is_python):
-        return
     change = f"has lost {', '.join(lost)}" if lost else f"has gained {', '.join(gained)}" if gained else "is reordered"
+    kept = folded(field.name for field in table.fields).difference(lost, gained)
     for step in version.steps:
-        read = step.reads.get(table) if step.target is None else None
-        if read and read.columns and any(folded((*read.columns, *read.named)) >= set(each) for each in (was, now)):
-            message = f"fetches whole rows of {table.label}, which {change}"
-            yield Finding(UNCHECKED, version.job, message, version.place_of("*"))
-        elif step.target is table and step.fills and step.write.unknown and step.write.does not in MAKING:
-            message = f"writes unknown columns of {table.label}, which {change}"
-            yield Finding(UNCHECKED, version.job, message, version.place_of(table.name), [table.whole])
+        read, what = step.reads.get(table, NO_ACCESS), ""
+        is_whole = read.unknown or (bool(read.columns) and folded((*read.columns, *read.named)) >= kept)
+        if is_whole and step.target is None and (lost or version.code.is_python):
+            what = "fetches whole rows of"
+        elif read.unknown and step.write.does == "insert":
+            what = "inserts whole rows of"
+        elif step.target is table and step.write.unknown and step.write.does not in MAKING and version.code.is_python:
+            what = "writes unknown columns of"
+        if what:
+            yield Finding(UNCHECKED, version.job, f"{what} {table.label}, which {change}", version.place_of(table.name))
 
 
 def _is_spelt_in(sql: str, table: Table) -> bool:

@@ -269,7 +269,7 @@ CASES = {
             Pipeline(
                 {
                     "stage": STAGE.replace(";", " CASCADE;"),
-                    "v": f"CREATE OR REPLACE VIEW v AS SELECT {each} FROM stage",
+                    "v": f"CREATE OR REPLACE VIEW v AS {each}",
                 },
                 DDL,
             )
@@ -305,6 +305,27 @@ CASES = {
     "an edit for other days": (
         tuple(Pipeline({"monthly": MONTHLY.replace("price", each)}, DDL) for each in ("price * 2", "price * 3")),
         ["changed monthly"],
+    ),
+    "no schemas, beside a star": (
+        tuple(
+            Pipeline({"make": f"CREATE TABLE m AS SELECT s.*{each} FROM s", "use": "SELECT b FROM m"})
+            for each in (", 1 AS b", "")
+        ),
+        ["changed make no longer writes", "unchecked use unless a * gives it"],
+    ),
+    "no schemas, a column more for a star": (
+        tuple(
+            Pipeline({"copy": "INSERT INTO m SELECT * FROM s"} | more)
+            for more in ({}, {"add": "ALTER TABLE s ADD b int"})
+        ),
+        ["added add", "unchecked copy inserts whole rows of db.public.s, which has gained b"],
+    ),
+    "renamed task whose XCom is pulled": (
+        tuple(
+            Pipeline({name: "SELECT 1", "use": "DELETE FROM log WHERE id = {{ ti.xcom_pull(task_ids='get') }}"}, DDL)
+            for name in ("get", "fetch")
+        ),
+        ["breaking use names shop.get, which is renamed or gone"],
     ),
     "unmasked": (edited("stage", "md5(email)", "email"), ["changed stage who"]),
 }
