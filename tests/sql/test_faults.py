@@ -44,3 +44,9 @@ def test_what_a_database_will_refuse(dialect, sql, names):
 def test_a_plain_view_has_no_rows_to_replace(sql):
     last = analyze(f"CREATE VIEW v AS SELECT a FROM s; {sql}", "postgres", SCHEMA).statements[-1]
     assert last.faults == ("v: it is a view, which has no rows of its own",)
+
+
+def test_a_variable_in_a_select_list_gives_its_name():
+    body = "SELECT * INTO r FROM s; v := r.id; INSERT INTO t (b, c) SELECT q.v, q.a FROM (SELECT v, r.a) q"
+    last = analyze(f"DO $$ DECLARE v int; r record; BEGIN {body}; END $$", "postgres", SCHEMA).statements[-1]
+    assert (last.faults, {(edge.field, edge.column) for edge in last.edges}) == ((), {("id", "b"), ("a", "c")})

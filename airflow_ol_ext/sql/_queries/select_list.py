@@ -103,6 +103,8 @@ def _implied_name(expression: exp.Expr, scope: Scope) -> Name | None:
     if type(expression) is exp.Column:
         name = context.name(expression)
         return _as_its_source_spells_it(name, scope) if context.quirks.names_from_sources else name
+    if type(expression) is exp.Parameter and "written" in expression.meta:  # A routine's variable
+        return context.name(expression.meta["written"])
     if isinstance(expression, exp.Paren) or (isinstance(expression, exp.Cast) and context.quirks.names_through_casts):
         return _implied_name(expression.this, scope)
     if isinstance(expression, exp.Dot) and isinstance(expression.expression, exp.Identifier):

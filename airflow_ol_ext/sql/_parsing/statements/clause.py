@@ -242,6 +242,7 @@ def mark_variables(tree: exp.Expr, state: ScriptState, syntax: Syntax) -> None:
         if names[0] in variables and not _must_be_column(column):
             parameter = variable(".".join(names[:2]))
             column.replace(exp.Dot(this=variable(names[0]), expression=exp.Star()) if column.is_star else parameter)
+            parameter.meta["written"] = column.this
             if syntax.columns_hide_variables and not column.table:
                 parameter.meta["column"] = column
     for call in list(tree.find_all(exp.Anonymous)) if syntax.called_subscripts else ():
