@@ -51,6 +51,15 @@ def is_suspension(error: BaseException) -> bool:
     return _is_a(type(error), _SUSPENSIONS)
 
 
+def task_execution() -> tuple[Any, str]:
+    """The module and the name of the function that calls ``execute``. Airflow saves the task's state after it."""
+    return _by_version("airflow.sdk.execution_time.task_runner", "airflow.models.taskinstance"), "_execute_task"
+
+
+def runs_again(error: BaseException) -> bool:
+    return _is_a(type(error), _SUSPENSIONS | {"AirflowRescheduleException"})
+
+
 def is_task_instance(candidate: object) -> bool:
     """A unit test calls ``execute`` with a mock in its place, or with none."""
     return _is_a(type(candidate), _TASK_INSTANCES)

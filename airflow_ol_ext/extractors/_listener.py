@@ -2,7 +2,7 @@
 
 import logging
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,8 +10,8 @@ from pluggy import HookimplMarker
 
 from airflow_ol_ext import __version__, capture, settings
 from airflow_ol_ext._garbage import import_for_forks
-from airflow_ol_ext.capture import journal
-from airflow_ol_ext.compat import provider
+from airflow_ol_ext.capture import journal, wrapping
+from airflow_ol_ext.compat import provider, running_task
 from airflow_ol_ext.extractors._base import LineageExtractor, has_mixin
 from airflow_ol_ext.extractors._built_in import BuiltInExtractor, SqlExtractor
 from airflow_ol_ext.extractors._routing import (
@@ -104,6 +104,21 @@ class CaptureListener:
                 self._routing.watched, extractor = starting
                 watch(starting[0].task, extractor, provider.listed_extractors())
                 _pass_parent_run(starting[0])
+                if journal.current:
+                    wrapping.replace(*running_task.task_execution(), self._stopping_in_time, only_there=True)
+
+    def _stopping_in_time(self, execute: Callable[..., Any]) -> Callable[..., Any]:
+        """The scheduler fails a task that it has queued again while its last process is still sending an event."""
+
+        def executing(*arguments: Any, **options: Any) -> Any:
+            try:
+                return execute(*arguments, **options)
+            except BaseException as error:
+                if running_task.runs_again(error):
+                    self._routing.before_stopping()
+                raise
+
+        return executing
 
 
 def _pass_parent_run(task_instance: Any) -> None:

@@ -46,6 +46,12 @@ def test_what_ran_in_an_earlier_process_is_sent_as_part_of_the_run(stack_run, ta
     assert (earlier["run"]["runId"], earlier["job"]["namespace"]) == (last["run"]["runId"], last["job"]["namespace"])
 
 
+def test_that_event_cannot_hold_up_a_process_whose_task_is_due_again(stack_run, stack):
+    (log,) = stack.home.glob("logs/dag_id=capturing/*/task_id=pokes/attempt=1.log")
+    text = log.read_text()
+    assert 0 < text.find("`RUNNING` event") < text.find("Rescheduling task")
+
+
 def test_airflows_own_database_is_never_reported(stack_run):
     event = stack_run.event("capturing.uses_airflow")
     assert (event["inputs"], event["outputs"], unseen(event), task_facet(event)["watched"]) == ([], [], [], True)
