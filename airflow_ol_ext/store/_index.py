@@ -90,6 +90,8 @@ class Entry(NamedTuple):
     """Below 0 if it cannot make its run like another: that of a query, a stream, a program that a task started, or a
     START that needs its end."""
     run: dict[str, Any]
+    reader: DatasetReader
+    """It has read the event's datasets already."""
 
 
 def key(*words: object) -> int:
@@ -133,7 +135,7 @@ def entry_of(event: Json, reader: DatasetReader) -> Entry:
     with suppress(ValueError, OverflowError):
         run["logical_day"] = day_of(parse_time(batch.logical_date)) if batch.logical_date else None
     kind = key(job, json.dumps([*_likeness(event, record, reader)], default=_plain, check_circular=False))
-    return Entry(event, parts, record, kind if is_foldable and not task.is_provisional else -kind, run)
+    return Entry(event, parts, record, kind if is_foldable and not task.is_provisional else -kind, run, reader)
 
 
 def _likeness(event: Json, record: Record, reader: DatasetReader) -> Iterator[object]:
@@ -251,7 +253,7 @@ def _kind_of(story: list[tuple[int, int]]) -> int | None:
 
 def _keys(entry: Entry) -> Iterator[tuple[Role, int, int]]:
     """Most come from the graph of this one event."""
-    history, task, job = History(), entry.record.task, entry.run["job"]
+    history, task, job = History(reader=entry.reader), entry.record.task, entry.run["job"]
     history.add(entry.event)
     lineage = build(history, Patterns([]))
     namespace, name = task.parent_job if task.is_query else job_and_run(entry.event)[0]
