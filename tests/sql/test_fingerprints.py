@@ -167,3 +167,18 @@ def test_other_dialects(dialect, old, edit, expected):
 def test_a_long_union_is_read():
     long = " UNION ALL ".join(f"SELECT {number}, 1" for number in range(600))
     assert changes(long, long.replace("SELECT 300,", "SELECT 0,")) == "a"
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql"),
+    [
+        ("tsql", "WITH d AS (SELECT ROW_NUMBER() OVER (ORDER BY a) AS n FROM t) DELETE FROM d WHERE n > 1"),
+        ("tsql", "WITH d AS (SELECT * FROM t WHERE a > 1) DELETE FROM d"),
+        ("postgres", "CREATE TEMP VIEW v AS SELECT a FROM t; UPDATE v SET a = 1"),
+        ("postgres", "UPDATE t SET a[1] = 0"),
+        ("postgres", "CREATE TABLE t AS SELECT 1 AS a; DROP TABLE t; CREATE TABLE t AS SELECT 0 AS a"),
+    ],
+)
+def test_an_edit_counts_though_no_later_statement_reads_it(dialect, sql):
+    old, new = (fingerprints(each, dialect, {"t": Known((), False)}) for each in (sql, sql.replace("1", "2")))
+    assert (old.tables, old.rest) != (new.tables, new.rest)

@@ -87,11 +87,13 @@ class _Script:
         self._widths: dict[str, list[int]] = {}
         self._replaced: dict[str, list[Rows]] = {}
         """The text may hold alternatives, as a task's branches, so what a later statement replaces still counts."""
+        self._unread: set[str] = set()
+        """Since their last write. One that is not known may be a CTE or a view, through which a table was changed."""
         self._now = 0
 
     def follow(self, sql: str, statements: tuple[Statement, ...]) -> Fingerprints:
-        writing = (each for each in statements if not self._moves_no_data(each))
-        self._last_writes = {key: each.number for each in writing for key in self._targets(each)}
+        writing = {each.number: each for each in statements if not self._moves_no_data(each)}
+        self._last_writes = {key: number for number, each in writing.items() for key in self._targets(each)}
         position = 0
         for statement in statements:
             self._now = statement.number
@@ -99,7 +101,10 @@ class _Script:
                 self._add_rest(sql[position:start])
                 position = start + len(statement.text)
             self._statement(statement)
+            self._unread.update(self._targets(statement) if statement.number in writing else ())
         self._add_rest(sql[position:])
+        unread = (rows for key, rows in self._held.items() if key in self._unread and key not in self._known)
+        self._rest += sorted(rows.whole for rows in unread if rows.shape != _EMPTY)
         result = self._results[0] if len(self._results) == 1 else Rows(digest([each.whole for each in self._results]))
         lasting = {key: self._with_replaced(key) for key in self._held if key in self._known}
         others = sorted(digest(key, rows[:2]) for key, rows in self._held.items() if key not in lasting)
@@ -257,7 +262,7 @@ class _Script:
             whens = [self._when(each, scope) for each in args["whens"].expressions]
             columns = [(name, digest(at, value)) for at, (_, its) in enumerate(whens) for name, value in its]
             self._write(key, digest(shape, more, [how for how, _ in whens]), columns)
-        elif more or using:
+        elif more or using or key in scope.ctes:
             self._write(key, digest("delete", shape, more), [])
         else:
             self._empty(key)
@@ -279,7 +284,8 @@ class _Script:
         for each in assignments:
             value = self._queries.value(each.expression, scope)
             columns = each.this.expressions if isinstance(each.this, exp.Tuple) else [each.this]
-            found += [(self._queries.name(column), digest(value, at)) for at, column in enumerate(columns)]
+            places = [self._queries.value(its.expressions, scope) for its in columns]  # Of ``a[1] = ...``
+            found += [(self._queries.name(its), digest(value, at, places[at])) for at, its in enumerate(columns)]
         return found
 
     def _write(self, key: str, shape: str, columns: list[tuple[str, str]]) -> None:
@@ -298,6 +304,7 @@ class _Script:
     def _read(self, table: exp.Table) -> Rows:
         """What the script leaves in a lasting table is known by its name, as it is to any other task."""
         key = self._key(table)
+        self._unread.discard(key)
         is_last = key in self._known and self._last_writes.get(key, -1) < self._now
         return self._stored(key, "") if is_last else self._state(key)
 
