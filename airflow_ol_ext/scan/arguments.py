@@ -41,7 +41,7 @@ class Arguments:
         self.texts: set[str] = set()
         """Those that the last task's hash has covered, and the names in its code."""
 
-    def of_task(self, task: Any, sql: Collection[str], sources: Collection[str], callbacks: object = ()) -> str:
+    def of_task(self, task: Any, sql: Collection[str], sources: Collection[str], more: object = ()) -> str:
         """``sql`` has the texts that the scan has read, as the DAG file gives them."""
         self._sql, self._sources, self._seen = sorted({text.strip() for text in sql}), sources, set()
         self.texts = set(sql)
@@ -51,7 +51,7 @@ class Arguments:
         own = {name: value for name, value in given.items() if _is_argument(name)}
         own["outlets"] = [getattr(each, "name", None) or getattr(each, "uri", "") for each in task.outlets or ()]
         try:
-            parts = repr(self._plain([kind, own, mapped, getattr(task, "python_callable", None), callbacks], 0))
+            parts = repr(self._plain([kind, own, mapped, getattr(task, "python_callable", None), more], 0))
             return _digest(parts + repr(self._plain(task.params.dump(), 0) if "params" in parts else ""))
         except Exception:  # A team's object may do anything when it is read.
             return self.of_file(task.dag.fileloc)

@@ -40,6 +40,8 @@ class DagFile:
         self.error = ""
         self.doubt = ""
         """Why a deployment may get other DAGs or tasks from it."""
+        self.missing: list[str] = []
+        """The variables that it asked for, and that were not given."""
         self.sources = {path: None}
         """The team's files that were read for it."""
         self.positions: dict[tuple[str, str], Position] = {}
@@ -88,7 +90,7 @@ class Importer:
             dags, errors = dag_test.load_dags(file.path)
         except BaseException as error:
             dags, errors = {}, [f"{type(error).__name__}: {error}"]
-        file.dags = list(dags.values())
+        file.dags, file.missing = list(dags.values()), sorted(self._missing)
         if errors:
             lacking = f" (--variables lacks {', '.join(self._missing)})" if self._missing else ""
             file.error = _cause(errors[0]) + lacking

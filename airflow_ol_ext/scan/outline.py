@@ -3,7 +3,10 @@
 import hashlib
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
+
+from airflow_ol_ext.secrets.lexer import syntax_for, tokens
 
 _NOTE_OR_STRING = re.compile(r"(?s)--[^\n]*|/\*.*?\*/|('[^']*')")
 _NAME = r"(?:(\w+)\.)?(\w+)"
@@ -27,6 +30,17 @@ _TABLE = re.compile(
     r"(?:if\s+(?:not\s+)?exists\s+|only\s+)*[\w.-]*?(\w+)(?![\w.-])\s*([^;]*)"
 )
 _CONSTRAINT = re.compile(r"(?<!\. )\b(?:null|primary|unique|check|references|default|exclude|constraint)\b")
+_REFERRED_TO = re.compile(r"\breferences (?:\w+ \. )*(\w+)")
+_COMPARED = (
+    r"create (?:(?!foreign|external)\w+ ){0,4}?(?:table|view|function|procedure|trigger|index|sequence)\b"
+    r"|alter (?:table|view|materialized view) (?!.*\b(?:enable|disable|detach|inherit|options)\b)"
+    r"|alter (?:sequence|.* owner to) |(?:comment|set|use|begin|commit|end|go|analyze|vacuum)\b"
+)
+_MAY_COME = re.compile(
+    rf"{_COMPARED}|grant |create (?:type|domain|schema|extension|foreign|external) "
+    r"|drop (?:materialized )?(?:table|view|function|procedure|trigger) "
+)
+_MAY_GO = re.compile(rf"{_COMPARED}|(?:drop|revoke|insert|update|delete|truncate|select) ")
 _STRAY_COMMA = re.compile(r",(?=\s*(?:,|(?:from|where|(?:group|order)\s+by)\b))")
 _REFUSE_STRAY_COMMAS = ("postgres", "mysql", "sqlite", "tsql", "oracle", "trino")
 
@@ -91,7 +105,7 @@ def _table_parts(ddl: str) -> Iterator[tuple[str, str]]:
 def constraints_in(ddl: str) -> Iterator[tuple[str, str]]:
     """Each key, check, default or NOT NULL column as a hash."""
     parts = (each for each in _table_parts(ddl) if _CONSTRAINT.search(each[1]) and not each[1].startswith("as "))
-    return ((table, _hashed(part)) for table, part in parts)
+    return ((each, _hashed(part)) for table, part in parts for each in (table, *_REFERRED_TO.findall(part)))
 
 
 def objects_in(ddl: str) -> Iterator[tuple[str, str]]:
@@ -108,6 +122,20 @@ def may_take_away(old: str, new: str) -> bool:
     """Whether an edit of DDL does more to tables than to add."""
     was, now = set(_table_parts(old)), set(_table_parts(new))
     return bool(was - now) or any(re.match(r"drop|rename|alter|modify|change", part) for _, part in now - was)
+
+
+def has_uncompared_edit(old: str, new: str) -> bool:
+    """Whether DDL gains or loses a statement that no event shows, as an UPDATE, a REVOKE or a DROP SCHEMA."""
+    was, now = _statements(old), _statements(new)
+    fresh = {table for table, _ in _table_parts(new)} - {table for table, _ in _table_parts(old)}
+    made = {table for table in fresh if words_around("create", table, new)}
+    added = (each for each in now - was if made.isdisjoint(re.findall(r"\w+", each)))
+    return not (all(map(_MAY_COME.match, added)) and all(map(_MAY_GO.match, was - now)))
+
+
+def _statements(ddl: str) -> set[str]:
+    words = (token.text.casefold() for token in tokens(ddl, syntax_for(ddl, None)) if token.kind != "comment")
+    return {" ".join(its) for is_end, its in groupby(words, key=";".__eq__) if not is_end}
 
 
 def stray_commas(sql: str, dialect: str) -> Iterator[int]:

@@ -176,6 +176,8 @@ class Survey:
         constraints = sorted(each for name in written for each in self._tables.constraints_of(*name))
         sql = event["job"]["facets"].get("sql", {}).get("query", "")
         constraints += sorted(self._tables.objects_named_in(sql, (each["namespace"] for each in datasets_of(event))))
+        templates = scanned.sql_templates()
+        missing = scanned.file.missing if stand_ins.is_marked(getattr(task, "sql", None)) else ()
         about = {
             "dag": task.dag_id,
             "task": task.task_id,
@@ -183,9 +185,7 @@ class Survey:
             "file": self._relative(scanned.position[0]),
             "line": scanned.position[1],
             "upstream": sorted(task.upstream_task_ids),
-            "arguments": self._arguments.of_task(
-                task, scanned.sql_templates(), scanned.file.sources, scanned.callbacks
-            ),
+            "arguments": self._arguments.of_task(task, templates, scanned.file.sources, [scanned.callbacks, missing]),
             "logical_date": self._request.options.logical_date.isoformat(),
             "sql": [{"file": self._relative(at[0]), "line": at[1], "first_line": first} for at, first in positions],
             **({"constraints": constraints} if constraints else {}),

@@ -1,6 +1,13 @@
 import pytest
 
-from airflow_ol_ext.scan.outline import calls_in, constraints_in, may_take_away, routines_in, stray_commas
+from airflow_ol_ext.scan.outline import (
+    calls_in,
+    constraints_in,
+    has_uncompared_edit,
+    may_take_away,
+    routines_in,
+    stray_commas,
+)
 
 TABLE = 'CREATE TABLE s.t (a numeric(9, 2) NOT NULL, b text COLLATE pg_catalog."default", PRIMARY KEY (a, b));'
 
@@ -41,3 +48,21 @@ def test_edits_of_a_table(old, new, has_other_constraints, takes_away):
 def test_stray_commas():
     sql = 'SELECT \', FROM\', "a", "from", from_day\n, b, -- c\nFROM t'
     assert (list(stray_commas(sql, "postgres")), list(stray_commas(sql, "bigquery"))) == ([2], [])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("", "UPDATE s.t SET a = 0", True),
+        ("", "DROP SCHEMA s CASCADE", True),
+        ("", "ALTER TABLE s.t DISABLE TRIGGER g", True),
+        ("", "ALTER FUNCTION f() RENAME TO g", True),
+        ("GRANT SELECT ON s.t TO etl", "", True),
+        ("CREATE TYPE e AS ENUM ('a', 'b')", "CREATE TYPE e AS ENUM ('a')", True),
+        ("", "GRANT SELECT ON s.t TO bi; COMMENT ON TABLE s.t IS 'a; b'; ALTER TABLE s.t DROP b", False),
+        ("", "CREATE TABLE n (a int); REVOKE ALL ON n FROM bi; INSERT INTO n VALUES (1)", False),
+        ("CREATE FUNCTION f() AS $$ DELETE FROM t; $$", "CREATE FUNCTION f() AS $$ SELECT 1; DELETE FROM u; $$", False),
+    ],
+)
+def test_statements_that_no_event_shows(old, new, expected):
+    assert has_uncompared_edit(TABLE + old, TABLE + new) == expected

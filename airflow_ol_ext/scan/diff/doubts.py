@@ -7,7 +7,7 @@ from airflow_ol_ext.graph._loading.sql_words import words_in
 from airflow_ol_ext.graph._model import Table
 from airflow_ol_ext.scan.diff.findings import BREAKING, LOST, UNCHECKED, Finding
 from airflow_ol_ext.scan.diff.pairing import Pairing
-from airflow_ol_ext.scan.diff.side import family_of, in_doubt
+from airflow_ol_ext.scan.diff.side import Side, Version, family_of, in_doubt
 
 _MISTAKE = re.compile(r"^(?:\S+, line \d+: )?(?:Syntax|Indentation|Tab|Name)Error: ")
 """No package or variable that a CI job lacks causes these."""
@@ -35,9 +35,16 @@ def _hidden_edits(pairing: Pairing) -> Iterator[Finding]:
         old, new, why = edit.old, edit.new, edit.what_is_not_shown()
         if not why and (unseen := new.why_unknown or old.why_unknown) and edit.has_other_sql:
             why = f"its SQL changed, and not all of it can be followed: {unseen}"
-        if why and not (old.touches_no_data and new.touches_no_data):
+        if why and (not (old.touches_no_data and new.touches_no_data) or _steers_data(new, pairing.new)):
             tables = [*new.writes, *(() if edit.has_same_sql else pairing.new.written_by_callers(new))]
             yield Finding(UNCHECKED, new.job, why, new.place_of(), pairing.new.wholes_like(tables))
+
+
+def _steers_data(version: Version, side: Side) -> bool:
+    """What a function returns may be a later task's argument, or decide whether that runs."""
+    later = (each for each in side.versions.values() if each.job.dag == version.job.dag and not each.touches_no_data)
+    is_function = re.search("Python|Decorated|Branch|ShortCircuit", version.job.operator or "")
+    return bool(is_function) and any(version.job in side.ancestors(each) for each in later)
 
 
 def _unknown_jobs(pairing: Pairing) -> Iterator[Finding]:

@@ -15,7 +15,7 @@ from airflow_ol_ext.graph import LineageGraph
 from airflow_ol_ext.lineage.sql_text import on_one_line
 from airflow_ol_ext.scan.folder import ScanResult, scan_folder
 from airflow_ol_ext.scan.options import ScanError, ScanOptions, schema_parts
-from airflow_ol_ext.scan.outline import may_take_away
+from airflow_ol_ext.scan.outline import has_uncompared_edit, may_take_away
 from airflow_ol_ext.scan.sources import text_of
 
 _DEEPEN = "This clone is shallow: run `git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`"
@@ -53,10 +53,11 @@ def scan_both(base: str, folder: str | Path, options: ScanOptions) -> Revisions:
             raise ScanError(f"there is no DAG in {folder}")
         names = _git(root, "diff", "--name-only", "--no-renames", "-z", commit, "--").split("\0")
         home = target if target.is_dir() else target.parent
-        found = _unread(filter(None, names), root, home, (old, new), options)
-        unread = {
-            name: by_hand for name, by_hand in found if _differs(copy / name, root / name, only_tables=not by_hand)
+        found = {
+            name: by_hand or (name.endswith(".sql") and has_uncompared_edit(*_texts(copy / name, root / name)))
+            for name, by_hand in _unread(filter(None, names), root, home, (old, new), options)
         }
+        unread = {name: it for name, it in found.items() if _differs(copy / name, root / name, only_tables=not it)}
     return Revisions(LineageGraph.from_events(old.events), LineageGraph.from_events(new.events), unread, new.remarks())
 
 
@@ -88,8 +89,12 @@ def _differs(old: Path, new: Path, *, only_tables: bool) -> bool:
     """A view or a routine among the schemas is compared by its event, and a table only if a known job uses it."""
     if old.suffix != ".sql":
         return True
-    was, now = text_of(str(old)), text_of(str(new))
+    was, now = _texts(old, new)
     return may_take_away(was, now) if only_tables else on_one_line(was) != on_one_line(now) or not was
+
+
+def _texts(old: Path, new: Path) -> tuple[str, str]:
+    return text_of(str(old)), text_of(str(new))
 
 
 def _scan_copy(folder: Path, options: ScanOptions, root: Path, copy: Path) -> ScanResult:

@@ -52,7 +52,8 @@ def alter(node: exp.Expr, scope: Scope) -> None:
     context = scope.context
     store = _of_kind(target_store(node.this, scope), node)
     actions = node.args.get("actions") or []
-    write = Write(store, lifecycle="ALTER", declared_types=declared_types(actions, context))
+    retyped = [each.this for each in actions if isinstance(each, exp.AlterColumn)]
+    write = Write(store, lifecycle="ALTER", declared_types=declared_types([*actions, *retyped], context))
     for action in actions:
         lost = _lost_names(store, action, context)
         (context.mentions.add_in_table if action.args.get("exists") else context.name_in)(store, lost)

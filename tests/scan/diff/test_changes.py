@@ -197,6 +197,10 @@ CASES = {
         ["breaking db.public.notes.telling notes.note, which is gone"],
     ),
     "type in the schemas": (with_ddl("email text", "email bytea"), ["changed stage orders.email, whose type changes"]),
+    "type in a migration": (
+        Pipeline(TASKS, DDL + "; ALTER TABLE orders ALTER email TYPE bytea USING email::bytea"),
+        ["changed stage orders.email, whose type changes"],
+    ),
     "constraint in the schemas": (
         with_ddl("log (id int,", "log (day date NOT NULL, id int,"),
         ["unchecked log constraints or defaults changed"],

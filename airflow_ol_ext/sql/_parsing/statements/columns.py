@@ -120,10 +120,11 @@ def _outside_angle_brackets(items: list[Clause]) -> list[Clause]:
 
 
 def read_column_changes(items: list[Clause]) -> list[exp.Expr]:
-    """The parts of an ALTER TABLE that change which columns it has."""
+    """The parts of an ALTER TABLE that change which columns it has, or their types."""
     changes: list[exp.Expr] = []
     verb = ""
     for item in items:
+        changes += _retyped(item.over(item.tokens))
         # In `ADD a INT, b INT`, the verb goes on.
         if item.at("ADD|DROP|RENAME|CHANGE") or verb not in ("ADD", "DROP") or _has_other_verb(item):
             verb = item.skip().key
@@ -141,6 +142,14 @@ def read_column_changes(items: list[Clause]) -> list[exp.Expr]:
         ):
             changes += _renamed(item)
     return changes
+
+
+def _retyped(item: Clause) -> list[exp.Expr]:
+    if not item.accept("ALTER|MODIFY [COLUMN]") or not item.at("<name> <name>"):
+        return []
+    name = item.skip()
+    is_typed = item.accept("[SET] [DATA] TYPE") or item.key in _TYPES
+    return [exp.AlterColumn(this=column_definition(item.over([name, *item.until("USING")])))] if is_typed else []
 
 
 def _has_other_verb(item: Clause) -> bool:
