@@ -198,6 +198,11 @@ def _explain(clause: Clause) -> list[Action]:
     return _the_rest(clause) if runs and clause.at("INSERT|UPDATE|DELETE|MERGE|CREATE") else []
 
 
+def _assert(clause: Clause) -> list[Action]:
+    clause.skip()
+    return variables.read_condition(clause.over(clause.until(",|AS")), None)
+
+
 def _perform(clause: Clause) -> list[Action]:
     verb = clause.skip()
     query = clause.query([*added_tokens("SELECT", verb), *clause.rest()])
@@ -231,7 +236,7 @@ _READERS: dict[str, Reader] = {
     "SS": _session,
     "ALTER": _definition,
     "APPLY": flows.read_flow_body,
-    "ASSERT": variables.read_subqueries,
+    "ASSERT": _assert,
     "ASYNC": lambda clause: read_statement(clause.over(clause.expect("ASYNC (...) <end>")[2:-1])),
     "BULK": loads.read_bulk_insert,
     "CACHE": create.read_cache,

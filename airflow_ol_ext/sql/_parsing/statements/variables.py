@@ -1,6 +1,7 @@
 """What a session keeps: its variables and cursors, with the queries that hide in their expressions."""
 
 import re
+from itertools import pairwise
 
 from sqlglot import Dialect, exp
 
@@ -236,10 +237,11 @@ def read_condition(clause: Clause, branch: int | None) -> list[Action]:
     """In a routine that is called, a condition's variables may decide what it returns."""
     tokens = clause.rest()
     has_call = any(token.key == "(" for token in tokens)
-    if not tokens or not (has_call or clause.state.routine):
+    has_field = any(one.text.lower() in clause.state.variables and dot.key == "." for one, dot in pairwise(tokens))
+    if not tokens or not (has_call or has_field or clause.state.routine):
         return []
     test = expression_of(clause, tokens)
-    return [Read(test, branch)] if clause.state.routine or test.find(exp.Query, exp.Anonymous) else []
+    return [Read(test, branch)] if clause.state.routine or has_field or test.find(exp.Query, exp.Anonymous) else []
 
 
 def read_aside(clause: Clause) -> list[Action]:
