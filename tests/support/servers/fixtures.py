@@ -41,7 +41,9 @@ def snowflake_server(moto_server):
 
 @pytest.fixture
 def postgres(postgres_server):
-    return postgres_server.new_database()
+    database = postgres_server.new_database()
+    yield database
+    postgres_server.run(f'DROP DATABASE IF EXISTS "{database.database}" WITH (FORCE)')  # Before it reaches the disk.
 
 
 @pytest.fixture
