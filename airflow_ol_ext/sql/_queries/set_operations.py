@@ -93,7 +93,7 @@ class _Stack:
     def add(self, relation: Relation, *, by_name: bool) -> None:
         if by_name:
             self._add_by_name(relation)
-        elif [type(item) for item in relation.items] == [type(head) for head in self._heads]:
+        elif self._lines_up(relation):
             for position, item in enumerate(relation.items):
                 self._put(position, item)
         else:
@@ -106,6 +106,13 @@ class _Stack:
             else replace(head, shared=head.shared | merge(below).origins)
             for head, below in zip(self._heads, self._below, strict=True)
         ]
+
+    def _lines_up(self, relation: Relation) -> bool:
+        """A column between two unknown runs has a known place only if the runs are those of the same tables."""
+        if [type(item) for item in relation.items] != [type(head) for head in self._heads]:
+            return False
+        pairs = list(zip(self._rests(), relation.rests, strict=True))
+        return sum(not (one.by_name and _same_columns(one, other)) for one, other in pairs) < 2
 
     def _put(self, position: int, item: Item) -> None:
         """Under the unknown columns of one table, those of another cannot be told apart: they go in unnamed."""

@@ -99,7 +99,6 @@ def test_an_unrendered_template_is_named_as_the_cause(sql, dialect):
 @pytest.mark.parametrize(
     "sql",
     [
-        "INSERT INTO x SELECT a FROM s {% if full %} WHERE b {% endif %}",
         "INSERT INTO x SELECT a {{if .full}} , b {{end}} FROM s",
         "INSERT INTO x SELECT a FROM s {{ join }} u ON b",
         "{{ statement }}",
@@ -111,7 +110,7 @@ def test_a_template_that_steers_or_breaks_the_statement_costs_only_that(sql):
 
 
 def test_a_template_before_a_query_may_give_nothing():
-    lineage = analyze("{{ config(materialized='table') }} SELECT a FROM s")
+    lineage = analyze("{{ config({'meta': {'hook': '{{ a }}'}}) }} SELECT a FROM s")
     assert (lineage.to_dict()["inputs"], [each.message for each in lineage.unresolved]) == (["s"], [UNRENDERED])
 
 

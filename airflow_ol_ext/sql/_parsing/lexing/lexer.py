@@ -19,6 +19,10 @@ _CLOSING_MARKS = {"[": "]", "{": "}", "(": ")", "<": ">"}
 _TEMPLATE_ENDS = {"{{": "}}", "{%": "%}", "{#": "#}"}
 
 _VARIABLE_IN_NAME = re.compile(r"\$[({]|<%|\{\{")
+_JINJA_DEFINITION = re.compile(r"\{%[-+]?\s*(macro|test|materialization|docs|set(?=[^=]*\Z))\b")
+# '{{ var('day') }}' is one string once it is rendered. '{{ f(' || a || ') }}' is two.
+_JINJA_CALL = r"""\{\{-?\s*[\w.]+[(\[](?:[^{}'"]|(?<!\w)(['"])[\w%][^{}'"]*\2)*\}\}"""
+_STRING_WITH_JINJA = re.compile(rf"""(['"])(?:{_JINJA_CALL}|(?!\1)[^\\])*(?:\1|(?=\\)|\Z)""")
 _SEND = re.compile(r"\\(?:[gG]|crosstabview|watch)")
 _COMMENT_MARK = re.compile(r"/\*|\*/")
 _END_OF_SEPARATOR = re.compile(r"[ \t]*;?[ \t]*(?:--[^\r\n]*)?(?=[\r\n]|\Z)")
@@ -87,7 +91,10 @@ class _Lexer:
         return self._add(kinds.ERROR, start, len(self._text), reason)
 
     def _string(self, start: int, end: int) -> int:
-        return self._add(kinds.STRING, start, end, string_value(self._text[start:end], self._syntax))
+        literal = self._text[start:end]
+        if "{{" in literal and (whole := _STRING_WITH_JINJA.match(self._text, start)) and whole.end() > end:
+            return self._add(kinds.PARAMETER, start, whole.end(), "{{ }}")
+        return self._add(kinds.STRING, start, end, string_value(literal, self._syntax))
 
     def _quoted(self, start: int, end: int) -> int:
         name = name_value(self._text[start:end])
@@ -112,6 +119,9 @@ class _Lexer:
         closing = self._text.find(_TEMPLATE_ENDS[opening], end, end + _MAX_TEMPLATE_LENGTH)
         if closing < 0:
             return self._add(kinds.TEMPLATE, start, end)
+        if definition := _JINJA_DEFINITION.match(self._text, start, closing):  # Its body need not lex as SQL.
+            last = re.compile(rf"\{{%[-+]?\s*end{definition[1]}\s*[-+]?%\}}").search(self._text, closing)
+            return self._add(kinds.TEMPLATE, start, last.end()) if last else self._give_up(kinds.UNRENDERED, start)
         return closing + 2 if opening == "{#" else self._add(kinds.TEMPLATE, start, closing + 2)
 
     def _block_comment(self, start: int, end: int) -> int:

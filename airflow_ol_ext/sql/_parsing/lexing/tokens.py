@@ -24,7 +24,8 @@ ERROR = "<error>"
 _KINDS = frozenset({STRING, NUMBER, QUOTED, PARAMETER, STAGE, BREAK, CLIENT, TEMPLATE, ERROR})
 
 UNRENDERED = "the SQL holds a template that was not rendered"
-JINJA = r"\{\{(?!\s*'\w*'\s*:|[-\s]*(?:(?:if|else|end|range)\b|[#/]))(?:[^{}]|\{[^{}]*\})*\}\}"
+_IN_BRACES = r"(?:[^{}]|\{" * 4 + "[^{}]*" + r"\})*" * 4
+JINJA = r"\{\{(?!\s*'\w*'\s*:|[-\s]*(?:(?:if|else|end|range)\b|[#/]))" + _IN_BRACES + r"\}\}"
 SHELL_VARIABLE = r"\$\{[^{}\s]{1,200}\}|\$\(\w+\)"
 FORMAT_FIELD = r"\{[A-Za-z_][\w.]{0,200}\}"
 SUBSTITUTED = "${}"
@@ -70,7 +71,7 @@ class Source:
 
     @cached_property
     def has_jinja(self) -> bool:
-        return "{{" in self.text
+        return "{{" in self.text or "{%" in self.text
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -9,11 +9,20 @@ from typing import NamedTuple
 from airflow_ol_ext._time_limit import stop_if_late
 from airflow_ol_ext.sql._parsing.lexing.lexer import MAX_SCRIPT_TOKENS, tokenize
 from airflow_ol_ext.sql._parsing.lexing.patterns import ENDS, Tokens, filled
-from airflow_ol_ext.sql._parsing.lexing.tokens import BREAK, CLIENT, PARAMETER, TEMPLATE, Source, Token, Unreadable
+from airflow_ol_ext.sql._parsing.lexing.tokens import (
+    BREAK,
+    CLIENT,
+    PARAMETER,
+    TEMPLATE,
+    UNRENDERED,
+    Source,
+    Token,
+    Unreadable,
+)
 from airflow_ol_ext.sql._parsing.limits import MAX_EMBEDDING
 from airflow_ol_ext.sql._parsing.room import need_room
 from airflow_ol_ext.sql._parsing.script import OF_SESSION, Action, Branch, Branches, Statement, Unknown
-from airflow_ol_ext.sql._parsing.scripts import routines
+from airflow_ol_ext.sql._parsing.scripts import routines, templates
 from airflow_ol_ext.sql._parsing.scripts.blocks import Blocks
 from airflow_ol_ext.sql._parsing.scripts.control import (
     Control,
@@ -35,7 +44,7 @@ from airflow_ol_ext.sql._parsing.scripts.routines import Form
 from airflow_ol_ext.sql._parsing.scripts.signatures import read_definition
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, Context, ScriptState
 from airflow_ol_ext.sql._parsing.statements.dispatch import Reader, read_statement
-from airflow_ol_ext.sql._parsing.statements.preparing import note_setting, read_prepared
+from airflow_ol_ext.sql._parsing.statements.preparing import NOT_RENDERED, note_setting, read_prepared
 from airflow_ol_ext.sql._parsing.statements.variables import (
     copy_variable,
     read_condition,
@@ -135,6 +144,8 @@ class Walker:
         """The number of the statement that follows each."""
         self._subjects: dict[Branches, Tokens] = {}
         """What each open ``CASE a`` compares, by the branches around it."""
+        self._tags: list[tuple[Token, int, Branch]] = []
+        """Each open block of Jinja, with the number of branches around it. It is no scope, so not one of the blocks."""
 
     def walk(self) -> None:
         cursor = self._cursor
@@ -144,6 +155,8 @@ class Walker:
             if outcome.error:  # In the scaffolding. A statement's own errors are already recorded.
                 cursor.position = max(end_at_semicolon(cursor.tokens, cursor.position), start + 1)
                 self._record(cursor.tokens[start : cursor.position], outcome)
+        for tag, _, _ in self._tags[:1]:
+            self._record([tag], Outcome(error=UNRENDERED))
 
     def _step(self) -> None:
         """Pass one statement, or one piece of the scaffolding between statements."""
@@ -153,8 +166,8 @@ class Walker:
                 self._blocks.close_all()
         elif cursor.key == CLIENT:
             self._client_command(cursor.skip())
-        elif cursor.key == TEMPLATE and cursor.tokens[cursor.position].text.startswith("{%"):
-            self._read([cursor.skip()], read_statement)
+        elif word := templates.word_of(cursor.tokens[cursor.position]):
+            self._tag(word)
         elif directive := read_directive(cursor):
             self._blocks.apply(Control(Effect.NONE) if self._blocks.declaring else directive)
         elif not (self._routine() or self._declaration() or self._control()):
@@ -166,6 +179,43 @@ class Walker:
             self._descend([command], Embedded(Source(sql, self._context.source.line_of(command)), is_body=True))
         else:
             self._record([command], Outcome(read_client_command(command.text)))
+
+    def _tag(self, word: str) -> None:
+        """Jinja where a statement may start. A block of whole statements is a branch like any other."""
+        cursor = self._cursor
+        if word in templates.OPENING and templates.tags_of(cursor.tokens, cursor.position):
+            return self._statement()
+        tag, earlier = cursor.skip(), ()
+        if word in templates.NEXT_ARM + templates.CLOSING and self._tags:
+            earlier = self._close_arm()
+        elif word not in templates.OPENING and not templates.NO_TEXT.fullmatch(word):
+            return self._record([tag], Outcome(error=UNRENDERED))
+        else:
+            self._record([tag], Outcome([NOT_RENDERED]))
+        if word in templates.OPENING + templates.NEXT_ARM:
+            self._open_arm(tag, earlier)
+
+    def _open_arm(self, tag: Token, earlier: tuple[int, ...]) -> None:
+        branch = Branch(next(self._context.state.branch_numbers), templates.word_of(tag) == "for", follows=earlier)
+        self._tags.append((tag, len(self._blocks.branches), branch))
+
+    def _close_arm(self) -> tuple[int, ...]:
+        branch = self._tags.pop()[2]
+        return (*branch.follows[-templates.MAX_ARMS :], branch.number)
+
+    def _template(self, tokens: Tokens) -> None:
+        """Each rendering of a statement is one arm. If one cannot be read, the others may be misread."""
+        try:
+            found = templates.renderings(tokens)
+        except Unreadable:
+            found = [tokens]
+        outcomes, earlier = [self._attempt(each, read_statement) for each in found], ()
+        if any(outcome.error for outcome in outcomes):
+            return self._record(tokens, Outcome(error=UNRENDERED))
+        for outcome in outcomes or [Outcome()]:
+            self._open_arm(tokens[-1], earlier)
+            self._record(tokens, Outcome([NOT_RENDERED, *outcome.actions]))
+            earlier = self._close_arm()
 
     def _control(self) -> bool:
         control = read_control(self._cursor, self._context.syntax, in_block=bool(self._blocks))
@@ -226,7 +276,9 @@ class Walker:
         cursor = self._cursor
         find_end = end_at_next_statement if self._semicolons == "optional" else end_at_semicolon
         tokens = cursor.take_to(find_end(cursor.tokens, cursor.position))
-        if tokens[0].key == "PREPARE":
+        if self._context.source.has_jinja and any(map(templates.word_of, tokens)):
+            self._template(tokens)
+        elif tokens[0].key == "PREPARE":
             self._read(tokens, read_prepare)
         elif embedded := embedded_sql(cursor.over(tokens)):
             self._descend(tokens, embedded)
@@ -339,7 +391,10 @@ class Walker:
             outer.state.variables = variables
 
     def _branches(self) -> Branches:
-        return self._place.branches + self._blocks.branches
+        branches = self._blocks.branches
+        for _, depth, branch in reversed(self._tags):
+            branches = (*branches[:depth], branch, *branches[depth:])
+        return self._place.branches + branches
 
     def _read(self, tokens: Tokens, reader: Reader) -> None:
         self._record(tokens, self._attempt(tokens, reader))

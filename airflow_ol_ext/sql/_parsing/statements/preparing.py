@@ -22,6 +22,7 @@ from airflow_ol_ext.sql._parsing.statements.clause import Clause, Context, Scrip
 from airflow_ol_ext.sql._parsing.trees.expansions import all_but
 from airflow_ol_ext.sql._parsing.trees.rewriting import Rewrite
 
+NOT_RENDERED = Unknown("{{ }}", UNRENDERED)
 _PATTERNS_ON = (
     r"(?i)SET\s+(?:spark\.sql\.parser\.quotedRegexColumnNames|hive\.support\.quoted\.identifiers)\s*=\s*(\w+)"
 )
@@ -41,17 +42,23 @@ def note_setting(command: str, state: ScriptState) -> None:
 def read_prepared(tokens: Tokens, context: Context, reader: Callable[[Clause], list[Action]]) -> list[Action]:
     """Jinja's ``{{ ... }}`` is read as a placeholder, and always reported: a macro may give any SQL."""
     jinja = next(filter(_is_jinja, tokens), None) if context.source.has_jinja else None
-    if jinja is tokens[0] and match("<any> SELECT|WITH", tokens, 0):  # As dbt's config does, it may give nothing.
+    while jinja and _is_heading(tokens):
         tokens = tokens[1:]
     try:
         actions = reader(Clause(prepare(tokens, context), context))
     except Unreadable as error:
         raise (Unreadable(UNRENDERED, jinja) if jinja else error) from None
-    return [Unknown("{{ }}", UNRENDERED), *actions] if jinja else actions
+    return [NOT_RENDERED, *actions] if jinja else actions
 
 
 def _is_jinja(token: Token) -> bool:
     return token.key == PARAMETER and "{{" in token.text
+
+
+def _is_heading(tokens: Tokens) -> bool:
+    """What comes before a whole statement cannot change it, unless it gives the CTEs of a SELECT."""
+    is_config = len(tokens) > 1 and re.match(r"\{\{-?\s*config\b", tokens[0].text)
+    return _is_jinja(tokens[0]) and bool(is_config or match("<any> WITH|CREATE", tokens, 0))
 
 
 def prepare(tokens: Tokens, context: Context) -> Tokens:
