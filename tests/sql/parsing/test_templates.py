@@ -18,7 +18,9 @@ TRACED = {
     # One condition
     "INSERT INTO t (x) SELECT a FROM s {% if p %} WHERE b {% endif %}": "s.a>x s.b>",
     "INSERT INTO t (x) SELECT {% if p %}a{% elif q %}b{% else %}c{% endif %} FROM s": "s.a>x s.b>x s.c>x",
-    "INSERT INTO t (x) SELECT {% if p %}a{% else %}d{% endif %} FROM {% if not p %}u{% else %}s{% endif %}": "s.a>x u.d>x",
+    "INSERT INTO t (x) SELECT {% if p %}a{% else %}d{% endif %} FROM {% if not p %}u{% else %}s{% endif %}": (
+        "s.a>x u.d>x"
+    ),
     "INSERT INTO t (x, y) SELECT {% if p %} abs( {% endif %} a {% if p %} ) {% endif %}, b FROM s": "s.a>x s.b>y",
     "INSERT INTO t (x {% if p %}, y {% endif %}) VALUES ({% if p %} 1, {% endif %} (SELECT a FROM s))": "s.a>x s.a>y",
     "{% if p %} WITH s AS (SELECT d AS a FROM u) {% endif %} INSERT INTO t (x) SELECT a FROM s": "s.a>x u.d>x",
@@ -27,9 +29,13 @@ TRACED = {
     "INSERT INTO t SELECT a, {% if p %} b, {% else %} k, {% endif %} 1, c FROM s": "s.a>w s.c>z",
     "INSERT INTO t SELECT a, {% for n in ns %} b + {{ n }}, {% endfor %} c FROM s": "s.a>w s.c>z",
     "INSERT INTO t SELECT a {% for n in ns %}, b {% endfor %}, c FROM s": "s.a>w s.c>z",
-    "INSERT INTO t SELECT a, c, {% for n in ns %} b {% if not loop.last %},{% endif %}{% endfor %} FROM s": "s.a>w s.c>x",
+    "INSERT INTO t SELECT a, c, {% for n in ns %} b {% if not loop.last %},{% endif %}{% endfor %} FROM s": (
+        "s.a>w s.c>x"
+    ),
     "INSERT INTO t SELECT a, {% if p %} 1, {% endif %} b, {% if not p %} 1, {% endif %} c FROM s"
-    " UNION ALL SELECT d, {% if not p %} 1, {% endif %} e, {% if p %} 1, {% endif %} k FROM u": "s.a>w s.c>z u.d>w u.k>z",
+    " UNION ALL SELECT d, {% if not p %} 1, {% endif %} e, {% if p %} 1, {% endif %} k FROM u": (
+        "s.a>w s.c>z u.d>w u.k>z"
+    ),
     "CREATE TABLE v AS SELECT a, {% if p %} 1 AS m, {% endif %} b, {% if not p %} 1 AS n, {% endif %} c FROM s"
     " UNION ALL SELECT d, {% if not p %} 1, {% endif %} e, {% if p %} 1, {% endif %} k FROM u": (
         "s.a>a s.b>b s.c>c u.d>a u.k>c"

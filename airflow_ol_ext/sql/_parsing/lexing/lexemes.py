@@ -49,7 +49,7 @@ def lexemes(syntax: Syntax, delimiter: str | None = None, long_variables: bool =
         "dollar_quote": r"\$(?:[^\W\d]\w*)?\$" if syntax.dollar_quotes else "",
         "quoted": _quoted_name(syntax),
         "unclosed": f"[{re.escape(syntax.string_quotes + syntax.name_quotes.replace('[', ''))}]",
-        "variable": r"@\w+@(?=\.)|@@?[\w$#]+(?:(?<=global|ession)\.\w+)?" + (r"|@(?=[~%\"])" if syntax.stages else ""),
+        "variable": r"@\w+@(?=\.)|@@?[\w$#]+(?:(?<=global|ession)\.\w+)?" + (r"|@(?=[~%\"]|\{\{)" if syntax.stages else ""),
         "parameter": _parameter(syntax),
         "template": _TEMPLATE,
         "number": _number(syntax),

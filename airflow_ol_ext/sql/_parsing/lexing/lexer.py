@@ -30,7 +30,7 @@ _NEXT_WORD = re.compile(r"(?:\s|--[^\r\n]*(?![^\r\n])|/\*(?:[^*]|\*(?!/))*\*/)*(
 _NOTEBOOK_MARK = re.compile(r"-- (?:(?P<border>COMMAND -{10})|MAGIC\b(?:\s*%(?P<language>[a-z]+))?)")
 _BATCH_COUNT = re.compile(r"(?:[ \t]+\d+)?")
 _NEW_DELIMITER = re.compile(r"(?:[ \t]+|(?=;))(\S{1,16})")
-_STAGE = re.compile(r"""@(?:"[^"]*"|[^\s,;()'"])+""")
+_STAGE = re.compile(rf"""@(?:"[^"]*"|{kinds.JINJA}|[^\s,;()'"])+""")
 _BEFORE_STAGE = (("FROM",), ("JOIN",), ("USING",), ("COPY", "INTO"), ("FILES", "INTO"), ("LOCATION", "="))
 _INLINE_DATA = re.compile(r"[^;]{0,500};[ \t]*\r?\n")
 _END_OF_INLINE_DATA = re.compile(r"^\\\.\r?$", re.MULTILINE)
@@ -154,7 +154,8 @@ class _Lexer:
     def _variable(self, start: int, end: int) -> int:
         may_be_stage = self._syntax.stages and any(self._follows(*keys) for keys in _BEFORE_STAGE)
         if may_be_stage and self._text[end - 1 : end + 1] != "@." and (stage := _STAGE.match(self._text, start)):
-            return self._add(kinds.TEMPLATE if "{{" in stage[0] else kinds.STAGE, start, stage.end())
+            has_tag = re.search(r"\{[{%]", re.sub(kinds.JINJA, "", stage[0]))
+            return self._add(kinds.TEMPLATE if has_tag else kinds.STAGE, start, stage.end())
         return self._add(kinds.PARAMETER, start, end)
 
     def _follows(self, *keys: str) -> bool:
@@ -196,9 +197,14 @@ class _Lexer:
         rest = _END_OF_SEPARATOR.match(self._text, end)
         if rest and self._starts_line(start):
             following = _NEXT_WORD.match(self._text, rest.end())
-            if self._follows(";") or not following or following[1].upper() in _AFTER_SLASH:
+            if self._follows(";") or not following or self._starts_command(following):
                 return self._break(start, rest.end())
         return self._plain(start, end)
+
+    def _starts_command(self, word: re.Match[str]) -> bool:
+        commands = self._syntax.client_commands if self._syntax.client_words else None  # SQL*Plus's
+        is_for_client = commands and re.compile(commands, re.IGNORECASE).match(self._text, word.start(1))
+        return bool(is_for_client) or word[1].upper() in _AFTER_SLASH
 
     def _comment(self, start: int, end: int) -> int:
         """A Databricks notebook is saved with its cells' borders, and cells in other languages, as comments."""

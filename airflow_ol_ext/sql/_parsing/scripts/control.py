@@ -26,6 +26,7 @@ _IN_DEFINITIONS = (
     "ON DELETE|UPDATE CASCADE|SET|NO|RESTRICT",
     "DELETE|UPDATE SET",
     "<any> DROP|ALTER COLUMN|CONSTRAINT",
+    "<any> DROP TARGET|EVENT <any> .",
     "<any> MERGE RANGE",
     "<any> DROP|ALTER FILTER|BLOCK PREDICATE",
     "AFTER|BEFORE INSERT|UPDATE|DELETE",
@@ -92,7 +93,7 @@ class _OpenStatement:
 
     def _goes_on(self, key: str, position: int) -> bool:
         previous = key_at(self._tokens, position - 1)
-        if key == "WITH" and previous == "AS":
+        if key == "WITH" and previous in ("AS", "FOR"):
             self._expect_after(key)
         if previous in _NEVER_LAST or (key == "ELSE" and self._cases) or "TO" in self._awaited:
             return True

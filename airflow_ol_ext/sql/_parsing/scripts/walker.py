@@ -184,18 +184,19 @@ class Walker:
         """Jinja where a statement may start. A block of whole statements is a branch like any other."""
         cursor = self._cursor
         if word in templates.OPENING and templates.tags_of(cursor.tokens, cursor.position):
-            return self._statement()
-        tag, earlier = cursor.skip(), ()
-        if word in templates.NEXT_ARM + templates.CLOSING and self._tags:
-            earlier = self._close_arm()
-        elif word not in templates.OPENING and not templates.NO_TEXT.fullmatch(word):
-            return self._record([tag], Outcome(error=UNRENDERED))
+            self._statement()
+        elif word in templates.NEXT_ARM and self._tags:
+            self._open_arm(cursor.skip(), self._close_arm())
+        elif word in templates.CLOSING and self._tags:
+            cursor.skip()
+            self._close_arm()
         else:
-            self._record([tag], Outcome([NOT_RENDERED]))
-        if word in templates.OPENING + templates.NEXT_ARM:
-            self._open_arm(tag, earlier)
+            tag, is_known = cursor.skip(), word in templates.OPENING or templates.NO_TEXT.fullmatch(word)
+            self._record([tag], Outcome([NOT_RENDERED]) if is_known else Outcome(error=UNRENDERED))
+            if word in templates.OPENING:
+                self._open_arm(tag)
 
-    def _open_arm(self, tag: Token, earlier: tuple[int, ...]) -> None:
+    def _open_arm(self, tag: Token, earlier: tuple[int, ...] = ()) -> None:
         branch = Branch(next(self._context.state.branch_numbers), templates.word_of(tag) == "for", follows=earlier)
         self._tags.append((tag, len(self._blocks.branches), branch))
 
@@ -209,10 +210,12 @@ class Walker:
             found = templates.renderings(tokens)
         except Unreadable:
             found = [tokens]
-        outcomes, earlier = [self._attempt(each, read_statement) for each in found], ()
+        outcomes = [self._attempt(each, read_statement) for each in found] or [Outcome()]
         if any(outcome.error for outcome in outcomes):
-            return self._record(tokens, Outcome(error=UNRENDERED))
-        for outcome in outcomes or [Outcome()]:
+            self._record(tokens, Outcome(error=UNRENDERED))
+            return
+        earlier: tuple[int, ...] = ()
+        for outcome in outcomes:
             self._open_arm(tokens[-1], earlier)
             self._record(tokens, Outcome([NOT_RENDERED, *outcome.actions]))
             earlier = self._close_arm()

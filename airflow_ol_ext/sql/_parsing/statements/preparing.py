@@ -52,7 +52,7 @@ def read_prepared(tokens: Tokens, context: Context, reader: Callable[[Clause], l
 
 
 def _is_jinja(token: Token) -> bool:
-    return token.key == PARAMETER and "{{" in token.text
+    return token.key in (PARAMETER, STAGE) and "{{" in token.text
 
 
 def _is_heading(tokens: Tokens) -> bool:

@@ -109,3 +109,14 @@ OVERRIDING MAP MEMBER FUNCTION size_ RETURN NUMBER IS n NUMBER; BEGIN RETURN n; 
 /
 TRUNCATE TABLE t
 --> writes t; needs its dialect
+
+INSERT INTO t (x) SELECT a
+/
+b FROM s
+/
+-- Tidy up
+COL name CLEAR
+DELETE FROM u
+/
+BREAK ON name SKIP 1
+--> reads s(a b); writes t u; needs its dialect

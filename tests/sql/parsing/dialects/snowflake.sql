@@ -107,3 +107,6 @@ SELECT 1 FROM TABLE(summary(TABLE s))
 
 CREATE FUNCTION f(a TEXT) RETURNS TEXT API_INTEGRATION = i AS 'https://example.com/f'; INSERT INTO t (x) SELECT f(a) FROM s
 --> reads s(a); writes t; needs its dialect
+
+INSERT INTO t (x) SELECT $1 FROM @{{ var('stage') }}/day (FILE_FORMAT => csv)
+--> writes t; unresolved 2

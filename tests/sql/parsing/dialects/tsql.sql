@@ -144,3 +144,11 @@ EXEC p
 
 UPDATE t SET output = 1 OUTPUT ISNULL(deleted.a, inserted.b), 'x' INTO dbo.log (x, y)
 --> reads t(a b); writes dbo.log t
+
+DECLARE @v int DECLARE c CURSOR FOR WITH q AS (SELECT a FROM s) SELECT a FROM q
+OPEN c FETCH NEXT FROM c INTO @v INSERT INTO t (x) VALUES (@v)
+--> reads s(a); writes t
+
+ALTER EVENT SESSION e ON DATABASE DROP TARGET package0.ring_buffer
+DROP TABLE t
+--> writes t; needs its dialect
