@@ -2,7 +2,6 @@
 
 import string
 from collections.abc import Callable
-from operator import methodcaller
 from typing import NamedTuple
 
 
@@ -26,11 +25,18 @@ class CaseRule(NamedTuple):
 
     def cut(self, name: str) -> str:
         """To as much as the database keeps, between two characters."""
-        return name.encode(errors="replace")[: self.most_bytes].decode(errors="ignore") if self.most_bytes else name
+        if name.isascii() or not self.most_bytes:
+            return name[: self.most_bytes]
+        return name.encode(errors="replace")[: self.most_bytes].decode(errors="ignore")
 
 
 _as_written = str
-_lower_ascii = methodcaller("translate", str.maketrans(string.ascii_uppercase, string.ascii_lowercase))
+_TO_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+
+
+def _lower_ascii(name: str) -> str:
+    return name.lower() if name.isascii() else name.translate(_TO_LOWER)
+
 
 FOLDS_DOWN = CaseRule(unquoted=_lower_ascii, quoted=_as_written, key=_as_written)
 FOLDS_UP = CaseRule(unquoted=str.upper, quoted=_as_written, key=_as_written)

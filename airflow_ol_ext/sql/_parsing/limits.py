@@ -10,7 +10,7 @@ MAX_CHARACTERS = 100_000_000
 MAX_STATEMENT_TOKENS = 400_000
 MAX_NESTING = 500
 MAX_EMBEDDING = 20
-"""Of routines in routines, and of SQL in strings in SQL."""
+"""Of routines in routines, of blocks of Jinja, and of SQL in strings in SQL."""
 
 _ORDINARY_TOKENS = 1_000
 _ORDINARY_NESTING = 10

@@ -114,6 +114,7 @@ class UnknownDialectError(ValueError):
     """The message lists the known dialects."""
 
 
+@lru_cache
 def dialect_name(dialect: str | None) -> str | None:
     """sqlglot's name for a dialect.
 

@@ -102,6 +102,15 @@ def test_what_a_condition_guards_is_not_sure_to_clear_a_table(template):
     assert {output.clears for each in analyze(template, "postgres").statements for output in each.outputs} == {None}
 
 
+def test_an_alias_inside_a_block_is_not_taken_for_a_column():
+    template = "SELECT {% if p %} a AS n, {% else %} b n, {% endif %} count(*) FROM s GROUP BY n"
+    assert {edge.field for edge in analyze(template, "postgres").edges} == {"a", "b"}
+
+
+def test_blocks_that_nest_without_end_are_refused():
+    assert analyze("{% if p %}" * 2_000 + "SELECT 1" + "{% endif %}" * 2_000, "postgres").errors
+
+
 def test_strings_that_spell_a_template_stay_apart():
     lineage = analyze(
         "INSERT INTO t (x) SELECT concat('{{ f(', a, ') }}') || '{{ g(' || b || ') }}' FROM s", "postgres"

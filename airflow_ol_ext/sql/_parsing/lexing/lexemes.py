@@ -20,6 +20,7 @@ _PLACEHOLDERS = (
 )
 _SUBSTITUTION = f"{SHELL_VARIABLE}|{JINJA}|{FORMAT_FIELD}"
 _TEMPLATE = r"\{\{(?!\s*'\w*'\s*:)|\{%(?!s\b|\()|\{#"
+_ODD_STAGE = r"|@(?=[~%\"]|\{\{)"
 _NUMBER = r"0[xX](?:[0-9a-fA-F]+|\b)|0[bB][01]+|\d+(?:_\d+)*(?:\.(?!\.)\d*)?(?:[eE][+-]?\d+)?(?:(?i:BD|[LSYDF])\b)?"
 
 
@@ -40,7 +41,7 @@ def lexemes(syntax: Syntax, delimiter: str | None = None, long_variables: bool =
         "delimiter": re.escape(delimiter) if delimiter else "",
         "long_variable": _long_variable(syntax) if long_variables else "",
         # Most tokens are these two, so they come first, and leave to later groups whatever may be more than it seems.
-        "word": rf"[A-Za-z_]{letter}*(?!{letter}|['\"${{(&])|[A-Za-z_]{letter}*(?<!\$)(?=\()",
+        "word": rf"[A-Za-z_]{letter}*(?:(?<!\$)(?=\()|(?!{letter}|['\"${{(&]))",
         "symbol": r"[(),.=*+<>]" if not syntax.executable_comments else r"[(),.=+<>]",
         "comment": _comment(syntax),
         "block_comment": r"/\*",
@@ -49,7 +50,7 @@ def lexemes(syntax: Syntax, delimiter: str | None = None, long_variables: bool =
         "dollar_quote": r"\$(?:[^\W\d]\w*)?\$" if syntax.dollar_quotes else "",
         "quoted": _quoted_name(syntax),
         "unclosed": f"[{re.escape(syntax.string_quotes + syntax.name_quotes.replace('[', ''))}]",
-        "variable": r"@\w+@(?=\.)|@@?[\w$#]+(?:(?<=global|ession)\.\w+)?" + (r"|@(?=[~%\"]|\{\{)" if syntax.stages else ""),
+        "variable": r"@\w+@(?=\.)|@@?[\w$#]+(?:(?<=global|ession)\.\w+)?" + (_ODD_STAGE if syntax.stages else ""),
         "parameter": _parameter(syntax),
         "template": _TEMPLATE,
         "number": _number(syntax),

@@ -60,21 +60,19 @@ class _Lexer:
         self._has_inline_data = "\n\\." in text
 
     def run(self) -> list[Token]:
-        text, tokens, limit = self._text, self._tokens, self._limit
-        next_look = _TOKENS_BETWEEN_LOOKS
+        text, tokens, next_look = self._text, self._tokens, 0
         position = self._client_commands(0)
         while (match := self._pattern.match(text, position)) and (kind := match.lastgroup):
             start, position = match.span(kind)
-            if len(tokens) >= limit:
-                self._give_up(f"the script is longer than the limit of {MAX_SCRIPT_TOKENS:,} tokens", start)
-                break
             if len(tokens) >= next_look:
-                next_look += _TOKENS_BETWEEN_LOOKS
+                if len(tokens) >= self._limit:
+                    self._give_up(f"the script is longer than the limit of {MAX_SCRIPT_TOKENS:,} tokens", start)
+                    break
+                next_look = min(next_look + _TOKENS_BETWEEN_LOOKS, self._limit)
                 stop_if_late()
-            lexeme = text[start:position]
             if kind in _BY_KIND:
                 position = _BY_KIND[kind](self, start, position)
-            elif (key := lexeme.upper()) in _BY_KEY:
+            elif (key := (lexeme := text[start:position]).upper()) in _BY_KEY:
                 position = _BY_KEY[key](self, start, position)
             else:
                 tokens.append(Token(key, lexeme, start, position))

@@ -3,7 +3,8 @@
 import re
 from itertools import pairwise
 
-from airflow_ol_ext.sql._parsing.lexing.patterns import ENDS, Tokens, key_at, match, top_level
+from airflow_ol_ext._time_limit import stop_if_late
+from airflow_ol_ext.sql._parsing.lexing.patterns import ENDS, Cursor, Tokens, key_at, match, split_at_commas, top_level
 from airflow_ol_ext.sql._parsing.lexing.tokens import (
     NUMBER,
     PARAMETER,
@@ -13,6 +14,7 @@ from airflow_ol_ext.sql._parsing.lexing.tokens import (
     Unreadable,
     added_tokens,
 )
+from airflow_ol_ext.sql._parsing.limits import MAX_EMBEDDING
 from airflow_ol_ext.sql._parsing.trees.rewriting import clauses_of
 
 OPENING, NEXT_ARM, CLOSING = ("if", "for"), ("elif", "else"), ("endif", "endfor")
@@ -39,7 +41,7 @@ def tags_of(tokens: Tokens, start: int) -> list[int]:
     """Where a block opens, where each further arm starts, and where it closes. Empty if a statement ends first."""
     tags, depth = [start], 0
     for position in range(start + 1, len(tokens)):
-        if tokens[position].key in ENDS:
+        if tokens[position].key in ENDS or depth > MAX_EMBEDDING:
             break
         word = word_of(tokens[position])
         if not depth and word in CLOSING:
@@ -110,25 +112,24 @@ class _Renderer:
         arms = [arm for first, last in spans if (arm := [each for each in tokens[first:last] if not word_of(each)])]
         chain, is_negated = _conditions([tokens[at] for at in tags])
         unknown = Token(PARAMETER, "{{ }}", opening.start, tokens[tags[-1]].end)
-        if not arms:
-            return
-        if chain in _IN_ONLY_TURN:
-            choice = 0
+        stop_if_late()
+        if not arms or chain in _IN_ONLY_TURN:
+            chosen = spans[is_negated:]
         elif self._lists_items(arms, tags):
-            comma = added_tokens(",", opening)
+            chosen, comma = [], added_tokens(",", opening)
             self._out += [unknown, *comma] if self._out[-1].key in _BEFORE_ITEM else [*comma, unknown, *comma]
-            return
-        elif word_of(opening) == "for":  # Its turns must differ only in their placeholders, and shift no column.
+        elif word_of(opening) == "for":  # One turn stands for all, unless each shifts the places in a list.
             if "," in (arms[0][0].key, arms[0][-1].key) or (_is_plain(arms[0]) and _has_comma(arms[0])):
                 raise Unreadable(UNRENDERED, opening)
-            return self._copy(*spans[0], choice)
+            chosen = spans
         elif self._hides_filters and self._filters(arms, tags):
+            chosen = []
             self._out += [arms[0][0], unknown] if arms[0][0].key in ("WHERE", "AND", "OR") else [unknown]
-            return
         else:
+            chosen = spans[choice ^ is_negated :]
             self.chains.add(chain)
-        for span in spans[choice ^ is_negated :][:1]:
-            self._copy(*span, choice)
+        if arms and chosen:
+            self._copy(*chosen[0], choice)
 
     def _lists_items(self, arms: list[list[Token]], tags: list[int]) -> bool:
         """Whether it gives whole items of a list that can do without their positions."""
@@ -141,7 +142,15 @@ class _Renderer:
             and all(_is_plain(arm) for arm in arms)
             and (before in _BEFORE_ITEM or all(arm[0].key == "," for arm in arms))
             and (after in _AFTER_ITEM or all(arm[-1].key == "," for arm in arms))
+            and not self._has_used_alias(arms, tags[-1])
         )
+
+    def _has_used_alias(self, arms: list[list[Token]], end: int) -> bool:
+        """Were the items left out, a GROUP BY would take their aliases for a table's columns."""
+        items = (item for arm in arms for item in split_at_commas(arm))
+        aliases = {item[-1].text.lower() for item in items if item[1:] and item[-1].is_name and item[-2].key != "."}
+        rest = Cursor(self._tokens, end).until(")", "UNION|INTERSECT") if aliases else ()
+        return any(name.text.lower() in aliases for before, name in pairwise(rest) if before.key not in (".", "AS"))
 
     def _filters(self, arms: list[list[Token]], tags: list[int]) -> bool:
         is_inside = self._clauses[tags[0]] in ("WHERE", "ON", "HAVING", "QUALIFY")

@@ -13,7 +13,6 @@ from airflow_ol_ext.sql._parsing.lexing.tokens import (
     BREAK,
     CLIENT,
     PARAMETER,
-    TEMPLATE,
     UNRENDERED,
     Source,
     Token,
@@ -191,9 +190,10 @@ class Walker:
             cursor.skip()
             self._close_arm()
         else:
-            tag, is_known = cursor.skip(), word in templates.OPENING or templates.NO_TEXT.fullmatch(word)
+            tag, opens = cursor.skip(), word in templates.OPENING and len(self._tags) < MAX_EMBEDDING
+            is_known = opens or templates.NO_TEXT.fullmatch(word)
             self._record([tag], Outcome([NOT_RENDERED]) if is_known else Outcome(error=UNRENDERED))
-            if word in templates.OPENING:
+            if opens:
                 self._open_arm(tag)
 
     def _open_arm(self, tag: Token, earlier: tuple[int, ...] = ()) -> None:

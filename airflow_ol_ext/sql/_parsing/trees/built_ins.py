@@ -30,8 +30,8 @@ def borrowable(dialect: str | None) -> frozenset[str]:
 
 def borrowed_in(texts: Iterable[object], dialect: str | None) -> frozenset[str]:
     """Those that these scripts define."""
-    defining = (text for text in texts if isinstance(text, str) and re.search("function|macro", text.lower()))
-    names = [name.lower() for text in defining for name in re.findall(_DEFINES, text)]
+    lowered = (text.lower() for text in texts if isinstance(text, str))
+    names = [name for text in lowered if "function" in text or "macro" in text for name in re.findall(_DEFINES, text)]
     return borrowable(dialect).intersection(names) if names else frozenset()
 
 
