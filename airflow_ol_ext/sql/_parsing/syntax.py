@@ -88,12 +88,12 @@ _CONTINUED = r"(?:[^\r\n]*-[ \t]*\r?\n)*[^\r\n]*"
 _SQL_PLUS = (
     rf"\.[ \t]*(?![^\r\n])|(?:HOST|\$|!)[ \t]+(?![(:= \t]){_CONTINUED}(?<!;)(?![^\r\n])"
     rf"|(?:@|(?:ORADEBUG|PROMPT|REM|REMARK)\b(?!\s*:=)){_LINE}"
-    r"|(?:SPOOL|WHENEVER|DEFINE|UNDEFINE|VARIABLE|SHOW|CONNECT|EXEC|SET|EXIT|QUIT)\b(?!\s*(?::=|WHEN\b))[^;\r\n]*"
+    r"|(?:SPOOL|WHENEVER|DEFINE|UNDEFINE|VARIABLE|SHOW?|ROLL(?=;)|CONNECT|EXEC|SET|EXIT|QUIT)\b(?!\s*(?::=|WHEN\b))[^;\r\n]*"
     # These are also fair names in PL/SQL, where a semicolon ends the line.
     r"|(?:COL(?:UMN)?\s+\S+\s+(?:FOR(?:MAT)?|HEA(?:DING)?|NEW_V(?:ALUE)?|NOPRINT|CLEAR)|[TB]TITLE|DISCONNECT"
     rf"|BREAK\s+ON|COMPUTE\s+\w+|CLEAR\s+(?:COL|BRE|COMP|SCR|BUFF)\w*|ACC(?:EPT)?\s+\w+\s+\w+(?=\s))\b{_CONTINUED}"
     r"|(?:ACC(?:EPT)?|COL(?:UMN)?|CONN|DEF|UNDEF|DESC|DISC|HOST|PAUSE|PRINT|PRO|REP(?:HEADER|FOOTER)|TIMING|VAR"
-    r"|START(?!\s+(?:WITH|TRANSACTION)))(?:[ \t]+(?![(:= \t])[^;\r\n]*)?(?![^\r\n])"
+    r"|START(?!\s+(?:WITH|TRANSACTION)))(?:[ \t]+(?![(: \t]|=(?!=))[^;\r\n]*)?(?![^\r\n])"
 )
 
 _WITH_UNIT_AS_VALUE = frozenset({"DATE_ADD", "DATE_BIN", "DATE_DIFF", "DATE_TRUNC", "TIME_BUCKET"})
@@ -232,6 +232,7 @@ _DIALECTS = (
         "oracle",
         grammars=("oracle", "snowflake"),
         chosen_quotes=True,
+        line_comments=("--", r"(?<![^\n])#(?i:PAUSE|PROMPT)\b"),  # After a #, SQL*Plus takes a command anywhere.
         client_commands=_SQL_PLUS,
         client_words=frozenset({"ACC", "ACCEPT", "COL", "COLUMN", "CONN", "DEF", "PAUSE", "TIMING", "UNDEF", "VAR"}),
         declarations_after_as=True,

@@ -70,7 +70,7 @@ def stored_table(parts: Parts, context: Context) -> Store:
 
 
 def stored_file(location: str, context: Context) -> Store:
-    if not re.search(f"{SHELL_VARIABLE}|{JINJA}", location):
+    if not re.search(rf"{SHELL_VARIABLE}|{JINJA}|&\{{|^@.*&\w", location):
         return context.session.location(location)
     context.doubt("location", "the file's location is only known at run time", hides_tables=True)
     return Store(Dataset(("that file",), "location"), transient=True)

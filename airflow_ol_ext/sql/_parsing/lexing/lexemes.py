@@ -20,7 +20,7 @@ _PLACEHOLDERS = (
 )
 _SUBSTITUTION = f"{SHELL_VARIABLE}|{JINJA}|{FORMAT_FIELD}"
 _TEMPLATE = r"\{\{(?!\s*'\w*'\s*:)|\{%(?!s\b|\()|\{#"
-_ODD_STAGE = r"|@(?=[~%\"]|\{\{)"
+_ODD_STAGE = r"|@(?=[~%\"&]|\{\{)"
 _NUMBER = r"0[xX](?:[0-9a-fA-F]+|\b)|0[bB][01]+|\d+(?:_\d+)*(?:\.(?!\.)\d*)?(?:[eE][+-]?\d+)?(?:(?i:BD|[LSYDF])\b)?"
 
 

@@ -26,6 +26,7 @@ _STRING_WITH_JINJA = re.compile(rf"""(['"])(?:{_JINJA_CALL}|(?!\1)[^\\])*(?:\1|(
 _SEND = re.compile(r"\\(?:[gG]|crosstabview|watch)")
 _COMMENT_MARK = re.compile(r"/\*|\*/")
 _END_OF_SEPARATOR = re.compile(r"[ \t]*;?[ \t]*(?:--[^\r\n]*)?(?=[\r\n]|\Z)")
+_BEFORE_SLASH = re.compile(r"(?i)(?:\s*(?:PAUSE|PROMPT|SPOOL)\b[^\r\n]*(?![^\r\n])){1,9}(?=\s*/[ \t]*(?![^\r\n]))")
 _NEXT_WORD = re.compile(r"(?:\s|--[^\r\n]*(?![^\r\n])|/\*(?:[^*]|\*(?!/))*\*/)*(\w+|\S|\Z)")
 _NOTEBOOK_MARK = re.compile(r"-- (?:(?P<border>COMMAND -{10})|MAGIC\b(?:\s*%(?P<language>[a-z]+))?)")
 _BATCH_COUNT = re.compile(r"(?:[ \t]+\d+)?")
@@ -199,6 +200,12 @@ class _Lexer:
                 return self._break(start, rest.end())
         return self._plain(start, end)
 
+    def _aside(self, start: int, end: int) -> int:
+        """In SQL*Plus a blank line sets a statement aside, and commands may come before the slash that runs it."""
+        is_after_blank = self._tokens and self._text.count("\n", self._tokens[-1].end, start) > 1
+        aside = _BEFORE_SLASH.match(self._text, start) if self._syntax.client_words and is_after_blank else None
+        return aside.end() if aside else self._plain(start, end)
+
     def _starts_command(self, word: re.Match[str]) -> bool:
         commands = self._syntax.client_commands if self._syntax.client_words else None  # SQL*Plus's
         is_for_client = commands and re.compile(commands, re.IGNORECASE).match(self._text, word.start(1))
@@ -283,6 +290,7 @@ _BY_KEY: dict[str, _Handler] = {
     "\\": _Lexer._backslash,
     "DELIMITER": _Lexer._delimiter,
     "GO": _Lexer._go,
+    **dict.fromkeys(("PAUSE", "PROMPT", "SPOOL"), _Lexer._aside),
     "STDIN": _Lexer._stdin,
     "VALUES": _Lexer._values,
 }

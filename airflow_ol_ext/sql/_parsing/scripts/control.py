@@ -174,11 +174,11 @@ def read_control(cursor: Cursor, syntax: Syntax, in_block: bool) -> Control | No
     key = cursor.key
     if key in _CONDITIONS:
         return _read_condition(cursor, syntax)
-    if key == "BEGIN" and not cursor.at(_TRANSACTION):
+    if key == "BEGIN" and not cursor.at(_TRANSACTION, "BEGIN DIALOG|CONVERSATION CONVERSATION|TIMER|<parameter>"):
         opened = cursor.accept("BEGIN CATCH", "BEGIN TRY", "BEGIN [NOT] ATOMIC WITH (...)", "BEGIN [NOT] [ATOMIC]")
         is_handler = opened[-1].key == "CATCH"
         return Control(Effect.OPENS_BRANCH, catches="earlier") if is_handler else Control(Effect.OPENS_BLOCK)
-    if key == "END" and in_block:
+    if key == "END" and in_block and not cursor.at("END CONVERSATION <parameter>"):
         _pass_end(cursor, syntax)
         return Control(Effect.CLOSES)
     if cursor.accept("LOOP|REPEAT"):

@@ -120,3 +120,17 @@ DELETE FROM u
 /
 BREAK ON name SKIP 1
 --> reads s(a b); writes t u; needs its dialect
+
+INSERT INTO t (x) SELECT a FROM s
+#pause
+WHERE b = 1
+
+pause
+spool out.txt
+/
+sho err
+pro =====
+INSERT INTO t (x) SELECT
+
+prompt FROM u;
+--> reads s(a b) u(prompt); writes t; needs its dialect

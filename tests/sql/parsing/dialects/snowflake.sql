@@ -110,3 +110,6 @@ CREATE FUNCTION f(a TEXT) RETURNS TEXT API_INTEGRATION = i AS 'https://example.c
 
 INSERT INTO t (x) SELECT $1 FROM @{{ var('stage') }}/day (FILE_FORMAT => csv)
 --> writes t; unresolved 2
+
+COPY INTO t FROM @&{stage}/a.csv; COPY INTO t FROM @inbox/&day/
+--> writes t; unresolved 2
