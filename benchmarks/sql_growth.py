@@ -49,11 +49,12 @@ SHAPES: dict[str, tuple[int, Callable[[int], str]]] = {
 }
 
 
-def cpu_time(work: Callable[[], object], rounds: int) -> float:
+def cpu_time(read: Callable[[str, str], object], sql: str, rounds: int) -> float:
     times = []
-    for _ in range(rounds):
+    for number in range(rounds):
+        text = f"{sql} -- {number}"  # The engine remembers the last text that it parsed.
         start = time.process_time()
-        work()
+        read(text, "postgres")
         times.append(time.process_time() - start)
     return min(times)
 
@@ -63,11 +64,11 @@ def measure(shape: str) -> str:
     quarter, full = make(size // 4), make(size)
     errors = analyze(full, "postgres").errors
     assert bool(errors) == shape.startswith("refused"), errors
-    small, large = (cpu_time(lambda sql=sql: analyze(sql, "postgres"), rounds=2) for sql in (quarter, full))
+    small, large = (cpu_time(analyze, sql, rounds=2) for sql in (quarter, full))
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     line = f"{shape:16}{size:9,}{large:9.2f}{large / small / 4:8.1f}{megabytes:6.0f}"
     if shape == "literal-rows":
-        line += f"   {large / cpu_time(lambda: sqlglot.parse(full, 'postgres'), rounds=1):.3f} of a bare parse"
+        line += f"   {large / cpu_time(sqlglot.parse, full, rounds=1):.3f} of a bare parse"
     return line
 
 
