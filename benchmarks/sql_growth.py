@@ -10,7 +10,6 @@ from __future__ import annotations
 
 import resource
 import sys
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -49,13 +48,18 @@ SHAPES: dict[str, tuple[int, Callable[[int], str]]] = {
 }
 
 
+def usages() -> list[resource.struct_rusage]:
+    """A long or deep statement is read in a child process."""
+    return [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
+
+
 def cpu_time(read: Callable[[str, str], object], sql: str, rounds: int) -> float:
     times = []
     for number in range(rounds):
         text = f"{sql} -- {number}"  # The engine remembers the last text that it parsed.
-        start = time.process_time()
+        start = sum(usage.ru_utime + usage.ru_stime for usage in usages())
         read(text, "postgres")
-        times.append(time.process_time() - start)
+        times.append(sum(usage.ru_utime + usage.ru_stime for usage in usages()) - start)
     return min(times)
 
 
@@ -65,7 +69,7 @@ def measure(shape: str) -> str:
     errors = analyze(full, "postgres").errors
     assert bool(errors) == shape.startswith("refused"), errors
     small, large = (cpu_time(analyze, sql, rounds=2) for sql in (quarter, full))
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    megabytes = max(usage.ru_maxrss for usage in usages()) / (1e6 if sys.platform == "darwin" else 1e3)
     line = f"{shape:16}{size:9,}{large:9.2f}{large / small / 4:8.1f}{megabytes:6.0f}"
     if shape == "literal-rows":
         line += f"   {large / cpu_time(sqlglot.parse, full, rounds=1):.3f} of a bare parse"
