@@ -25,8 +25,13 @@ _DATE = re.compile(r"(?:19|20)\d\d[-_/]?\d\d[-_/]?\d\d(?:[T _]?\d\d(?::?\d\d){1,
 _MOST_FUNCTIONS = 100
 
 
-def code_hash(operator: Any, scrub: Callable[[dict[str, Any]], Any], secrets: Collection[str]) -> str | None:
-    """``operator`` is the rendered copy that runs. ``scrub`` must do the same in every process."""
+def code_hash(
+    operator: Any, scrub: Callable[[dict[str, Any]], Any], secrets: Collection[str], steady: Callable[[str], str] = str
+) -> str | None:
+    """``operator`` is the rendered copy that runs. ``scrub`` must do the same in every process.
+
+    ``steady`` takes out whatever else differs between two processes.
+    """
     with suppress(Exception):
         task = operator.dag.get_task(operator.task_id)
         names, texts = _python_code(task, type(operator))
@@ -34,7 +39,8 @@ def code_hash(operator: Any, scrub: Callable[[dict[str, Any]], Any], secrets: Co
         # Which of them Airflow knows varies from event to event, so masking one would change the hash.
         if any(secret in text for text in _texts_in(fields) for secret in secrets):
             return None
-        parts = [type(operator).__name__, _connections(task), names, _DATE.sub("", json.dumps(fields, sort_keys=True))]
+        text = _DATE.sub("", steady(json.dumps(fields, sort_keys=True)))
+        parts = [type(operator).__name__, _connections(task), names, text]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:12]
     return None
 

@@ -102,10 +102,11 @@ class Exit:
         passed = self._passed({"inputs": [{"namespace": namespace, "name": name}], "run": {}, "job": {}}, set())
         return next(((each["namespace"], each["name"]) for each in passed["inputs"]), None)
 
-    def code(self) -> str | None:
+    def code(self, steady: Callable[[str], str] = str) -> str | None:
         # No value of this run's is hidden, or the next run would have another hash.
         policy = Policy(self._policy.mask_literals, longest_sql=_LONGEST_HASHED, is_sensitive=masking.is_sensitive)
-        return code_hash(self.operator, lambda plain: EventScrubber(plain, policy).scrubbed(), masking.masked_values())
+        secrets = masking.masked_values()
+        return code_hash(self.operator, lambda plain: EventScrubber(plain, policy).scrubbed(), secrets, steady)
 
     def _with_code(self, event: Any) -> Any:
         notes = journal.of(self.operator)

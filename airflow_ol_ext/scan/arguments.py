@@ -32,8 +32,8 @@ _ONLY_SCHEDULES = re.compile(r"poke_interval|poll_interval|timeout|deferrable|mo
 
 
 class Arguments:
-    def __init__(self, folder: Path, copy_of: tuple[Path, Path] | None) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, home: Path, copy_of: tuple[Path, Path] | None) -> None:
+        self._folder, self._home = folder, str(home)
         self._copy, self._original = map(str, copy_of or (folder, folder))
         self._sql: Collection[str] = ()
         self._sources: Collection[str] = ()
@@ -55,6 +55,10 @@ class Arguments:
             return _digest(parts + repr(self._plain(task.params.dump(), 0) if "params" in parts else ""))
         except Exception:  # A team's object may do anything when it is read.
             return self.of_file(task.dag.fileloc)
+
+    def without_own_folders(self, text: str) -> str:
+        """Each scan has an Airflow home of its own, and an old revision is in a folder of its own."""
+        return text.replace(self._copy, self._original).replace(self._home, "$AIRFLOW_HOME")
 
     def of_file(self, path: str) -> str:
         return _digest(_meaning_of(Path(path)))
@@ -120,7 +124,7 @@ class Arguments:
         )
         files = [_meaning_of(file) for place in places for file in _scripts_at(place)]
         here = str(self._folder).replace(self._copy, self._original)
-        text = _FLEETING.sub("", text.replace(self._copy, self._original).replace(here, ""))
+        text = _FLEETING.sub("", self.without_own_folders(text).replace(here, ""))
         return [re.sub(r"\s{2,}", " ", text), _digest(files)]
 
 

@@ -62,6 +62,7 @@ class Importer:
         json.loads = _passing_stand_ins(json.loads)
         for module, name in ((module, name) for module, names in _DISGUISES.items() for name in names.split()):
             setattr(module, name, _keeping_marks(getattr(module, name)))
+        uuid.uuid4 = _unknown_to_team(uuid.uuid4)
         sys.addaudithook(self._note_file)
         if options.stub_missing:
             stubs.install()
@@ -167,6 +168,10 @@ def _keeping_marks(function: Any) -> Any:
         return stand_ins.UNKNOWN if is_lost else function(*arguments, **options)
 
     return keeping
+
+
+def _unknown_to_team(function: Any) -> Any:
+    return wraps(function)(lambda: stand_ins.UNKNOWN if callers.is_teams(sys._getframe(1)) else function())
 
 
 def _cause(traceback: str) -> str:

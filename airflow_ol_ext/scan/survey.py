@@ -52,7 +52,7 @@ class Survey:
         if missing := provider.unusable_extractors():
             raise ScanError(f"[openlineage] extractors has {', '.join(missing)}, which cannot be imported")
         self._tables = Tables(request.options.schemas, lambda: working_on(None))
-        self._arguments = Arguments(request.folder, request.options.copy_of)
+        self._arguments = Arguments(request.folder, request.home, request.options.copy_of)
         dag_reading.macros()
         gc.freeze()
         gc.set_threshold(50_000)  # Nearly all that a scan makes, it keeps.
@@ -132,7 +132,7 @@ class Survey:
 
     def _through_exit(self, operator: Any, event: Json) -> Json:
         way_out = exit_of(operator)
-        known = {"code": way_out.code(), "watched": True}
+        known = {"code": way_out.code(self._arguments.without_own_folders), "watched": True}
         task_facet(event).update({key: value for key, value in known.items() if value})
         known_event = holes.without_stand_ins(event, str(self._request.home))
         # An answer has passed already. What was changed, added or put together since has not.

@@ -24,6 +24,7 @@ _OF_THE_RUN = """
     triggering_dataset_events prev_data_interval_start_success prev_data_interval_end_success prev_start_date_success
     prev_end_date_success prev_execution_date_success prev_execution_date prev_ds prev_ds_nodash partition_key exception
 """.split()  # noqa: SIM905
+_NEVER_THE_SAME = frozenset({"now", "utcnow", "today", "time_ns", "uuid1", "uuid4", "random"})
 
 
 class Facts:
@@ -91,6 +92,8 @@ class Renderer:
 
     def _call(self, call: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
         """A macro or a property that fails, as one that asks the metadata database does, costs only its own value."""
+        if any(getattr(each, "__name__", "") in _NEVER_THE_SAME for each in arguments[:2] if callable(each)):
+            return Unknown("the clock, or chance")
         try:
             return call(*arguments, **options)
         except (TemplateError, RecursionError):

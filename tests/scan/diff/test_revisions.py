@@ -12,20 +12,24 @@ from airflow_ol_ext.testing import assert_nothing_breaks
 pytestmark = pytest.mark.server
 
 DAG = """
+import os
 from pathlib import Path
+from uuid import uuid4
 from airflow import DAG
 from airflow.decorators import task
 from airflow.providers.common.sql.operators.sql import SQLExecuteQueryOperator as Sql
 from include.rules import doubled
 from shared import TABLE
 
-ROOT = Path(__file__).parents[1]
+ROOT, HOME = Path(__file__).parents[1], os.environ["AIRFLOW_HOME"]
 
 with DAG("shop", schedule=None, template_searchpath=str(ROOT / "sql"), default_args={"conn_id": "db", "owner": "ana"}):
     Sql(task_id="stage", sql="stage.sql")
     Sql(task_id="mart", sql="mart.sql")
     Sql(task_id="bound", sql="DELETE FROM orders WHERE id = %(id)s", parameters={"id": 1})
     Sql(task_id="retried", sql="DELETE FROM orders WHERE id = 0", retries=1)
+    Sql(task_id="fleeting", sql=f"COPY (SELECT '{uuid4()}') TO '{ROOT}/a.csv'; COPY (SELECT 1) TO '{HOME}/b.csv'")
+    Sql(task_id="clock", sql="DELETE FROM orders WHERE id < '{{ macros.datetime.now() }}'", parameters=[HOME])
     Sql(task_id="imported", sql=f"CREATE TABLE {TABLE} AS SELECT 1 AS one")
 
     @task
