@@ -7,6 +7,7 @@ from datetime import datetime, timedelta, timezone
 from airflow_ol_ext.graph._names import DATE
 
 _MOMENT = re.compile(rf"{DATE.pattern}|(?<!\d)[12]\d{{9}}(?:\d{{3}})?(?!\d)")
+_DAY, _LONGEST_IMPORT = 86_400, 600
 
 
 def counterparts(old: str, new: str, old_day: datetime, new_day: datetime) -> dict[str, str]:
@@ -19,6 +20,23 @@ def counterparts(old: str, new: str, old_day: datetime, new_day: datetime) -> di
     dates = dict.fromkeys(_MOMENT.findall(new))
     pairs = ((one, other) for one in dict.fromkeys(_MOMENT.findall(old)) for other in dates)
     return {one: other for one, other in pairs if one != other and _has_moved(one, other, old_day, new_day)}
+
+
+def readings_of_clock(old: str, new: str, old_time: float, new_time: float) -> dict[str, str]:
+    """For each time that a DAG file took from the clock as it was imported, the one in its place in the new text.
+
+    >>> readings_of_clock("1970-01-02 10:00:07, 1999-01-01 06:00", "1970-01-02 10:00:31, 1999-01-01 06:05", 0, 0)
+    {'1970-01-02 10:00:07': '1970-01-02 10:00:31'}
+    """
+    found = {}
+    for one, other in zip(_MOMENT.findall(old), _MOMENT.findall(new), strict=False):
+        with suppress(ValueError, OverflowError):
+            was, now = (_time(each).replace(tzinfo=timezone.utc).timestamp() for each in (one, other))
+            is_round = all(each % 60 in (0, 59) for each in (was, now))
+            is_typed = is_round and (abs(was - old_time) > _DAY or not was % 900)
+            if one != other and not is_typed and abs((now - new_time) - (was - old_time)) < _LONGEST_IMPORT:
+                found[one] = other
+    return found
 
 
 def moved(old: str, new: str, dates: dict[str, str]) -> str:

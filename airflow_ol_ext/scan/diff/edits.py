@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from airflow_ol_ext.graph._model import Step, Table
-from airflow_ol_ext.scan.diff.dates import counterparts, moved
+from airflow_ol_ext.scan.diff.dates import counterparts, moved, readings_of_clock
 from airflow_ol_ext.scan.diff.side import Version, family_of, folded, in_doubt
 from airflow_ol_ext.secrets import MASK
 from airflow_ol_ext.secrets.event import CUT_MARK
@@ -39,6 +39,7 @@ class Edit:
         self.old, self.new = old, new
         texts = [" ".join([each.sql, *(table.name for table in each.tables)]) for each in (old, new)]
         self._dates = counterparts(texts[0], texts[1], old.day, new.day) if texts[0] != texts[1] else {}
+        self._dates |= readings_of_clock(old.sql, new.sql, old.runs[-1].seconds, new.runs[-1].seconds)
         self._old_sql = moved(old.sql, new.sql, self._dates)
         self.has_same_sql = self._old_sql == new.sql
         self._is_comparable = all(each.sql and CUT_MARK not in each.sql for each in (old, new))
