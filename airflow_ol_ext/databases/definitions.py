@@ -10,7 +10,8 @@ from airflow_ol_ext.sql._catalog import Definition
 Found = list[CatalogTable | Definition]
 """Tables, and routines."""
 
-KINDS = ("view", "materialized view", "synonym", "partition", "routine", "trigger", "computed")
+KINDS = ("view", "materialized view", "synonym", "partition", "routine", "trigger", "computed", "unlisted")
+"""The last has no SQL: it says that the table's triggers, if any, are not shown to this user."""
 _NO_TEXT = "this user may not read its text"
 _CREATE = r"(?is)(?:\s|--[^\n]*\n|/\*(?:(?!\*/).)*\*/)*(?:CREATE|REPLACE|ALTER)\b"
 _MATERIALIZED = r"(?:\s+\w+){0,4}?\s+(?:MATERIALIZED\s+VIEW|DYNAMIC\s+(?:ICEBERG\s+)?TABLE)\b"
@@ -55,7 +56,7 @@ def defined(tables: Iterable[CatalogTable], sources: Iterable[StoredSql], databa
     """The tables with their definitions, and then the routines."""
     by_path = {table.path: table for table in tables}
     routines = []
-    for source in sources:
+    for source in sorted(sources, key=lambda each: each.kind == "unlisted"):
         if source.kind == "routine":
             routines.append(source.definition())
         elif source.path in by_path or source.kind.endswith(("view", "synonym")):
@@ -70,6 +71,9 @@ def quoted_name(parts: Iterable[str], database: Database) -> str:
 
 
 def _with(source: StoredSql, table: CatalogTable, database: Database) -> CatalogTable:
+    if source.kind == "unlisted":
+        is_shown = any(not each.sql.startswith("CREATE RULE") for each in table.triggers)  # Through a role, perhaps
+        return table._replace(hides_triggers=not (table.is_view or is_shown))
     if source.kind == "computed" and not source.name:
         return table._replace(computed=tuple(_generated_columns(source.text)))
     if source.kind == "computed" and source.text:

@@ -114,6 +114,8 @@ class CatalogTable(NamedTuple):
     """Columns that ``*`` leaves out."""
     generated: frozenset[str] = frozenset()
     """Columns that an INSERT with no column list passes over."""
+    hides_triggers: bool = False
+    """The user lacks the privilege to list them."""
     definition: Definition | None = None
     """This and the rest are as in ``KnownTable``."""
     triggers: tuple[Definition, ...] = ()

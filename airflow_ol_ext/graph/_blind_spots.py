@@ -144,6 +144,8 @@ def _hidden_work(lineage: Lineage, touched: dict[Table, _Period], course: Past |
         is_unread = part.cause == "catalog" and not part.job.kind
         if is_unread and not (runs := [run for run in runs if run.ended >= table.catalogued]):
             return False
+        if part.cause == "triggers" and table.catalogued > -NOW:  # No later run of the task will list them either.
+            return False
         if isinstance(course, Code):
             return not runs or any(run.is_current for run in runs)
         if part.job.kind:  # It may have been used at any time. A view writes no other table.

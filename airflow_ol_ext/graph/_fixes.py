@@ -4,7 +4,9 @@ import re
 
 from airflow_ol_ext.graph._model import NARROW, Hidden
 
-UNSEEN = ("program", "container", "process", "driver", "limit", "code", "value", "import", "catalog", *NARROW)
+UNREAD = ("catalog", "triggers")
+"""Those that end when the database's definitions have been read."""
+UNSEEN = ("program", "container", "process", "driver", "limit", "code", "value", "import", *UNREAD, *NARROW)
 """The causes that `olExtTask.unseen` gives."""
 
 _DECLARE = "declare its inlets and outlets, or mark it with touches_no_data()"
@@ -23,6 +25,7 @@ FIXES = {
     "connection": "give the scan --connections, or their one server's URI as --default-connection-type",
     "import": "mend the file, or give the scan --stub-missing or --variables",
     "catalog": "let its database user read the definitions, give [ol_ext] deadline more time, or run catalog",
+    "triggers": "GRANT TRIGGER on its tables to the user itself, not to a role, or run catalog as a user who has it",
     "extraction_error": "mend what the error names",
     "idle_job": "run it once",
     "no_events": "turn OpenLineage on for it",

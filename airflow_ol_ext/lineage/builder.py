@@ -216,7 +216,20 @@ class Builder:
             with self._graph.reporting(hides=steps.OWN_DATASETS if is_edge else _reach_of(step)):
                 self._follow(step, moment)
         self._declared.finish()
+        self._note_unlisted_triggers()
         number_steps(self._graph, self._declared.lifecycles)
+
+    def _note_unlisted_triggers(self) -> None:
+        graph = self._graph
+        writes = (each for action in graph.actions.values() for each in action.writes)
+        changed = {name for name, write in writes if write.does in ("insert", "update", "merge", "delete")}
+        for database in self._wanted:
+            snapshot = self.snapshot_of(database)
+            hiding = (each for each in snapshot.tables.values() if each.hides_triggers)
+            names = sorted(changed.intersection(snapshot.database.dataset_name(each.parts) for each in hiding))
+            if listed := ", ".join(name.name for name in names):
+                message = f"the triggers of {listed}, if any, are not shown to a user without the TRIGGER privilege"
+                graph.limits.append(steps.Problem(message, hides=within(database)._replace(cause="triggers")))
 
     def _gather_scripts(self) -> Iterator[tuple[_Source, Script]]:
         graph = self._graph

@@ -31,12 +31,14 @@ from airflow_ol_ext.sql._parsing.script import (
     Mention,
     MoveRows,
     Open,
+    Policy,
     Read,
     Record,
     Refresh,
     Rename,
     Return,
     RowType,
+    Shadow,
     Statement,
     Swap,
     Switch,
@@ -47,7 +49,7 @@ from airflow_ol_ext.sql._queries.query import query, with_ctes
 from airflow_ol_ext.sql._queries.select_list import with_unique_names
 from airflow_ol_ext.sql._report import Report
 from airflow_ol_ext.sql._statements import dynamic, maintenance, routines
-from airflow_ol_ext.sql._statements.assignments import assign, declare_record
+from airflow_ol_ext.sql._statements.assignments import assign, declare_record, shadow
 from airflow_ol_ext.sql._statements.clearing import in_doubt
 from airflow_ol_ext.sql._statements.create import create, select_into_table
 from airflow_ol_ext.sql._statements.definitions import open_definition
@@ -82,6 +84,7 @@ _OTHERS: dict[type, tuple[StatementKind, Callable[[Any, Scope], object]]] = {
     Load: ("copy", maintenance.load),
     Assign: ("other", assign),
     Record: ("other", declare_record),
+    Shadow: ("other", shadow),
     RowType: ("other", routines.row_type),
     Refresh: ("insert", refresh),
     Read: ("other", routines.read),
@@ -89,6 +92,7 @@ _OTHERS: dict[type, tuple[StatementKind, Callable[[Any, Scope], object]]] = {
     Call: ("other", routines.call),
     Execute: ("other", dynamic.execute),
     Define: ("other", routines.define),
+    Policy: ("other", routines.policy),
     Switch: ("other", routines.switch),
     Synonym: ("other", routines.synonym),
     Open: ("other", open_definition),
@@ -205,7 +209,7 @@ def _add_step(found: Context, within: str, caller: Context) -> None:
 
 def _resolve_action(action: Action, context: Context, report: Report) -> None:
     kind = _perform(action, Scope(context))
-    if not isinstance(action, Mention | Switch):
+    if not isinstance(action, Mention | Switch | Shadow):
         report.kind = kind
     if context.inner and (context.writes or (context.result and context.result.origins())):
         context.statement = _numbered(context.statement._replace(number=0), context.session)

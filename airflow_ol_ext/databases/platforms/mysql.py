@@ -23,6 +23,41 @@ WHERE {schemas:c.table_schema} AND {tables:c.table_name}
     {schemas:CAST(c.table_schema AS BINARY)} AND {tables:CAST(c.table_name AS BINARY)}
     AND CAST(c.table_schema AS BINARY) = t.table_schema AND CAST(c.table_name AS BINARY) = t.table_name))
 """
+_NAME = "CONCAT('`', REPLACE({}, '`', '``'), '`')".format
+_KEY, _PARENTS_KEY = _NAME("k.column_name"), _NAME("k.referenced_column_name")
+_CHILD = f"{_NAME('k.table_schema')}, '.', {_NAME('k.table_name')}"
+# As on PostgreSQL, a foreign key's action is written as a rule. MariaDB opens each table of the schemas to find them.
+_CASCADES = f"""
+SELECT '', CAST(k.referenced_table_schema AS BINARY), CAST(k.referenced_table_name AS BINARY),
+  CAST(CONCAT(k.table_name, '.', k.constraint_name, ' on ', LOWER(e.verb)) AS BINARY), 0, '', '', 'trigger',
+  CAST(CONCAT('CREATE RULE ', {_NAME("k.constraint_name")}, ' AS ON ', e.verb,
+    IF(e.verb = 'UPDATE', CONCAT(' OF ', GROUP_CONCAT({_PARENTS_KEY} ORDER BY k.ordinal_position)), ''),
+    ' TO ', {_NAME("k.referenced_table_name")}, ' DO ALSO ',
+    IF(e.verb = 'DELETE' AND r.delete_rule = 'CASCADE', CONCAT('DELETE FROM ', {_CHILD}),
+      CONCAT('UPDATE ', {_CHILD}, ' SET ', GROUP_CONCAT({_KEY}, ' = ',
+        IF(e.verb = 'UPDATE' AND r.update_rule = 'CASCADE', CONCAT('NEW.', {_PARENTS_KEY}), 'NULL')
+        ORDER BY k.ordinal_position))),
+    ' WHERE ', GROUP_CONCAT({_KEY}, ' = OLD.', {_PARENTS_KEY} ORDER BY k.ordinal_position SEPARATOR ' AND ')) AS BINARY)
+FROM information_schema.referential_constraints r JOIN information_schema.key_column_usage k
+  ON k.table_schema = r.constraint_schema AND k.table_name = r.table_name AND k.constraint_name = r.constraint_name
+JOIN (SELECT 'DELETE' AS verb UNION ALL SELECT 'UPDATE') e
+  ON IF(e.verb = 'DELETE', r.delete_rule, r.update_rule) IN ('CASCADE', 'SET NULL')
+WHERE {{schemas:r.constraint_schema}} AND {{tables:r.referenced_table_name}}
+  AND {{schemas:k.table_schema}} AND {{tables:k.referenced_table_name}} AND k.referenced_table_name IS NOT NULL
+GROUP BY k.referenced_table_schema, k.referenced_table_name, k.table_schema, k.table_name, k.constraint_name, e.verb,
+  r.delete_rule, r.update_rule"""
+_GRANTED = """privilege_type = 'TRIGGER'
+    AND CAST(REPLACE(g.grantee, '''', '') AS BINARY) = CAST(REPLACE(CURRENT_USER(), '''', '') AS BINARY)"""
+# Newer MariaDBs also list triggers to a user who may write the table. For a whole schema, `_hidden` knows roles too.
+_UNLISTED = f"""
+SELECT DISTINCT '', CAST(c.table_schema AS BINARY), CAST(c.table_name AS BINARY), '', 0, '', '', 'unlisted', ''
+FROM information_schema.columns c WHERE {{schemas:c.table_schema}} AND {{tables:c.table_name}} AND NOT {{tables:''}}
+  /*M!101106 AND c.privileges = 'select' */
+  AND NOT EXISTS (SELECT 1 FROM information_schema.user_privileges g WHERE {_GRANTED})
+  AND NOT EXISTS (SELECT 1 FROM information_schema.schema_privileges g WHERE {_GRANTED}
+    AND CAST(c.table_schema AS BINARY) LIKE g.table_schema)
+  AND NOT EXISTS (SELECT 1 FROM information_schema.table_privileges g WHERE {_GRANTED}
+    AND CAST(c.table_schema AS BINARY) = g.table_schema AND CAST(c.table_name AS BINARY) = g.table_name)"""
 # As bytes, since these views' collations do not mix. MySQL 8 escapes an expression's quotes and backslashes twice.
 _SOURCES = """
 SELECT '', CAST(event_object_schema AS BINARY), CAST(event_object_table AS BINARY), CAST(trigger_name AS BINARY), 0,
@@ -81,7 +116,7 @@ _TEXTS: Texts = {"view": _SELECT + _VIEWS, "trigger": _show_create, "routine": _
 MYSQL = Platform(
     "mysql",
     start=_start,
-    catalog=CatalogQuery(_SELECT + _COLUMNS, _QUOTING, _SOURCES, _TEXTS),
+    catalog=CatalogQuery(_SELECT + _COLUMNS, _QUOTING, " UNION ALL ".join([_SOURCES, _CASCADES, _UNLISTED]), _TEXTS),
     schemas=first_column("SHOW DATABASES"),
     hidden=_hidden,
     system_schemas="information_schema|performance_schema|mysql|sys",

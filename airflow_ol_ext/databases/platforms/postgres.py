@@ -27,19 +27,50 @@ WHERE (c.relkind IN ('r', 'p', 'f', 'v', 'm') OR c.relkind = 'c' AND NOT {tables
 """
 # Before 12 there is no attgenerated, and the name then means that of the last join.
 # A row that is written to a partitioned table sets off the triggers of its partition too.
+# A default or a check is listed if it calls a function that may read a table. Policies are all listed for a whole
+# schema, and otherwise those that apply to this user.
+_CALLS = """EXISTS (
+    SELECT 1 FROM pg_catalog.pg_depend d JOIN pg_catalog.pg_proc p ON p.tableoid = d.refclassid AND p.oid = d.refobjid
+    JOIN pg_catalog.pg_language l ON l.oid = p.prolang AND l.lanname NOT IN ('c', 'internal')
+    WHERE d.classid = x.tableoid AND d.objid = x.oid AND p.provolatile <> 'i')"""
 _TRIGGERS = """(
   WITH RECURSIVE family (root, member) AS (
     SELECT oid, oid FROM pg_catalog.pg_class WHERE {tables:relname}
     UNION ALL SELECT f.root, i.inhrelid FROM family f JOIN pg_catalog.pg_inherits i ON i.inhparent = f.member
               JOIN pg_catalog.pg_class p ON p.oid = f.member AND p.relkind = 'p')
-  SELECT f.root, g.oid, false AS is_rule,
+  SELECT f.root, g.oid, 'trigger'::text AS kind, true AS is_listed,
          CASE WHEN f.root = f.member THEN '' ELSE m.relname || '.' END || g.tgname AS own_name
   FROM family f JOIN pg_catalog.pg_trigger g ON g.tgrelid = f.member JOIN pg_catalog.pg_class m ON m.oid = f.member
   WHERE g.tgenabled IN ('O', 'A') AND (NOT g.tgisinternal OR g.tgconstraint = 0)
     AND (f.root = f.member OR (g.tgtype::int & 1 = 1 AND NOT EXISTS (
       SELECT 1 FROM pg_catalog.pg_trigger o WHERE o.tgrelid = f.root AND o.tgname = g.tgname AND o.tgfoid = g.tgfoid)))
-  UNION ALL SELECT ev_class, oid, true, rulename::text FROM pg_catalog.pg_rewrite
-  WHERE ev_type <> '1' AND ev_enabled IN ('O', 'A')) g ON g.root = c.oid"""
+  UNION ALL SELECT ev_class, oid, 'rule', true, rulename::text FROM pg_catalog.pg_rewrite
+  WHERE ev_type <> '1' AND ev_enabled IN ('O', 'A')
+  UNION ALL SELECT adrelid, x.oid, 'default', true, attname || ' default'
+  FROM pg_catalog.pg_attrdef x JOIN pg_catalog.pg_attribute ON attrelid = adrelid AND attnum = adnum
+  WHERE adrelid IN (SELECT root FROM family) AND <calls>
+  UNION ALL SELECT conrelid, x.oid, 'check', true, conname || ' check' FROM pg_catalog.pg_constraint x
+  WHERE contype = 'c' AND conrelid IN (SELECT root FROM family) AND <calls>
+  UNION ALL SELECT polrelid, x.oid, 'policy', is_listed, polname || ending FROM pg_catalog.pg_policy x,
+  LATERAL (VALUES (' policy', {tables:''}), (' policy in force', NOT {tables:''} AND row_security_active(polrelid)
+    AND EXISTS (SELECT 1 FROM unnest(polroles) r WHERE CASE r WHEN 0 THEN true ELSE pg_has_role(r, 'USAGE') END))
+  ) e (ending, is_listed) WHERE polrelid IN (SELECT root FROM family)
+) g ON g.root = c.oid""".replace("<calls>", _CALLS)
+# A default and a check are written as the trigger that would do the same.
+_TRIGGER_TEXT = """CASE g.kind WHEN 'trigger' THEN pg_get_triggerdef(g.oid) WHEN 'rule' THEN pg_get_ruledef(g.oid)
+  WHEN 'default' THEN (
+    SELECT format('CREATE TRIGGER %I BEFORE INSERT OR UPDATE OF %I ON %s FOR EACH ROW BEGIN NEW.%2$I := %4$s; END',
+      g.own_name, attname, c.oid::regclass, pg_get_expr(adbin, adrelid))
+    FROM pg_catalog.pg_attrdef x JOIN pg_catalog.pg_attribute ON attrelid = adrelid AND attnum = adnum
+    WHERE x.oid = g.oid)
+  WHEN 'check' THEN (
+    SELECT format('CREATE TRIGGER %I AFTER INSERT OR UPDATE ON %s BEGIN PERFORM 1 FROM %2$s WHERE %3$s; END',
+      g.own_name, c.oid::regclass, pg_get_expr(conbin, conrelid)) FROM pg_catalog.pg_constraint x WHERE x.oid = g.oid)
+  ELSE (
+    SELECT concat(format('CREATE POLICY %I ON %s FOR ', polname, c.oid::regclass), CASE polcmd WHEN 'r' THEN 'SELECT'
+      WHEN 'a' THEN 'INSERT' WHEN 'w' THEN 'UPDATE' WHEN 'd' THEN 'DELETE' ELSE 'ALL' END,
+      ' USING (' || pg_get_expr(polqual, polrelid) || ')', ' WITH CHECK (' || pg_get_expr(polwithcheck, polrelid) || ')')
+    FROM pg_catalog.pg_policy x WHERE x.oid = g.oid) END"""
 _TABLES = """pg_catalog.pg_class c
 JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace AND {tables:c.relname} AND {schemas:n.nspname}"""
 _ROUTINES = """pg_catalog.pg_proc p
@@ -67,7 +98,7 @@ WHERE e.action IN ('c', 'n', 'd')"""
 _SOURCES = f"""
 SELECT '', n.nspname::text, c.relname::text, '', 0, '', '', 'materialized view', '' FROM {_TABLES} WHERE c.relkind = 'm'
 UNION ALL SELECT '', n.nspname::text, c.relname::text, g.own_name, 0, '', '', 'trigger', ''
-FROM {_TABLES} JOIN {_TRIGGERS}
+FROM {_TABLES} JOIN {_TRIGGERS} AND g.is_listed
 UNION ALL {_CASCADES}
 UNION ALL SELECT '', n.nspname::text, c.relname::text, a.attname::text, 0, '', '', 'computed', ''
 FROM {_TABLES} JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.atthasdef
@@ -96,8 +127,7 @@ FROM {_SETTINGS}, {_TABLES} WHERE c.relkind IN ('v', 'm')"""
 _TEXTS = {
     "view": _VIEWS,
     "materialized view": _VIEWS,
-    "trigger": f"""SELECT n.nspname::text, c.relname::text, g.own_name,
-        CASE WHEN g.is_rule THEN pg_get_ruledef(g.oid) ELSE pg_get_triggerdef(g.oid) END
+    "trigger": f"""SELECT n.nspname::text, c.relname::text, g.own_name, {_TRIGGER_TEXT}
         FROM {_SETTINGS}, {_TABLES} JOIN {_TRIGGERS}""",
     "computed": f"""SELECT n.nspname::text, c.relname::text, a.attname::text, pg_get_expr(d.adbin, c.oid)
         FROM {_SETTINGS}, {_TABLES} JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attgenerated <> ''

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from airflow_ol_ext.graph._fixes import UNREAD
 from airflow_ol_ext.graph._loading import sql_words
 from airflow_ol_ext.graph._loading.attempts import Attempt
 from airflow_ol_ext.graph._loading.children import PROGRAMS
@@ -35,8 +36,8 @@ def hidden_in(job: Job, attempts: list[Attempt]) -> Iterator[tuple[Hidden, Run]]
         )
         programs = [each for each in attempt.record.task.unseen if each.cause in PROGRAMS]
         for unseen in attempt.record.task.unseen:
-            is_answered = is_earlier and unseen.cause not in ("", "limit", "catalog")
-            if unseen.cause == "catalog":
+            is_answered = is_earlier and unseen.cause not in ("", "limit", *UNREAD)
+            if unseen.cause in UNREAD:
                 is_answered = attempt.began < read_all.get(attempt.record.task.code, -math.inf)
             is_told = unseen.cause in PROGRAMS and unseen.namespace in told.get(attempt.run_id, ())
             is_told = is_told and (len(programs) == 1 or bool(_SENDS_EVENTS.search(unseen.message)))
@@ -58,7 +59,7 @@ def _is_declared(record: Record) -> bool:
 def _has_read_catalog(record: Record) -> bool:
     task = record.task
     is_whole = record.state == SUCCEEDED and task.has_steps and not (task.is_query or task.is_part or task.started_job)
-    return is_whole and not any(each.cause == "catalog" for each in task.unseen)
+    return is_whole and not any(each.cause in UNREAD for each in task.unseen)
 
 
 def _has_seen_all(record: Record) -> bool:

@@ -12,8 +12,12 @@ class Frame:
         self.identity = identity
         """Equal for two calls that would do the same, so that a cycle can be ended."""
         self.variables = variables
+        self.shadows: dict[str, list[str]] = {}
+        """For each of them that open blocks have declared again, the inner ones, from the outermost."""
         self.base = base
         """How many of its statements' branches are the caller's."""
+        self.define: Define | None = None
+        """Whose body it is. Dynamic SQL has none."""
         self.routines: list[Define] = []
         self.outputs: tuple[str, ...] = ()
         """The variables that are the columns of a function's result."""

@@ -89,6 +89,8 @@ class Session:
         self.variables: dict[str, History] = {}
         self.records: dict[str, list[Name]] = {}
         """The declared fields of variables, by the same keys."""
+        self.shadows: dict[str, list[str]] = {}
+        """As a frame's, for the script's own variables."""
         self.live_views: dict[Store, Callable[[Context], None]] = {}
         """For each view that must follow its tables' changes, what brings it up to date."""
         self.turn: Turn | None = None
@@ -149,8 +151,8 @@ class Session:
             return name.removeprefix(OF_SESSION), 0
         for depth, frame in reversed(list(enumerate(self.frames))):
             if name in frame.variables:
-                return f"{depth}:{name}", frame.base
-        return name, 0
+                return f"{depth}:{next(reversed(frame.shadows.get(name, ())), name)}", frame.base
+        return next(reversed(self.shadows.get(name, ())), name), 0
 
     def temporary(self, parts: Parts, path: SearchPath) -> Store | None:
         if not self._temporary:

@@ -121,6 +121,7 @@ def calling(
     identity = id(define), *((each.value.origins, without_names(each.texts)) for each in arguments.values())
     with framed(identity, arguments, body.variables, context, is_sure=is_sure) as frame:
         if frame:
+            frame.define = define
             frame.chosen_by |= chosen_by
             frame.is_function = define.kind in ("FUNCTION", "MACRO")
             frame.takes_rows |= takes_rows or frame.is_function

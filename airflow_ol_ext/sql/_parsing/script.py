@@ -83,6 +83,14 @@ class Record(NamedTuple):
     """With neither, it takes those of whatever is put in it."""
 
 
+class Shadow(NamedTuple):
+    """A block or a loop has declared a variable again. Until it ends, the name stands for ``inner``."""
+
+    name: str
+    inner: str
+    ends: bool = False
+
+
 class RowType(NamedTuple):
     """``CREATE TYPE pair AS (a int, b int)``."""
 
@@ -207,6 +215,20 @@ class Define(NamedTuple):
     """The name of the type that it returns, which may be a table's."""
     trigger: Trigger | None = None
 
+    @property
+    def is_for_triggers(self) -> bool:
+        return [part.text.lower() for part in self.returns] == ["trigger"]
+
+
+class Policy(NamedTuple):
+    """CREATE POLICY, or an ALTER POLICY that replaces some of its tests. Each test is a SELECT of the condition."""
+
+    name: str
+    table: exp.Table
+    command: str
+    using: exp.Expr | None
+    check: exp.Expr | None
+
 
 class Synonym(NamedTuple):
     name: exp.Table
@@ -231,7 +253,7 @@ class Open(NamedTuple):
 
 Action = (
     exp.Expr | Load | Rename | Swap | MoveRows | Refresh | Read | Assign | Mention | Unknown
-    | Return | Call | Execute | Define | Synonym | Switch | Open | Record | RowType
+    | Return | Call | Execute | Define | Synonym | Switch | Open | Record | RowType | Policy | Shadow
 )  # fmt: skip
 
 

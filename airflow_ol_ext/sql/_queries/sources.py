@@ -6,6 +6,7 @@ from airflow_ol_ext.sql._core.relations import Relation
 from airflow_ol_ext.sql._core.scopes import Scope, Source
 from airflow_ol_ext.sql._expressions.terms import doubt_substitution, is_substituted
 from airflow_ol_ext.sql._queries.pivots import match_recognize, pivot
+from airflow_ol_ext.sql._queries.policies import visible
 from airflow_ol_ext.sql._queries.table_functions import table_function, unnested_path
 from airflow_ol_ext.sql._queries.tables import file_relation, keys_of, parts_of, path_in, stored_table
 
@@ -62,7 +63,8 @@ def _table(node: exp.Table, scope: Scope) -> Source:
         return unnested_path([context.spell(text, quoted=quoted) for text, quoted in parts if text], node, scope)
     if ".".join(keys).lower() in context.quirks.dummy_tables:
         return aliased(Relation(()), node, scope, keys)
-    source = aliased(context.read(stored_table(parts, context)), node, scope, keys)
+    rows = context.read(store := stored_table(parts, context))
+    source = aliased(visible(rows, store, ("SELECT",), context) if store.triggers else rows, node, scope, keys)
     if context.quirks.quoted_paths_lack_alias and not source.aliased:
         source.hidden_by_column = len(keys) > 1 and bool(node.meta.get("quoted_table"))
     return source

@@ -17,7 +17,7 @@ from airflow_ol_ext.sql._expressions.references import path_of
 from airflow_ol_ext.sql._expressions.subqueries import shaped_by
 from airflow_ol_ext.sql._expressions.terms import is_substituted
 from airflow_ol_ext.sql._expressions.texts import Texts, texts_of
-from airflow_ol_ext.sql._parsing.script import Assign, Record, name_parts
+from airflow_ol_ext.sql._parsing.script import Assign, Record, Shadow, name_parts
 from airflow_ol_ext.sql._statements.writing import column_behind
 
 
@@ -147,6 +147,13 @@ def declare_record(action: Record, scope: Scope) -> None:
     context.session.records[context.session.variable(action.name)[0]] = names
     if names:
         context.assign(action.name, Relation([Column(name, CONSTANT) for name in names]).as_struct())
+
+
+def shadow(action: Shadow, scope: Scope) -> None:
+    session = scope.context.session
+    shadows = next((each for each in session.frames[::-1] if action.name in each.variables), session).shadows
+    others = [each for each in shadows.get(action.name, ()) if each != action.inner]
+    shadows[action.name] = others if action.ends else [*others, action.inner]
 
 
 def take(action: Assign, rows: Relation, scope: Scope, texts: Sequence[Texts] = ()) -> None:

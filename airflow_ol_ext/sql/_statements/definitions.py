@@ -9,6 +9,7 @@ from airflow_ol_ext.sql._expressions.calls import Argument, calling, united
 from airflow_ol_ext.sql._expressions.overloads import Routine
 from airflow_ol_ext.sql._model import Dataset
 from airflow_ol_ext.sql._parsing.script import Define, NamePart, Open, SearchPath
+from airflow_ol_ext.sql._queries.policies import COMMANDS, is_policy, tested_by
 from airflow_ol_ext.sql._queries.select_list import with_unique_names
 from airflow_ol_ext.sql._statements.triggers import compute, fire, firings_of
 from airflow_ol_ext.sql._statements.views import defined_rows
@@ -20,6 +21,9 @@ def open_definition(action: Open, scope: Scope) -> None:
         context.doubt(definition.parts[-1], definition.problem or "its definition cannot be parsed", hides_tables=True)
     elif definition.kind == "routine":
         _open_routine(action, scope)
+    elif definition.kind == "trigger" and is_policy(definition):
+        context.read(store := _table(definition.parts[:-1], scope))
+        tested_by(definition, store, COMMANDS, context)
     elif definition.kind == "trigger":
         _open_trigger(action, scope)
     elif definition.kind == "generated":
@@ -39,7 +43,7 @@ def _table(parts: tuple[str, ...], scope: Scope) -> Store:
 def _open_routine(action: Open, scope: Scope) -> None:
     context, library = scope.context, scope.context.session.library
     define, path = library.define(action.definition), path_inside(action.definition, SearchPath())
-    if define is None or define.kind == "AGGREGATE" or [part.text.lower() for part in define.returns] == ["trigger"]:
+    if define is None or define.kind == "AGGREGATE" or define.is_for_triggers:
         return
     routines = [Routine(define, path)]
     if define.kind == "PACKAGE":

@@ -2,6 +2,8 @@
 
 from sqlglot import exp
 
+from airflow_ol_ext.sql._catalog import Definition
+from airflow_ol_ext.sql._core.context import Context
 from airflow_ol_ext.sql._core.frames import Frame
 from airflow_ol_ext.sql._core.relations import Column, Pile, Relation, Rest
 from airflow_ol_ext.sql._core.scopes import Scope
@@ -22,6 +24,7 @@ from airflow_ol_ext.sql._parsing.script import (
     Assign,
     Call,
     Define,
+    Policy,
     Read,
     Return,
     RowType,
@@ -30,6 +33,7 @@ from airflow_ol_ext.sql._parsing.script import (
 )
 from airflow_ol_ext.sql._parsing.statements.calls import PROCEDURE_CALL
 from airflow_ol_ext.sql._parsing.statements.expressions import TRIGGER_EVENTS
+from airflow_ol_ext.sql._queries.policies import COMMANDS, tested_by
 from airflow_ol_ext.sql._queries.select_list import with_unique_names
 from airflow_ol_ext.sql._queries.tables import parts_of
 from airflow_ol_ext.sql._statements.assignments import take
@@ -88,8 +92,9 @@ def return_(action: Return, scope: Scope) -> None:
         context.result = rows.with_items(with_unique_names(rows.items, context))
     elif frames:
         frames[-1].statuses += [shaped_by(rows, item.value, scope) for item in rows.items]
-    for frame in frames if not action.goes_on else ():
-        for key, values in frame.at_returns.items() if frame is frames[-1] or frame.facts else ():
+    ends_trigger = frames and frames[-1].define and frames[-1].define.is_for_triggers
+    for frame in frames[-2 if ends_trigger else -1 :] if not action.goes_on else ():
+        for key, values in frame.at_returns.items():
             values += (each.value for each in context.held(key))
     if frames and not action.goes_on:  # Whatever comes later is reached only if this was not.
         frames[-1].around = frames[-1].deciding(context.statement.branches)
@@ -134,15 +139,27 @@ def _truth(test: exp.Expr, frame: Frame) -> bool | None:
 def define(action: Define, scope: Scope) -> None:
     session, path = scope.context.session, scope.context.statement.search_path
     if action.trigger and action.trigger.table:
-        store, name = session.table(action.trigger.table, path), action.name[-1].text
-        others = [each for each in store.triggers if each.parts[-1].lower() != name.lower()]
-        own = definition_of(store.dataset.parts, "trigger", action.text, scope.context)
-        store.triggers = (*others, own._replace(parts=(*own.parts, name)))
-        session.disabled -= {(None, name.lower()), (store, name.lower())}
+        _put_trigger(session.table(action.trigger.table, path), action.name[-1].text, action.text, scope.context)
     elif session.frames and action.whole.tokens[0].key in ("PROCEDURE", "FUNCTION"):
         session.frames[-1].routines.append(action)
     else:
         session.library.add(action, path)
+
+
+def policy(action: Policy, scope: Scope) -> None:
+    context, text = scope.context, scope.context.statement.text
+    store = context.session.table(parts_of(action.table), context.statement.search_path)
+    earlier = [each.sql for each in store.triggers if each.parts[-1] == action.name and text[:5].upper() == "ALTER"]
+    with scope.only_naming():
+        context.read(store)
+        tested_by(_put_trigger(store, action.name, ";\n".join([*earlier, text]), context), store, COMMANDS, context)
+
+
+def _put_trigger(store: Store, name: str, text: str, context: Context) -> Definition:
+    own = definition_of(store.dataset.parts, "trigger", text, context)._replace(parts=(*store.dataset.parts, name))
+    store.triggers = (*(each for each in store.triggers if each.parts[-1].lower() != name.lower()), own)
+    context.session.disabled -= {(None, name.lower()), (store, name.lower())}
+    return own
 
 
 def row_type(action: RowType, scope: Scope) -> None:

@@ -1,7 +1,7 @@
 """What a write sets off: triggers, writes through views, and generated columns."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -21,7 +21,12 @@ from airflow_ol_ext.sql._expressions.overloads import Routine, routines_named
 from airflow_ol_ext.sql._expressions.structs import record_field
 from airflow_ol_ext.sql._model import Dataset
 from airflow_ol_ext.sql._parsing.script import Call, Define, Statement, Trigger
+from airflow_ol_ext.sql._parsing.scripts.embedded import language_of
+from airflow_ol_ext.sql._queries.policies import is_policy, visible
+from airflow_ol_ext.sql._statements.compiled_triggers import with_body
 from airflow_ol_ext.sql._statements.views import behind_view
+
+_FOR_ROWS = r"(?i)\bFOR\s+(?:EACH\s+)?ROW\b"
 
 
 class Firing(NamedTuple):
@@ -29,6 +34,18 @@ class Firing(NamedTuple):
     define: Define
     trigger: Trigger
     event: str
+
+    @property
+    def is_of_a_partition(self) -> bool:
+        """The catalog lists it for the parent too, as ``partition.trigger``. It sees only some of the rows."""
+        return self.definition.parts[-1].startswith("".join(each.text for each in self.trigger.table[-1:]) + ".") and (
+            self.define.kind == "TRIGGER"
+        )
+
+    @property
+    def is_default(self) -> bool:
+        """The catalog writes a default that calls a user's function as the trigger that would do the same."""
+        return self.definition.parts[-1].endswith(" default") and bool(self.trigger.columns)
 
 
 def writes_of(
@@ -41,9 +58,11 @@ def writes_of(
     store = write.store
     if not (store.triggers or store.computed or store.definition or store.shows):
         return [write]
-    # A partition has copies of its table's triggers.
-    partitions = (each for each in through if each.definition and each.definition.kind == "partition")
-    firings = list(_firings(write, {trigger.parts[-1] for each in partitions for trigger in each.triggers}, context))
+    if not through and (commands := set(write.events) - {"TRUNCATE"}):
+        rows = visible(write.rows, store, commands if commands == {"INSERT"} else {"SELECT", *commands}, context)
+        if rows is not write.rows:
+            write.rows, write.empties, write.replaces_values = rows, False, False
+    firings = list(_firings(write, through, context))
     for firing in (each for each in firings if each.trigger.timing == "BEFORE"):
         fire(firing, write, context)
     if store.computed and {"INSERT", "UPDATE"}.intersection(write.events):
@@ -57,19 +76,31 @@ def writes_of(
     return own + [found for each in inner for found in writes_of(each, context, later, (*through, store))]
 
 
-def _firings(write: Write, fired: Collection[str], context: Context) -> Iterator[Firing]:
-    for definition in write.store.triggers if write.events else ():
+def _firings(write: Write, through: Sequence[Store], context: Context) -> Iterator[Firing]:
+    """A write to a partition sets off its parent's own row triggers, unless it has copies. One to a child, none."""
+    below = {each: each.definition.sql for each in through if each.definition and each.definition.kind == "partition"}
+    if not write.events or any(re.search(r"(?i)\bINHERITS\s*\(", sql) for sql in below.values()):
+        return
+    fired = {trigger.parts[-1] for each in below for trigger in each.triggers}
+    for definition in write.store.triggers:
         name, store = definition.parts[-1], write.store
         switches = {(store, ""), (store, name.lower()), (None, name.lower())}
-        if name not in fired and switches.isdisjoint(context.session.disabled):
-            yield from (each for each in firings_of(definition, context) if _fires(each, write, context))
+        if name in fired or is_policy(definition) or not switches.isdisjoint(context.session.disabled):
+            continue
+        for firing in firings_of(definition, context):
+            is_inherited = not below or (re.search(_FOR_ROWS, firing.define.text) and not firing.is_of_a_partition)
+            if is_inherited and _fires(firing, write, context):
+                yield firing
 
 
 def firings_of(definition: Definition, context: Context) -> list[Firing]:
     """One for each event that it is for."""
     define = context.session.library.define(definition)
     if define and (trigger := define.trigger):
-        if trigger.timing == "BEFORE" and _turns_rows_away(define, definition, context):
+        if (text := with_body(define.text)) and all(map(_is_compiled, _called(define, definition, context))):
+            define = context.session.library.define(definition._replace(sql=text)) or define
+        firing = Firing(definition, define, trigger, "")
+        if trigger.timing == "BEFORE" and not firing.is_of_a_partition and _turns_rows_away(firing, context):
             trigger = trigger._replace(timing="INSTEAD")
         return [Firing(definition, define, trigger, event) for event in sorted(trigger.events)]
     problem = definition.problem or "its definition cannot be parsed"
@@ -77,20 +108,33 @@ def firings_of(definition: Definition, context: Context) -> list[Firing]:
     return []
 
 
-def _turns_rows_away(define: Define, definition: Definition, context: Context) -> bool:
-    """Whether it is for every row, and its function can only RETURN NULL, as one that sends rows elsewhere does."""
-    if not re.search(r"(?i)\bROW\s+EXECUTE\b", define.text):
-        return False
+def _is_compiled(routine: Routine | str) -> bool:
+    return isinstance(routine, Routine) and language_of(routine.define.whole.tokens) in ("c", "internal")
+
+
+def _called(define: Define, definition: Definition, context: Context) -> list[Routine | str]:
     path = path_inside(definition, context.statement.search_path)
     actions = (action for each in context.session.library.body(define, path).statements for action in each.actions)
-    called = (
-        each for call in actions if isinstance(call, Call) for each in routines_named(call.name, context.at(path))
-    )
+    return [each for call in actions if isinstance(call, Call) for each in routines_named(call.name, context.at(path))]
+
+
+def _turns_rows_away(firing: Firing, context: Context) -> bool:
+    """Whether it is for every row, and its function can only RETURN NULL, as one that sends rows elsewhere does."""
+    if not re.search(r"(?i)\bROW\s+EXECUTE\b", firing.define.text):
+        return False
+    called = _called(firing.define, firing.definition, context)
     texts = "".join(each.define.text for each in called if isinstance(each, Routine))
     return set(re.findall(r"\bRETURN\b\s*(\w*)", texts.upper())) == {"NULL"}
 
 
 def _fires(firing: Firing, write: Write, context: Context) -> bool:
+    if firing.is_default:
+        given = write.rows.known(context.spell(firing.trigger.columns[0].text, quoted=True).key)
+        says_so = given and not given[0].value.origins and re.search(r"(?i)\bDEFAULT\b", context.statement.text)
+        return firing.event in write.events and bool(says_so or not (given or write.rows.rests or firing.event == "UPDATE"))
+    if context.session.dialect == "mysql" and firing.define.kind == "TRIGGER":  # There no foreign key sets one off.
+        if any(frame.define and frame.define.kind == "RULE" for frame in context.session.frames):
+            return False
     columns = firing.trigger.columns if firing.event == "UPDATE" and not write.rows.rests else ()
     is_set = (write.rows.known(context.spell(text, quoted=quoted).key) for text, quoted in columns)
     if firing.event == "TRUNCATE" and firing.define.kind == "RULE" and "CASCADE" not in context.statement.text.upper():
@@ -118,8 +162,9 @@ def fire(firing: Firing, write: Write, context: Context) -> None:
     session, store = context.session, write.store
     path = path_inside(definition, context.statement.search_path)
     body = session.library.body(define, path)
-    facts = {"tg_op": event, "tg_table_name": store.dataset.parts[-1], "tg_relname": store.dataset.parts[-1]}
-    told = facts | {"tg_table_schema": "".join(store.dataset.parts[-2:-1])}
+    table = [part.text for part in trigger.table] if firing.is_of_a_partition else store.dataset.parts
+    facts = {"tg_op": event, "tg_table_name": table[-1], "tg_relname": table[-1]}
+    told = facts | {"tg_table_schema": "".join(table[-2:-1])}
     arguments = {name: Argument(CONSTANT, (text,)) for name, text in told.items() if text}
     arguments |= {
         name: Argument(each.as_struct() if each else CONSTANT) for name, each in zip(trigger.rows, rows, strict=True)
@@ -130,7 +175,7 @@ def fire(firing: Firing, write: Write, context: Context) -> None:
         if frame is None:
             return
         frame.facts, frame.at_returns = facts, {session.variable(trigger.rows[0])[0]: []}
-        frame.chosen_by = NO_ORIGINS  # The table's rows stand for that.
+        frame.define, frame.chosen_by = define, NO_ORIGINS  # The table's rows stand for that.
         if trigger.timing == "INSTEAD":
             frame.around |= write.rows.influences.flatten()
         _tell_arguments(body.statements, context)
@@ -139,7 +184,11 @@ def fire(firing: Firing, write: Write, context: Context) -> None:
         fields = {field for variable, field in frame.assigned_fields if variable == trigger.rows[0]}
         new = context.at_the_end(trigger.rows[0])
     if fields and trigger.timing == "BEFORE" and event != "DELETE":
-        _store_changed(_changed(new, fields, store, context), write, f"the trigger {definition.parts[-1]}", context)
+        changed = _changed(new, fields, store, context)
+        if firing.is_of_a_partition:
+            changed = [Column(each.name, merge([each.value, store.value_of(each.name)])) for each in changed if each.name]
+        changed = [each for each in changed if each.value.origins or not firing.is_default]
+        _store_changed(changed, write, f"the trigger {definition.parts[-1]}", context)
 
 
 def _changed(new: Value, fields: set[str], store: Store, context: Context) -> list[Column]:

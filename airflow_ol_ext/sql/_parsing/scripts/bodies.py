@@ -52,7 +52,7 @@ def _state_inside(define: Define, path: SearchPath) -> ScriptState:
     state, schemas = whole.state.inside(), own_search_path(whole.over(whole.tokens))
     state.search_path = path._replace(schemas=schemas) if schemas else path
     state.routine = define.name[-1].text.lower()
-    if define.trigger or [part.text.lower() for part in define.returns] == ["trigger"]:
+    if define.trigger or define.is_for_triggers:
         rows = define.trigger.rows if define.trigger else ("new", "old")
         state.variables |= dict.fromkeys((*rows, *_TOLD_TO_TRIGGERS))
     is_procedural = language_of(whole.tokens) != "sql"

@@ -20,7 +20,7 @@ from airflow_ol_ext.sql._parsing.lexing.tokens import (
 )
 from airflow_ol_ext.sql._parsing.limits import MAX_EMBEDDING
 from airflow_ol_ext.sql._parsing.room import need_room
-from airflow_ol_ext.sql._parsing.script import OF_SESSION, Action, Branch, Branches, Statement, Unknown
+from airflow_ol_ext.sql._parsing.script import OF_SESSION, Action, Branch, Branches, Shadow, Statement, Unknown
 from airflow_ol_ext.sql._parsing.scripts import routines, templates
 from airflow_ol_ext.sql._parsing.scripts.blocks import Blocks
 from airflow_ol_ext.sql._parsing.scripts.control import (
@@ -45,7 +45,6 @@ from airflow_ol_ext.sql._parsing.statements.clause import Clause, Context, Scrip
 from airflow_ol_ext.sql._parsing.statements.dispatch import Reader, read_statement
 from airflow_ol_ext.sql._parsing.statements.preparing import NOT_RENDERED, note_setting, read_prepared
 from airflow_ol_ext.sql._parsing.statements.variables import (
-    copy_variable,
     read_condition,
     read_declaration,
     read_loop_head,
@@ -227,7 +226,7 @@ class Walker:
         self._blocks.apply(control)
         if control.effect is Effect.CLOSES and (uncovered := self._blocks.uncovered):
             end = self._cursor.tokens[self._cursor.position - 1]
-            self._record([end], Outcome([copy_variable(kept, name) for name, kept in reversed(uncovered)]))
+            self._record([end], Outcome([Shadow(*each, ends=True) for each in uncovered]))
         if control.label:
             self._labels[control.label] = len(self._transcript.statements)
         if control.catches == "earlier":

@@ -45,7 +45,7 @@ class ScriptState:
         self.outside_block = 0
         """How many of them are older than the innermost block."""
         self.hidden: list[tuple[str, str]] = []
-        """Each variable that an open block has declared again, and where its outer value is kept."""
+        """Each variable that an open block has declared again, and the name under which the inner one is kept."""
         self.records: set[str] = set()
         """The variables that hold a whole row."""
         self.row_types: dict[str, Record] = {}

@@ -19,6 +19,7 @@ from airflow_ol_ext.sql._parsing.statements import (
 from airflow_ol_ext.sql._parsing.statements.clause import Clause
 from airflow_ol_ext.sql._parsing.statements.dictionaries import read_dictionary
 from airflow_ol_ext.sql._parsing.statements.objects import FUNCTIONS, LOCKING, PROCEDURES, RELATIONS, read_head
+from airflow_ol_ext.sql._parsing.statements.policies import read_policy
 from airflow_ol_ext.sql._parsing.statements.queries import read_query_or_write
 from airflow_ol_ext.sql._parsing.statements.switches import read_drop, read_switch, read_synonym
 
@@ -126,6 +127,8 @@ def _definition(clause: Clause) -> list[Action]:
         return [RowType(name_parts(clause.table()), clause.over(clause.rest()[1:]).column_list())]
     if verb == "DROP" and head.kind in PROCEDURES | FUNCTIONS:
         return read_drop(clause, head.kind)
+    if head.kind == "POLICY" and clause.syntax.name == "postgres":
+        return read_policy(clause, verb)
     if (verb, head.kind) == ("CREATE", "FLOW"):
         return flows.read_flow(clause)
     if unseen := schemas.read_container(clause.over(clause.tokens[clause.position :]), head):

@@ -1,13 +1,14 @@
 """What a session keeps: its variables and cursors, with the queries that hide in their expressions."""
 
 import re
+from dataclasses import replace
 from itertools import pairwise
 
 from sqlglot import Dialect, exp
 
 from airflow_ol_ext.sql._parsing.lexing.patterns import Tokens, find, match, split_at_commas
 from airflow_ol_ext.sql._parsing.lexing.tokens import PARAMETER
-from airflow_ol_ext.sql._parsing.script import Action, Assign, Call, Execute, Read, Record, Return
+from airflow_ol_ext.sql._parsing.script import Action, Assign, Call, Execute, Read, Record, Return, Shadow
 from airflow_ol_ext.sql._parsing.statements.calls import read_call
 from airflow_ol_ext.sql._parsing.statements.clause import Clause, variable
 from airflow_ol_ext.sql._parsing.statements.columns import column_definitions
@@ -53,24 +54,25 @@ def _declare(clause: Clause) -> list[Action]:
         table = exp.Schema(this=table, expressions=column_definitions(clause)) if clause.key == "(" else table
         return [exp.Create(this=table, kind="TABLE", properties=exp.Properties(expressions=[exp.TemporaryProperty()]))]
     state, is_scoped, names = clause.state, clause.key != PARAMETER, variable_names(clause)
-    outer = [name for name in names if is_scoped and name in state.variables]
-    hidden = [
-        (name, f"{name} {len(state.declared)}") for name in outer if name in [*state.variables][: state.outside_block]
-    ]
-    state.hidden += hidden
-    state.declared.update(kept for _, kept in hidden)
-    state.declare(*names)
     if clause.has("RECORD|ROWTYPE"):
         state.records.update(names)
-    first: list[Action] = [*(copy_variable(name, kept) for name, kept in hidden), *_records(clause, names[0])]
+    names, shadows = _declared(clause, names, anew=is_scoped)
+    records = _records(clause, names[0])
     if not clause.seek("DEFAULT|=") and not clause.accept("ALIAS FOR"):
-        return [*first, *(_to_unknown((name,)) for name, _ in hidden)]
+        return [*(_to_unknown((each.inner,)) for each in shadows), *records, *shadows]
     value = clause.rest()
-    return [*first, *(_assign(clause, (name,), value) for name in names)]
+    return [*records, *(_assign(clause, (name,), value) for name in names), *shadows]
 
 
-def copy_variable(source: str, target: str) -> Assign:
-    return Assign((target,), exp.Select(expressions=[variable(source)]))
+def _declared(clause: Clause, names: tuple[str, ...], *, anew: bool) -> tuple[tuple[str, ...], list[Shadow]]:
+    """The names under which they are kept, and what hides the outer variables once these have their first values."""
+    state = clause.state
+    outer = (name for name in names if anew and name in state.variables)
+    inner = {name: f"{name} {len(state.declared)}" for name in outer if name in [*state.variables][: state.outside_block]}
+    state.hidden += inner.items()
+    state.declared.update(inner.values())
+    state.declare(*names)
+    return tuple(inner.get(name, name) for name in names), [Shadow(*each) for each in inner.items()]
 
 
 def _has_table_type(clause: Clause) -> bool:
@@ -101,7 +103,8 @@ def _is_own_type(clause: Clause, position: int) -> bool:
 def read_cursor(clause: Clause) -> list[Action]:
     """What follows DECLARE, CURSOR or OPEN: a cursor's name, and perhaps its query."""
     name = name_of(clause.skip())
-    if clause.at("(...) <end>"):
+    if clause.at("[USING] (...) <end>"):  # Snowflake's USING has a value for each ? of the query.
+        clause.accept("USING")
         return _cursor_arguments(clause, name)
     is_variable = clause.key == "FOR" and clause.tokens[0].key == "OPEN"
     if clause.seek("CURSOR") or clause.key == "(":
@@ -113,7 +116,12 @@ def read_cursor(clause: Clause) -> list[Action]:
         clause.state.cursors[name] = _fields_of(name)
         return [read_execute(clause, "OPEN", Assign((name,), exp.Null(), row=True))]
     clause.position = start + 1
-    query = clause.query(clause.until("FOR UPDATE|READ"))
+    tokens = list(clause.until("FOR UPDATE|READ"))
+    for at in (at for at, token in enumerate(tokens) if token.key == PARAMETER and token.text == "?"):
+        clause.state.declare(bound := f"_{name}_{at}")
+        clause.state.cursor_parameters.setdefault(name, []).append(bound)
+        tokens[at] = replace(tokens[at], text=f":{bound}")
+    query = clause.query(tokens)
     # What OPEN ... FOR gives it may differ by branch, and may be handed to a caller.
     clause.state.cursors[name] = _fields_of(name) if is_variable else query
     return [Assign((name,), query, row=True) if is_variable else Read(query)]
@@ -158,12 +166,13 @@ def read_fetch(clause: Clause) -> list[Action]:
 
 def read_loop_head(clause: Clause) -> list[Action]:
     """What is between FOR and the body: ``r IN (SELECT ...)``, ``r IN some_cursor``, ``i IN 1 .. 10``."""
-    clause.skip()
-    names = variable_names(clause)
-    hides_record = clause.syntax.called_subscripts and names[0] in clause.state.variables  # PL/SQL declares it anew.
-    clause.state.declare(*names)
+    word, names = clause.skip().key, variable_names(clause)
     clause.accept("AS <name> CURSOR FOR", "IN|AS")
-    return [*([Record(names[0])] if hides_record else []), *_loop_over(clause, names)]
+    # Over a query, PL/pgSQL fills variables that are there already.
+    is_query = clause.at("EXECUTE", _WRITES) or (clause.starts_query() and not clause.has(". ."))
+    anew = word == "FOR" and not (is_query and clause.syntax.name in ("postgres", "redshift"))
+    names, shadows = _declared(clause, names, anew=anew)
+    return [*_loop_over(clause, names), *shadows]
 
 
 def _loop_over(clause: Clause, names: tuple[str, ...]) -> list[Action]:
