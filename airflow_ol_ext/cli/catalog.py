@@ -112,6 +112,7 @@ class _Reading:
         self._arguments = arguments
         self._counts: Counter[str] = Counter()
         self._resolved: list[Resolved] = []
+        self._other_schemas: Iterable[str] | None = None
         time = new_event_time()
         try:
             with reading_the_database():
@@ -151,6 +152,8 @@ class _Reading:
         is_whole = not (self._arguments.schema or self._arguments.exclude_schema)
         for schema, jobs in sorted(listed.items()) if self._is_complete else ():
             yield self._events.of_schema(*schema, jobs, is_whole_database=is_whole)
+        if self._is_complete and self._other_schemas is not None:
+            yield from self._events.of_database(self._chosen.database, listed, self._other_schemas)
         yield from tables
 
     def saved(self) -> Json:
@@ -208,6 +211,7 @@ class _Reading:
         with closing(self._catalog()) as catalog:
             with counting_progress("Read the schemas") as show:
                 self._choose(catalog.whole(self._arguments.schema, self._arguments.exclude_schema, show))
+            self._other_schemas = catalog.other_schemas
             asked: set[Wanted] = set()
             while names := {name for each in self._resolved for name in each.lacking()} - asked:  # In other schemas.
                 asked |= names
@@ -231,6 +235,8 @@ class _Reading:
             database = saved.database
         else:
             raise CommandError("DDL does not say which database it is of: give a CONNECTION, or --namespace")
+        if database.name and not (self._arguments.schema or self._arguments.exclude_schema):
+            self._other_schemas = ()
         return schema_files.snapshot_in(files, database, self.faults)
 
 

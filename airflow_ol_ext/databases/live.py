@@ -56,6 +56,8 @@ class LiveCatalog:
         self.providers_start = Start(start.namespace, name)
         """Where the provider believes that a session starts."""
         self.failures = client.failures
+        self.other_schemas: list[str] | None = None
+        """All that `whole` did not read. None unless the server has shown every one."""
         self.has_login = platform.has_login
         client.platform = platform
         self._client = client
@@ -89,7 +91,11 @@ class LiveCatalog:
             raise ValueError(f"the catalog of {self.database.namespace} cannot be listed through this connection")
         with client.in_use(_SECONDS_FOR_WHOLE):
             name, found = self._session().name, []
-            chosen = chosen_schemas(platform.schemas(client), platform.system_schemas, schemas, exclude_schemas)
+            names = list(platform.schemas(client))
+            chosen = chosen_schemas(names, platform.system_schemas, schemas, exclude_schemas)
+            self.other_schemas = (
+                sorted(set(names) - set(chosen)) if platform.is_file or platform.shows_all(client) else None
+            )
             step = min(len(chosen) // _MOST_BATCHES + 1, _MOST_SCHEMAS_AT_ONCE)
             for done in range(0, len(chosen), step):
                 progress(done, len(chosen))

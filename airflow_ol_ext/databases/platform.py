@@ -189,6 +189,8 @@ class Platform(NamedTuple):
     """Lists those of the session's database."""
     hidden: Callable[[Client, Sequence[str]], Iterable[tuple[str, str]]] = lambda client, schemas: ()
     """Those of the schemas in which the server would not even list something, each with why."""
+    shows_all: Callable[[Client], bool] = lambda client: False
+    """Whether this user is shown every schema and table, so that one which is not listed is not there."""
     system_schemas: str = "information_schema"
     """A regular expression, in any case."""
     has_databases: bool = True

@@ -20,7 +20,7 @@ from airflow_ol_ext.databases.snapshot import Database, Snapshot, TablePath
 from airflow_ol_ext.lineage import steps
 from airflow_ol_ext.lineage.copies import CAPTURED, Declarations, Result, Stored, add_edge, copy, is_captured
 from airflow_ol_ext.lineage.definitions import Resolved, resolved, views_among, views_used
-from airflow_ol_ext.lineage.graph import Node, Statistics, TaskGraph, Write, unread, within
+from airflow_ol_ext.lineage.graph import Edge, Node, Statistics, TaskGraph, Write, unread, within
 from airflow_ol_ext.lineage.order import number_steps
 from airflow_ol_ext.lineage.places import Places, database_of, rendered
 from airflow_ol_ext.lineage.row_counts import rows_written
@@ -63,6 +63,8 @@ class Builder:
         self._declared = Declarations(described, graph)
         self._shown: dict[str, str] = {}
         self._written_by_sql: set[DatasetName] = set()
+        self._on_arrival: dict[DatasetName, tuple[Sequence[str], list[Edge]]] = {}
+        """For a table with triggers, the columns of its load, and what is stored of their values."""
         self._wanted: dict[Database, set[Wanted]] = defaultdict(set)
         self._settled: set[object] = set()
         """The scripts and views that no further look-up can change."""
@@ -138,7 +140,13 @@ class Builder:
                     from airflow_ol_ext.lineage.scripts import Script
 
                     name, source = quoted_name(table.parts, database), _Source(database, table.path)
-                    self._scripts[source] = Script([f"INSERT INTO {name} SELECT * FROM {name}"], database.dialect)
+                    given = {str(each).strip('"`[] ').lower() for each in place.columns or ()}
+                    listed = [
+                        quoted_name([each.name], database) for each in table.columns if each.name.lower() in given
+                    ]
+                    columns = ", ".join(listed)
+                    rows = f"({columns}) SELECT {columns}" if columns else "SELECT *"
+                    self._scripts[source] = Script([f"INSERT INTO {name} {rows} FROM {name}"], database.dialect)
                     self._positions[source] = [position]
 
     def _add_load(self, source: _Source, lineage: Lineage) -> None:
@@ -149,6 +157,12 @@ class Builder:
         nodes.add(inner)
         nodes.add_actions(inner, moments, self._declared.action((position, 1)).thread)
         nodes.report(inner, moments, {})
+        for statement in (each for each in lineage.statements if not each.within):
+            for output in statement.outputs:
+                edges = graph_edges(
+                    (each for each in statement.edges if each.target == output.dataset), nodes.name_of, ()
+                )
+                self._on_arrival[nodes.name_of(output.dataset)] = output.columns, list(edges)
 
     def _resolve_views(self, views: list[tuple[Database, Definition]], run: Run, earlier: _Names) -> None:
         seen = set(views)
@@ -398,7 +412,10 @@ class Builder:
             source = self._source(step.source)
         destination = self._places.stored(step.destination, writes=True)
         self._note_write(destination.node, is_more_than_sql=True)
+        edges, earlier = destination.node.edges, len(destination.node.edges)
         self._declared.copy(moment, step, source, destination)
+        if changes := self._on_arrival.get(destination.node.name):
+            edges[earlier:] = dict.fromkeys(each for edge in edges[earlier:] for each in _as_stored(edge, *changes))
 
     def _access(self, step: steps.Access, moment: steps.Moment) -> None:
         found = self._places.stored(step.place, writes=True) if step.writes else self._source(step.place)
@@ -433,6 +450,22 @@ class Builder:
             return Result(edges=(), columns=(), has_all_columns=False)
         edges = graph_edges((edge for edge in select.edges if edge.target is None), nodes.name_of, None)
         return Result(list(edges), select.result or (), select.result_complete)
+
+
+def _as_stored(edge: Edge, columns: Sequence[str], changes: Sequence[Edge]) -> Iterator[Edge]:
+    """A BEFORE trigger may mask a copy's value, move it to another column, or replace it."""
+    if edge.column not in columns:
+        yield edge
+    for change in (each for each in changes if each.column and each.field == edge.column):
+        if change.type == "INDIRECT":
+            yield edge._replace(column=change.column, type=change.type, subtype=change.subtype, masking=False)
+        elif edge.type == "INDIRECT" or change.subtype == "IDENTITY":
+            yield edge._replace(column=change.column)
+        else:
+            subtype = edge.subtype if edge.subtype == "AGGREGATION" else change.subtype
+            keeps = not change.masking and (edge.keeps_values if subtype == edge.subtype else change.keeps_values)
+            masking = edge.masking or change.masking
+            yield edge._replace(column=change.column, subtype=subtype, masking=masking, keeps_values=keeps)
 
 
 def _last_select(lineage: Lineage) -> StatementLineage | None:

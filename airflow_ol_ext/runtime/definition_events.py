@@ -12,7 +12,8 @@ from airflow_ol_ext import __version__, settings
 from airflow_ol_ext._producer import PRODUCER, TASK_FACET, own_facet
 from airflow_ol_ext._time_limit import stop_if_late, within
 from airflow_ol_ext.compat import provider
-from airflow_ol_ext.databases.snapshot import CatalogTable, Snapshot
+from airflow_ol_ext.databases.snapshot import CatalogTable, Database, Snapshot
+from airflow_ol_ext.graph._loading.definitions import database_of, schema_of
 from airflow_ol_ext.lineage import facets
 from airflow_ol_ext.lineage.definitions import Resolved, graph_of, job_name
 from airflow_ol_ext.lineage.graph import TaskGraph
@@ -80,6 +81,19 @@ class DefinitionEvents:
         own |= {"whole_database": True} if is_whole_database else {}
         event = {"inputs": [], "outputs": [], "run": {"facets": {TASK_FACET: own}}, "job": {"facets": {}}}
         return self._run_event(event, namespace, schema, "schema")
+
+    def of_database(
+        self, database: Database, schemas: Iterable[tuple[str, str]], others: Iterable[str]
+    ) -> Iterator[Json]:
+        """Lists the schemas that may hold anything: those that were read, by their exit's names, and the others."""
+        tables = (database.dataset_name([schema, "t"]) for schema in others)
+        passed = filter(None, (self._for_names.name_of(*table) for table in tables))
+        listed: dict[tuple[str, str], set[str]] = {}
+        for namespace, schema in schemas:
+            listed.setdefault((namespace, database_of(schema)), set()).add(schema)
+        for namespace, name in passed:
+            listed.get((namespace, database_of(schema_of(name))), set()).add(schema_of(name))
+        return (self.of_schema(*job, names, is_whole_database=False) for job, names in sorted(listed.items()))
 
     def _parts(self, graph: TaskGraph, kind: str) -> Json:
         facets.limit_edges(graph)

@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 from airflow_ol_ext.graph._loading import sql_words
 from airflow_ol_ext.graph._loading.builder import build
 from airflow_ol_ext.graph._loading.datasets import DatasetReader
-from airflow_ol_ext.graph._loading.definitions import schema_of
+from airflow_ol_ext.graph._loading.definitions import database_of, schema_of
 from airflow_ol_ext.graph._loading.folders import folders_of
 from airflow_ol_ext.graph._loading.handovers import may_give
 from airflow_ol_ext.graph._loading.history import History
@@ -271,6 +271,7 @@ def _keys(entry: Entry) -> Iterator[tuple[Role, int, int]]:
         yield from ((Role.NEEDED, job, key(space, dag)) for dag in dags if dag)
     schemas = {(table.namespace, schema_of(table.name)) for table in lineage.tables if not table.is_file}
     schemas |= {(namespace, schema_of(name, task.definition))} if task.definition else set()
+    schemas |= {(space, database_of(schema)) for space, schema in schemas}
     yield from ((Role.NEEDED, job, key(*schema)) for schema in schemas)
     if task.scanned_file:  # That a file could not be scanned holds only until a later scan finds its DAGs.
         file = key(namespace, task.scanned_file, "file")

@@ -68,6 +68,29 @@ def test_what_a_later_catalog_lacks_goes_only_if_that_had_everything(seen, graph
     assert (V in [row["table"] for row in found.listing("tables").rows]) == bool(left)
 
 
+@pytest.mark.parametrize(
+    ("words", "left"), [([], {"w"}), (["--complete", "--schema=public"], {"w"}), (["--complete"], set())]
+)
+def test_a_schema_that_a_later_catalog_lacks_goes(seen, graph, words, left):
+    found = graph(*seen(1, f"{TABLES} CREATE VIEW mart.w AS SELECT a FROM t"), *seen(2, TABLES, *words))
+    assert failing(found.impact("t.a")) == left
+
+
+def test_a_dumps_policies_name_their_columns_as_they_were_last_altered(seen, graph):
+    policies = """CREATE POLICY gone ON t USING (a > 0); DROP POLICY gone ON t;
+        CREATE POLICY own ON t FOR UPDATE TO staff USING (a > 0) WITH CHECK (t.b > 0);
+        ALTER POLICY own ON t USING (EXISTS (SELECT FROM u WHERE x = 1))"""
+    found = graph(*seen(1, TABLES + policies))
+    assert [failing(found.impact(each)) for each in ("t.a", "t.b", "u.x")] == [set(), {"own policy"}, {"own policy"}]
+
+
+def test_unlisted_triggers_ring_until_any_catalog_has_read_them(seen, graph):
+    run = event("job", writes=[T], at=1, olExtTask={"steps": 1, "unseen": [UNREAD | {"cause": "triggers"}]})
+    [spot] = graph(run).impact(T).blind_spots
+    assert "Fix: GRANT TRIGGER" in spot.message
+    assert graph(run, *seen(0, TABLES, "--complete")).impact(T).is_complete
+
+
 def test_a_catalog_ends_a_view_that_a_removed_task_made(seen):
     events = [copy("make", "t.a", "v.x", 1, writes=[dataset(V, datasetType=VIEW)]), *seen(2, TABLES, "--complete")]
     assert not graph_of(*events, retired=["make"]).impact("t.a").hops

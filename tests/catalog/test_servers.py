@@ -18,6 +18,9 @@ from tests.catalog.conftest import HERE, catalog, edges_in, failing, kind_of, re
 from tests.catalog.pg_depend import compared
 from tests.store.comparing import assert_answers_as_files_do
 from tests.support.dags import run_dags
+from tests.support.databases import CONN_ID, hook_to
+from tests.support.events import event_at
+from tests.support.shop import sql_task
 
 pytestmark = pytest.mark.server
 
@@ -193,8 +196,53 @@ def test_a_chosen_schemas_views_are_followed_into_the_others(postgres, tmp_path)
     )
     postgres.run("CREATE FUNCTION mart.f() RETURNS void LANGUAGE sql AS 'INSERT INTO mart.b SELECT * FROM public.a'")
     events = catalog(tmp_path, postgres.uri, "--schema", "ma*")
-    assert [kind_of(each) for each in events] == ["routine", "schema", None]
+    assert [kind_of(each) for each in events] == ["routine", "schema", "schema", None]
     assert [(short(edge[1]), short(edge[2])) for edge in edges_in(events)] == [("b.y", "a.x")]
+
+
+@pytest.mark.parametrize("words", [[], ["--exclude-schema", "kept"]])
+def test_a_schema_that_was_dropped_or_emptied_takes_its_views_along(postgres, tmp_path, words):
+    postgres.run("CREATE TABLE t (a int)")
+    for name in ("dropped", "emptied", "kept"):
+        postgres.run(f"CREATE SCHEMA {name}; CREATE VIEW {name}.{name} AS SELECT a FROM t")
+    events = catalog(tmp_path, postgres.uri)
+    postgres.run("DROP SCHEMA dropped CASCADE; DROP VIEW emptied.emptied")
+    events += catalog(tmp_path, postgres.uri, *words)
+    assert failing(LineageGraph.from_events(events).impact("t.a")) == {"kept"}
+
+
+def test_a_mysql_user_who_is_not_shown_a_schema_does_not_end_it(mariadb, mariadb_server, tmp_path):
+    other = mariadb_server.new_database()
+    mariadb.run("CREATE TABLE t (a int); CREATE VIEW v AS SELECT a FROM t")
+    other.run(f"CREATE TABLE u (a int); GRANT ALL ON {other.database}.* TO few@'{HOST}' IDENTIFIED BY '{PASSWORD}'")
+    events = catalog(tmp_path, json.dumps(mariadb.connection), "--schema", mariadb.database)
+    events += catalog(tmp_path, json.dumps(other.connection | {"login": "few"}))
+    assert failing(LineageGraph.from_events(events).impact("t.a")) == {"v"}
+    other.run(f"DROP DATABASE {mariadb.database}")
+    events += catalog(tmp_path, json.dumps(other.connection), "--schema", other.database)
+    assert failing(LineageGraph.from_events(events).impact("t.a")) == set()
+
+
+def test_policies_and_checks_are_named_and_a_policy_filters_only_those_whom_it_binds(postgres, monkeypatch, tmp_path):
+    role = f"{postgres.database}_reader"
+    postgres.run(f"""CREATE ROLE {role} LOGIN PASSWORD '{PASSWORD}';
+        CREATE TABLE members (team int, most int, spare int);
+        CREATE FUNCTION fits(n int) RETURNS bool LANGUAGE sql AS 'SELECT n < most FROM members';
+        CREATE TABLE docs (team int, size int CONSTRAINT small CHECK (fits(size))); CREATE TABLE copy (size int);
+        ALTER TABLE docs ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY own ON docs USING (team IN (SELECT team FROM members))""")
+
+    def sources(**login):
+        hook_to(monkeypatch, postgres, **login)
+        [output] = event_at("complete", sql_task("INSERT INTO copy SELECT size FROM docs", conn_id=CONN_ID))["outputs"]
+        return {
+            short(f"{each['name']}.{each['field']}") for each in output["facets"]["columnLineage"].get("dataset", ())
+        }
+
+    assert (sources(), sources(login=role)) == (set(), {"docs.team", "members.team"})
+    graph = LineageGraph.from_events(catalog(tmp_path, postgres.uri))
+    found = [failing(graph.impact(f"members.{column}")) for column in ("team", "most", "spare")]
+    assert found == [{"own policy"}, {"fits", "small check"}, set()]
 
 
 def test_postgres_own_views_name_the_columns_that_pg_depend_has(postgres, tmp_path):

@@ -7,7 +7,7 @@ from airflow_ol_ext.databases.live import catalog_of
 from airflow_ol_ext.databases.platforms.mysql import MYSQL
 from devstack.servers.process import HOST, fresh_name
 from tests.support.databases import CONN_ID, definitions, described, described_by_stock, hook_to, look_up, texts, whole
-from tests.support.events import errors, event_at
+from tests.support.events import errors, event_at, unseen
 from tests.support.shop import sql_task
 
 pytestmark = pytest.mark.server
@@ -101,6 +101,25 @@ def test_what_a_user_may_use_but_not_read_is_named(busy, monkeypatch):
     assert {routine.problem for routine in snapshot.routines} == {"this user may not read its text"}
     [trigger] = snapshot.table(["t"]).triggers
     assert "TRIGGER" in trigger.problem
+
+
+@pytest.mark.parametrize(
+    ("grant", "sql", "is_hidden"),
+    [
+        ("SELECT ON {}.*", "INSERT INTO log VALUES (1)", True),
+        ("SELECT ON {}.*", "SELECT a FROM log", False),
+        ("SELECT ON {}.*", "TRUNCATE log", False),
+        ("SELECT, INSERT ON {}.*", "INSERT INTO log VALUES (1)", False),
+        ("SELECT, TRIGGER ON `{}%`.*", "INSERT INTO log VALUES (1)", False),
+        ("SELECT, TRIGGER ON {}.log", "INSERT INTO log VALUES (1)", False),
+    ],
+)
+def test_a_write_to_a_table_whose_triggers_are_not_listed_is_unseen(busy, monkeypatch, grant, sql, is_hidden):
+    user = fresh_name()
+    busy.run(f"GRANT {grant.format(busy.database)} TO {user}@'{HOST}' IDENTIFIED BY 'few'")
+    hook_to(monkeypatch, busy, login=user, password="few")
+    event = event_at("complete", sql_task(sql, conn_id=CONN_ID))
+    assert (errors(event), [each["cause"] for each in unseen(event)]) == ([], ["triggers"] * is_hidden)
 
 
 @pytest.mark.parametrize(

@@ -86,10 +86,11 @@ def test_partitions_and_children(catalog):
     ]
 
 
-def test_routines_but_no_built_in_or_extensions_compiled_one(catalog):
+def test_routines_but_no_built_in_one(catalog):
     asked = ["tax", "total", "Mart.load", "note", "load", "digest", "pg_sleep", "pg_catalog.lpad"]
     snapshot = look_up(catalog, routines=asked)
-    load, note, by_number, by_text, total = (text for _, text in texts(snapshot.routines))
+    digest, load, note, by_number, by_text, total = (text for _, text in texts(snapshot.routines))
+    assert digest == 'CREATE FUNCTION public.digest(VARIADIC "any") LANGUAGE c IMMUTABLE'
     assert load.startswith('CREATE OR REPLACE PROCEDURE "Mart".load(INOUT n integer) LANGUAGE sql AS')
     assert "BEGIN RETURN NEW; END" in note
     assert "tax(net integer, rate integer DEFAULT 2) RETURNS integer LANGUAGE sql STABLE AS" in by_number

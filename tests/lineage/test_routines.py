@@ -172,6 +172,67 @@ POSTGRES = {
             "TRUNCATE ref CASCADE; INSERT INTO ref VALUES ('<ref>')",
         )
     },
+    "a trigger that hides a value with a function": (
+        plpgsql("FUNCTION hide(v text) RETURNS text", "BEGIN RETURN md5(v); END"),
+        *on("BEFORE INSERT", "t", "NEW.a := hide(NEW.a)"),
+        COPY,
+    ),
+    **{
+        f"a trigger of one partition, on a write to {target}": (
+            "DROP TABLE t; CREATE TABLE t (a text, b text) PARTITION BY LIST (b)",
+            "CREATE TABLE one PARTITION OF t FOR VALUES IN ('1'); CREATE TABLE rest PARTITION OF t DEFAULT",
+            plpgsql("FUNCTION f() RETURNS trigger", f"BEGIN {body}; END"),
+            "CREATE TRIGGER fires BEFORE INSERT ON one FOR EACH ROW EXECUTE FUNCTION f()",
+            COPY.replace(" t ", f" {target} "),
+        )
+        for target, body in {
+            "t": "NEW.a := md5(NEW.a); RETURN NEW",
+            "t (a, b)": "RETURN NULL",
+            "rest": "INSERT INTO log VALUES (NEW.a); RETURN NEW",
+        }.items()
+    },
+    "a child, whose parent's trigger does not fire": (
+        "ALTER TABLE u INHERIT t",
+        *on("AFTER INSERT", "t", "INSERT INTO log VALUES (NEW.a)"),
+        "INSERT INTO u SELECT a, b FROM s",
+    ),
+    "defaults that read a table": (
+        "CREATE FUNCTION usual() RETURNS text LANGUAGE sql AS 'SELECT a FROM ref'",
+        *(f"ALTER TABLE {table} ALTER b SET DEFAULT usual()" for table in ("t", "u", "log")),
+        "INSERT INTO t (a) SELECT a FROM s; INSERT INTO u SELECT a, b FROM s; INSERT INTO log VALUES ('', DEFAULT)",
+    ),
+    "triggers that come with PostgreSQL": (
+        "CREATE EXTENSION insert_username; CREATE EXTENSION moddatetime; CREATE EXTENSION refint",
+        "ALTER TABLE t ALTER b TYPE text, ADD at timestamp, ADD note text, ADD words tsvector",
+        *(
+            f"CREATE TRIGGER t{number} {when} ON t FOR EACH ROW EXECUTE FUNCTION {call}"
+            for number, (when, call) in enumerate(
+                [
+                    ("BEFORE INSERT", "insert_username(b)"),
+                    ("BEFORE INSERT", "tsvector_update_trigger(words, 'pg_catalog.simple', note)"),
+                    ("BEFORE UPDATE", "moddatetime(at)"),
+                    ("BEFORE UPDATE", "suppress_redundant_updates_trigger()"),
+                    ("AFTER INSERT", "check_primary_key(a, s, a)"),
+                ]
+            )
+        ),
+        f"{COPY}; UPDATE t SET a = a",
+    ),
+    "queries in strings, and an extension's functions": (
+        "CREATE EXTENSION tablefunc; CREATE EXTENSION hstore; CREATE EXTENSION pg_trgm",
+        "INSERT INTO t SELECT * FROM crosstab('SELECT s.a::text, ref.a, s.b::text FROM s, ref', $$VALUES ('<ref>')$$)"
+        " AS x (name text, cell text); SELECT show_limit();"
+        "INSERT INTO u (b) SELECT x FROM ref, avals(hstore('key', a)) x",
+    ),
+    "variables that a block and a loop declare again": (
+        plpgsql(
+            "PROCEDURE load()",
+            "DECLARE v text := (SELECT a FROM s); BEGIN FOR v IN 1..2 LOOP INSERT INTO log VALUES (v); END LOOP;"
+            " FOR n IN 1..2 LOOP DECLARE v text := (SELECT b FROM s); BEGIN INSERT INTO t VALUES (v); END;"
+            " INSERT INTO u VALUES (v); END LOOP; END",
+        ),
+        "CALL load()",
+    ),
     "a refresh": (
         "DROP TABLE t; CREATE MATERIALIZED VIEW t (a, b) AS SELECT s.b, ref.a FROM s, ref WHERE s.b = '<b>'",
         "DELETE FROM s; REFRESH MATERIALIZED VIEW t; INSERT INTO s VALUES ('<a>', '<b>')",
@@ -190,6 +251,20 @@ MARIADB = {
         " SELECT a INTO @v FROM ref; PREPARE p FROM @q; EXECUTE p USING @v; END",
         "CALL fill('u')",
     ),
+    **{
+        f"foreign keys, which set off no trigger, on {statement}": (
+            "ALTER TABLE ref ADD UNIQUE (b); INSERT INTO t VALUES ('', 'key'); INSERT INTO u VALUES ('key', '')",
+            "ALTER TABLE t ADD FOREIGN KEY (b) REFERENCES ref (b) ON DELETE CASCADE ON UPDATE CASCADE",
+            "ALTER TABLE u ADD FOREIGN KEY (a) REFERENCES ref (b) ON DELETE SET NULL ON UPDATE SET NULL",
+            "CREATE TRIGGER idle AFTER UPDATE ON u FOR EACH ROW INSERT INTO log VALUES (OLD.a, '')",
+            statement,
+        )
+        for statement in (
+            "UPDATE ref SET b = (SELECT b FROM s)",
+            "UPDATE ref SET a = CONCAT(a, '!')",
+            "DELETE FROM ref; INSERT INTO ref VALUES ('<ref>', '')",
+        )
+    },
     "triggers and a generated column": (
         "ALTER TABLE log MODIFY b varchar(99) AS (CONCAT(a, '!')) STORED",
         "CREATE TRIGGER hide BEFORE INSERT ON t FOR EACH ROW SET NEW.a = SHA2(NEW.a, 256)",
@@ -269,6 +344,12 @@ def test_on_sqlite(tmp_path, monkeypatch, case):
     with closing(sqlite3.connect(tmp_path / "shop.db", isolation_level=None)) as database:
         database.executescript(";".join([SEED, *case[:-1]]))
         check(lambda sql: database.execute(sql).fetchall(), case[-1])
+
+
+def test_a_records_fields_may_be_set_in_many_branches():
+    branches = "".join(f"IF random() > 0.5 THEN r.f{at} := (SELECT c{at} FROM s); END IF;" for at in range(40))
+    block = f"DO $$ DECLARE r elsewhere; BEGIN {branches} INSERT INTO t (a) VALUES (r.f7); END $$"
+    assert [(edge.field, edge.column) for edge in analyze(block, "postgres").edges] == [("c7", "a")]
 
 
 @pytest.mark.parametrize("values", [["u"], {"target": "u"}])

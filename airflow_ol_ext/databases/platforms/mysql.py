@@ -99,6 +99,11 @@ def _hidden(client: Client, schemas: Sequence[str]) -> Iterator[tuple[str, str]]
             yield schema, f"the user has no privilege to list its {' or '.join(kinds)}"
 
 
+def _reads_every_schema(client: Client) -> bool:
+    lines = "\n".join(first_column("SHOW GRANTS")(client))
+    return bool(re.search(r"(?m)^GRANT (ALL PRIVILEGES|SELECT\b.*) ON \*\.\* ", lines)) and "\nREVOKE " not in lines
+
+
 def _covers(granted: str, schema: str) -> bool:
     """A grant names its schemas as LIKE does."""
     pattern = re.sub(r"\\(.)|[%_]", lambda each: each[1] or _WILDCARDS[each[0]], granted.strip("`"))
@@ -119,6 +124,7 @@ MYSQL = Platform(
     catalog=CatalogQuery(_SELECT + _COLUMNS, _QUOTING, " UNION ALL ".join([_SOURCES, _CASCADES, _UNLISTED]), _TEXTS),
     schemas=first_column("SHOW DATABASES"),
     hidden=_hidden,
+    shows_all=_reads_every_schema,
     system_schemas="information_schema|performance_schema|mysql|sys",
     has_databases=False,
     ignores_case=True,

@@ -69,7 +69,8 @@ _TRIGGER_TEXT = """CASE g.kind WHEN 'trigger' THEN pg_get_triggerdef(g.oid) WHEN
   ELSE (
     SELECT concat(format('CREATE POLICY %I ON %s FOR ', polname, c.oid::regclass), CASE polcmd WHEN 'r' THEN 'SELECT'
       WHEN 'a' THEN 'INSERT' WHEN 'w' THEN 'UPDATE' WHEN 'd' THEN 'DELETE' ELSE 'ALL' END,
-      ' USING (' || pg_get_expr(polqual, polrelid) || ')', ' WITH CHECK (' || pg_get_expr(polwithcheck, polrelid) || ')')
+      ' USING (' || pg_get_expr(polqual, polrelid) || ')',
+      ' WITH CHECK (' || pg_get_expr(polwithcheck, polrelid) || ')')
     FROM pg_catalog.pg_policy x WHERE x.oid = g.oid) END"""
 _TABLES = """pg_catalog.pg_class c
 JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace AND {tables:c.relname} AND {schemas:n.nspname}"""
@@ -95,10 +96,15 @@ LATERAL (SELECT string_agg(format('%I = OLD.%I', a.attname, b.attname), ' AND ')
   JOIN pg_catalog.pg_attribute a ON a.attrelid = k.conrelid AND a.attnum = k.conkey[i]
   JOIN pg_catalog.pg_attribute b ON b.attrelid = k.confrelid AND b.attnum = k.confkey[i]) p
 WHERE e.action IN ('c', 'n', 'd')"""
+# An extension's routines and triggers are given only where they are used. A routine can reach no table if it is
+# IMMUTABLE, or is compiled, gives a result and can be told no table's name.
+_OF_EXTENSION = """EXISTS (
+  SELECT 1 FROM pg_catalog.pg_depend d WHERE d.classid = p.tableoid AND d.objid = p.oid AND d.deptype IN ('e', 'i'))"""
 _SOURCES = f"""
 SELECT '', n.nspname::text, c.relname::text, '', 0, '', '', 'materialized view', '' FROM {_TABLES} WHERE c.relkind = 'm'
 UNION ALL SELECT '', n.nspname::text, c.relname::text, g.own_name, 0, '', '', 'trigger', ''
 FROM {_TABLES} JOIN {_TRIGGERS} AND g.is_listed
+WHERE NOT ({{tables:''}} AND {_OF_EXTENSION.replace("p.", "c.")})
 UNION ALL {_CASCADES}
 UNION ALL SELECT '', n.nspname::text, c.relname::text, a.attname::text, 0, '', '', 'computed', ''
 FROM {_TABLES} JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.atthasdef
@@ -116,9 +122,14 @@ UNION ALL SELECT '', n.nspname::text, p.proname::text, p.oid::text, 0,
   (SELECT replace(replace(replace(substr(setting, 13), '""', 'pg_catalog'), '"', ''), '$user', current_user::text)
    FROM unnest(p.proconfig) AS own (setting) WHERE setting LIKE 'search_path=%'), '', 'routine', ''
 FROM {_ROUTINES} JOIN pg_catalog.pg_language l ON l.oid = p.prolang
-WHERE n.nspname NOT IN ('pg_catalog', 'information_schema')
-  AND (l.lanname NOT IN ('c', 'internal') OR a.aggfnoid IS NOT NULL OR NOT EXISTS (
-    SELECT 1 FROM pg_catalog.pg_depend d WHERE d.classid = p.tableoid AND d.objid = p.oid AND d.deptype IN ('e', 'i')))
+WHERE n.nspname NOT IN ('pg_catalog', 'information_schema') AND (NOT {_OF_EXTENSION}
+  OR NOT {{routines:''}} AND (a.aggfnoid IS NOT NULL OR l.lanname NOT IN ('c', 'internal') AND p.provolatile <> 'i'))
+UNION ALL SELECT '', n.nspname::text, p.proname::text, '', 0, '', '', 'routine',
+  format('CREATE FUNCTION %I.%I(VARIADIC "any") LANGUAGE c IMMUTABLE', n.nspname, p.proname)
+FROM {_ROUTINES} JOIN pg_catalog.pg_language l ON l.oid = p.prolang
+WHERE NOT {{routines:''}} AND {_OF_EXTENSION} AND a.aggfnoid IS NULL AND (p.provolatile = 'i'
+  OR l.lanname = 'c' AND oidvectortypes(p.proargtypes) !~ 'text|name|char|reg|oid|json'
+    AND p.prorettype NOT IN ('trigger'::regtype, 'void'::regtype))
 """
 # To write a definition out, the server locks the tables in it. With no search path, it writes each with its schema.
 _SETTINGS = "(SELECT set_config('search_path', '', true), set_config('lock_timeout', '200', true) OFFSET 0) settings"
@@ -181,6 +192,7 @@ POSTGRES = Platform(
     session=lambda client: [None, *(row[0] for row in client.fetch("SELECT unnest(current_schemas(false))::text"))],
     catalog=CatalogQuery(_COLUMNS, Quoting(backslash_escapes=True, text_prefix="E"), _SOURCES, _TEXTS),
     schemas=first_column("SELECT nspname::text FROM pg_catalog.pg_namespace"),
+    shows_all=lambda client: True,
     system_schemas="information_schema|pg_.*|crdb_internal|gp_toolkit|_timescaledb_.*",
     holds_locks=True,
     database_attribute="database",

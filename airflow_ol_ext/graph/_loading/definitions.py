@@ -38,6 +38,15 @@ def schema_of(name: str, kind: str = "") -> str:
     return ".".join(name.split(".")[: -2 if kind in (*ROUTINES, GENERATED) else -1]) or "main"
 
 
+def database_of(schema: str) -> str:
+    """The job that lists a schema.
+
+    >>> database_of("shop.public"), database_of("shop")
+    ('shop.*', '*')
+    """
+    return ".".join([*schema.split(".")[:-1], "*"])
+
+
 def sightings_of(job: Name, records: list[Record]) -> Iterator[Attempt]:
     """The first and the last of each version of a view, which is all that a store keeps. Of the rest, the newest."""
     if len({record.time for record in records}) < len(set(records)):
@@ -63,8 +72,9 @@ class Schemas:
 
     def lacking_since(self, namespace: str, name: str, kind: str = "") -> float:
         schema = schema_of(name, kind)
-        newest = self._newest.get((namespace, schema))
-        return newest.time if newest and name.removeprefix(f"{schema}.") not in newest.listed else -math.inf
+        listings = ((schema, name.removeprefix(f"{schema}.")), (database_of(schema), schema))
+        said = ((self._newest.get((namespace, job)), entry) for job, entry in listings)
+        return max((each.time for each, entry in said if each and entry not in each.listed), default=-math.inf)
 
     def read_whole_at(self, table: Table) -> float:
         said = self._said.get((table.namespace, schema_of(table.name)), ())

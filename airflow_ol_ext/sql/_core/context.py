@@ -16,7 +16,7 @@ from airflow_ol_ext.sql._core.relations import Column, Pile, Relation, Rest, amo
 from airflow_ol_ext.sql._core.session import Session
 from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import CONSTANT, Step, Value, merge, through
-from airflow_ol_ext.sql._core.variables import UNKNOWN_TEXT, Held, seen_from, with_one_more
+from airflow_ol_ext.sql._core.variables import UNKNOWN_TEXT, Held, rows_of, seen_from, with_one_more
 from airflow_ol_ext.sql._model import Dataset, Lifecycle
 from airflow_ol_ext.sql._parsing.script import SearchPath, Statement
 
@@ -190,7 +190,7 @@ class Context:
         for frame in self.session.frames:
             frame.assigned_fields.add((variable, text))
         rows = [Value(record.shared)]
-        for row in [shape.fields for shape in record.shapes] or [Relation([Rest(variable)])]:
+        for row in rows_of(record) or [Relation([Rest(variable)])]:
             old = row.known(name.key)
             items = [field if item in old else item for item in row.items]
             rows.append(Relation(items if old else among_unknown(without(items, [name]), [field])).as_struct())

@@ -15,7 +15,9 @@ from airflow_ol_ext.sql._core.stores import Store
 from airflow_ol_ext.sql._core.values import CONSTANT, NO_ORIGINS, Origins, Step, Value, merge
 from airflow_ol_ext.sql._core.variables import UNKNOWN_TEXT, Held
 from airflow_ol_ext.sql._expressions.evaluate import influence, value_of
+from airflow_ol_ext.sql._expressions.functions import USES_NO_TABLE
 from airflow_ol_ext.sql._expressions.overloads import Routine, choose, paired
+from airflow_ol_ext.sql._expressions.query_arguments import rows_of_query_in
 from airflow_ol_ext.sql._expressions.subqueries import shaped_by
 from airflow_ol_ext.sql._expressions.texts import Texts, texts_of, without_names
 from airflow_ol_ext.sql._parsing.script import (
@@ -54,8 +56,14 @@ def function_value(call: exp.Expr, scope: Scope) -> Value | None:
 def function_rows(call: exp.Func, scope: Scope) -> Relation | None:
     context, name = scope.context, called_name(call)
     given = call.expressions if type(call) is exp.Anonymous else list(call.iter_expressions())
-    routine = choose(name, given, scope, FUNCTION_CALL if call.meta.get("for_effect") else "")
+    own = name[-1].text.lower() if name and context.session.dialect == "postgres" else ""
+    is_harmless = bool(re.fullmatch(USES_NO_TABLE, own))
+    routine = choose(name, given, scope, FUNCTION_CALL if call.meta.get("for_effect") and not is_harmless else "")
     if routine is None:
+        call.meta["uses_no_table"] = is_harmless
+        return rows_of_query_in(own, given, scope)
+    if routine.define.kind == "FUNCTION" and _is_pure(routine, context):
+        call.meta["uses_no_table"] = True
         return None
     if routine.define.kind == "AGGREGATE":
         call.meta["is_aggregate"] = True
@@ -74,6 +82,11 @@ def function_rows(call: exp.Func, scope: Scope) -> Relation | None:
     rows, notes = context.called[key]
     context.notes.include(notes)
     return rows
+
+
+def _is_pure(routine: Routine, context: Context) -> bool:
+    """The body of a function in another language has no statement if it is known to reach no table."""
+    return not context.session.library.body(routine.define, routine.path).statements
 
 
 def _choosing_rows(call: exp.Func, define: Define, scope: Scope) -> Origins:

@@ -48,6 +48,10 @@ _REDUCING_NAMES = r"""(?x)
     | (STD|STDD?EV|VAR|VARIANCE|COVAR|SKEW|SKEWNESS|KURTOSIS)(P|_?POP|_?SAMP)? | REGR_\w+
     | (BIT|BOOL|LOGICAL)_?(AND|OR|XOR)(_AGG)? | EVERY | SOME ) (IF|STATE|MERGE|ORNULL)*
 """
+USES_NO_TABLE = r"""(?x) _?pg_\w+ | ts_(debug|parse|token_type) | \w*to_ts(query|vector) | aclexplode
+    | each | s(key|val)s | hstore\w* | st_(dump\w*|subdivide|(hexagon|square)grid)
+    | (en|de)?crypt | digest | hmac | gen_salt | pgp_\w+ | (word_)?similarity | show_trgm | unaccent"""
+"""Functions of PostgreSQL and its common extensions, which a dump does not define."""
 _AGGREGATE_NAMES = words("""
     ANY ANY_VALUE APPROX_MEDIAN APPROX_MOST_FREQUENT APPROX_PERCENTILE APPROX_QUANTILE APPROX_SET ARBITRARY ARGMAX
     ARGMIN ARG_MAX ARG_MAX_NULL ARG_MIN ARG_MIN_NULL AVE AVERAGE BIT_AND BIT_OR BIT_XOR BOOL_AND BOOL_OR COLLECT

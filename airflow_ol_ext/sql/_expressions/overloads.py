@@ -20,6 +20,8 @@ from airflow_ol_ext.sql._parsing.statements.calls import PROCEDURE_CALL
 from airflow_ol_ext.sql._parsing.trees.built_ins import borrowable
 
 _MAY_USE_TABLES = r"(?i)\b(?:FROM|INTO|UPDATE|TRUNCATE|EXECUTE|CALL|PERFORM)\b"
+_ANY_OVERLOAD = '(VARIADIC "any") LANGUAGE c IMMUTABLE'
+"""How PostgreSQL's catalog query gives all of an extension's functions of one name that can reach no table."""
 _FAMILIES = (
     r"(?:BIG|SMALL)?INT(?!ERV)",
     "NUM|DEC|FLOAT|DOUBLE|REAL",
@@ -53,6 +55,7 @@ def choose(name: Parts, arguments: Sequence[exp.Expr], scope: Scope, if_unknown:
         if not known:
             return None
     fitting = [each for each in known if _fits(each.define, arguments)] or known[: len(known) == 1 and bool(if_unknown)]
+    fitting = [each for each in fitting if not each.define.text.endswith(_ANY_OVERLOAD)] or fitting[:1]
     for measure in (_is_number, _family):
         fitting = [each for each in fitting if _fits_types(each.define, types, measure)] or fitting
     if len(fitting) == 1 or (fitting and all(each.define.kind == "AGGREGATE" for each in fitting)):

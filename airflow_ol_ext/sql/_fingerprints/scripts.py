@@ -18,7 +18,7 @@ from sqlglot import Token, TokenType, exp
 from airflow_ol_ext.sql._fingerprints.queries import REST, Queries, Rows, Scope, Source, digest, opaque
 from airflow_ol_ext.sql._parsing.parse import UnknownDialectError, dialect_name, parse
 from airflow_ol_ext.sql._parsing.room import need_room, with_room
-from airflow_ol_ext.sql._parsing.script import Assign, Mention, Read, Statement
+from airflow_ol_ext.sql._parsing.script import Assign, Mention, Read, Shadow, Statement
 from airflow_ol_ext.sql._parsing.trees.grammar import quiet_sqlglot
 from airflow_ol_ext.sql._quirks import quirks_of
 
@@ -142,6 +142,7 @@ class _Script:
             need_room()
         spelt = self._spelt(statement.text)
         variables = [name for each in actions if isinstance(each, Assign) for name in each.names]
+        variables += [each.name for each in actions if isinstance(each, Shadow)]
         self._variables |= {name: digest(self._variables.get(name), spelt, name) for name in variables}
         for key in targets:
             self._held[key] = opaque(digest(self._state(key)[:2], spelt))

@@ -59,6 +59,8 @@ def _generator_name(call: exp.Expr) -> str:
 def _is_generator(call: exp.Expr, scope: Scope) -> bool:
     """Whether its rows come from its arguments alone. A user's table function may read any table."""
     name = _generator_name(call)
+    if call.meta.get("uses_no_table"):
+        return True
     if _schema_of(call) not in ("", "pg_catalog", "main") and name != "NODES":  # A user's dbo.Split is no built-in.
         return False
     if name in _SINGLE_COLUMN or name in _COLUMNS or name in _SPREAD_RECORDS:

@@ -38,9 +38,8 @@ class Firing(NamedTuple):
     @property
     def is_of_a_partition(self) -> bool:
         """The catalog lists it for the parent too, as ``partition.trigger``. It sees only some of the rows."""
-        return self.definition.parts[-1].startswith("".join(each.text for each in self.trigger.table[-1:]) + ".") and (
-            self.define.kind == "TRIGGER"
-        )
+        table = self.trigger.table[-1].text if self.trigger.table else ""
+        return self.define.kind == "TRIGGER" and self.definition.parts[-1].startswith(f"{table}.")
 
     @property
     def is_default(self) -> bool:
@@ -127,14 +126,18 @@ def _turns_rows_away(firing: Firing, context: Context) -> bool:
     return set(re.findall(r"\bRETURN\b\s*(\w*)", texts.upper())) == {"NULL"}
 
 
+def _takes_default(firing: Firing, write: Write, context: Context) -> bool:
+    if given := write.rows.known(context.spell(firing.trigger.columns[0].text, quoted=True).key):
+        return not given[0].value.origins and bool(re.search(r"(?i)\bDEFAULT\b", context.statement.text))
+    return firing.event == "INSERT" and not write.rows.rests
+
+
 def _fires(firing: Firing, write: Write, context: Context) -> bool:
     if firing.is_default:
-        given = write.rows.known(context.spell(firing.trigger.columns[0].text, quoted=True).key)
-        says_so = given and not given[0].value.origins and re.search(r"(?i)\bDEFAULT\b", context.statement.text)
-        return firing.event in write.events and bool(says_so or not (given or write.rows.rests or firing.event == "UPDATE"))
-    if context.session.dialect == "mysql" and firing.define.kind == "TRIGGER":  # There no foreign key sets one off.
-        if any(frame.define and frame.define.kind == "RULE" for frame in context.session.frames):
-            return False
+        return firing.event in write.events and _takes_default(firing, write, context)
+    in_rule = any(frame.define and frame.define.kind == "RULE" for frame in context.session.frames)
+    if in_rule and context.session.dialect == "mysql" and firing.define.kind == "TRIGGER":
+        return False  # There a foreign key's action sets off no trigger.
     columns = firing.trigger.columns if firing.event == "UPDATE" and not write.rows.rests else ()
     is_set = (write.rows.known(context.spell(text, quoted=quoted).key) for text, quoted in columns)
     if firing.event == "TRUNCATE" and firing.define.kind == "RULE" and "CASCADE" not in context.statement.text.upper():
@@ -186,7 +189,9 @@ def fire(firing: Firing, write: Write, context: Context) -> None:
     if fields and trigger.timing == "BEFORE" and event != "DELETE":
         changed = _changed(new, fields, store, context)
         if firing.is_of_a_partition:
-            changed = [Column(each.name, merge([each.value, store.value_of(each.name)])) for each in changed if each.name]
+            changed = [
+                Column(each.name, merge([each.value, store.value_of(each.name)])) for each in changed if each.name
+            ]
         changed = [each for each in changed if each.value.origins or not firing.is_default]
         _store_changed(changed, write, f"the trigger {definition.parts[-1]}", context)
 

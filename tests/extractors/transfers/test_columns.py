@@ -7,6 +7,7 @@ import pytest
 from airflow.providers.standard.operators.empty import EmptyOperator
 
 from airflow_ol_ext.extractors import File, LineageExtractor, Query, Table, TransferExtractor
+from tests.support.databases import CONN_ID, hook_to
 from tests.support.events import columns, dangling_edges, dataset, errors, event_at, names, sources
 from tests.support.transfers import edges, operator_class, transfer
 
@@ -181,3 +182,20 @@ def test_matches(source, match, expected):
 def test_a_mapping_from_a_column_that_is_not_there_costs_that_edge():
     event = copied(Table("shop", "customer"), Table("shop", "totals"), {"note": "name", "total": "nmae"})
     assert (edges(event), errors(event)) == ({"note <- name"}, ["the source of main.totals has no column nmae"])
+
+
+@pytest.mark.server
+def test_a_copys_edges_are_what_a_before_trigger_leaves_of_them(postgres, monkeypatch):
+    postgres.run("""CREATE TABLE t (id text, hidden text, replaced text, usual text); CREATE TABLE kinds (kind text);
+        CREATE FUNCTION kind() RETURNS text LANGUAGE sql AS 'SELECT kind FROM kinds';
+        ALTER TABLE t ALTER usual SET DEFAULT kind();
+        CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN NEW.hidden := md5(NEW.hidden); NEW.replaced := 0; RETURN NEW; END';
+        CREATE TRIGGER hide BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION f()""")
+    hook_to(monkeypatch, postgres)
+    event = copied(
+        Query("shop", "SELECT * FROM customer"), Table(CONN_ID, "t", columns=["id", "hidden", "replaced"]), "position"
+    )
+    assert (errors(event), edges(event)) == ([], {"id <- custkey", "hidden <- name TRANSFORMATION", "usual <- kind"})
+    [source] = dataset(event["outputs"], "t")["facets"]["columnLineage"]["fields"]["hidden"]["inputFields"]
+    assert [each["masking"] for each in source["transformations"]] == [True]

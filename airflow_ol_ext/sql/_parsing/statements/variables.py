@@ -68,7 +68,9 @@ def _declared(clause: Clause, names: tuple[str, ...], *, anew: bool) -> tuple[tu
     """The names under which they are kept, and what hides the outer variables once these have their first values."""
     state = clause.state
     outer = (name for name in names if anew and name in state.variables)
-    inner = {name: f"{name} {len(state.declared)}" for name in outer if name in [*state.variables][: state.outside_block]}
+    inner = {
+        name: f"{name} {len(state.declared)}" for name in outer if name in [*state.variables][: state.outside_block]
+    }
     state.hidden += inner.items()
     state.declared.update(inner.values())
     state.declare(*names)
