@@ -84,6 +84,14 @@ def test_a_dumps_policies_name_their_columns_as_they_were_last_altered(seen, gra
     assert [failing(found.impact(each)) for each in ("t.a", "t.b", "u.x")] == [set(), {"own policy"}, {"own policy"}]
 
 
+def test_a_trigger_names_the_columns_that_are_only_in_its_messages(seen):
+    ddl = """CREATE TABLE t (a int, b int, c int); CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql
+        AS $$ BEGIN RAISE EXCEPTION 'not %', OLD.a USING HINT = 'try ' || OLD.b; END $$;
+        CREATE TRIGGER stop BEFORE DELETE ON t FOR EACH ROW EXECUTE FUNCTION f()"""
+    found = graph_of(*seen(1, ddl))
+    assert [failing(found.impact(f"t.{column}")) for column in "abc"] == [{"stop"}, {"stop"}, set()]
+
+
 def test_unlisted_triggers_ring_until_any_catalog_has_read_them(seen, graph):
     run = event("job", writes=[T], at=1, olExtTask={"steps": 1, "unseen": [UNREAD | {"cause": "triggers"}]})
     [spot] = graph(run).impact(T).blind_spots

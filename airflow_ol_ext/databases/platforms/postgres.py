@@ -104,7 +104,8 @@ _SOURCES = f"""
 SELECT '', n.nspname::text, c.relname::text, '', 0, '', '', 'materialized view', '' FROM {_TABLES} WHERE c.relkind = 'm'
 UNION ALL SELECT '', n.nspname::text, c.relname::text, g.own_name, 0, '', '', 'trigger', ''
 FROM {_TABLES} JOIN {_TRIGGERS} AND g.is_listed
-WHERE NOT ({{tables:''}} AND {_OF_EXTENSION.replace("p.", "c.")})
+WHERE NOT ({{tables:''}} AND EXISTS (
+  SELECT 1 FROM pg_catalog.pg_depend d WHERE d.classid = c.tableoid AND d.objid = c.oid AND d.deptype = 'e'))
 UNION ALL {_CASCADES}
 UNION ALL SELECT '', n.nspname::text, c.relname::text, a.attname::text, 0, '', '', 'computed', ''
 FROM {_TABLES} JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.atthasdef

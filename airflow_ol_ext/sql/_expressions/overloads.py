@@ -19,7 +19,8 @@ from airflow_ol_ext.sql._parsing.script import (
 from airflow_ol_ext.sql._parsing.statements.calls import PROCEDURE_CALL
 from airflow_ol_ext.sql._parsing.trees.built_ins import borrowable
 
-_MAY_USE_TABLES = r"(?i)\b(?:FROM|INTO|UPDATE|TRUNCATE|EXECUTE|CALL|PERFORM)\b"
+_MAY_USE_TABLES = r"""(?ix) \b (?: JOIN | INTO | UPDATE | TRUNCATE | EXECUTE | CALL | PERFORM
+    | FROM (?! \s+ unnest \s* \( [^()]* \) [\w\s]* [^\w\s,(] ) ) \b"""
 _ANY_OVERLOAD = '(VARIADIC "any") LANGUAGE c IMMUTABLE'
 """How PostgreSQL's catalog query gives all of an extension's functions of one name that can reach no table."""
 _FAMILIES = (

@@ -28,6 +28,9 @@ from airflow_ol_ext.sql._statements.routines import hand_over
 
 _PIECE = rf"(?i)--[^\n]*|\b(?:INTERVAL|DATE|TIME|TIMESTAMP)\s*'[^']*'|(?:\b[NE])?'(?:[^']|'')*'|{HOLE}\w*{HOLE}"
 _IDENTIFIER = r"(?i)\b(IDENTIFIER|TABLE)\s*\(\s*[:$]?(\w+)\s*\)"
+_MOVES_NO_DATA = r"""(?ix) \s* (?: GRANT | REVOKE | (?:CREATE|ALTER|DROP) \s+ (?:USER|ROLE) | COMMENT \s+ ON
+    | NOTIFY | LISTEN | VACUUM | REINDEX | SET \s+ (?:LOCAL\s+)? ROLE ) \s (?:(?!CASCADE)[^;])* [;\s]*"""
+"""Whatever names are put into them."""
 _BEFORE_VALUE = r"(?i)(?:[=<>]|\b(?:LIKE|BETWEEN|LIMIT|OFFSET|IN\s*\())\s*\Z"
 
 
@@ -38,7 +41,9 @@ def execute(action: Execute, scope: Scope) -> None:
         name: Argument(value_of(each, scope), texts_of(each, scope)) for name, each in zip(names, given, strict=True)
     }
     value_of(action.text, scope)
-    texts = [_without_holes(text) for text in texts_of(action.text, scope)]
+    texts = [
+        "" if re.fullmatch(_MOVES_NO_DATA, text) else _without_holes(text) for text in texts_of(action.text, scope)
+    ]
     if None in texts:
         context.doubt(action.word, DYNAMIC_SQL, hides_tables=True)
     known, library, outs = [text for text in texts if text], context.session.library, []

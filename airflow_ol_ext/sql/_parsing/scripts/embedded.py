@@ -102,6 +102,8 @@ def language_of(definition: Tokens) -> str:
     if find("SERVICE|API_INTEGRATION =", definition) is not None:  # Snowflake's functions that run elsewhere
         return "external"
     language = find("LANGUAGE <any>", definition)
+    while language and definition[language - 1].key in (".", "SETOF", "RETURNS"):  # A table of that name
+        language = find("LANGUAGE <any>", definition, language + 1)
     return "" if language is None else definition[language + 1].text.lower()
 
 

@@ -256,9 +256,12 @@ def read_condition(clause: Clause, branch: int | None) -> list[Action]:
 
 
 def read_aside(clause: Clause) -> list[Action]:
-    """``EXIT WHEN ...`` and ``RAISE NOTICE '%', ...`` matter only for what their expressions read and call."""
-    listed = clause.until("USING") if clause.seek("WHEN|,") and clause.has("(") else ()
-    return [Read(each) for each in arguments_of(clause, listed).expressions if each.find(exp.Query, exp.Anonymous)]
+    """``EXIT WHEN ...`` and ``RAISE NOTICE '%', ...`` matter only for what their expressions read, call and name."""
+    listed = clause.until("USING") if clause.seek("WHEN|,") and clause.has("(|.") else ()
+    options = clause.over(clause.tokens)
+    values = [item[2:] for item in split_at_commas(options.rest())] if options.seek("USING") else []
+    given = [*arguments_of(clause, listed).expressions, *(expression_of(clause, each) for each in values if each)]
+    return [Read(each) for each in given if each.find(exp.Query, exp.Anonymous, exp.Parameter)]
 
 
 def read_return(clause: Clause) -> list[Action]:
