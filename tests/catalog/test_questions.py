@@ -92,6 +92,12 @@ def test_a_trigger_names_the_columns_that_are_only_in_its_messages(seen):
     assert [failing(found.impact(f"t.{column}")) for column in "abc"] == [{"stop"}, {"stop"}, set()]
 
 
+def test_a_star_that_is_performed_or_fills_its_own_tables_record_names_no_column(seen):
+    body = "DECLARE r t; BEGIN PERFORM * FROM t; SELECT * INTO r FROM t; INSERT INTO u VALUES (r.a); END"
+    found = graph_of(*seen(1, f"{TABLES} CREATE PROCEDURE p() LANGUAGE plpgsql AS $$ {body} $$"))
+    assert [failing(found.impact(f"t.{column}")) for column in "ab"] == [{"p"}, set()]
+
+
 def test_unlisted_triggers_ring_until_any_catalog_has_read_them(seen, graph):
     run = event("job", writes=[T], at=1, olExtTask={"steps": 1, "unseen": [UNREAD | {"cause": "triggers"}]})
     [spot] = graph(run).impact(T).blind_spots

@@ -158,8 +158,9 @@ def shadow(action: Shadow, scope: Scope) -> None:
 
 def take(action: Assign, rows: Relation, scope: Scope, texts: Sequence[Texts] = ()) -> None:
     context = scope.context
-    context.mentions.add(() if action.row else rows.items)
     fields = context.session.records.get(context.session.variable(action.names[0])[0])
+    is_own_row = fields == [column.name for column in rows.columns]  # Its type loses a column when the table does.
+    context.mentions.add(() if action.row or is_own_row else rows.items)
     if fields and len(action.names) == 1 and (action.row or len(rows.items) > 1):  # They are filled by position.
         action, rows = action._replace(row=True), renamed(rows, fields)
     values = [rows.as_struct()] if action.row else by_position(rows.items, len(action.names))

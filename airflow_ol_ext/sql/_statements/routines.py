@@ -112,6 +112,9 @@ def _give(rows: Relation, scope: Scope, step: Step) -> None:
 
 
 def read(action: Read, scope: Scope) -> None:
+    if isinstance(action.query, exp.Query) and action.decides is None:  # The * of PERFORM names no column.
+        scope.context.relation_of(action.query, scope)
+        return
     value, frames = value_of(action.query, scope), scope.context.session.frames
     if frames and action.decides is not None:
         frames[-1].conditions[action.decides] = value.origins
