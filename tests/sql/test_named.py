@@ -117,6 +117,7 @@ def test_random_queries_name_all_that_they_need(database):
         ("postgres", "SELECT 1 FROM t WINDOW w AS (PARTITION BY a ORDER BY b)", "t.a t.b"),
         ("postgres", "SELECT 1 FROM t, f(t.a)", "t.a"),
         ("postgres", "COPY t (a) FROM STDIN", "t.a"),
+        ("postgres", "DO $$ DECLARE v t.a%TYPE; r record; w r.b%TYPE; x v%TYPE; BEGIN END $$", "t.a"),
         ("postgres", "DO $$BEGIN FOR r IN TABLE t LOOP IF r.a THEN ASSERT r.b; END IF; END LOOP; END$$", "t.a t.b"),
         ("postgres", "INSERT INTO t VALUES (1) ON CONFLICT (lower(a)) WHERE b DO NOTHING", "t.a t.b"),
         ("postgres", "CREATE TEMP TABLE w (LIKE t); COPY w (a) FROM STDIN; SELECT b FROM w", "t.a t.b"),

@@ -38,9 +38,7 @@ _AFTER_COLUMN = words("ASC DESC NULLS IS IN NOT LIKE BETWEEN = < > <= >= <> != !
 def read_upkeep(clause: Clause) -> list[Action]:
     """``GRANT SELECT ON t``, ``ANALYZE t (a)`` and ``COMMENT ON COLUMN t.a`` fail without what they name."""
     if clause.accept("COMMENT ON COLUMN"):
-        parts = clause.dotted_name() if clause.at("<name> IS") else []
-        is_named = len(parts) > 1 and all(isinstance(each, exp.Identifier) for each in parts)
-        return [Mention(table_of(parts[:-1]), (), (cast(exp.Identifier, parts[-1]),))] if is_named else []
+        return read_column(clause) if clause.at("<name> IS") else []
     found: list[Mention] = []
     may_be_database = clause.syntax.name == "teradata" and not clause.has(". <any>")
     goes_on = clause.accept(*_BEFORE_TABLES) and not may_be_database
@@ -49,6 +47,13 @@ def read_upkeep(clause: Clause) -> list[Action]:
             found.append(Mention(clause.table(), (), clause.column_list()))
         goes_on = bool(clause.accept(","))
     return [each for each in found if name_parts(each.table)]
+
+
+def read_column(clause: Clause) -> list[Action]:
+    """``orders.price``."""
+    parts = clause.dotted_name()
+    is_named = len(parts) > 1 and all(isinstance(each, exp.Identifier) for each in parts)
+    return [Mention(table_of(parts[:-1]), (), (cast(exp.Identifier, parts[-1]),))] if is_named else []
 
 
 def read_index(clause: Clause) -> list[Action]:

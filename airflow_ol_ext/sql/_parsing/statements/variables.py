@@ -20,6 +20,7 @@ from airflow_ol_ext.sql._parsing.statements.expressions import (
     query_of,
     subqueries,
 )
+from airflow_ol_ext.sql._parsing.statements.keys import read_column
 
 RUNS_TEXT = (
     "EXECUTE IMMEDIATE",
@@ -57,7 +58,7 @@ def _declare(clause: Clause) -> list[Action]:
     if clause.has("RECORD|ROWTYPE"):
         state.records.update(names)
     names, shadows = _declared(clause, names, anew=is_scoped)
-    records = _records(clause, names[0])
+    records: list[Action] = [*_column_as_type(clause), *_records(clause, names[0])]
     if not clause.seek("DEFAULT|=") and not clause.accept("ALIAS FOR"):
         return [*(_to_unknown((each.inner,)) for each in shadows), *records, *shadows]
     value = clause.rest()
@@ -83,6 +84,14 @@ def _has_table_type(clause: Clause) -> bool:
         return False
     filled = rf"(?i)\b(?:INSERT|MERGE)\s+(?:INTO\s+)?{re.escape(clause.tokens[0].text)}\b"
     return bool(re.search(filled, clause.context.source.text))
+
+
+def _column_as_type(clause: Clause) -> list[Action]:
+    """``total orders.price%TYPE`` needs that column."""
+    state, rest = clause.state, clause.over(clause.tokens[clause.position :])
+    rest.accept("CONSTANT")
+    is_own = any(rest.key.lower() in each for each in (state.variables, state.cursors, state.row_types))
+    return read_column(rest) if rest.at("<name> % TYPE") and not is_own else []
 
 
 def _records(clause: Clause, name: str) -> list[Record]:
