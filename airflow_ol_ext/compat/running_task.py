@@ -56,8 +56,10 @@ def task_execution() -> tuple[Any, str]:
     return _by_version("airflow.sdk.execution_time.task_runner", "airflow.models.taskinstance"), "_execute_task"
 
 
-def runs_again(error: BaseException) -> bool:
-    return _is_a(type(error), _SUSPENSIONS | {"AirflowRescheduleException"})
+def gets_no_event(error: BaseException) -> bool:
+    """Whether no listener hears that the task has stopped with it. Airflow 2 tells none of a skip."""
+    skips = () if is_airflow_3() else ("AirflowSkipException",)
+    return _is_a(type(error), _SUSPENSIONS.union(["AirflowRescheduleException"], skips))
 
 
 def is_task_instance(candidate: object) -> bool:

@@ -114,7 +114,7 @@ class CaptureListener:
             try:
                 return execute(*arguments, **options)
             except BaseException as error:
-                if running_task.runs_again(error):
+                if running_task.gets_no_event(error):
                     self._routing.before_stopping()
                 raise
 

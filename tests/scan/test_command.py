@@ -122,8 +122,8 @@ def test_a_teams_extractors_and_sqlite_files(tmp_path, monkeypatch):
     result = scan_folder(tmp_path / "dags", options)
     scanned = Scanned(result)
     assert [scanned[f"own.{name}"].writes for name in ("First", "Second", "file")] == [
-        {"sqlite:///any/main.First"},
-        {"sqlite:///any/main.Second"},
+        {"sqlite:///any.unknown/main.First"},
+        {"sqlite:///any.unknown/main.Second"},
         {f"sqlite://{tmp_path}/data/shop.db/main.t"},
     ]
     assert scanned["own"].event["job"]["namespace"] == "prod"

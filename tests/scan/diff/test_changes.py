@@ -34,8 +34,9 @@ QUIET = {
     "rows": "SELECT * FROM orders",
     "json": "SELECT to_jsonb(o) FROM orders o",
     "policy": "CREATE POLICY own ON orders USING (email = current_user)",
+    "plan": "EXPLAIN SELECT email FROM orders",
     "alias": "SELECT id AS email FROM orders -- no email",
-    "elsewhere": "CREATE POLICY own ON archive.orders USING (email = current_user)",
+    "elsewhere": "EXPLAIN SELECT email FROM archive.orders",
 }
 MONTHLY = """{% set day = logical_date.day %} CREATE OR REPLACE VIEW v AS SELECT
     {% if day == 1 %} id {% elif day == 2 %} price {% elif day == 3 %} email {% else %} 0 {% endif %} a FROM orders"""
@@ -297,8 +298,9 @@ CASES = {
     "a column that only a policy or a JSON key names": (
         tuple(Pipeline(QUIET, ddl) for ddl in (DDL, DDL.replace(", email text", ""))),
         [
+            "breaking policy orders.email, which is gone",
             "unchecked json fetches whole rows of db.public.orders, which has lost email",
-            "unchecked policy has email in its SQL",
+            "unchecked plan has email in its SQL",
             "unchecked rows fetches whole rows",
         ],
     ),
