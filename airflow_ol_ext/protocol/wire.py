@@ -78,6 +78,7 @@ def _refuse(value: object) -> str:
 
 
 _ONLY_TEXT = frozenset({str})
+_AS_THEY_ARE = frozenset({str, int, bool})
 _FIELD_NAMES: dict[type, list[str]] = {}
 
 
@@ -99,29 +100,32 @@ _STORING = json.JSONEncoder(separators=(",", ":"), default=_one_level, allow_nan
 
 def _plain(value: Any, fallback: _Fallback) -> Any:
     kind = type(value)
-    if kind is str or kind is int or kind is bool or value is None:
-        return value
-    if kind is dict and _ONLY_TEXT.issuperset(map(type, value)):
-        return _plain_object(sorted(value.items()), fallback)
-    if kind is list or isinstance(value, (list, tuple)):
+    if kind is list:
         return _plain_list(value, fallback)
+    if kind is dict and _ONLY_TEXT.issuperset(map(type, value)):
+        return _plain_object(sorted(value), value.get, fallback)
+    if kind in _AS_THEY_ARE or value is None:
+        return value
     if (names := _FIELD_NAMES.get(kind) or _field_names(kind)) is not None:
-        return _plain_object([(name, getattr(value, name)) for name in names], fallback)
+        return _plain_object(names, value.__getattribute__, fallback)
+    if isinstance(value, (list, tuple)):
+        return _plain_list(value, fallback)
     if isinstance(value, Mapping):
         by_key = {key if type(key) is str else _key_text(key, fallback): item for key, item in value.items()}
-        return _plain_object(sorted(by_key.items()), fallback)
+        return _plain_object(sorted(by_key), by_key.get, fallback)
     return _plain_rarity(value, fallback)
 
 
-def _plain_object(pairs: list[tuple[str, Any]], fallback: _Fallback) -> dict[str, Any]:
+def _plain_object(keys: list[str], value_of: Callable[[str], Any], fallback: _Fallback) -> dict[str, Any]:
     plain = {}
-    for key, item in pairs:
-        try:
-            if type(item) is str or (item is not None and (item := _plain(item, fallback)) is not None):
+    try:
+        for key in keys:
+            item = value_of(key)
+            if type(item) in _AS_THEY_ARE or (item is not None and (item := _plain(item, fallback)) is not None):
                 plain[key] = item
-        except NotJsonError as error:
-            error.path = (key, *error.path)
-            raise
+    except NotJsonError as error:
+        error.path = (key, *error.path)
+        raise
     return plain
 
 
@@ -129,7 +133,7 @@ def _plain_list(items: list[Any] | tuple[Any, ...], fallback: _Fallback) -> list
     plain = []
     for index, item in enumerate(items):
         try:
-            if (item := _plain(item, fallback)) is not None:
+            if type(item) is str or (item := _plain(item, fallback)) is not None:
                 plain.append(item)
         except NotJsonError as error:
             error.path = (index, *error.path)
