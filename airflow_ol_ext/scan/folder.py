@@ -102,6 +102,7 @@ def _prepare(request: Request) -> dict[str, str]:
     return environment | {
         "PYTHONPATH": os.pathsep.join(str(Path(path).absolute()) for path in paths),
         "PYTHONHASHSEED": "0",
+        "PYTHONUTF8": "1",  # Airflow reads its own files in the encoding of the locale.
         "AIRFLOW__CORE__DAGS_FOLDER": str(folder),
         "AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT": str(request.options.timeout),
         "AIRFLOW__OL_EXT__DUMP_FOLDER": "",
