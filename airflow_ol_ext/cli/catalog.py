@@ -17,7 +17,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, redirect_stdout
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
 from urllib.parse import unquote, urlsplit
 
 from airflow_ol_ext._garbage import collector_paused
@@ -38,9 +38,6 @@ from airflow_ol_ext.lineage.definitions import Resolved, all_in, job_name, resol
 from airflow_ol_ext.protocol.wire import dumps
 from airflow_ol_ext.secrets import MASK, scrub_text
 from airflow_ol_ext.sql._model import Wanted
-
-if TYPE_CHECKING:
-    pass
 
 Json = dict[str, Any]
 
@@ -116,7 +113,10 @@ class _Reading:
         time = new_event_time()
         try:
             with reading_the_database():
-                self._choose(self._from_files()) if arguments.ddl else self._from_server()
+                if arguments.ddl:
+                    self._choose(self._from_files())
+                else:
+                    self._from_server()
         except CommandError:
             raise
         except Exception as error:

@@ -9,7 +9,7 @@ from airflow_ol_ext.graph._courses import Code
 from airflow_ol_ext.graph._flows import DIRECT, IDENTITY
 from airflow_ol_ext.graph._folds import folds_on, need
 from airflow_ol_ext.graph._loading import sql_words
-from airflow_ol_ext.graph._model import Column, Job, Step, Table
+from airflow_ol_ext.graph._model import CREATING, Column, Job, Step, Table
 
 NOT_KNOWN, DEPENDS, SURE = range(3)
 """Whether a job fails. A ``*`` that is one column short fails on some databases, and shifts the others on the rest."""
@@ -130,7 +130,7 @@ def _is_copied(column: Column, step: Step) -> bool:
 
 
 def _makes_its_columns(step: Step) -> bool:
-    return step.write.does in ("create", "define") or bool(step.target and step.target.is_file)
+    return step.write.does in CREATING or bool(step.target and step.target.is_file)
 
 
 def _may_write(column: Column, step: Step) -> bool:

@@ -32,6 +32,7 @@ STOCK, UNWATCHED, WATCHED = range(3)
 """Who told of a run: any other producer, this package, or this package while it captured what the task did."""
 FILLING = frozenset({"insert", "update", "merge", "create"})
 """What a step does that gives a table values."""
+CREATING = ("create", "define")
 VIEW, MATERIALIZED, SYNONYM, PARTITION, GENERATED = "view", "materialized view", "synonym", "partition", "generated"
 ROUTINES = ("routine", "trigger")
 """With the five above, the kinds of definition."""

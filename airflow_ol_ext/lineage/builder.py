@@ -14,13 +14,13 @@ from functools import partial
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from airflow_ol_ext.databases.definitions import quoted_name
 from airflow_ol_ext.databases.names import DatasetName
 from airflow_ol_ext.databases.snapshot import Database, Snapshot, TablePath
 from airflow_ol_ext.lineage import steps
 from airflow_ol_ext.lineage.copies import CAPTURED, Declarations, Result, Stored, add_edge, copy, is_captured
 from airflow_ol_ext.lineage.definitions import Resolved, resolved, views_among, views_used
 from airflow_ol_ext.lineage.graph import Edge, Node, Statistics, TaskGraph, Write, unread, within
+from airflow_ol_ext.lineage.loads import as_insert, as_stored, filled_by
 from airflow_ol_ext.lineage.order import number_steps
 from airflow_ol_ext.lineage.places import Places, database_of, rendered
 from airflow_ol_ext.lineage.row_counts import rows_written
@@ -131,7 +131,7 @@ class Builder:
     def _gather_loads(self) -> None:
         """A table's triggers and generated columns take a transfer's rows as they would an INSERT's."""
         for position, step in enumerate(self._steps):
-            if not isinstance(place := _filled_by(step), steps.Table):
+            if not isinstance(place := filled_by(step), steps.Table):
                 continue
             with suppress(steps.DescriptionError):  # It comes up again when the step is followed.
                 database = database_of(place.connection)
@@ -139,14 +139,8 @@ class Builder:
                 if table and (table.triggers or table.computed) and _Source(database, table.path) not in self._scripts:
                     from airflow_ol_ext.lineage.scripts import Script
 
-                    name, source = quoted_name(table.parts, database), _Source(database, table.path)
-                    given = {str(each).strip('"`[] ').lower() for each in place.columns or ()}
-                    listed = [
-                        quoted_name([each.name], database) for each in table.columns if each.name.lower() in given
-                    ]
-                    columns = ", ".join(listed)
-                    rows = f"({columns}) SELECT {columns}" if columns else "SELECT *"
-                    self._scripts[source] = Script([f"INSERT INTO {name} {rows} FROM {name}"], database.dialect)
+                    source = _Source(database, table.path)
+                    self._scripts[source] = Script([as_insert(table, place.columns or (), database)], database.dialect)
                     self._positions[source] = [position]
 
     def _add_load(self, source: _Source, lineage: Lineage) -> None:
@@ -415,7 +409,7 @@ class Builder:
         edges, earlier = destination.node.edges, len(destination.node.edges)
         self._declared.copy(moment, step, source, destination)
         if changes := self._on_arrival.get(destination.node.name):
-            edges[earlier:] = dict.fromkeys(each for edge in edges[earlier:] for each in _as_stored(edge, *changes))
+            edges[earlier:] = dict.fromkeys(each for edge in edges[earlier:] for each in as_stored(edge, *changes))
 
     def _access(self, step: steps.Access, moment: steps.Moment) -> None:
         found = self._places.stored(step.place, writes=True) if step.writes else self._source(step.place)
@@ -452,22 +446,6 @@ class Builder:
         return Result(list(edges), select.result or (), select.result_complete)
 
 
-def _as_stored(edge: Edge, columns: Sequence[str], changes: Sequence[Edge]) -> Iterator[Edge]:
-    """A BEFORE trigger may mask a copy's value, move it to another column, or replace it."""
-    if edge.column not in columns:
-        yield edge
-    for change in (each for each in changes if each.column and each.field == edge.column):
-        if change.type == "INDIRECT":
-            yield edge._replace(column=change.column, type=change.type, subtype=change.subtype, masking=False)
-        elif edge.type == "INDIRECT" or change.subtype == "IDENTITY":
-            yield edge._replace(column=change.column)
-        else:
-            subtype = edge.subtype if edge.subtype == "AGGREGATION" else change.subtype
-            keeps = not change.masking and (edge.keeps_values if subtype == edge.subtype else change.keeps_values)
-            masking = edge.masking or change.masking
-            yield edge._replace(column=change.column, subtype=subtype, masking=masking, keeps_values=keeps)
-
-
 def _last_select(lineage: Lineage) -> StatementLineage | None:
     return next((statement for statement in reversed(lineage.statements) if statement.result is not None), None)
 
@@ -477,13 +455,6 @@ def _reach_of(step: steps.Step) -> steps.Scope:
     place = step.destination if isinstance(step, steps.Copy) else step.place if isinstance(step, steps.Access) else None
     connection = getattr(place, "connection", None)
     return within(connection) if isinstance(connection, Database) else steps.ANYWHERE
-
-
-def _filled_by(step: steps.Step) -> steps.Place | None:
-    if isinstance(step, steps.Access):
-        adds_rows = step.is_captured or step.rows or (step.lifecycle in (None, "OVERWRITE") and not step.facets)
-        return step.place if step.writes and adds_rows else None
-    return step.destination if isinstance(step, steps.Copy) else None
 
 
 def _places_of(step: steps.Step) -> Sequence[steps.Place]:

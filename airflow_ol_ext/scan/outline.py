@@ -99,7 +99,7 @@ def _table_parts(ddl: str) -> Iterator[tuple[str, str]]:
     for found in _TABLE.finditer(_bare(ddl, with_strings=True)):
         is_index = "index" in found[0].split()[:3]
         for item in [f"unique {found[2]}"] if is_index else _items(found[2], 0) or [found[2]]:
-            yield found[1], " ".join(re.findall(r"\w+|\S", item))
+            yield found[1], _evenly_spaced(item)
 
 
 def constraints_in(ddl: str) -> Iterator[tuple[str, str]]:
@@ -111,7 +111,11 @@ def constraints_in(ddl: str) -> Iterator[tuple[str, str]]:
 def objects_in(ddl: str) -> Iterator[tuple[str, str]]:
     """Each sequence, type and file format, which SQL may name and lineage does not show, as a hash."""
     found = _OBJECT.finditer(_bare(ddl, with_strings=True))
-    return ((each[1], _hashed(" ".join(re.findall(r"\w+|\S", each[2])))) for each in found)
+    return ((each[1], _hashed(_evenly_spaced(each[2]))) for each in found)
+
+
+def _evenly_spaced(text: str) -> str:
+    return " ".join(re.findall(r"\w+|\S", text))
 
 
 def _hashed(text: str) -> str:

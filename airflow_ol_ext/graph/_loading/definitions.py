@@ -11,6 +11,7 @@ from airflow_ol_ext.graph._loading.attempts import Attempt
 from airflow_ol_ext.graph._loading.plain import Name
 from airflow_ol_ext.graph._loading.records import Record
 from airflow_ol_ext.graph._model import (
+    CREATING,
     DECLARED,
     DEFINED,
     DOWN,
@@ -127,9 +128,7 @@ def _place_in_time(table: Table, job: Job) -> None:
     runs, steps = [run for run in job.runs if run.state == DECLARED], list(filter(_is_its_definition, job.steps))
     if not runs:
         return
-    remaking = (
-        step for step in _makers(table) if step.write.clears and step.write.does in ("create", "define", "drop")
-    )
+    remaking = (step for step in _makers(table) if step.write.clears and step.write.does in (*CREATING, "drop"))
     changes = sorted(run.ended for step in remaking for run in step.runs if run.state == SUCCEEDED)
     last = runs[-1]
     last.is_current = last.is_current and not (changes and changes[-1] > last.seconds)

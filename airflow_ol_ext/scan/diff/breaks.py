@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from airflow_ol_ext.graph._failures import NOT_KNOWN, failures_of
-from airflow_ol_ext.graph._model import FILLING, Column, Job, Step, Table
+from airflow_ol_ext.graph._model import CREATING, FILLING, Column, Job, Step, Table
 from airflow_ol_ext.graph._names import without_date
 from airflow_ol_ext.lineage.sql_text import on_one_line
 from airflow_ol_ext.scan.diff import quiet_uses
@@ -233,7 +233,7 @@ def _written(steps: list[Step], does: Collection[str]) -> dict[str, Job]:
 
 
 def _makes(steps: list[Step]) -> bool:
-    return any(step.write.does in ("create", "define") for step in steps)
+    return any(step.write.does in CREATING for step in steps)
 
 
 def _removed(steps: list[Step]) -> dict[str | None, _Loss]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from airflow_ol_ext.graph._loading.sql_words import words_in
 from airflow_ol_ext.graph._model import Table
 from airflow_ol_ext.scan.diff.findings import BREAKING, LOST, UNCHECKED, Finding
 from airflow_ol_ext.scan.diff.pairing import Pairing
@@ -76,7 +75,7 @@ def _constraints(pairing: Pairing) -> Iterator[Finding]:
     for edit in pairing.edits if pairing.old.is_scan and pairing.new.is_scan else ():
         words = {each.partition(" ")[0] for each in {*edit.old.code.constraints} ^ {*edit.new.code.constraints}}
         differing = {*edit.old.code.constraints} - {*edit.new.code.constraints}
-        for word in sorted({each.split()[0] for each in differing if each.endswith(" named")} & words_in(edit.new.sql)):
+        for word in sorted({each.split()[0] for each in differing if each.endswith(" named")} & edit.new.words):
             message = f"names {word}, which the schemas define differently or no longer have"
             yield Finding(UNCHECKED, edit.new.job, message, edit.new.place_of(word))
         for old in (each for each in edit.old.writes if each.name.rpartition(".")[2].casefold() in words):
@@ -103,7 +102,8 @@ def _old_ids(pairing: Pairing) -> Iterator[Finding]:
     """Of a sensor, a branch or an ``xcom_pull``. One that was edited has a finding for that."""
     jobs = {name for job in pairing.new.versions for name in (job.name, job.dag)}
     jobs |= {name for job in pairing.unknown for name in (job.name, job.dag)}
-    for edit in (each for each in pairing.edits if each.new.code.is_scanned and not each.what_is_not_shown()):
-        for name in (each for each in edit.old.code.names_jobs if each not in jobs):
-            if edit.old.code.hash == edit.new.code.hash:
+    for edit in (each for each in pairing.edits if each.new.code.is_scanned):
+        gone = [name for name in edit.old.code.names_jobs if name not in jobs]
+        if gone and edit.old.code.hash == edit.new.code.hash and not edit.what_is_not_shown():
+            for name in gone:
                 yield Finding(BREAKING, edit.new.job, f"names {name}, which is renamed or gone", edit.new.place_of())

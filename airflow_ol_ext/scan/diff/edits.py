@@ -39,7 +39,8 @@ class Edit:
         self.old, self.new = old, new
         texts = [" ".join([each.sql, *(table.name for table in each.tables)]) for each in (old, new)]
         self._dates = counterparts(texts[0], texts[1], old.day, new.day) if texts[0] != texts[1] else {}
-        self._dates |= readings_of_clock(old.sql, new.sql, old.runs[-1].seconds, new.runs[-1].seconds)
+        if old.sql != new.sql:
+            self._dates |= readings_of_clock(old.sql, new.sql, old.runs[-1].seconds, new.runs[-1].seconds)
         self._old_sql = moved(old.sql, new.sql, self._dates)
         self.has_same_sql = self._old_sql == new.sql
         self._is_comparable = all(each.sql and CUT_MARK not in each.sql for each in (old, new))

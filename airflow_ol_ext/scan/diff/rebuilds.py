@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-from airflow_ol_ext.graph._model import Step, Table
+from airflow_ol_ext.graph._model import CREATING, Step, Table
 from airflow_ol_ext.scan.diff.findings import BREAKING, UNCHECKED, Finding
 from airflow_ol_ext.scan.diff.pairing import Pairing
 from airflow_ol_ext.scan.diff.side import Family, Side, Version, family_of
 from airflow_ol_ext.scan.outline import words_around
-
-_CREATING = ("create", "define")
 
 
 def rebuilds_in(pairing: Pairing) -> Iterator[Finding]:
@@ -47,7 +45,7 @@ def _clash(table: Table, words: set[str], old: Side, new: Side) -> tuple[str, st
 def _creations(family: Family, side: Side) -> Iterator[tuple[Step, Table, set[str]]]:
     """Each with the words between CREATE and the name. One under a condition counts as IF NOT EXISTS."""
     for step in side.writes.get(family, ()):
-        if step.target and step.write.does in _CREATING and not step.job.kind:
+        if step.target and step.write.does in CREATING and not step.job.kind:
             words = words_around("create", step.target.name, side.versions[step.job].sql)
             yield step, step.target, words | {"exists"} if words and not step.write.clears else words
 
@@ -75,7 +73,7 @@ def _is_view(table: Table) -> bool:
 
 
 def _is_made(family: Family, side: Side) -> bool:
-    return any(step.write.does in _CREATING and not step.job.kind for step in side.writes.get(family, ()))
+    return any(step.write.does in CREATING and not step.job.kind for step in side.writes.get(family, ()))
 
 
 def _readers(table: Table, side: Side) -> list[Step]:

@@ -16,6 +16,7 @@ from airflow_ol_ext.graph._courses import Code
 from airflow_ol_ext.graph._coverage import NO_DATA, UNKNOWN
 from airflow_ol_ext.graph._loading.sql_words import words_in
 from airflow_ol_ext.graph._model import (
+    CREATING,
     DECLARED,
     DEFINED,
     NARROW,
@@ -38,7 +39,7 @@ from airflow_ol_ext.scan.outline import Routine, calls_in, routines_in
 Family = tuple[str, str]
 """A table's namespace, and its name without any date."""
 
-MAKING = ("create", "define", "alter")
+MAKING = (*CREATING, "alter")
 _WHOLE = (SUCCEEDED, DECLARED, SCANNED, DEFINED)
 _NO_DOUBT = (None, "rows_only", "folder")
 

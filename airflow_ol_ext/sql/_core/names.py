@@ -37,3 +37,7 @@ def names_under(case: CaseRule) -> Memo[tuple[str, bool | None], Name]:
         return Name(spelling, case.key(spelling))
 
     return Memo(name_of)
+
+
+def in_quotes(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

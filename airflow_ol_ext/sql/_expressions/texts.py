@@ -6,6 +6,7 @@ from itertools import count, islice, product
 
 from sqlglot import exp
 
+from airflow_ol_ext.sql._core.names import in_quotes
 from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._core.variables import HOLE, UNKNOWN_TEXT, Held
 from airflow_ol_ext.sql._expressions.evaluate import value_of
@@ -105,7 +106,7 @@ def _as_string(text: str) -> str:
 
 
 def _as_name(text: str) -> str:
-    return text if re.fullmatch(r"[a-z_][a-z\d_]*", text) else '"' + text.replace('"', '""') + '"'
+    return text if re.fullmatch(r"[a-z_][a-z\d_]*", text) else in_quotes(text)
 
 
 def _formatted(template: str, *arguments: str) -> str | None:

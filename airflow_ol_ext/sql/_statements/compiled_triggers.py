@@ -3,24 +3,22 @@
 import re
 from collections.abc import Callable
 
+from airflow_ol_ext.sql._core.names import in_quotes
+
 _CALL = r'(?is)\bEXECUTE\s+(?:FUNCTION|PROCEDURE)\s+(?:(?:\w+|"[^"]+")\.)?"?(\w+)"?\s*\((.*)\)[\s;]*\Z'
 _ARGUMENT = r"'((?:[^']|'')*)'|\"([^\"]+)\"|([^\s,]+)"
 
 
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
 def _sets(column: str, *sources: str) -> str:
-    values = ", ".join(["''", *(f"NEW.{_quoted(each)}" for each in sources)])
-    return f"NEW.{_quoted(column)} := concat({values});"
+    values = ", ".join(["''", *(f"NEW.{in_quotes(each)}" for each in sources)])
+    return f"NEW.{in_quotes(column)} := concat({values});"
 
 
 def _checks_key(*given: str) -> str:
     """Its own columns, the other table, and as many columns of that. It puts the last two into SQL as they are."""
     half = len(given) // 2
     pairs = zip(given[:half], given[half + 1 :], strict=True)
-    return f"PERFORM 1 FROM {given[half]} WHERE {' AND '.join(f'{key} = NEW.{_quoted(own)}' for own, key in pairs)};"
+    return f"PERFORM 1 FROM {given[half]} WHERE {' AND '.join(f'{key} = NEW.{in_quotes(own)}' for own, key in pairs)};"
 
 
 _BODIES: dict[str, Callable[..., str]] = {
@@ -28,8 +26,10 @@ _BODIES: dict[str, Callable[..., str]] = {
     "tsvector_update_trigger_column": _sets,
     "moddatetime": _sets,
     "insert_username": _sets,
-    "autoinc": lambda *pairs: "".join(f"IF NEW.{_quoted(each)} = 0 THEN {_sets(each)} END IF;" for each in pairs[::2]),
-    "lo_manage": lambda column: f"PERFORM OLD.{_quoted(column)};",
+    "autoinc": lambda *pairs: "".join(
+        f"IF NEW.{in_quotes(each)} = 0 THEN {_sets(each)} END IF;" for each in pairs[::2]
+    ),
+    "lo_manage": lambda column: f"PERFORM OLD.{in_quotes(column)};",
     "check_primary_key": _checks_key,
     "suppress_redundant_updates_trigger": lambda: "",
     "triggered_change_notification": lambda *channel: "",

@@ -1,11 +1,9 @@
 """Statements that change or move whole tables, and name no expression."""
 
-from collections.abc import Sequence
-
 from sqlglot import exp
 
 from airflow_ol_ext.sql._core.context import Context, Write
-from airflow_ol_ext.sql._core.names import Name
+from airflow_ol_ext.sql._core.names import Name, in_quotes
 from airflow_ol_ext.sql._core.relations import Column, Item, Relation, among_unknown, without
 from airflow_ol_ext.sql._core.scopes import Scope
 from airflow_ol_ext.sql._core.session import Parts
@@ -160,16 +158,12 @@ def move_rows(action: MoveRows, scope: Scope) -> None:
     source, target = target_store(action.source, scope), target_store(action.target, scope)
     rows = scope.context.read(source)
     if action.attaches:
-        names = (_quoted(store.dataset.parts) for store in (source, target))
+        names = (".".join(map(in_quotes, store.dataset.parts)) for store in (source, target))
         sql = "CREATE TABLE {} PARTITION OF {} DEFAULT".format(*names)
         source.definition = definition_of(source.dataset.parts, "partition", sql, scope.context)
     items = into_namesakes(rows.items if source.transient else rows.columns, target, scope.context)
     scope.context.writes_unknown_columns = bool(rows.rests)
     scope.context.writes.append(Write(target, rows.with_items(items), "ALTER", implied=True))
-
-
-def _quoted(parts: Sequence[str]) -> str:
-    return ".".join('"' + part.replace('"', '""') + '"' for part in parts)
 
 
 def load(action: Load, scope: Scope) -> None:
